@@ -1,0 +1,68 @@
+# How every target in the project is declared.
+
+find_package(Threads REQUIRED)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
+  set(TANDEM_ARCH aarch64)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^arm")
+  set(TANDEM_ARCH armv7)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)")
+  set(TANDEM_ARCH x86_64)
+else()
+  set(TANDEM_ARCH other)
+endif()
+
+# Gives a target the project's language level, include roots and warnings.
+function(tandem_configure target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  # Contraction stays off so that a multiply and an add round alike on every target; kernels ask for FMA by name.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
+    $<$<BOOL:${TANDEM_WARNINGS_AS_ERRORS}>:-Werror>)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    CXX_VISIBILITY_PRESET hidden
+    VISIBILITY_INLINES_HIDDEN ON
+    POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# Declares one folder of the library.
+function(tandem_add_component target)
+  add_library(${target} OBJECT ${ARGN})
+  tandem_configure(${target})
+  set_property(GLOBAL APPEND PROPERTY TANDEM_OBJECTS $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# Links every component declared so far into libtandem.
+function(tandem_add_library target kind)
+  get_property(objects GLOBAL PROPERTY TANDEM_OBJECTS)
+  add_library(${target} ${kind} ${objects})
+  target_compile_features(${target} INTERFACE cxx_std_20)
+  target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME tandem LINKER_LANGUAGE CXX)
+endfunction()
+
+# Declares a program that links the library statically and may use its internal headers.
+function(tandem_add_program target)
+  add_executable(${target} ${ARGN})
+  tandem_configure(${target})
+  target_link_libraries(${target} PRIVATE tandem_static)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
+endfunction()
+
+# Lets a target include the folder of a header-only package, such as CL or flatbuffers. It is linked into a
+# folder of its own, because adding the host's /usr/include to a cross build would bring the host's C library along.
+function(tandem_use_headers target entry package)
+  string(MAKE_C_IDENTIFIER "TANDEM_${entry}_PARENT" parent)
+  find_path(${parent} ${entry} PATHS /usr/include /usr/local/include NO_CMAKE_FIND_ROOT_PATH)
+  if(NOT ${parent})
+    message(FATAL_ERROR "The ${entry} headers were not found: install ${package}, or set ${parent}")
+  endif()
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/headers)
+  file(CREATE_LINK ${${parent}}/${entry} ${PROJECT_BINARY_DIR}/headers/${entry} SYMBOLIC)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/headers)
+endfunction()

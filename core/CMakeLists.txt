@@ -1,0 +1,10 @@
+tandem_add_component(tandem_core
+  backend.cpp
+  errors.cpp
+  memory.cpp
+  quantization.cpp
+  tensor.cpp
+  tensor_info.cpp
+  ops/convolution.cpp
+  ops/sliding_window.cpp
+)

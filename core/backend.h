@@ -1,0 +1,143 @@
+#pragma once
+
+// What the graph and the single-operator API need from a processor. A kernel passes through four stages:
+//
+//   select  names a kernel for the head of a chain. It allocates and compiles nothing.
+//   pack    rearranges the constants and builds any program. The result is immutable, shared, and survives resizing.
+//   plan    builds what depends on shapes. The result belongs to one runner.
+//   run     computes, and neither allocates nor selects.
+//
+// Tensors are dense and row-major on every backend. Operations with an empty output never reach one.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/operation.h"
+#include "tandem/backend_kind.h"
+
+namespace tandem {
+
+/// A base for classes that are used through a pointer and never copied.
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
+/// Where a tensor lies in a backend's memory. It need only be aligned to its element.
+struct Binding {
+  /// An address on a backend that uses host memory, and otherwise a handle that only the backend understands.
+  void* memory = nullptr;
+  size_t offset = 0;
+  /// The bytes between neighbours on axis 0, for a kernel that takes_pitch(); 0 means dense.
+  size_t pitch = 0;
+
+  bool operator==(const Binding&) const = default;
+};
+
+struct Bindings {
+  /// Every input of every operation in the group, in order. A kernel holds its own constants, so entries for those, as
+  /// for chained and absent inputs, are ignored.
+  std::span<const Binding> inputs;
+  /// The last operation's outputs.
+  std::span<const Binding> outputs;
+  /// At least scratch_bytes(), aligned as a Buffer is. Its contents do not last from one run to the next.
+  Binding scratch;
+};
+
+/// Rows [begin, end) out of the last operation's output_rows(). Bindings address the whole tensors regardless.
+struct Window {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return end - begin; }
+  bool operator==(const Window&) const = default;
+};
+
+enum class MemoryKind : uint8_t {
+  device,    ///< Reached from the host only by Stream::write() and read().
+  mappable,  ///< Also by Stream::map().
+};
+
+class Buffer : public Interface {
+ public:
+  virtual size_t size() const = 0;
+  virtual Binding at(size_t offset) const = 0;
+};
+
+enum class Access : uint8_t { read, overwrite };
+
+/// An in-order queue of work, used by one thread at a time. Work may be pending until finish() or map() returns, so
+/// host memory given to write() and read() must last until then.
+class Stream : public Interface {
+ public:
+  virtual Status write(const void* from, Binding to, size_t bytes) = 0;
+  virtual Status read(Binding from, void* to, size_t bytes) = 0;
+  /// Waits for earlier work and lends a mappable buffer to the host. No kernel may touch it until it is unmapped.
+  virtual Result<std::byte*> map(Buffer& buffer, Access access) = 0;
+  virtual Status unmap(Buffer& buffer, std::byte* mapped) = 0;
+  /// Starts pending work without waiting for it.
+  virtual Status flush() = 0;
+  virtual Status finish() = 0;
+};
+
+class PlannedKernel : public Interface {
+ public:
+  virtual size_t scratch_bytes() const { return 0; }
+  virtual bool takes_pitch() const { return false; }
+  /// Queues the window's rows on a stream of the kernel's own backend. Inputs and other rows are left intact.
+  virtual Status run(Stream& stream, const Bindings& bindings, Window window) = 0;
+};
+
+class PackedKernel : public Interface {
+ public:
+  /// `group` is the one that was packed, except that the shapes of what is not constant may have changed. It is not
+  /// kept, but this object must outlive the result.
+  virtual Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const = 0;
+};
+
+struct Selection {
+  /// One of Backend::kernels().
+  std::string_view kernel;
+  /// How many operations from the head of the chain the kernel computes: its group.
+  int length = 1;
+  /// Its place among the candidates, as given to select().
+  int choice = 0;
+};
+
+struct KernelEntry {
+  std::string_view name;
+  /// Whether this processor has what the kernel needs.
+  bool available = true;
+};
+
+/// Every function may be called from several threads at once. A backend outlives all that it makes.
+class Backend : public Interface {
+ public:
+  virtual BackendKind kind() const = 0;
+  /// Whether a Binding's memory is a host address, so that a caller's tensors can be bound as they are.
+  virtual bool uses_host_memory() const = 0;
+  /// Whether mapping a buffer is cheaper than copying it.
+  virtual bool has_unified_memory() const = 0;
+  /// Tensors run fastest at offsets that are multiples of this.
+  virtual size_t alignment() const = 0;
+  /// Every kernel in this build, so that tests can show that each one ran.
+  virtual std::vector<KernelEntry> kernels() const = 0;
+
+  /// The best kernel for the head of `chain`, or with `choice` the next best ones in turn, which is how tests and
+  /// benchmarks reach them all. When there are no more it fails as unsupported, saying why.
+  virtual Result<Selection> select(Chain chain, int choice) const = 0;
+  /// `group` is the first selection.length operations of the chain that was selected for. It is not kept.
+  virtual Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) = 0;
+
+  virtual Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) = 0;
+  virtual Result<std::unique_ptr<Stream>> open_stream() = 0;
+};
+
+}  // namespace tandem

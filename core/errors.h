@@ -1,0 +1,64 @@
+#pragma once
+
+// Making and passing on a Status.
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "tandem/status.h"
+#include "tandem/tensor.h"
+
+namespace tandem {
+
+/// One part of a message. It is formatted out of line, which keeps the many error paths small.
+class Piece {
+ public:
+  Piece(const char* text) : value_(std::string_view(text)) {}
+  Piece(std::string_view text) : value_(text) {}
+  Piece(const std::string& text) : value_(std::string_view(text)) {}
+  Piece(std::integral auto number) : value_(static_cast<int64_t>(number)) {}
+  Piece(double number) : value_(number) {}
+  Piece(DataType type) : value_(name_of(type)) {}
+  Piece(const Shape& shape) : value_(&shape) {}
+  Piece(const TensorInfo& info) : value_(&info) {}
+
+  void append_to(std::string& text) const;
+
+ private:
+  std::variant<std::string_view, int64_t, double, const Shape*, const TensorInfo*> value_;
+};
+
+std::string join(std::initializer_list<Piece> pieces);
+[[gnu::cold]] Status make_failure(StatusCode code, std::initializer_list<Piece> pieces);
+
+std::string concat(const auto&... pieces) { return join({pieces...}); }
+Status failure(StatusCode code, const auto&... pieces) { return make_failure(code, {pieces...}); }
+Status invalid(const auto&... pieces) { return make_failure(StatusCode::invalid_argument, {pieces...}); }
+Status unsupported(const auto&... pieces) { return make_failure(StatusCode::unsupported, {pieces...}); }
+
+/// The same failure, with its message preceded by where it happened and a colon.
+Status within(const Status& status, const auto&... place) {
+  return make_failure(status.code(), {place..., ": ", status.message()});
+}
+
+}  // namespace tandem
+
+/// Returns from the calling function if `expression`, a Status, is a failure.
+#define TANDEM_TRY(expression)                                            \
+  do {                                                                    \
+    if (::tandem::Status tried = (expression); !tried.ok()) return tried; \
+  } while (false)
+
+/// Assigns a Result's value, as in TANDEM_ASSIGN(auto buffer, allocate(n)), or returns its failure.
+#define TANDEM_ASSIGN(target, expression) TANDEM_ASSIGN_VIA(TANDEM_PASTE(result_, __LINE__), target, expression)
+
+#define TANDEM_ASSIGN_VIA(result, target, expression) \
+  auto result = (expression);                         \
+  if (!result.ok()) return result.status();           \
+  target = *std::move(result)
+#define TANDEM_PASTE(a, b) TANDEM_PASTE_EXPANDED(a, b)
+#define TANDEM_PASTE_EXPANDED(a, b) a##b

@@ -1,0 +1,49 @@
+#pragma once
+
+// Conv2D, DepthwiseConv2D and FullyConnected: one sum of products, with three ways to lay out the filter.
+// A row of their output is one line of one image, and for FullyConnected one result vector.
+
+#include "core/operation.h"
+#include "core/ops/sliding_window.h"
+#include "core/quantization.h"
+
+namespace tandem {
+
+/// Indices of the inputs.
+inline constexpr size_t kFilterInput = 1;
+inline constexpr size_t kBiasInput = 2;
+
+/// Any of the three as a grouped convolution. FullyConnected is a batch of 1x1 images.
+struct Convolution {
+  int32_t batch = 1;
+  SlidingAxis height, width;
+  int32_t input_channels = 1;
+  int32_t output_channels = 1;
+  int32_t groups = 1;
+  /// The filter is [taps, output channels] rather than [output channels, taps, input channels of a group].
+  bool depthwise = false;
+  Activation activation;
+
+  int32_t taps() const { return height.taps * width.taps; }
+  int32_t group_inputs() const { return input_channels / groups; }
+  int32_t group_outputs() const { return output_channels / groups; }
+  int64_t output_pixels() const { return int64_t{batch} * height.output * width.output; }
+  /// Whether each output pixel reads the input pixel of the same index and no other.
+  bool is_pointwise() const { return height.is_identity() && width.is_identity(); }
+  /// Where the filter holds a weight; `input` counts within the output's group.
+  size_t filter_index(size_t output, size_t tap, size_t input) const {
+    return depthwise ? tap * output_channels + output : (output * taps() + tap) * group_inputs() + input;
+  }
+};
+
+Status infer(const Conv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
+Status infer(const DepthwiseConv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
+Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
+
+/// For an operation of one of the three kinds.
+Convolution convolution_of(const Operation& operation);
+
+/// What takes a quantized convolution's accumulator for one output channel to the output's scale.
+Multiplier channel_multiplier(const Operation& operation, int32_t channel);
+
+}  // namespace tandem

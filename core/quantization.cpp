@@ -1,0 +1,50 @@
+#include "core/quantization.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace tandem {
+namespace {
+
+constexpr int64_t kInt32Min = std::numeric_limits<int32_t>::min();
+constexpr int64_t kInt32Max = std::numeric_limits<int32_t>::max();
+
+}  // namespace
+
+Multiplier to_multiplier(double factor) {
+  constexpr Multiplier kLargest{.mantissa = kInt32Max, .exponent = 31};
+  if (!std::isfinite(factor)) return kLargest;
+  int exponent = 0;
+  int64_t mantissa = std::llround(std::frexp(factor, &exponent) * 0x1p31);
+  if (mantissa > kInt32Max) {
+    mantissa /= 2;
+    ++exponent;
+  }
+  if (exponent < -31) return {};
+  if (exponent > 31) return kLargest;
+  return {.mantissa = static_cast<int32_t>(mantissa), .exponent = exponent};
+}
+
+int32_t rescale(int32_t x, Multiplier multiplier) {
+  const int left = std::max(multiplier.exponent, 0);
+  const int right = std::max(-multiplier.exponent, 0);
+  const int64_t shifted = std::clamp(int64_t{x} << left, kInt32Min, kInt32Max);
+  const int64_t product = (shifted * multiplier.mantissa + (1 << 30)) >> 31;
+  const int64_t magnitude = (std::abs(product) + (int64_t{1} << right >> 1)) >> right;
+  return static_cast<int32_t>(product < 0 ? -magnitude : magnitude);
+}
+
+int32_t quantize_value(float real, const TensorInfo& info) {
+  const int32_t zero_point = info.quantization.zero_point();
+  if (std::isnan(real)) return zero_point;
+  const IntRange range = range_of(info.type);
+  const double stored = static_cast<double>(std::round(real / info.quantization.scale())) + zero_point;
+  return static_cast<int32_t>(std::clamp<double>(stored, range.min, range.max));
+}
+
+IntRange activation_range(const Activation& activation, const TensorInfo& output) {
+  return {quantize_value(activation.min, output), quantize_value(activation.max, output)};
+}
+
+}  // namespace tandem

@@ -1,0 +1,121 @@
+#include "core/tensor_info.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/errors.h"
+
+namespace tandem {
+namespace {
+
+struct TypeFacts {
+  std::string_view name;
+  size_t size;
+  IntRange range;
+};
+
+constexpr IntRange kInt32Range{std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max()};
+
+// In DataType's order.
+constexpr std::array<TypeFacts, 9> kTypes{{
+    {"none", 0, {0, 0}},
+    {"float32", 4, kInt32Range},
+    {"float16", 2, kInt32Range},
+    {"uint8", 1, {0, 255}},
+    {"int8", 1, {-128, 127}},
+    {"int16", 2, {-32768, 32767}},
+    {"int32", 4, kInt32Range},
+    {"int64", 8, kInt32Range},
+    {"bool", 1, {0, 1}},
+}};
+
+const TypeFacts& facts_of(DataType type) {
+  const auto index = static_cast<size_t>(type);
+  return kTypes[index < kTypes.size() ? index : 0];
+}
+
+Status validate_quantization(const TensorInfo& info) {
+  const Quantization& quantization = info.quantization;
+  if (is_float(info.type) || info.type == DataType::boolean) return invalid(info.type, " cannot be quantized");
+  if (quantization.is_per_channel()) {
+    const int axis = quantization.axis();
+    if (axis < 0 || axis >= info.shape.rank() ||
+        quantization.scales().size() != static_cast<size_t>(info.shape[axis])) {
+      return invalid(quantization.scales().size(), " scales do not fit axis ", axis, " of ", info.shape);
+    }
+  }
+  // Converters give a scale of zero to channels of weights that are all zero, and to their biases.
+  const bool may_be_zero = quantization.is_per_channel() || size_of(info.type) > 2;
+  for (const float scale : quantization.scales()) {
+    if (!std::isfinite(scale) || scale < 0 || (scale == 0 && !may_be_zero)) {
+      return invalid("the scale ", scale, " is not a positive number");
+    }
+  }
+  const IntRange range = range_of(info.type);
+  if (quantization.zero_point() < range.min || quantization.zero_point() > range.max) {
+    return invalid("the zero point ", quantization.zero_point(), " is outside ", info.type);
+  }
+  return {};
+}
+
+}  // namespace
+
+size_t size_of(DataType type) { return facts_of(type).size; }
+std::string_view name_of(DataType type) { return facts_of(type).name; }
+IntRange range_of(DataType type) { return facts_of(type).range; }
+
+Shape::Shape(std::span<const int32_t> extents) {
+  for (const int32_t extent : extents) push_back(extent);
+}
+
+void Shape::push_back(int32_t extent) {
+  if (rank_ == kMaxRank) {
+    too_long_ = true;
+  } else {
+    extents_[rank_++] = extent;
+  }
+}
+
+int64_t Shape::elements(int first, int last) const {
+  int64_t product = 1;
+  for (int axis = first; axis < last; ++axis) {
+    if (__builtin_mul_overflow(product, extents_[axis], &product)) product = std::numeric_limits<int64_t>::max();
+  }
+  return product;
+}
+
+Quantization Quantization::per_channel(std::vector<float> scales, int axis) {
+  Quantization quantization(1, 0);
+  quantization.channel_scales_ = std::make_shared<const std::vector<float>>(std::move(scales));
+  quantization.axis_ = axis;
+  return quantization;
+}
+
+bool Quantization::operator==(const Quantization& other) const {
+  return present_ == other.present_ && zero_point_ == other.zero_point_ && axis_ == other.axis_ &&
+         std::ranges::equal(scales(), other.scales());
+}
+
+std::string to_string(const Shape& shape) {
+  std::string text = "[";
+  for (const int32_t extent : shape) text += concat(text.size() > 1 ? "," : "", extent);
+  return text + (shape.too_long() ? ",...]" : "]");
+}
+
+std::string to_string(const TensorInfo& info) { return concat(info.type, " ", info.shape); }
+
+Status validate(const TensorInfo& info) {
+  if (size_of(info.type) == 0) return invalid("the tensor has no type");
+  if (info.shape.too_long()) return unsupported("shape ", info.shape, " has more than ", kMaxRank, " axes");
+  // Empty axes count as 1 here, so that products over some of an empty tensor's axes are bounded too.
+  auto bytes = static_cast<int64_t>(size_of(info.type));
+  for (const int32_t extent : info.shape) {
+    if (extent < 0) return invalid("shape ", info.shape, " has a negative extent");
+    bytes *= std::max(extent, 1);
+    if (bytes > kMaxTensorBytes) return unsupported(info, " is larger than the limit of ", kMaxTensorBytes, " bytes");
+  }
+  return is_quantized(info) ? validate_quantization(info) : Status();
+}
+
+}  // namespace tandem

@@ -1,0 +1,193 @@
+#pragma once
+
+// The operators. Each is a plain struct of attributes, and its comment lists its inputs -> outputs, with optional ones
+// in parentheses. The same struct describes a single Operator and a node of a Graph.
+//
+// An output's shape is always inferred. So are its type and quantization, unless the caller gives them.
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <variant>
+
+#include "tandem/tensor.h"
+
+namespace tandem {
+
+/// Bounds on an operator's real-valued result.
+struct Activation {
+  float min = -std::numeric_limits<float>::infinity();
+  float max = std::numeric_limits<float>::infinity();
+  bool operator==(const Activation&) const = default;
+};
+inline constexpr Activation kRelu{.min = 0};
+inline constexpr Activation kRelu6{.min = 0, .max = 6};
+
+/// A size for each spatial axis. Operators in two dimensions need a depth of 1.
+struct Extent {
+  int32_t depth = 1;
+  int32_t height = 1;
+  int32_t width = 1;
+};
+
+struct Padding {
+  /// Pads just enough for ceil(input / stride) outputs, with an odd cell at the end. The amounts must then be 0.
+  bool same = false;
+  int32_t front = 0, back = 0;
+  int32_t top = 0, bottom = 0;
+  int32_t left = 0, right = 0;
+};
+
+/// input [N,H,W,C], filter [O,KH,KW,C/groups], (bias [O]) -> [N,OH,OW,O]. The filter's shape gives the groups.
+struct Conv2D {
+  Extent stride;
+  Extent dilation;
+  Padding padding;
+  Activation activation;
+};
+
+/// input [N,H,W,C], filter [1,KH,KW,C*multiplier], (bias [C*multiplier]) -> [N,OH,OW,C*multiplier].
+struct DepthwiseConv2D {
+  Extent stride;
+  Extent dilation;
+  Padding padding;
+  Activation activation;
+};
+
+/// input of rows * K elements, weights [O,K], (bias [O]) -> [rows,O].
+struct FullyConnected {
+  /// Takes [...,K] to [...,O] instead of flattening the leading axes.
+  bool keep_dims = false;
+  Activation activation;
+};
+
+enum class PoolKind : uint8_t { max, average, l2 };
+enum class Layout : uint8_t {
+  channels_last,   ///< NHWC or NDHWC.
+  channels_first,  ///< NCHW or NCDHW.
+};
+
+/// input of rank 4 (2-D) or 5 (3-D) -> pooled, (int32 indices).
+struct Pool {
+  PoolKind kind = PoolKind::max;
+  Extent window;
+  Extent stride;
+  Padding padding;
+  Layout layout = Layout::channels_last;
+  /// The window is the whole input.
+  bool global = false;
+  /// Rounds the output's size up instead of down.
+  bool ceil = false;
+  /// Divides by the cells inside the input only.
+  bool exclude_padding = true;
+  /// For max: also writes the offset of each first maximum within its batch item.
+  bool indices = false;
+  Activation activation;
+};
+
+enum class BinaryKind : uint8_t { add, subtract, multiply };
+/// What plain integer arithmetic does past the output type's range. Quantized arithmetic always saturates.
+enum class Overflow : uint8_t { saturate, wrap };
+
+/// a, b -> result, broadcasting as NumPy does. The result may overwrite an input of its own shape and type.
+struct Binary {
+  BinaryKind kind = BinaryKind::add;
+  Overflow overflow = Overflow::saturate;
+  Activation activation;
+};
+
+enum class ReduceKind : uint8_t { mean };
+
+/// input -> the input reduced over some axes.
+struct Reduce {
+  ReduceKind kind = ReduceKind::mean;
+  /// Bit i selects axis i.
+  uint32_t axes = 0;
+  /// Leaves each reduced axis in place with extent 1.
+  bool keep_dims = false;
+};
+
+/// input -> exp(beta * x), normalised along the innermost axis.
+struct Softmax {
+  float beta = 1;
+};
+
+/// input -> the same bytes under another shape, in which one extent may be -1. In a graph it costs nothing.
+struct Reshape {
+  Shape shape;
+};
+
+/// input -> the input with output axis i taken from input axis order[i]. Entries past the input's rank are ignored.
+struct Permute {
+  std::array<int32_t, kMaxRank> order{0, 1, 2, 3, 4, 5};
+};
+
+/// float32 or quantized input -> the type and quantization given for the output.
+struct Quantize {};
+
+/// quantized or float16 input -> float32.
+struct Dequantize {};
+
+/// int32 accumulators [...,C], (int32 bias [C]) -> uint8 or int8:
+/// clamp(offset + (accumulator + bias) * multiplier / 2^(31 + shift)), rounded as a quantized convolution rounds.
+struct OutputStage {
+  int32_t multiplier = 1 << 30;  ///< Not negative.
+  int32_t shift = 0;             ///< From -31 to 31.
+  int32_t offset = 0;
+  int32_t min = std::numeric_limits<int32_t>::min();
+  int32_t max = std::numeric_limits<int32_t>::max();
+};
+
+/// float32 [batches...,A,B,C] -> min_max [batches...,2]: each item's minimum, then its maximum.
+struct MinMax {};
+
+/// float32 [batches...,A,B,C], min_max [batches...,2] -> uint8, spreading each item's range over 0 to 255.
+struct QuantizeMinMax {};
+
+/// uint8 [batches...,A,B,C], min_max [batches...,2] -> float32.
+struct DequantizeMinMax {};
+
+enum class ChromaOrder : uint8_t {
+  nv21,  ///< V, then U.
+  nv12,  ///< U, then V.
+};
+enum class ColourMatrix : uint8_t { bt709, bt601 };
+enum class ColourRange : uint8_t { full, limited };
+
+/// How a camera frame is encoded. A frame is two uint8 tensors: luma [H,W] and chroma [H/2,W/2,2].
+struct FrameFormat {
+  ChromaOrder order = ChromaOrder::nv21;
+  ColourMatrix matrix = ColourMatrix::bt709;
+  ColourRange range = ColourRange::full;
+};
+
+enum class PixelFormat : uint8_t { rgb888, rgba8888, yuv444 };
+
+/// luma, chroma -> RGB [H,W,3], RGBA [H,W,4] with an alpha of 255, or three planes Y, U and V of [H,W].
+struct ConvertColour {
+  FrameFormat from;
+  PixelFormat to = PixelFormat::rgb888;
+};
+
+struct Rectangle {
+  int32_t left = 0, top = 0, width = 0, height = 0;
+};
+
+/// luma, chroma -> a model's RGB input [1,height,width,3], as float32 or 8 bits: crops, turns, resizes bilinearly and
+/// takes (value - mean) / deviation, in one pass.
+struct PrepareFrame {
+  FrameFormat from;
+  /// All zeros takes the whole frame.
+  Rectangle crop;
+  /// Clockwise, 0 to 3.
+  int32_t quarter_turns = 0;
+  int32_t height = 0, width = 0;
+  std::array<float, 3> mean{0, 0, 0};
+  std::array<float, 3> deviation{1, 1, 1};
+};
+
+using Op =
+    std::variant<Conv2D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape, Permute, Quantize,
+                 Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax, ConvertColour, PrepareFrame>;
+
+}  // namespace tandem
