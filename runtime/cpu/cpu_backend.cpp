@@ -1,0 +1,66 @@
+#include "runtime/cpu/cpu_backend.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/topology.h"
+#include "runtime/host_backend.h"
+
+namespace tandem {
+namespace {
+
+class CpuBackend final : public HostBackend {
+ public:
+  CpuBackend(int threads, Feature features) : pool_(threads), features_(features) {}
+
+  BackendKind kind() const override { return BackendKind::cpu; }
+
+  std::vector<KernelEntry> kernels() const override {
+    RowList rows;
+    for (const CpuOperator* family : kCpuOperators) family->list_rows(rows);
+    std::vector<KernelEntry> entries;
+    for (const KernelRow* row : rows) entries.push_back({row->name, includes(features_, row->needs)});
+    return entries;
+  }
+
+  Result<Selection> select(Chain chain, int choice) const override {
+    TANDEM_ASSIGN(const Choice chosen, choose(chain, choice));
+    return Selection{.kernel = chosen.row->name, .length = chosen.length, .choice = choice};
+  }
+
+  Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
+    TANDEM_ASSIGN(const Choice chosen, choose(group, selection.choice));
+    return chosen.pack(group, *chosen.row, pool_);
+  }
+
+ private:
+  Result<Choice> choose(Chain chain, int choice) const {
+    const Operation& head = chain.front();
+    Selector selector(features_, choice);
+    for (const CpuOperator* family : kCpuOperators) {
+      if (!family->handles(*head.op)) continue;
+      if (const Choice chosen = family->choose(chain, selector); chosen.row != nullptr) return chosen;
+    }
+    return unsupported("the CPU has no ", choice > 0 ? "other " : "", "kernel from ", head.input().type, " to ",
+                       head.output().type);
+  }
+
+  ThreadPool pool_;
+  Feature features_;
+};
+
+}  // namespace
+
+int default_thread_count() { return std::clamp(static_cast<int>(fast_cores(allowed_cores()).size()), 1, kMaxThreads); }
+
+Result<std::unique_ptr<Backend>> make_cpu_backend(const CpuOptions& options) {
+  if (options.threads < 0 || options.threads > kMaxThreads) {
+    return invalid("the number of threads must be from 0, for the default, to ", kMaxThreads, ", not ",
+                   options.threads);
+  }
+  return std::make_unique<CpuBackend>(options.threads == 0 ? default_thread_count() : options.threads,
+                                      common_features(detect_features(), options.allowed));
+}
+
+}  // namespace tandem

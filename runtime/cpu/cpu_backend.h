@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+
+#include "core/backend.h"
+#include "core/kernels/kernel_row.h"
+
+namespace tandem {
+
+inline constexpr int kMaxThreads = 256;
+
+struct CpuOptions {
+  /// Counting the caller; 0 means default_thread_count().
+  int threads = 0;
+  /// Masks the detected features.
+  Feature allowed = Feature::all;
+};
+
+/// One for each fast core that this thread may run on.
+int default_thread_count();
+
+Result<std::unique_ptr<Backend>> make_cpu_backend(const CpuOptions& options);
+
+}  // namespace tandem

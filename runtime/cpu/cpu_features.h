@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/kernels/kernel_row.h"
+
+namespace tandem {
+
+/// What this processor and its operating system support.
+Feature detect_features();
+
+inline Feature common_features(Feature a, Feature b) {
+  return static_cast<Feature>(static_cast<uint32_t>(a) & static_cast<uint32_t>(b));
+}
+inline bool includes(Feature set, Feature wanted) { return common_features(set, wanted) == wanted; }
+
+/// As in {"neon", "dotprod"}.
+std::vector<std::string_view> feature_names(Feature set);
+
+}  // namespace tandem
