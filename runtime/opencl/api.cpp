@@ -1,0 +1,124 @@
+#include "runtime/opencl/api.h"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string_view>
+
+namespace tandem {
+namespace {
+
+// Bare names come first, since Android apps may not open absolute paths.
+constexpr const char* kFolders[] = {
+    "",
+#if !defined(__ANDROID__)
+#elif defined(__LP64__)
+    "/vendor/lib64/",
+    "/system/vendor/lib64/",
+    "/vendor/lib64/egl/",
+    "/system/vendor/lib64/egl/",
+#else
+    "/vendor/lib/",
+    "/system/vendor/lib/",
+    "/vendor/lib/egl/",
+    "/system/vendor/lib/egl/",
+#endif
+};
+
+constexpr const char* kLibraries[] = {
+#if !defined(__ANDROID__)
+    "libOpenCL.so.1",
+#endif
+    "libOpenCL.so",   "libOpenCL-pixel.so", "libOpenCL-car.so", "libGLES_mali.so", "libmali.so",
+};
+
+struct ErrorName {
+  cl_int error;
+  const char* name;
+};
+
+#define TANDEM_NAMED(error) {error, #error}
+constexpr ErrorName kErrorNames[] = {
+    TANDEM_NAMED(CL_DEVICE_NOT_FOUND),
+    TANDEM_NAMED(CL_DEVICE_NOT_AVAILABLE),
+    TANDEM_NAMED(CL_COMPILER_NOT_AVAILABLE),
+    TANDEM_NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
+    TANDEM_NAMED(CL_OUT_OF_RESOURCES),
+    TANDEM_NAMED(CL_OUT_OF_HOST_MEMORY),
+    TANDEM_NAMED(CL_BUILD_PROGRAM_FAILURE),
+    TANDEM_NAMED(CL_MAP_FAILURE),
+    TANDEM_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+    TANDEM_NAMED(CL_INVALID_VALUE),
+    TANDEM_NAMED(CL_INVALID_PLATFORM),
+    TANDEM_NAMED(CL_INVALID_DEVICE),
+    TANDEM_NAMED(CL_INVALID_CONTEXT),
+    TANDEM_NAMED(CL_INVALID_COMMAND_QUEUE),
+    TANDEM_NAMED(CL_INVALID_MEM_OBJECT),
+    TANDEM_NAMED(CL_INVALID_BUILD_OPTIONS),
+    TANDEM_NAMED(CL_INVALID_PROGRAM_EXECUTABLE),
+    TANDEM_NAMED(CL_INVALID_KERNEL_NAME),
+    TANDEM_NAMED(CL_INVALID_ARG_INDEX),
+    TANDEM_NAMED(CL_INVALID_ARG_VALUE),
+    TANDEM_NAMED(CL_INVALID_ARG_SIZE),
+    TANDEM_NAMED(CL_INVALID_KERNEL_ARGS),
+    TANDEM_NAMED(CL_INVALID_WORK_GROUP_SIZE),
+    TANDEM_NAMED(CL_INVALID_WORK_ITEM_SIZE),
+    TANDEM_NAMED(CL_INVALID_OPERATION),
+    TANDEM_NAMED(CL_INVALID_BUFFER_SIZE),
+    TANDEM_NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
+};
+#undef TANDEM_NAMED
+
+Result<OpenClApi> load_from(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    const char* reason = dlerror();
+    return failure(StatusCode::unavailable, "cannot load the OpenCL library ", path, ": ",
+                   reason != nullptr ? reason : "unknown error");
+  }
+  // Pixel phones and cars export no cl* symbols, and hand each function out on request instead.
+  const auto enable = reinterpret_cast<void (*)()>(dlsym(library, "enableOpenCL"));
+  const auto hand_out = reinterpret_cast<void* (*)(const char*)>(dlsym(library, "loadOpenCLPointer"));
+  if (enable != nullptr && hand_out != nullptr) enable();
+
+  const char* missing = nullptr;
+  const auto find = [&](const char* name) {
+    void* function = hand_out != nullptr ? hand_out(name) : dlsym(library, name);
+    if (function == nullptr && missing == nullptr) missing = name;
+    return function;
+  };
+  OpenClApi api;
+#define TANDEM_FIND(name) api.name = reinterpret_cast<decltype(api.name)>(find("cl" #name));
+  TANDEM_OPENCL_FUNCTIONS(TANDEM_FIND)
+#undef TANDEM_FIND
+  if (missing != nullptr) return failure(StatusCode::unavailable, path, " is no OpenCL library: it lacks ", missing);
+  return api;
+}
+
+}  // namespace
+
+Result<OpenClApi> load_opencl(const std::string& library) {
+  if (!library.empty()) return load_from(library);
+  if (const char* named = std::getenv("TANDEM_OPENCL_LIBRARY"); named != nullptr && *named != '\0') {
+    return load_from(named);
+  }
+  for (const char* folder : kFolders) {
+    for (const char* name : kLibraries) {
+      if (Result<OpenClApi> api = load_from(concat(folder, name)); api.ok()) return api;
+    }
+  }
+  return failure(StatusCode::unavailable, "no OpenCL driver was found, such as ", kLibraries[0],
+                 ": install one, or name it in TANDEM_OPENCL_LIBRARY");
+}
+
+Status opencl::call_failure(const char* call, cl_int error) {
+  const char* name = "an OpenCL error";
+  for (const ErrorName& known : kErrorNames) {
+    if (known.error == error) name = known.name;
+  }
+  const bool memory = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
+  return failure(memory ? StatusCode::out_of_memory : StatusCode::device_error, call, " failed with ", name, " (",
+                 error, ")");
+}
+
+}  // namespace tandem

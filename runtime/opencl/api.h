@@ -1,0 +1,72 @@
+#pragma once
+
+// OpenCL as a table of functions, so that one binary runs with or without a driver and tests can stand in for one.
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <string>
+#include <type_traits>
+
+#include "core/errors.h"
+
+/// Applies X to the name, without its "cl", of every function that Tandem calls.
+// clang-format off
+#define TANDEM_OPENCL_FUNCTIONS(X)                                                              \
+  X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                                            \
+  X(CreateContext) X(ReleaseContext)                                                            \
+  X(CreateCommandQueue) X(ReleaseCommandQueue) X(Flush) X(Finish)                               \
+  X(CreateBuffer) X(ReleaseMemObject)                                                           \
+  X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)       \
+  X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)           \
+  X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(ReleaseKernel)
+// clang-format on
+
+namespace tandem {
+
+struct OpenClApi {
+#define TANDEM_DECLARE(name) decltype(&::cl##name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
+  TANDEM_OPENCL_FUNCTIONS(TANDEM_DECLARE)
+#undef TANDEM_DECLARE
+};
+
+/// Loads `library` as OpenClOptions describes. A driver is never unloaded, since many leave threads running.
+Result<OpenClApi> load_opencl(const std::string& library);
+
+namespace opencl {
+
+/// As in "clFinish failed with CL_OUT_OF_RESOURCES (-5)".
+[[gnu::cold]] Status call_failure(const char* call, cl_int error);
+
+inline Status check(const char* call, cl_int error) {
+  return error == CL_SUCCESS ? Status() : call_failure(call, error);
+}
+
+template <class T>
+struct Release {
+  cl_int(CL_API_CALL* function)(T) = nullptr;
+  void operator()(T object) const { function(object); }
+};
+
+/// Owns one reference to an OpenCL object, such as a cl_mem.
+template <class T>
+using Handle = std::unique_ptr<std::remove_pointer_t<T>, Release<T>>;
+
+/// Calls a clCreate function, whose last parameter is its error, and owns the result.
+template <class T>
+Result<Handle<T>> create(const char* call, auto function, cl_int(CL_API_CALL* release)(T), auto... arguments) {
+  cl_int error = CL_SUCCESS;
+  Handle<T> handle(function(arguments..., &error), {release});
+  TANDEM_TRY(check(call, error));
+  return handle;
+}
+
+}  // namespace opencl
+}  // namespace tandem
+
+/// Calls a function of the table that returns an error code, and gives a Status that names it.
+#define TANDEM_CL(api, name, ...) ::tandem::opencl::check("cl" #name, (api).name(__VA_ARGS__))
+/// Calls one that makes an object, and gives a Result with its Handle.
+#define TANDEM_CL_CREATE(api, name, release, ...) \
+  ::tandem::opencl::create("cl" #name, (api).name, (api).release, __VA_ARGS__)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+
+#include "runtime/opencl/api.h"
+#include "runtime/opencl/discovery.h"
+#include "runtime/opencl/traits.h"
+
+namespace tandem::opencl {
+
+/// An open device and its context. Every function may be called from several threads at once.
+class Device {
+ public:
+  /// Opens the best one.
+  static Result<std::unique_ptr<Device>> open(const OpenClApi& api);
+  Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> context);
+
+  const OpenClApi& api() const { return api_; }
+  cl_device_id id() const { return found_.id; }
+  cl_context context() const { return context_.get(); }
+  const DeviceFacts& facts() const { return found_.facts; }
+  const Traits& traits() const { return traits_; }
+
+  Result<Handle<cl_command_queue>> create_queue() const;
+  Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags);
+  /// A buffer that kernels only read.
+  Result<Handle<cl_mem>> upload(const void* values, size_t bytes);
+
+  /// Changes with each new buffer. A new one may get the handle of one that was released, so equal handles mean the
+  /// same memory only while this stays the same.
+  uint32_t buffer_epoch() const { return buffer_epoch_.load(std::memory_order_relaxed); }
+
+ private:
+  Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags, void* values);
+
+  OpenClApi api_;
+  FoundDevice found_;
+  Traits traits_;
+  Handle<cl_context> context_;
+  std::atomic<uint32_t> buffer_epoch_ = 0;
+};
+
+}  // namespace tandem::opencl

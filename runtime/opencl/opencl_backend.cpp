@@ -1,0 +1,62 @@
+#include "runtime/opencl/opencl_backend.h"
+
+#include "runtime/opencl/device.h"
+#include "runtime/opencl/stream.h"
+
+namespace tandem {
+namespace opencl {
+namespace {
+
+class OpenClBackend final : public Backend {
+ public:
+  explicit OpenClBackend(std::unique_ptr<Device> device) : device_(std::move(device)) {}
+
+  BackendKind kind() const override { return BackendKind::gpu; }
+  bool uses_host_memory() const override { return false; }
+  bool has_unified_memory() const override { return device_->facts().unified_memory; }
+  size_t alignment() const override { return 128; }
+  std::vector<KernelEntry> kernels() const override { return {}; }
+
+  Result<Selection> select(Chain chain, int /*choice*/) const override {
+    return unsupported("there is no OpenCL kernel for ", chain[0].input());
+  }
+  Result<std::unique_ptr<PackedKernel>> pack(Chain /*group*/, const Selection& selection) override {
+    return unsupported("there is no OpenCL kernel ", selection.kernel);
+  }
+
+  Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
+    return allocate_buffer(*device_, bytes, kind);
+  }
+  Result<std::unique_ptr<Stream>> open_stream() override {
+    TANDEM_ASSIGN(std::unique_ptr<Queue> queue, Queue::open(*device_));
+    return queue;
+  }
+
+ private:
+  std::unique_ptr<Device> device_;
+};
+
+Result<OpenClApi> api_for(const OpenClOptions& options) {
+  if (options.api != nullptr) return *options.api;
+  return load_opencl(options.library);
+}
+
+}  // namespace
+}  // namespace opencl
+
+Result<std::vector<DeviceFacts>> list_opencl_devices(const OpenClOptions& options) {
+  TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
+  TANDEM_ASSIGN(std::vector<opencl::FoundDevice> devices, opencl::find_devices(api));
+  std::vector<DeviceFacts> facts;
+  facts.reserve(devices.size());
+  for (opencl::FoundDevice& device : devices) facts.push_back(std::move(device.facts));
+  return facts;
+}
+
+Result<std::unique_ptr<Backend>> open_opencl_backend(const OpenClOptions& options) {
+  TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
+  TANDEM_ASSIGN(std::unique_ptr<opencl::Device> device, opencl::Device::open(api));
+  return std::make_unique<opencl::OpenClBackend>(std::move(device));
+}
+
+}  // namespace tandem

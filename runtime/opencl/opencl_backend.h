@@ -1,0 +1,57 @@
+#pragma once
+
+// The way into the OpenCL backend. This header needs no OpenCL headers.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/backend.h"
+
+namespace tandem {
+
+struct OpenClApi;
+
+struct OpenClOptions {
+  /// The driver to load. If empty: TANDEM_OPENCL_LIBRARY, or else the usual names on Linux and Android.
+  std::string library;
+  /// Functions to call instead of loading a driver. They are copied.
+  const OpenClApi* api = nullptr;
+};
+
+/// In order of preference.
+enum class DeviceType : uint8_t { gpu, accelerator, cpu };
+
+/// "gpu", "accelerator" or "cpu".
+std::string_view name_of(DeviceType type);
+
+/// What a driver says of one device.
+struct DeviceFacts {
+  std::string name;
+  std::string vendor;
+  std::string driver;
+  /// As in "OpenCL 3.0 v1.r38p1".
+  std::string version;
+  DeviceType type = DeviceType::cpu;
+  uint32_t compute_units = 1;
+  size_t max_work_group = 1;
+  uint64_t memory_bytes = 0;
+  uint64_t max_buffer_bytes = 0;
+  uint64_t local_memory_bytes = 0;
+  bool unified_memory = false;
+  /// Only those that matter to Tandem.
+  std::vector<std::string> extensions;
+
+  bool has(std::string_view extension) const;
+};
+
+/// Every device that can build and run our kernels, best first. Fails as unavailable if there is none.
+Result<std::vector<DeviceFacts>> list_opencl_devices(const OpenClOptions& options);
+
+/// A backend on the first device of that list.
+Result<std::unique_ptr<Backend>> open_opencl_backend(const OpenClOptions& options);
+
+}  // namespace tandem

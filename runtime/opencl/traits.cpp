@@ -1,0 +1,48 @@
+#include "runtime/opencl/traits.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace tandem::opencl {
+namespace {
+
+struct Defaults {
+  bool splits_unaligned_vectors;
+  int32_t work_group;
+  int32_t busy_items_per_unit;
+  int32_t flush_interval;
+};
+
+// Mali's row follows Arm's guides and is unmeasured. Its driver's memory grows while kernels queue up unflushed.
+constexpr Defaults kMali{false, 64, 512, 24};
+constexpr Defaults kOtherGpu{true, 128, 256, 0};
+constexpr Defaults kCpu{false, 64, 64, 0};
+
+const Defaults& defaults_for(const DeviceFacts& facts) {
+  if (facts.name.starts_with("Mali") || facts.name.starts_with("Immortalis")) return kMali;
+  return facts.type == DeviceType::cpu ? kCpu : kOtherGpu;
+}
+
+DotProduct dot_product_of(const DeviceFacts& facts) {
+  if (facts.has("cl_arm_integer_dot_product_accumulate_int8")) return DotProduct::arm_accumulate;
+  if (facts.has("cl_arm_integer_dot_product_int8")) return DotProduct::arm;
+  if (facts.has("cl_khr_integer_dot_product")) return DotProduct::khronos;
+  // NVIDIA's compiler takes inline PTX. The kernel falls back to plain arithmetic on cards older than dp4a.
+  return facts.has("cl_nv_compiler_options") ? DotProduct::dp4a : DotProduct::plain;
+}
+
+}  // namespace
+
+Traits traits_of(const DeviceFacts& facts) {
+  const Defaults& defaults = defaults_for(facts);
+  const size_t work_group = std::clamp<size_t>(facts.max_work_group, 1, defaults.work_group);
+  const uint32_t units = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
+  return {.dot = dot_product_of(facts),
+          .fp16 = facts.has("cl_khr_fp16"),
+          .splits_unaligned_vectors = defaults.splits_unaligned_vectors,
+          .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
+          .busy_items = static_cast<int32_t>(units) * defaults.busy_items_per_unit,
+          .flush_interval = defaults.flush_interval};
+}
+
+}  // namespace tandem::opencl

@@ -1,0 +1,29 @@
+#pragma once
+
+// How kernels should be shaped for a device, concluded from its facts.
+
+#include <cstdint>
+
+#include "runtime/opencl/opencl_backend.h"
+
+namespace tandem::opencl {
+
+/// How four 8-bit products are added to an accumulator.
+enum class DotProduct : uint8_t { plain, arm, arm_accumulate, khronos, dp4a };
+
+struct Traits {
+  DotProduct dot = DotProduct::plain;
+  bool fp16 = false;
+  /// The compiler turns vloadn into one load for each element, so kernels need a second path for aligned tensors.
+  bool splits_unaligned_vectors = false;
+  /// A power of two.
+  int32_t work_group = 64;
+  /// About how many work-items keep the device busy. Smaller launches are split further.
+  int32_t busy_items = 1;
+  /// Launches between flushes, or 0 for no limit.
+  int32_t flush_interval = 0;
+};
+
+Traits traits_of(const DeviceFacts& facts);
+
+}  // namespace tandem::opencl
