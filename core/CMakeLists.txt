@@ -2,9 +2,20 @@ tandem_add_component(tandem_core
   backend.cpp
   errors.cpp
   memory.cpp
+  operation.cpp
   quantization.cpp
   tensor.cpp
   tensor_info.cpp
+  ops/binary.cpp
+  ops/colour.cpp
   ops/convolution.cpp
+  ops/min_max.cpp
+  ops/movement.cpp
+  ops/pool.cpp
+  ops/quantize.cpp
+  ops/reduce.cpp
+  ops/signature.cpp
   ops/sliding_window.cpp
+  ops/softmax.cpp
+  ops/traversal.cpp
 )

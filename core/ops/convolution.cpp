@@ -75,12 +75,10 @@ Status check_quantization(const Convolution& conv, const TensorInfo& input, cons
 }
 
 Status infer_any(const auto& op, std::span<const Operand> inputs, TensorInfo& output) {
-  if (inputs.size() < 2 || inputs.size() > 3)
-    return invalid("takes an input, a filter and an optional bias, not ", inputs.size(), " inputs");
   const TensorInfo& input = inputs[0].info;
   const TensorInfo& filter = inputs[kFilterInput].info;
   TANDEM_ASSIGN(const Convolution conv, describe(op, input.shape, filter.shape));
-  if (!(op.activation.min <= op.activation.max)) return invalid("the activation's bounds are not in order");
+  TANDEM_TRY(check_activation(op.activation));
 
   if (output.type == DataType::none) output.type = input.type;
   if ((input.type != DataType::f32 && !is_8bit(input.type)) || filter.type != input.type || output.type != input.type) {

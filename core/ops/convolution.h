@@ -3,7 +3,7 @@
 // Conv2D, DepthwiseConv2D and FullyConnected: one sum of products, with three ways to lay out the filter.
 // A row of their output is one line of one image, and for FullyConnected one result vector.
 
-#include "core/operation.h"
+#include "core/ops/signature.h"
 #include "core/ops/sliding_window.h"
 #include "core/quantization.h"
 
@@ -35,6 +35,14 @@ struct Convolution {
     return depthwise ? tap * output_channels + output : (output * taps() + tap) * group_inputs() + input;
   }
 };
+
+inline Signature signature_of(const Conv2D& /*op*/) { return {"CONV_2D", 2, 1}; }
+inline Signature signature_of(const DepthwiseConv2D& /*op*/) { return {"DEPTHWISE_CONV_2D", 2, 1}; }
+inline Signature signature_of(const FullyConnected& /*op*/) { return {"FULLY_CONNECTED", 2, 1}; }
+
+inline int64_t rows_of(const FullyConnected& /*op*/, const Operation& operation) {
+  return operation.output().shape.elements() / operation.output().shape[-1];
+}
 
 Status infer(const Conv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const DepthwiseConv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

@@ -1,0 +1,45 @@
+#include "core/ops/signature.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+
+namespace tandem {
+
+int64_t line_count(const Shape& shape) { return shape.elements(0, shape.rank() - (shape.rank() >= 4 ? 2 : 1)); }
+
+Status check_enumerator(const char* what, int value, int last) {
+  return value <= last ? Status() : invalid("the ", what, " ", value, " is not one of those defined");
+}
+
+Status check_activation(const Activation& activation) {
+  return activation.min <= activation.max ? Status() : invalid("the activation's bounds are not in order");
+}
+
+Status check_type(const char* what, const TensorInfo& info, std::initializer_list<DataType> types) {
+  if (info.quantization.is_per_channel()) return unsupported("the ", what, " may not have a scale for each channel");
+  if (std::ranges::find(types, info.type) != types.end()) return {};
+  std::string list;
+  for (const DataType& type : types) list += concat(list.empty() ? "" : &type == types.end() - 1 ? " or " : ", ", type);
+  return unsupported("the ", what, " must be ", list, ", not ", info.type);
+}
+
+Status require_type(TensorInfo& output, DataType type) {
+  if (output.type == DataType::none) output.type = type;
+  return check_type("output", output, {type});
+}
+
+Status inherit(TensorInfo& output, const TensorInfo& input) {
+  TANDEM_TRY(require_type(output, input.type));
+  if (!is_quantized(output)) output.quantization = input.quantization;
+  return is_quantized(output) == is_quantized(input) ? Status()
+                                                     : invalid("the output is quantized, but the input is not");
+}
+
+Status check_symmetric(const TensorInfo& info) {
+  if (info.type != DataType::i16 || info.quantization.zero_point() == 0) return {};
+  return unsupported("int16 must have a zero point of 0, not ", info.quantization.zero_point());
+}
+
+}  // namespace tandem

@@ -1,0 +1,42 @@
+#include "core/ops/softmax.h"
+
+#include <bit>
+#include <cmath>
+
+#include "core/errors.h"
+
+namespace tandem {
+
+Status infer(const Softmax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  const TensorInfo& input = inputs[0].info;
+  TensorInfo& output = outputs[0];
+  if (!std::isfinite(op.beta) || op.beta < 0)
+    return invalid("beta is ", op.beta, ", but must be finite and not negative");
+  if (input.shape.rank() == 0) return invalid("the input must have at least one axis");
+  TANDEM_TRY(check_type("input", input, {DataType::f32, DataType::u8, DataType::i8}));
+  if (is_8bit(input.type)) {
+    if (!is_quantized(input)) return invalid("an input of ", input.type, " needs a scale and zero point");
+    if (!is_quantized(output)) output.quantization = {1.0F / 256, range_of(input.type).min};
+  }
+  output.shape = input.shape;
+  return require_type(output, input.type);
+}
+
+Multiplier QuantizedSoftmax::row_multiplier(int64_t sum) const {
+  const int k = 63 - std::countl_zero(static_cast<uint64_t>(sum));
+  if (inverse_scale.exponent - k < -31) return {};
+  return {static_cast<int32_t>((int64_t{inverse_scale.mantissa} << 30) / (sum >> (k - 30))),
+          inverse_scale.exponent - k};
+}
+
+QuantizedSoftmax quantized_softmax_of(const Operation& operation) {
+  const Quantization& output = operation.output().quantization;
+  QuantizedSoftmax softmax{.inverse_scale = to_multiplier(1.0 / output.scale()), .zero_point = output.zero_point()};
+  const double step = double{std::get<Softmax>(*operation.op).beta} * operation.input().quantization.scale();
+  for (int distance = 0; distance < std::ssize(softmax.exponentials); ++distance) {
+    softmax.exponentials[distance] = static_cast<int32_t>(std::lround(0x1p30 * std::exp(-step * distance)));
+  }
+  return softmax;
+}
+
+}  // namespace tandem
