@@ -1,0 +1,57 @@
+#include "runtime/reference/reference_backend.h"
+
+#include "core/errors.h"
+#include "runtime/host_backend.h"
+#include "runtime/reference/operators.h"
+
+namespace tandem {
+namespace {
+
+constexpr std::string_view kKernelName = "reference";
+
+class ReferencePlan final : public PlannedKernel {
+ public:
+  explicit ReferencePlan(const Operation& operation)
+      : op_(*operation.op),
+        inputs_(operation.inputs.begin(), operation.inputs.end()),
+        outputs_(operation.outputs.begin(), operation.outputs.end()) {}
+
+  Status run(Stream& /*stream*/, const Bindings& bindings, Window window) override {
+    const reference::Task task({.op = &op_, .inputs = inputs_, .outputs = outputs_}, bindings, window);
+    std::visit([&task](const auto& op) { reference::compute(op, task); }, op_);
+    return {};
+  }
+
+ private:
+  Op op_;
+  std::vector<Operand> inputs_;
+  std::vector<TensorInfo> outputs_;
+};
+
+/// Constants are read where they lie, so there is nothing to pack.
+class ReferenceKernel final : public PackedKernel {
+ public:
+  Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
+    return std::make_unique<ReferencePlan>(group.front());
+  }
+};
+
+class ReferenceBackend final : public HostBackend {
+ public:
+  BackendKind kind() const override { return BackendKind::reference; }
+  std::vector<KernelEntry> kernels() const override { return {{kKernelName}}; }
+
+  Result<Selection> select(Chain /*chain*/, int choice) const override {
+    if (choice != 0) return unsupported("the reference backend has one kernel for each operator");
+    return Selection{.kernel = kKernelName};
+  }
+  Result<std::unique_ptr<PackedKernel>> pack(Chain /*group*/, const Selection& /*selection*/) override {
+    return std::make_unique<ReferenceKernel>();
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_reference_backend() { return std::make_unique<ReferenceBackend>(); }
+
+}  // namespace tandem

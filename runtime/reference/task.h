@@ -1,0 +1,80 @@
+#pragma once
+
+// What a reference operator sees: tensors that it reads and writes an element at a time, whatever their type.
+
+#include <algorithm>
+
+#include "core/backend.h"
+
+namespace tandem::reference {
+
+class Elements {
+ public:
+  Elements(const TensorInfo& info, void* data) : info_(&info), data_(data) {}
+
+  const TensorInfo& info() const { return *info_; }
+  const Shape& shape() const { return info_->shape; }
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(data_);
+  }
+
+  /// For integer types. Writing keeps the low bits.
+  int32_t integer(int64_t index) const;
+  void set_integer(int64_t index, int64_t value) const;
+  /// For float types.
+  float real(int64_t index) const;
+  void set_real(int64_t index, float value) const;
+
+ private:
+  const TensorInfo* info_;
+  void* data_;
+};
+
+/// Indices [begin, end), for a range-based loop.
+class Indices {
+ public:
+  struct Iterator {
+    int64_t index;
+    int64_t operator*() const { return index; }
+    void operator++() { ++index; }
+    bool operator==(const Iterator&) const = default;
+  };
+
+  Indices(int64_t begin, int64_t end) : begin_(begin), end_(end) {}
+  Iterator begin() const { return {begin_}; }
+  Iterator end() const { return {end_}; }
+
+ private:
+  int64_t begin_, end_;
+};
+
+class Task {
+ public:
+  Task(const Operation& operation, const Bindings& bindings, Window window)
+      : operation_(operation), bindings_(bindings), window_(window) {}
+
+  const Operation& operation() const { return operation_; }
+  Elements input(size_t index = 0) const;
+  Elements output(size_t index = 0) const;
+  Indices rows() const { return {window_.begin, window_.end}; }
+  /// The window's share of the first output, in units of `unit` elements.
+  Indices share(int64_t unit = 1) const;
+
+ private:
+  Operation operation_;
+  Bindings bindings_;
+  Window window_;
+};
+
+/// One index for each axis.
+using Coordinates = std::array<int32_t, kMaxRank>;
+
+Coordinates coordinates_of(int64_t index, const Shape& shape);
+int64_t index_of(const Coordinates& coordinates, const Shape& shape);
+
+inline float activate(float value, const Activation& activation) {
+  return std::clamp(value, activation.min, activation.max);
+}
+
+}  // namespace tandem::reference
