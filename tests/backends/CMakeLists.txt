@@ -1,0 +1,12 @@
+# The harness and the cases need no GoogleTest, and the harness touches every byte, so it is optimised.
+set(harness allocations.cpp cross_check.cpp instance.cpp test_memory.cpp)
+tandem_add_test(tandem_backend_tests
+  ${harness}
+  case.cpp
+  convolution_cases.cpp
+  elementwise_cases.cpp
+  reduction_cases.cpp
+  core_test.cpp
+  cross_validation_test.cpp
+)
+set_source_files_properties(${harness} PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,0 +1,262 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+#include "tests/backends/case.h"
+
+namespace tandem::test {
+namespace {
+
+constexpr DataType kTypes[] = {DataType::f32, DataType::i8, DataType::u8};
+
+/// What a quantized layer's values and scales put under stress.
+enum class Stress : uint8_t {
+  none,
+  extremes,     ///< Only the type's lowest and highest values, whose products overflow 16-bit sums.
+  large_scale,  ///< Multipliers above 1, on small sums.
+  wild_scales,  ///< Multipliers from below 2^-32 to far above 1.
+};
+
+enum class Kind : uint8_t { dense, depthwise, fully_connected };
+
+struct Layer {
+  Kind kind = Kind::dense;
+  Shape input;
+  Extent taps, stride, dilation;
+  Padding padding{.same = true};
+  int32_t outputs = 1;
+  int32_t groups = 1;
+};
+
+Shape filter_shape(const Layer& layer) {
+  if (layer.kind == Kind::fully_connected) return {layer.outputs, layer.input[-1]};
+  if (layer.kind == Kind::depthwise) return {1, layer.taps.height, layer.taps.width, layer.outputs};
+  return {layer.outputs, layer.taps.height, layer.taps.width, layer.input[3] / layer.groups};
+}
+
+/// The typical size of a sum of `depth` products, each input less its zero point.
+double typical_sum(const Input& input, const Input& filter, double depth) {
+  double mean = 1;
+  double square = 1;
+  for (const Input* factor : {&input, &filter}) {
+    const auto [low, high] = *factor->interval;
+    const double centre = (low + high) / 2 - factor->info.quantization.zero_point();
+    mean *= centre;
+    square *= centre * centre + (high - low) * (high - low) / 12;
+  }
+  return std::sqrt(depth * square + depth * depth * mean * mean) + 1;
+}
+
+void choose_values(Random& random, Stress stress, Input& input) {
+  const auto [min, max] = range_of(input.info.type);
+  const double zero = input.info.quantization.zero_point();
+  input.interval = Interval{1.0 * min, 1.0 * max};
+  if (stress == Stress::large_scale)
+    input.interval = {std::max<double>(zero - 2, min), std::min<double>(zero + 2, max)};
+  if (stress == Stress::extremes)
+    input.special = random.pick<std::vector<double>>({{1.0 * min}, {1.0 * min, 1.0 * max}});
+}
+
+/// Picks scales that spread the results over the output's range, except where the stress is on the scales.
+void quantize_step(Random& random, const Layer& layer, Step& step) {
+  const Stress stress = random.one_in(2) ? Stress::none : static_cast<Stress>(random.between(1, 3));
+  Input& input = step.inputs[0];
+  Input& filter = step.inputs[1];
+  const DataType type = input.info.type;
+  const bool symmetric = type == DataType::i8 && !random.one_in(5);
+  input.info = quantized(random, type, input.info.shape);
+  step.output = quantized(random, type);
+  filter.info.quantization = symmetric ? Quantization(1, 0) : quantized(random, type).quantization;
+  choose_values(random, stress, input);
+  choose_values(random, stress, filter);
+  // Converters never write -128 into symmetric weights, which lets some kernels take a faster way.
+  if (symmetric && stress != Stress::large_scale && random.one_in(2)) {
+    filter.interval->low = -127;
+    std::ranges::replace(filter.special, -128, -127);
+  }
+
+  const double sum = typical_sum(input, filter, static_cast<double>(filter.info.shape.elements()) / layer.outputs);
+  step.inputs[2].interval = {-sum, sum};
+  const auto scale = [&] {
+    const double wild = stress == Stress::wild_scales ? random.pick({1e-13, 1e-7, 1.0, 1.0, 1e4, 1e9}) : 1;
+    const double multiplier = random.real(20, 90) / sum * wild;
+    return static_cast<float>(multiplier * step.output.quantization.scale() / input.info.quantization.scale());
+  };
+  if (symmetric && !random.one_in(4)) {
+    std::vector<float> scales(layer.outputs);
+    std::ranges::generate(scales, scale);
+    filter.info.quantization = Quantization::per_channel(scales, layer.kind == Kind::depthwise ? 3 : 0);
+  } else {
+    filter.info.quantization = {scale(), filter.info.quantization.zero_point()};
+  }
+  if (stress == Stress::extremes) input.interval = filter.interval = std::nullopt;
+}
+
+Case make_case(Random& random, DataType type, const Layer& layer) {
+  const Activation activation = any_activation(random);
+  Step step{
+      .inputs = {{.info = {type, layer.input}},
+                 {.info = {type, filter_shape(layer)}, .constant = !random.one_in(8), .interval = Interval{-1, 1}},
+                 {.info = {is_float(type) ? type : DataType::i32, {layer.outputs}}, .constant = !random.one_in(10)}}};
+  if (!is_float(type)) quantize_step(random, layer, step);
+  if (random.one_in(8)) step.inputs[2] = {};
+  if (random.one_in(16)) step.inputs.pop_back();
+  if (random.one_in(4)) {
+    step.inputs[0].resized = grown(layer.input, random.between(0, layer.input.rank() - 2), random.between(1, 3));
+  }
+  switch (layer.kind) {
+    case Kind::dense: step.op = Conv2D{layer.stride, layer.dilation, layer.padding, activation}; break;
+    case Kind::depthwise: step.op = DepthwiseConv2D{layer.stride, layer.dilation, layer.padding, activation}; break;
+    case Kind::fully_connected: step.op = FullyConnected{random.one_in(2), activation}; break;
+  }
+  return {{step},
+          concat("stride ", describe(layer.stride), " dilation ", describe(layer.dilation), " padding ",
+                 describe(layer.padding), " activation ", describe(activation))};
+}
+
+/// A square window with `same` padding, as most models have.
+Layer common_layer(Kind kind, const Shape& input, int32_t outputs, int32_t taps, int32_t stride) {
+  return {.kind = kind, .input = input, .taps = {1, taps, taps}, .stride = {1, stride, stride}, .outputs = outputs};
+}
+
+Layer odd_layer(Random& random, Kind kind, int32_t channels, int32_t outputs) {
+  const auto extent = [&random](int32_t most) { return Extent{1, random.between(1, most), random.between(1, most)}; };
+  Layer layer{.kind = kind, .taps = extent(7), .stride = extent(3), .outputs = outputs};
+  if (random.one_in(2)) layer.taps.height = layer.taps.width = random.pick({1, 3, 3, 5});
+  if (random.one_in(3)) layer.dilation = extent(3);
+  if (random.one_in(3)) layer.padding = {};
+  if (random.one_in(3)) {
+    layer.padding = {
+        false, 0, 0, random.between(0, 3), random.between(0, 3), random.between(0, 3), random.between(0, 3)};
+  }
+  const auto size = [&](int32_t Extent::* axis, int32_t padding) {
+    const int32_t least = layer.padding.same ? 1 : (layer.taps.*axis - 1) * layer.dilation.*axis + 1 - padding;
+    return std::max(least, 1) + (random.one_in(5) ? 0 : random.between(1, 9));
+  };
+  layer.input = {random.pick({1, 1, 2, 3}), size(&Extent::height, layer.padding.top + layer.padding.bottom),
+                 size(&Extent::width, layer.padding.left + layer.padding.right), channels};
+  return layer;
+}
+
+/// What models do next with a convolution's result. `shape` is that result's.
+Step follower(Random& random, DataType type, const Shape& shape) {
+  const int chained = random.between(0, 1);
+  const Shape other = random.one_in(4) ? Shape{shape[-1]} : shape;
+  Step step{.op = Binary{.kind = random.one_in(4) ? random.pick({BinaryKind::subtract, BinaryKind::multiply})
+                                                  : BinaryKind::add,
+                         .activation = any_activation(random)},
+            .inputs = {{}, {}},
+            .output = quantized(random, type),
+            .chained_input = chained};
+  step.inputs[1 - chained] = {.info = quantized(random, type, other), .constant = random.one_in(6)};
+  return step;
+}
+
+/// A layer that takes the previous one's output.
+Step chained_layer(Random& random, DataType type, const Layer& layer) {
+  Step step = make_case(random, type, layer).steps[0];
+  step.chained_input = 0;
+  return step;
+}
+
+}  // namespace
+
+Cases convolution_cases(Random& random) {
+  Cases cases;
+  for (const DataType type : kTypes) {
+    const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, type, layer)); };
+    for (int32_t n = 1; n <= 70; ++n) {
+      add(common_layer(Kind::dense, {1, random.between(1, 3), 1 + n % 13, n}, 1 + n * 29 % 70, 1, 1));
+    }
+    for (const int32_t taps : {1, 3, 5}) {
+      for (const int32_t channels : {1, 2, 3, 4, 8, 16, 19}) {
+        const Shape input{1, random.between(1, 7), random.between(1, 12), channels};
+        add(common_layer(Kind::dense, input, random.one_in(2) ? edgy_size(random) : 16, taps, random.between(1, 2)));
+      }
+    }
+    for (int i = 0; i < 45; ++i) {
+      const int32_t groups = i % 3 == 0 ? random.between(2, 4) : 1;
+      Layer layer = odd_layer(random, Kind::dense, groups * random.between(1, 9), groups * random.between(1, 18));
+      layer.groups = groups;
+      add(layer);
+    }
+    // Large enough to be blocked, and shared between threads.
+    add(common_layer(Kind::dense, {1, 3, 3, 530}, 210, 1, 1));
+    add(common_layer(Kind::dense, {2, 17, 19, 24}, 40, 1, 1));
+    add(common_layer(Kind::dense, {1, 37, 45, 3}, 32, 3, 2));
+    add(common_layer(Kind::dense, {1, 10, 11, 32}, 36, 3, 1));
+    add(common_layer(Kind::dense, {1, 3, 2, 260}, 33, 3, 1));
+  }
+  return cases;
+}
+
+Cases depthwise_cases(Random& random) {
+  Cases cases;
+  for (const DataType type : kTypes) {
+    const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, type, layer)); };
+    for (int32_t n = 1; n <= 70; ++n) {
+      const Shape input{random.pick({1, 1, 2}), random.between(1, 6), random.between(1, 11), n};
+      add(common_layer(Kind::depthwise, input, n, random.pick({3, 3, 5}), random.between(1, 2)));
+    }
+    for (int i = 0; i < 45; ++i) {
+      const int32_t multiplier = random.pick({1, 1, 1, 2, 3, 8});
+      const int32_t channels = multiplier == 1 ? edgy_size(random) : random.between(1, 9);
+      add(odd_layer(random, Kind::depthwise, channels, channels * multiplier));
+    }
+    for (const int32_t stride : {1, 2}) {
+      add(common_layer(Kind::depthwise, {1, 20, 33, 32}, 32, 3, stride));
+      add(common_layer(Kind::depthwise, {1, 7, 7, 272}, 272, 3, stride));
+      add(common_layer(Kind::depthwise, {1, 12, 14, 48}, 48, 5, stride));
+    }
+  }
+  return cases;
+}
+
+Cases fully_connected_cases(Random& random) {
+  Cases cases;
+  for (const DataType type : kTypes) {
+    const auto add = [&](const Shape& input, int32_t outputs) {
+      cases.push_back(make_case(random, type, {.kind = Kind::fully_connected, .input = input, .outputs = outputs}));
+    };
+    for (int i = 0; i < 40; ++i) add({random.pick({1, 1, 2, 5, 13}), edgy_size(random)}, edgy_size(random));
+    for (int i = 0; i < 8; ++i) add(small_shape(random, random.between(3, 4)), edgy_size(random));
+    add({1, 1280}, 257);
+    add({3, 4099}, 19);
+    add({9, 300}, 131);
+  }
+  return cases;
+}
+
+Cases fusion_cases(Random& random) {
+  Cases cases;
+  for (const DataType type : kTypes) {
+    for (int i = 0; i < 36; ++i) {
+      const bool large = i < 4;
+      const Shape input{random.between(1, 2), large ? 15 : random.between(1, 6), large ? 14 : random.between(1, 9),
+                        large ? 16 : edgy_size(random)};
+      const Kind kind = i % 4 == 2 ? Kind::depthwise : Kind::dense;
+      Shape shape = input;
+      if (kind == Kind::dense) shape[3] = random.one_in(2) ? edgy_size(random) : 24;
+      Case chain = make_case(random, type,
+                             common_layer(kind, input, shape[3], kind == Kind::depthwise || i % 8 == 1 ? 3 : 1, 1));
+      if (i % 4 == 3)
+        chain.steps.push_back(chained_layer(random, type, common_layer(Kind::depthwise, shape, shape[3], 3, 1)));
+      if (i % 4 >= 2)
+        chain.steps.push_back(chained_layer(random, type, common_layer(Kind::dense, shape, shape[3], 1, 1)));
+      chain.steps.push_back(follower(random, type, shape));
+
+      // The other operand grows with the batch, unless it is a constant.
+      Step& last = chain.steps.back();
+      Input& other = last.inputs[1 - last.chained_input];
+      const bool resizes = i % 3 == 0 && !other.constant;
+      chain.steps[0].inputs[0].resized = resizes ? std::optional(grown(input, 0)) : std::nullopt;
+      for (size_t step = 1; step + 1 < chain.steps.size(); ++step) chain.steps[step].inputs[0].resized.reset();
+      if (resizes && other.info.shape == shape) other.resized = grown(shape, 0);
+      cases.push_back(chain);
+    }
+  }
+  return cases;
+}
+
+}  // namespace tandem::test

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "core/backend.h"
+#include "tests/backends/case.h"
+
+namespace tandem::test {
+
+/// Compares with the reference every kernel that each backend offers for the case: whole, in windows, in place, with
+/// pitches and on other shapes. Integers must be identical. Adds the kernels' names to `ran`.
+Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
+                   std::set<std::string>& ran);
+
+}  // namespace tandem::test

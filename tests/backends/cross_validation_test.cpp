@@ -1,0 +1,138 @@
+// Every kernel of every backend against the reference. Filter as in --gtest_filter='*cpu_depthwise' or '*gpu_*'.
+//
+//   TANDEM_TEST_SEED           draws other cases
+//   TANDEM_TEST_REQUIRE_GPU    fails instead of skipping when there is no OpenCL device
+//   TANDEM_TEST_COVERAGE_FILE  gains a line "ran NAME" or "unavailable NAME" for each such kernel
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+
+#include "runtime/cpu/cpu_backend.h"
+#include "runtime/opencl/opencl_backend.h"
+#include "runtime/reference/reference_backend.h"
+#include "tests/backends/cross_check.h"
+
+namespace tandem::test {
+namespace {
+
+struct Family {
+  const char* name;
+  Cases (*cases)(Random& random);
+};
+
+constexpr Family kFamilies[] = {
+    {"convolution", convolution_cases},
+    {"depthwise", depthwise_cases},
+    {"fully_connected", fully_connected_cases},
+    {"fusion", fusion_cases},
+    {"binary", binary_cases},
+    {"pool", pool_cases},
+    {"reduce", reduce_cases},
+    {"softmax", softmax_cases},
+    {"quantize", quantize_cases},
+    {"output_stage", output_stage_cases},
+    {"min_max", min_max_cases},
+    {"movement", movement_cases},
+    {"colour", colour_cases},
+};
+
+constexpr int kMostFailuresShown = 5;
+
+/// The backends of one kind, which have the same kernels, and what has run on them.
+struct Subject {
+  Status opened;
+  std::vector<std::unique_ptr<Backend>> backends;
+  std::set<std::string> ran;
+  size_t families_passed = 0;
+
+  void add(Result<std::unique_ptr<Backend>> backend) {
+    opened = backend.status();
+    if (backend.ok()) backends.push_back(*std::move(backend));
+  }
+};
+
+class Subjects : public ::testing::Environment {
+ public:
+  Subject& of(BackendKind kind) {
+    const auto [entry, is_new] = subjects_.try_emplace(kind);
+    Subject& subject = entry->second;
+    if (is_new && kind == BackendKind::reference) subject.add(make_reference_backend());
+    if (is_new && kind == BackendKind::gpu) subject.add(open_opencl_backend({}));
+    if (is_new && kind == BackendKind::cpu) {
+      for (const int threads : {1, 3}) subject.add(make_cpu_backend({.threads = threads}));
+    }
+    return subject;
+  }
+
+  void TearDown() override {
+    for (const auto& [kind, subject] : subjects_) {
+      if (subject.opened.ok()) report(name_of(kind), subject);
+    }
+    subjects_.clear();
+  }
+
+ private:
+  static void report(std::string_view name, const Subject& subject) {
+    std::ofstream file;
+    if (const char* path = std::getenv("TANDEM_TEST_COVERAGE_FILE")) {
+      file.open(path, std::ios::app);
+      EXPECT_TRUE(file.is_open()) << "cannot append to " << path;
+    }
+    std::map<std::string, std::string> lists;
+    for (const KernelEntry& kernel : subject.backends[0]->kernels()) {
+      const bool ran = subject.ran.contains(std::string(kernel.name));
+      const std::string outcome = ran ? "ran" : kernel.available ? "not run" : "unavailable";
+      lists[outcome].append(" ").append(kernel.name);
+      if (ran || !kernel.available) file << outcome << ' ' << kernel.name << '\n';
+    }
+    for (const auto& [outcome, names] : lists) std::cout << name << " kernels, " << outcome << ':' << names << '\n';
+    if (subject.families_passed == std::size(kFamilies)) {
+      EXPECT_EQ(lists["not run"], "") << "no case reaches these " << name << " kernels";
+    }
+  }
+
+  std::map<BackendKind, Subject> subjects_;
+};
+
+auto* const subjects = static_cast<Subjects*>(::testing::AddGlobalTestEnvironment(new Subjects));
+
+using Parameter = std::tuple<BackendKind, Family>;
+class CrossValidation : public ::testing::TestWithParam<Parameter> {};
+
+TEST_P(CrossValidation, MatchesReference) {
+  const auto& [kind, family] = GetParam();
+  Subject& subject = subjects->of(kind);
+  if (subject.opened.code() == StatusCode::unavailable && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) {
+    GTEST_SKIP() << subject.opened.message();
+  }
+  ASSERT_TRUE(subject.opened.ok()) << subject.opened.message();
+
+  const char* seed = std::getenv("TANDEM_TEST_SEED");
+  Random random(seed != nullptr ? std::strtoull(seed, nullptr, 10) : 1);
+  const Cases cases = family.cases(random);
+  // Against itself, the reference can only show that it honours windows, which a sample does.
+  const size_t step = kind == BackendKind::reference ? 13 : 1;
+  int failures = 0;
+  for (size_t index = 0; index < cases.size() && failures < kMostFailuresShown; index += step) {
+    const Status status = cross_check(subject.backends, cases[index], random.bits(), subject.ran);
+    EXPECT_TRUE(status.ok()) << "case " << index << ", " << cases[index].note << status.message();
+    failures += status.ok() ? 0 : 1;
+  }
+  subject.families_passed += failures == 0 ? 1 : 0;
+}
+
+std::string name_of_test(const ::testing::TestParamInfo<Parameter>& test) {
+  return std::string(name_of(std::get<0>(test.param))) + "_" + std::get<1>(test.param).name;
+}
+
+INSTANTIATE_TEST_SUITE_P(, CrossValidation,
+                         ::testing::Combine(::testing::Values(BackendKind::reference, BackendKind::cpu,
+                                                              BackendKind::gpu),
+                                            ::testing::ValuesIn(kFamilies)),
+                         name_of_test);
+
+}  // namespace
+}  // namespace tandem::test

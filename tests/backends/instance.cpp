@@ -1,0 +1,128 @@
+#include "tests/backends/instance.h"
+
+#include <cstring>
+
+#include "core/errors.h"
+#include "core/half.h"
+#include "core/tensor_info.h"
+#include "runtime/reference/reference_backend.h"
+#include "tests/backends/test_memory.h"
+
+namespace tandem::test {
+namespace {
+
+template <class T>
+T element(const Bytes& bytes, size_t index) {
+  T value;
+  std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
+  return value;
+}
+
+Bytes generate(const Input& input, const TensorInfo& info, Random random) {
+  if (!input.listed.empty()) return encode(info.type, input.listed);
+  const IntRange range = range_of(info.type);
+  const bool real = is_float(info.type);
+  const auto [low, high] = input.interval.value_or(real ? Interval{-4, 4} : Interval{1.0 * range.min, 1.0 * range.max});
+  std::vector<double> values(info.type == DataType::none ? 0 : info.shape.elements());
+  for (double& value : values) {
+    if (!input.special.empty() && (!input.interval || random.one_in(2))) {
+      value = input.special[random.between(0, std::ssize(input.special) - 1)];
+    } else if (real) {
+      value = random.real(low, high);
+    } else {
+      value = random.between(static_cast<int64_t>(low), static_cast<int64_t>(high));
+    }
+  }
+  return encode(info.type, values);
+}
+
+Status run_reference(const Operation& operation, Instance::Stage& stage) {
+  static const std::unique_ptr<Backend> reference = make_reference_backend();
+  std::vector<Binding> inputs;
+  std::vector<Binding> outputs;
+  for (Bytes& values : stage.input_values) inputs.push_back({values.data()});
+  for (const TensorInfo& info : stage.outputs) outputs.push_back({stage.expected.emplace_back(info.bytes()).data()});
+  TANDEM_ASSIGN(const auto packed, reference->pack({&operation, 1}, {}));
+  TANDEM_ASSIGN(const auto planned, packed->plan({&operation, 1}));
+  TANDEM_ASSIGN(const auto stream, reference->open_stream());
+  return planned->run(*stream, {inputs, outputs}, {0, output_rows(operation)});
+}
+
+std::string describe_tensor(const TensorInfo& info) {
+  const Quantization& q = info.quantization;
+  if (!q) return to_string(info);
+  return q.is_per_channel() ? concat(info, " per channel")
+                            : concat(info, " scale ", q.scale(), " zero ", q.zero_point());
+}
+
+}  // namespace
+
+bool same(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.size() == b.size() && (a.empty() || std::memcmp(a.data(), b.data(), a.size()) == 0);
+}
+
+Bytes encode(DataType type, std::span<const double> values) {
+  const size_t size = size_of(type);
+  Bytes bytes(values.size() * size);
+  for (size_t i = 0; i < values.size(); ++i) {
+    const auto real = static_cast<float>(values[i]);
+    const int64_t bits = type == DataType::f32   ? std::bit_cast<uint32_t>(real)
+                         : type == DataType::f16 ? float_to_half(real)
+                                                 : static_cast<int64_t>(values[i]);
+    for (size_t byte = 0; byte < size; ++byte) bytes[i * size + byte] = static_cast<std::byte>(bits >> 8 * byte);
+  }
+  return bytes;
+}
+
+double decode(DataType type, const Bytes& bytes, size_t index) {
+  switch (type) {
+    case DataType::f32: return element<float>(bytes, index);
+    case DataType::f16: return half_to_float(element<uint16_t>(bytes, index));
+    case DataType::i8: return element<int8_t>(bytes, index);
+    case DataType::i16: return element<int16_t>(bytes, index);
+    case DataType::i32: return element<int32_t>(bytes, index);
+    case DataType::i64: return static_cast<double>(element<int64_t>(bytes, index));
+    default: return element<uint8_t>(bytes, index);
+  }
+}
+
+Result<std::unique_ptr<Instance>> Instance::make(const Case& recipe, uint64_t seed, bool resized) {
+  auto instance = std::make_unique<Instance>();
+  Random seeds(seed);
+  for (const Step& step : recipe.steps) TANDEM_TRY(instance->append(step, seeds, resized));
+  return instance;
+}
+
+Status Instance::append(const Step& step, Random& seeds, bool resized) {
+  Stage stage;
+  for (const Input& input : step.inputs) {
+    if (std::ssize(stage.inputs) == step.chained_input) {
+      stage.inputs.emplace_back(stages_.back().outputs[0]);
+      stage.input_values.push_back(stages_.back().expected[0]);
+      continue;
+    }
+    Operand& operand = stage.inputs.emplace_back(input.info);
+    if (resized && input.resized) operand.info.shape = *input.resized;
+    const Bytes& values = stage.input_values.emplace_back(generate(input, operand.info, Random(seeds.bits())));
+    if (input.constant) operand.values = guarded_copy(values);
+  }
+  stage.outputs.resize(output_count(step.op));
+  stage.outputs[0] = step.output;
+  TANDEM_TRY(infer_outputs(step.op, stage.inputs, stage.outputs));
+  Stage& kept = stages_.emplace_back(std::move(stage));
+  operations_.push_back({&step.op, kept.inputs, kept.outputs, step.chained_input});
+  return run_reference(operations_.back(), kept);
+}
+
+std::string Instance::describe() const {
+  std::string text;
+  for (const Operation& operation : operations_) {
+    text += concat("\n  ", name_of(*operation.op));
+    for (const Operand& input : operation.inputs)
+      text += concat(input.values ? " (constant " : " (", describe_tensor(input.info), ")");
+    text += concat(" -> ", describe_tensor(operation.output()));
+  }
+  return text;
+}
+
+}  // namespace tandem::test
