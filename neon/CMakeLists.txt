@@ -17,5 +17,10 @@ if(TANDEM_ARCH STREQUAL armv7)
   set(baseline "-mfpu=neon")
 endif()
 neon_sources("${baseline}"
-  vectors.h
+  depthwise.cpp
+  gemm.cpp
 )
+if(TANDEM_ARCH STREQUAL aarch64)
+  neon_sources("-march=armv8.2-a+dotprod" dot_product.cpp)
+  neon_sources("-march=armv8.2-a+dotprod+i8mm" gemm_i8mm.cpp)
+endif()

@@ -14,10 +14,12 @@
 
 namespace tandem {
 
-extern const CpuOperator kConvolutionOperator;
+extern const CpuOperator kDepthwiseOperator;
+extern const CpuOperator kGemmOperator;
 
 inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kConvolutionOperator,
+    &kDepthwiseOperator,
+    &kGemmOperator,
 };
 
 }  // namespace tandem

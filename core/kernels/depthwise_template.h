@@ -1,0 +1,217 @@
+#pragma once
+
+// Depthwise kernels, over an instruction family that derives from FloatLanes or Int8Lanes and supplies:
+//
+//   kLayout                         how its weights are packed
+//   Weights                         one group's, as they lie in memory
+//   kHoldsWeights                   whether a 3x3 filter's fit in registers
+//   combine(const Block* rows)      makes an operand from the input blocks under one group of taps
+//   accumulate(sums, operand, weights)
+
+#include "core/kernels/depthwise.h"
+
+namespace tandem {
+
+template <class Vectors, int kVectors>
+struct FloatLanes {
+  using V = Vectors;
+  using Block = Several<typename V::F32, kVectors>;
+  using Sums = Block;
+  using Weights = Block;
+  static constexpr DepthwiseLayout kLayout{
+      .weights = DepthwiseWeights::f32, .channels = kVectors * V::kLanes, .group = 1};
+  static constexpr bool kHoldsWeights = true;
+
+  TANDEM_INLINE static Block combine(const Block* rows) { return rows[0]; }
+  TANDEM_INLINE static void accumulate(Sums& sums, const Block& input, const Weights& weights) {
+    TANDEM_UNROLL
+    for (int i = 0; i < kVectors; ++i) sums.part[i] = V::multiply_add(sums.part[i], input.part[i], weights.part[i]);
+  }
+
+  /// Moves blocks between memory and registers.
+  template <Rounding>
+  class Port {
+   public:
+    TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/)
+        : min_(V::splat(args.finish.min)), max_(V::splat(args.finish.max)) {}
+    TANDEM_INLINE Block padding() const { return {}; }
+    TANDEM_INLINE Block load(const std::byte* from) const {
+      Block block;
+      TANDEM_UNROLL
+      for (int i = 0; i < kVectors; ++i) block.part[i] = V::template read<typename V::F32>(from + i * V::kBytes);
+      return block;
+    }
+    TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* /*scales*/) const {
+      TANDEM_UNROLL
+      for (int i = 0; i < kVectors; ++i) V::store(to + i * V::kBytes, V::clamp(sums.part[i], min_, max_));
+    }
+
+   private:
+    typename V::F32 min_, max_;
+  };
+};
+
+template <class Vectors>
+struct Int8Lanes {
+  using V = Vectors;
+  using Block = typename V::U8;
+  using Sums = Several<typename V::I32, 4>;
+  static constexpr bool kHoldsWeights = false;
+
+  template <Rounding kRounding>
+  class Port {
+   public:
+    TANDEM_INLINE Port(const DepthwiseArgs& args, bool flips)
+        : requantize_(args.finish),
+          padding_(V::splat(static_cast<uint8_t>(args.zero_point ^ args.flip))),
+          flip_(flips ? V::splat(args.flip) : Block{}) {}
+    TANDEM_INLINE Block padding() const { return padding_; }
+    TANDEM_INLINE Block load(const std::byte* from) const { return V::template read<Block>(from) ^ flip_; }
+    /// Where narrowing shuffles lanes, the layout is `interleaved` and the two cancel.
+    TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* scales) const {
+      V::store(to, requantize_(sums, static_cast<const Sums*>(scales)[0], static_cast<const Sums*>(scales)[1]));
+    }
+
+   private:
+    Requantizer<V, kRounding> requantize_;
+    Block padding_, flip_;
+  };
+};
+
+template <class Family>
+class Depthwise {
+  using V = typename Family::V;
+  using Block = typename Family::Block;
+  using Sums = typename Family::Sums;
+  using Weights = typename Family::Weights;
+  static constexpr DepthwiseLayout kLayout = Family::kLayout;
+  static constexpr int kGroup = kLayout.group;
+  static constexpr bool kIsFloat = kLayout.weights == DepthwiseWeights::f32;
+
+ public:
+  template <int kSize, int kStride>
+  static void convolve(const DepthwiseArgs& args) {
+    if constexpr (kIsFloat) {
+      each_block<kSize, kStride, Rounding::general>(args);
+    } else {
+      with_rounding(args.finish.rounding, [&]<Rounding kRounding>() { each_block<kSize, kStride, kRounding>(args); });
+    }
+  }
+
+ private:
+  template <int kSize, int kStride, Rounding kRounding>
+  [[gnu::noinline]] static void each_block(const DepthwiseArgs& args) {
+    const typename Family::template Port<kRounding> port(args, kLayout.flips);
+    const std::byte* packed = args.weights;
+    for (int channel = 0; channel < args.channels; channel += kLayout.channels, packed += args.block_bytes) {
+      const size_t at = V::max(V::min(channel, args.channels - kLayout.channels), 0) * (kIsFloat ? sizeof(float) : 1);
+      if constexpr (kSize == 0) {
+        any_filter(args, port, packed, at);
+      } else {
+        slide<kSize, kStride, kSize == 3 && (kIsFloat || kRounding != Rounding::general)>(args, port, packed, at);
+      }
+    }
+  }
+
+  /// Loads and combines each input column once, and adds it to the sums of all the outputs whose windows cover it.
+  template <int kSize, int kStride, bool kUnrolled, class Port>
+  TANDEM_INLINE static void slide(const DepthwiseArgs& args, const Port& port, const std::byte* packed, size_t at) {
+    constexpr int kGroups = (kSize + kGroup - 1) / kGroup;
+    constexpr int kOpen = (kSize + kStride - 1) / kStride;
+    constexpr bool kHolds = Family::kHoldsWeights && kSize == 3;
+    const auto* const biases = reinterpret_cast<const Sums*>(packed);
+    const auto* const weights = reinterpret_cast<const Weights*>(biases + 1);
+    Weights held[kSize * kGroups];
+    if constexpr (kHolds) {
+      TANDEM_UNROLL
+      for (int i = 0; i < kSize * kGroups; ++i) held[i] = weights[i];
+    }
+    const std::byte* lines[kSize];
+    TANDEM_UNROLL
+    for (int y = 0; y < kSize; ++y) lines[y] = args.lines[y] + at;
+    const size_t line_bytes = args.line_bytes;
+    const ptrdiff_t tap_step = args.tap_step;
+    ptrdiff_t position = args.first_tap;
+
+    // open[age] belongs to the output that began `age` steps ago.
+    Sums open[kOpen] = {};
+    const auto step = [&](int begun) TANDEM_INLINE_LAMBDA {
+      TANDEM_UNROLL
+      for (int age = kOpen - 1; age > 0; --age) open[age] = open[age - 1];
+      open[0] = *biases;
+      TANDEM_UNROLL
+      for (int phase = 0; phase < kStride; ++phase, position += tap_step) {
+        Block column[kGroups * kGroup];
+        if (static_cast<size_t>(position) < line_bytes) [[likely]] {
+          TANDEM_UNROLL
+          for (int y = 0; y < kSize; ++y) column[y] = port.load(lines[y] + position);
+        } else {
+          TANDEM_UNROLL
+          for (int y = 0; y < kSize; ++y) column[y] = port.padding();
+        }
+        TANDEM_UNROLL
+        for (int y = kSize; y < kGroups * kGroup; ++y) column[y] = column[kSize - 1];
+        TANDEM_UNROLL
+        for (int group = 0; group < kGroups; ++group) {
+          const auto operand = Family::combine(column + group * kGroup);
+          TANDEM_UNROLL
+          for (int age = kOpen - 1; age >= 0; --age) {
+            const int x = age * kStride + phase;
+            if (x < kSize && age < begun)
+              Family::accumulate(open[age], operand, (kHolds ? held : weights)[x * kGroups + group]);
+          }
+        }
+      }
+    };
+    TANDEM_UNROLL
+    for (int begun = 1; begun < kOpen; ++begun) step(begun);
+
+    const size_t output_step = args.output_step;
+    std::byte* output = args.output + at;
+    for (int left = args.outputs;;) {
+      // After kOpen steps the sums are back in the registers they started in, so none is ever copied.
+      TANDEM_UNROLL
+      for (int turn = 0; turn < (kUnrolled ? kOpen : 1); ++turn) {
+        step(kOpen);
+        port.store(output, open[kOpen - 1], weights + kSize * kGroups);
+        if (--left == 0) return;
+        output += output_step;
+      }
+    }
+  }
+
+  template <class Port>
+  TANDEM_INLINE static void any_filter(const DepthwiseArgs& args, const Port& port, const std::byte* packed,
+                                       size_t at) {
+    for (int output = 0; output < args.outputs; ++output) {
+      Sums sums = *reinterpret_cast<const Sums*>(packed);
+      const auto* weights = reinterpret_cast<const Weights*>(packed + sizeof sums);
+      for (int x = 0; x < args.filter_width; ++x) {
+        const ptrdiff_t position = args.first_tap + output * args.input_step + x * args.tap_step;
+        const bool is_inside = static_cast<size_t>(position) < args.line_bytes;
+        for (int y = 0; y < args.filter_height; y += kGroup) {
+          Block rows[kGroup];
+          TANDEM_UNROLL
+          for (int i = 0; i < kGroup; ++i)
+            rows[i] = is_inside ? port.load(args.lines[y + i] + at + position) : port.padding();
+          Family::accumulate(sums, Family::combine(rows), *weights++);
+        }
+      }
+      port.store(args.output + at + output * args.output_step, sums, weights);
+    }
+  }
+};
+
+template <class Family, int kSize = 0, int kStride = 0>
+constexpr DepthwiseKernel depthwise_row(const char* stem) {
+  return {row<typename Family::V>(stem), Family::kLayout, kSize, kStride,
+          Depthwise<Family>::template convolve<kSize, kStride>};
+}
+
+/// A family's rows: those for the common filters, and then the one for any.
+#define TANDEM_DEPTHWISE_ROWS(Family, stem)                                                 \
+  depthwise_row<Family, 3, 1>(stem "_3x3"), depthwise_row<Family, 3, 2>(stem "_3x3s2"),     \
+      depthwise_row<Family, 5, 1>(stem "_5x5"), depthwise_row<Family, 5, 2>(stem "_5x5s2"), \
+      depthwise_row<Family>(stem)
+
+}  // namespace tandem

@@ -1,0 +1,117 @@
+#pragma once
+
+// How a convolution's sums become outputs: a clamp for floats, and for integers rescale() from core/quantization.h,
+// rearranged so that it is still exact but costs little more than its multiplication.
+//
+// With y the high product and n the right shift, rounding ties upward is ((y >> (n - 1)) + 1) >> 1. Only the first
+// shift needs 32-bit lanes; the rest happens on twice as many lanes of 16 bits, where saturation cannot change a result
+// that ends in 8. Ties go away from zero if negative y first steps down by 1.
+
+#include "core/kernels/vectors.h"
+
+namespace tandem {
+
+/// The cheapest sequence that is exact for every channel of a layer.
+enum class Rounding : uint8_t {
+  rectified,  ///< As `shrinking`, and the activation discards negative values, however they round.
+  shrinking,  ///< Every exponent is negative.
+  general,
+};
+
+struct Finish {
+  float min, max;
+
+  // For 8-bit outputs, in uint8's terms: int8's values are 128 higher here, and `flip` takes them back.
+  Rounding rounding;
+  uint8_t zero_point, low, high, flip;
+};
+
+/// What Requantizer needs beyond the vector layer V. An instruction set hides what it can do better.
+template <class V>
+struct GenericRequantize : V {
+  using typename V::I16;
+  using typename V::I32;
+  using typename V::U8;
+
+  /// Added to exponents as they are packed, which spares a kernel doing it.
+  static constexpr int kExponentBias = 0;
+
+  /// y >> (-exponent - 1), saturated, for two vectors.
+  TANDEM_INLINE static I16 shift_all_but_one(I32 y0, I32 exponent0, I32 y1, I32 exponent1) {
+    return V::narrow_to_i16(y0 >> ~exponent0, y1 >> ~exponent1);
+  }
+  /// Saturating; the offset is not negative.
+  TANDEM_INLINE static I16 add_offset(I16 value, I16 offset) { return V::min(value, INT16_MAX - offset) + offset; }
+  /// (value + 1) >> 1, saturated, for two vectors.
+  TANDEM_INLINE static U8 halve_to_bytes(I16 low, I16 high) {
+    return V::narrow_to_u8(low - (low >> 1), high - (high >> 1));
+  }
+  /// The two narrowing steps above may shuffle the lanes, and this restores their order.
+  TANDEM_INLINE static U8 in_lane_order(U8 bytes) { return bytes; }
+};
+
+template <class V, Rounding kRounding>
+class Requantizer {
+  using I16 = typename V::I16;
+  using I32 = typename V::I32;
+  using U8 = typename V::U8;
+
+ public:
+  /// As many as make one vector of bytes.
+  using Quad = Several<I32, 4>;
+
+  TANDEM_INLINE explicit Requantizer(const Finish& finish)
+      : twice_zero_point_(V::splat(static_cast<int16_t>(2 * finish.zero_point))),
+        low_(V::splat(finish.low)),
+        high_(V::splat(static_cast<uint8_t>(kRectified ? finish.high - finish.zero_point : finish.high))),
+        to_stored_(V::splat(static_cast<uint8_t>(kRectified ? finish.zero_point ^ finish.flip : finish.flip))) {}
+
+  /// The output bytes, before V::in_lane_order(). Exponents include V::kExponentBias.
+  TANDEM_INLINE U8 operator()(Quad sums, const Quad& mantissas, Quad exponents) const {
+    I32* const y = sums.part;
+    I32* const e = exponents.part;
+    TANDEM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if constexpr (kRounding == Rounding::general) {
+        y[i] = twice_rescaled(y[i], mantissas.part[i], e[i] - V::kExponentBias);
+        e[i] = V::splat(V::kExponentBias - 1);
+      } else {
+        y[i] = V::high_product(y[i], mantissas.part[i]);
+        if constexpr (!kRectified) y[i] += y[i] >> 31;
+      }
+    }
+    const I16 first = V::shift_all_but_one(y[0], e[0], y[1], e[1]);
+    const I16 second = V::shift_all_but_one(y[2], e[2], y[3], e[3]);
+    if constexpr (kRectified) return V::min(V::halve_to_bytes(first, second), high_) + to_stored_;
+    const U8 bytes =
+        V::halve_to_bytes(V::add_offset(first, twice_zero_point_), V::add_offset(second, twice_zero_point_));
+    return V::clamp(bytes, low_, high_) + to_stored_;
+  }
+
+ private:
+  static constexpr bool kRectified = kRounding == Rounding::rectified;
+
+  TANDEM_INLINE static I32 twice_rescaled(I32 x, I32 mantissa, I32 exponent) {
+    const I32 left = V::max(exponent, I32{});
+    const I32 rescaled =
+        V::rounding_shift_right(V::high_product(V::saturating_shift_left(x, left), mantissa), left - exponent);
+    return V::saturating_shift_left(rescaled, V::splat(1));
+  }
+
+  I16 twice_zero_point_;
+  U8 low_, high_, to_stored_;
+};
+
+/// Calls body.template operator()<rounding>().
+template <class Body>
+TANDEM_INLINE void with_rounding(Rounding rounding, const Body& body) {
+  if (rounding == Rounding::rectified) {
+    body.template operator()<Rounding::rectified>();
+  } else if (rounding == Rounding::shrinking) {
+    body.template operator()<Rounding::shrinking>();
+  } else {
+    body.template operator()<Rounding::general>();
+  }
+}
+
+}  // namespace tandem

@@ -1,0 +1,84 @@
+#pragma once
+
+// The contract of the matrix kernels behind convolution and fully connected layers. A row is an output pixel, a column
+// an output channel, and depth runs over the filter's taps and input channels.
+//
+// Weights are packed in blocks of Tile::cols columns, the last filled out with zeros:
+//
+//   biases [cols], weights [depth / Tile::depth][cols][Tile::depth], and for int8 mantissas [cols], exponents [cols]
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/kernels/finish.h"
+
+namespace tandem {
+
+/// The elements that a kernel's instructions multiply the weights by. An 8-bit tensor in another form is converted.
+enum class InputForm : uint8_t {
+  f32,
+  i8,
+  u8,
+  i16,  ///< Holding uint8's values.
+};
+
+/// An entry of GemmArgs::offsets for a tap outside the input.
+inline constexpr int32_t kPaddingTap = -1;
+
+struct GemmArgs {
+  const std::byte* input;
+  /// Row r is at input + r * input_stride, and has one tap...
+  size_t input_stride;
+  /// ...unless there is a table of [rows][taps] byte offsets from `input`.
+  const int32_t* offsets;
+  /// A tap's worth of real zeros.
+  const std::byte* padding;
+  int taps;
+  /// Of each tap; a multiple of Tile::depth.
+  int depth;
+
+  const std::byte* weights;
+  size_t block_bytes;
+  /// For int8, if not null: a value for each row, added to its sums.
+  const int32_t* row_terms;
+  /// For floats, if not null: laid out as the output, and added to it before the clamp.
+  const std::byte* residual;
+
+  std::byte* output;
+  size_t output_stride;
+  int rows, cols;
+  Finish finish;
+};
+
+/// Rewrites rows of 8-bit values in a kernel's InputForm.
+struct ConvertArgs {
+  const uint8_t* input;
+  size_t input_stride;
+  /// Reads may go on past a row, up to here.
+  const uint8_t* input_end;
+  /// Makes the input uint8.
+  uint8_t flip;
+  /// Writes may go on past a row by up to kConvertSlack.
+  std::byte* output;
+  size_t output_stride;
+  int rows, depth;
+  /// If not null, receives row_factor times the sum of each row as uint8.
+  int32_t* row_terms;
+  int32_t row_factor;
+};
+inline constexpr size_t kConvertSlack = 128;
+
+struct Tile {
+  int rows, cols, depth;
+};
+
+struct GemmKernel : KernelRow {
+  InputForm form;
+  Tile tile;
+  int exponent_bias;
+  void (*multiply)(const GemmArgs& args);
+  /// Null for floats.
+  void (*convert)(const ConvertArgs& args);
+};
+
+}  // namespace tandem

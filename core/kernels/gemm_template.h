@@ -1,0 +1,260 @@
+#pragma once
+
+// Everything in a matrix kernel but its inner step, which an instruction family supplies by deriving from GemmStep:
+//
+//   template <int kR, int kC>
+//   static void accumulate(Sum (&sums)[kR][kC], const Input* const (&rows)[kR], const Weight* weights, int depth);
+//
+// adds `depth` products to kR rows of the first kC vectors of a block's columns.
+
+#include "core/kernels/gemm.h"
+#include "core/kernels/gemm_convert.h"
+
+namespace tandem {
+
+template <class Vectors, InputForm kInputForm, class InputType, int kTileRows, int kTileVectors, int kTileDepth>
+struct GemmStep {
+  using V = Vectors;
+  using Input = InputType;
+  static constexpr InputForm kForm = kInputForm;
+  static constexpr int kRows = kTileRows;
+  static constexpr int kVectors = kTileVectors;
+  static constexpr int kCols = kVectors * V::kLanes;
+  static constexpr int kDepth = kTileDepth;
+
+  // A step that keeps its sums in another arrangement converts from rows of columns here, and back.
+  TANDEM_INLINE static void arrange(auto& /*sums*/) {}
+  TANDEM_INLINE static void restore(auto& /*sums*/) {}
+};
+
+template <class V, int kRows, int kVectors>
+struct FloatStep : GemmStep<V, InputForm::f32, float, kRows, kVectors, 1> {
+  using Sum = typename V::F32;
+  using Weight = float;
+
+  template <int kR, int kC>
+  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const float* const (&rows)[kR], const float* weights,
+                                       int depth) {
+    for (ptrdiff_t k = 0; k < depth; ++k, weights += kVectors * V::kLanes) {
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) {
+        const Sum input = V::splat(rows[r][k]);
+        TANDEM_UNROLL
+        for (int c = 0; c < kC; ++c) sums[r][c] = V::multiply_add(sums[r][c], input, V::load(weights + c * V::kLanes));
+      }
+    }
+  }
+};
+
+template <class V, InputForm kForm, class Input, int kRows, int kVectors, int kDepth>
+struct Int8Step : GemmStep<V, kForm, Input, kRows, kVectors, kDepth> {
+  using Sum = typename V::I32;
+  using Weight = int8_t;
+};
+
+template <class Step>
+class Gemm {
+  using V = typename Step::V;
+  using Sum = typename Step::Sum;
+  using Input = typename Step::Input;
+  static constexpr bool kIsFloat = Step::kForm == InputForm::f32;
+
+ public:
+  /// Each block of weights stays in cache while all the rows pass it.
+  static void multiply(const GemmArgs& args) {
+    const std::byte* block = args.weights;
+    for (int col = 0; col < args.cols; col += Step::kCols, block += args.block_bytes) {
+      narrowest_strip<Step::kVectors>(args,
+                                      {.block = block, .first = col, .count = V::min(args.cols - col, Step::kCols)});
+    }
+  }
+
+ private:
+  struct Columns {
+    const std::byte* block;
+    int first, count;
+  };
+
+  template <int kC>
+  TANDEM_INLINE static void narrowest_strip(const GemmArgs& args, Columns columns) {
+    if constexpr (kC % 2 == 0 && kC * V::kLanes > 8) {
+      if (columns.count <= kC / 2 * V::kLanes) return narrowest_strip<kC / 2>(args, columns);
+    }
+    const int whole = args.rows / Step::kRows * Step::kRows;
+    const int rest = args.rows - whole;
+    strip<Step::kRows, kC>(args, columns, 0, whole);
+    if (whole > 0 && 2 * rest > Step::kRows) {
+      // Computing some rows twice is quicker than that many single rows.
+      strip<Step::kRows, kC>(args, columns, args.rows - Step::kRows, args.rows);
+    } else if (rest > 0) {
+      strip<1, kC>(args, columns, whole, args.rows);
+    }
+  }
+
+  template <int kR, int kC>
+  [[gnu::noinline]] static void strip(const GemmArgs& args, Columns columns, size_t first_row, size_t end_row) {
+    for (size_t row = first_row; row < end_row; row += kR) {
+      Sum sums[kR][kC];
+      start(sums, args, columns, row);
+      Step::arrange(sums);
+      const auto* weights = reinterpret_cast<const typename Step::Weight*>(columns.block + Step::kCols * 4);
+      size_t tap = 0;
+      do {
+        const Input* rows[kR];
+        find_rows(rows, args, row, tap);
+        Step::accumulate(sums, rows, weights, args.depth);
+        weights += static_cast<size_t>(args.depth) * Step::kCols;
+      } while (++tap < static_cast<size_t>(args.taps));
+      Step::restore(sums);
+      if constexpr (kIsFloat) {
+        clamp_and_store(sums, args, columns, row);
+      } else {
+        with_rounding(args.finish.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
+          requantize_and_store<kRounding>(sums, args, columns, row, reinterpret_cast<const int32_t*>(weights));
+        });
+      }
+    }
+  }
+
+  template <int kR, int kC>
+  TANDEM_INLINE static void start(Sum (&sums)[kR][kC], const GemmArgs& args, Columns columns, size_t row) {
+    const std::byte* biases = columns.block;
+    TANDEM_UNROLL
+    for (int r = 0; r < kR; ++r) {
+      // Loading the biases again for each row leaves the vector pipes free, and copying them would not.
+      asm volatile("" : "+r"(biases));
+      TANDEM_UNROLL
+      for (int c = 0; c < kC; ++c) sums[r][c] = V::template read<Sum>(biases + c * V::kBytes);
+    }
+    if constexpr (!kIsFloat) {
+      if (args.row_terms == nullptr) return;
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) {
+        TANDEM_UNROLL
+        for (int c = 0; c < kC; ++c) sums[r][c] += args.row_terms[row + r];
+      }
+    }
+  }
+
+  template <int kR>
+  TANDEM_INLINE static void find_rows(const Input* (&rows)[kR], const GemmArgs& args, size_t row, size_t tap) {
+    if (args.offsets == nullptr) {
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) rows[r] = reinterpret_cast<const Input*>(args.input + (row + r) * args.input_stride);
+      return;
+    }
+    TANDEM_UNROLL
+    for (int r = 0; r < kR; ++r) {
+      const int32_t offset = args.offsets[(row + r) * args.taps + tap];
+      rows[r] = reinterpret_cast<const Input*>(offset == kPaddingTap ? args.padding : args.input + offset);
+    }
+  }
+
+  /// Calls visit(sum, byte offset) for each vector of a tile.
+  template <int kR, int kC, class Visit>
+  TANDEM_INLINE static void each_vector(Sum (&sums)[kR][kC], size_t stride, const Visit& visit) {
+    TANDEM_UNROLL
+    for (int r = 0; r < kR; ++r) {
+      TANDEM_UNROLL
+      for (int c = 0; c < kC; ++c) visit(sums[r][c], r * stride + c * V::kBytes);
+    }
+  }
+
+  template <int kR, int kC>
+  TANDEM_INLINE static void clamp_and_store(Sum (&sums)[kR][kC], const GemmArgs& args, Columns columns, size_t row) {
+    constexpr int kWhole = kC * V::kLanes;
+    const size_t stride = args.output_stride;
+    const size_t corner = row * stride + columns.first * sizeof(float);
+    std::byte* const output = args.output + corner;
+    if (columns.count != kWhole) [[unlikely]] {
+      Sum spilled[kR][kC];
+      each_vector(sums, sizeof spilled[0], [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA {
+        V::store(reinterpret_cast<std::byte*>(spilled) + at, sum);
+      });
+      return store_ragged(&spilled[0][0], kR, kC, args, corner, columns.count);
+    }
+    if (args.residual != nullptr) {
+      const std::byte* const residual = args.residual + corner;
+      each_vector(sums, stride,
+                  [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { sum += V::template read<Sum>(residual + at); });
+    }
+    if (args.finish.min != -__builtin_inff()) {
+      const Sum min = V::splat(args.finish.min);
+      each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::max(sum, min); });
+    }
+    if (args.finish.max != __builtin_inff()) {
+      const Sum max = V::splat(args.finish.max);
+      each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::min(sum, max); });
+    }
+    each_vector(sums, stride, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { V::store(output + at, sum); });
+  }
+
+  /// The same for a tile with fewer columns than lanes.
+  [[gnu::noinline]] static void store_ragged(const Sum* sums, int rows, int vectors, const GemmArgs& args,
+                                             size_t corner, int cols) {
+    const Sum min = V::splat(args.finish.min);
+    const Sum max = V::splat(args.finish.max);
+    for (int r = 0; r < rows; ++r, sums += vectors, corner += args.output_stride) {
+      for (int col = 0; col < cols; col += V::kLanes) {
+        const int lanes = V::min(cols - col, V::kLanes);
+        Sum sum = sums[col / V::kLanes];
+        if (args.residual != nullptr)
+          sum += V::load_first(reinterpret_cast<const float*>(args.residual + corner) + col, lanes);
+        V::store_first(reinterpret_cast<float*>(args.output + corner) + col, V::clamp(sum, min, max), lanes);
+      }
+    }
+  }
+
+  template <Rounding kRounding, int kR, int kC>
+  TANDEM_INLINE static void requantize_and_store(Sum (&sums)[kR][kC], const GemmArgs& args, Columns columns, size_t row,
+                                                 const int32_t* scales) {
+    constexpr int kWhole = kC * V::kLanes;
+    // Four vectors make one of bytes, so narrow tiles requantize several rows at once.
+    constexpr int kRowsAtOnce = 4 / kC;
+    const Requantizer<V, kRounding> requantize(args.finish);
+    Several<Sum, 4> mantissas, exponents;
+    TANDEM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      mantissas.part[i] = V::load(scales + i % kC * V::kLanes);
+      exponents.part[i] = V::load(scales + Step::kCols + i % kC * V::kLanes);
+    }
+    using Line = typename VectorOf<uint8_t, kWhole>::Type;
+    Line lines[kR];
+    TANDEM_UNROLL
+    for (int r = 0; r < kR; r += kRowsAtOnce) {
+      Several<Sum, 4> quad;
+      TANDEM_UNROLL
+      for (int i = 0; i < 4; ++i) quad.part[i] = sums[V::min(r + i / kC, kR - 1)][i % kC];
+      const auto bytes =
+          V::template as<Several<Line, kRowsAtOnce>>(V::in_lane_order(requantize(quad, mantissas, exponents)));
+      TANDEM_UNROLL
+      for (int i = 0; i < kRowsAtOnce; ++i) {
+        if (r + i < kR) lines[r + i] = bytes.part[i];
+      }
+    }
+    const size_t stride = args.output_stride;
+    std::byte* const output = args.output + row * stride + columns.first;
+    if (columns.count == kWhole) [[likely]] {
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) V::store(output + r * stride, lines[r]);
+      return;
+    }
+    uint8_t spilled[kR * kWhole + V::kBytes];
+    TANDEM_UNROLL
+    for (int r = 0; r < kR; ++r) V::store(spilled + r * kWhole, lines[r]);
+    for (int r = 0; r < kR; ++r) V::copy_short(output + r * stride, spilled + r * kWhole, columns.count);
+  }
+};
+
+template <class Step>
+constexpr GemmKernel gemm_row(const char* stem) {
+  GemmKernel kernel{row<typename Step::V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0,
+                    Gemm<Step>::multiply,        nullptr};
+  if constexpr (Step::kForm != InputForm::f32) {
+    kernel.exponent_bias = Step::V::kExponentBias;
+    kernel.convert = convert<typename Step::V, Step::kForm>;
+  }
+  return kernel;
+}
+
+}  // namespace tandem

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/kernels/depthwise.h"
+#include "runtime/cpu/convolution/filter.h"
+
+namespace tandem {
+
+/// Lays a filter out as core/kernels/depthwise.h describes. The input's zero point goes into the bias.
+class DepthwisePacker {
+ public:
+  DepthwisePacker(const Operation& operation, const DepthwiseKernel& kernel);
+
+  const FilterFacts& facts() const { return facts_; }
+  size_t block_bytes() const { return block_bytes_; }
+  size_t bytes() const;
+
+  /// Allocates nothing.
+  void pack(FilterValues values, std::byte* packed) const;
+
+ private:
+  void pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const;
+
+  const DepthwiseLayout& layout_;
+  FilterFacts facts_;
+  int32_t groups_per_column_;
+  size_t weight_bytes_, group_bytes_, block_bytes_;
+  /// The input's, as the kernel sees it.
+  uint32_t zero_point_ = 0;
+};
+
+}  // namespace tandem

@@ -1,0 +1,175 @@
+// Depthwise convolution, a line of outputs at a time.
+
+#include <algorithm>
+
+#include "core/integers.h"
+#include "neon/convolution_tables.h"
+#include "runtime/cpu/convolution/depthwise_packer.h"
+#include "runtime/cpu/convolution/packed_filter.h"
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/portable/convolution_tables.h"
+#include "x86/convolution_tables.h"
+
+namespace tandem {
+namespace {
+
+// clang-format off
+constexpr const Table<DepthwiseKernel>* kTables[] = {
+    TANDEM_ON_AARCH64(&neon::kDotDepthwises)
+    TANDEM_ON_ARM(&neon::kDepthwises)
+    TANDEM_ON_X86(&x86::kAvx512Depthwises, &x86::kAvx2Depthwises)
+    &portable::kDepthwises,
+};
+// clang-format on
+
+// The most that a kernel overshoots by when the channels do not fill a block.
+constexpr size_t kSlack = 64;
+// A kernel passes over a line once for each block of channels, so long lines go in pieces that stay in cache.
+constexpr size_t kPieceBytes = 16 << 10;
+constexpr size_t kLeastPieceOutputs = 28;
+
+template <class Element>
+void repeat_each(const std::byte* from, size_t count, int32_t times, std::byte* to) {
+  for (size_t i = 0; i < count; ++i)
+    std::fill_n(reinterpret_cast<Element*>(to) + i * times, times, reinterpret_cast<const Element*>(from)[i]);
+}
+
+class PlannedDepthwise final : public CpuKernel {
+ public:
+  PlannedDepthwise(Chain group, const DepthwiseKernel& kernel, const std::byte* weights, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        packer_(group.front(), kernel),
+        conv_(packer_.facts().conv),
+        weights_(weights),
+        input_(group.front().input()),
+        pixel_bytes_(conv_.output_channels * size_of(input_.type)),
+        line_bytes_(conv_.width.input * pixel_bytes_),
+        is_narrow_(conv_.output_channels < kernel.layout.channels),
+        is_staged_(is_narrow_ || conv_.group_outputs() > 1),
+        lines_(round_up(conv_.height.taps, kernel.layout.group)),
+        staged_at_(round_up(weights == nullptr ? packer_.bytes() : 0, kHostAlignment)),
+        padding_(line_bytes_ + kSlack, static_cast<std::byte>(input_.quantization.zero_point())) {
+    const size_t window_bytes = pixel_bytes_ * conv_.height.taps * conv_.width.stride;
+    const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
+    piece_outputs_ = ceil_div(conv_.width.output, pieces);
+    const size_t output_line = conv_.width.output * pixel_bytes_;
+    work_ = {.unit_cycles = static_cast<double>(output_line) * (conv_.taps() + 3) / 12,
+             .shared_scratch = staged_at_ + (is_staged_ ? input_.bytes() * conv_.group_outputs() + kSlack : 0),
+             .thread_scratch = lines_ * sizeof(void*) + (is_narrow_ ? output_line + kSlack : 0)};
+  }
+
+ private:
+  Status prepare(Window /*rows*/) override {
+    if (weights_ == nullptr)
+      packer_.pack({input(kFilterInput), packer_.facts().has_bias ? input(kBiasInput) : nullptr}, shared_scratch());
+    if (is_staged_) stage_input();
+    return {};
+  }
+
+  /// Copies the input to where there is room to overshoot, with each channel repeated for each of its outputs.
+  void stage_input() const {
+    std::byte* const staged = shared_scratch() + staged_at_;
+    if (conv_.group_outputs() == 1) {
+      std::memcpy(staged, input(), input_.bytes());
+    } else {
+      const auto repeat = input_.type == DataType::f32 ? repeat_each<float> : repeat_each<uint8_t>;
+      repeat(input(), input_.shape.elements(), conv_.group_outputs(), staged);
+    }
+  }
+
+  void compute(const Task& task) const override {
+    const std::byte* const source = is_staged_ ? shared_scratch() + staged_at_ : input();
+    auto** const lines = reinterpret_cast<const std::byte**>(task.scratch);
+    std::byte* const roomy_line = task.scratch + lines_ * sizeof(void*);
+    const size_t output_line = conv_.width.output * pixel_bytes_;
+    DepthwiseArgs args{.lines = lines,
+                       .tap_step = static_cast<ptrdiff_t>(conv_.width.dilation * pixel_bytes_),
+                       .line_bytes = line_bytes_,
+                       .filter_height = conv_.height.taps,
+                       .filter_width = conv_.width.taps,
+                       .channels = conv_.output_channels,
+                       .zero_point = static_cast<uint8_t>(input_.quantization.zero_point()),
+                       .flip = flip_to(input_.type, kernel_.layout.unsigned_input),
+                       .weights = weights_ != nullptr ? weights_ : shared_scratch(),
+                       .block_bytes = packer_.block_bytes(),
+                       .finish = packer_.facts().finish};
+    for (auto line = static_cast<int32_t>(task.units.begin); line < task.units.end; ++line) {
+      const std::byte* const image = source + line / conv_.height.output * line_bytes_ * conv_.height.input;
+      for (int32_t tap = 0; tap < lines_; ++tap) {
+        const int32_t y = tap < conv_.height.taps ? conv_.height.position(line % conv_.height.output, tap) : -1;
+        lines[tap] = conv_.height.is_inside(y) ? image + y * line_bytes_ : padding_.data();
+      }
+      std::byte* const destination = output() + line * output_line;
+      convolve_line(args, is_narrow_ ? roomy_line : destination);
+      if (is_narrow_) std::memcpy(destination, roomy_line, output_line);
+    }
+  }
+
+  /// A kernel that slides meets a dilated filter as that many plain ones, each over its own share of the columns.
+  void convolve_line(DepthwiseArgs& args, std::byte* line) const {
+    const SlidingAxis& width = conv_.width;
+    const int32_t phases = kernel_.size != 0 ? width.dilation : 1;
+    args.output_step = phases * pixel_bytes_;
+    args.input_step = static_cast<ptrdiff_t>(width.stride * args.output_step);
+    for (int32_t phase = 0; phase < std::min(phases, width.output); ++phase) {
+      const int32_t outputs = ceil_div(width.output - phase, phases);
+      for (int32_t done = 0; done < outputs; done += piece_outputs_) {
+        const int32_t first = phase + done * phases;
+        args.first_tap = width.position(first, 0) * static_cast<ptrdiff_t>(pixel_bytes_);
+        args.output = line + first * pixel_bytes_;
+        args.outputs = std::min(piece_outputs_, outputs - done);
+        kernel_.convolve(args);
+      }
+    }
+  }
+
+  const DepthwiseKernel& kernel_;
+  DepthwisePacker packer_;
+  const Convolution& conv_;
+  const std::byte* weights_;
+  TensorInfo input_;
+  size_t pixel_bytes_, line_bytes_;
+  bool is_narrow_, is_staged_;
+  int32_t lines_;
+  int32_t piece_outputs_ = 0;
+  size_t staged_at_;
+  std::vector<std::byte> padding_;
+};
+
+bool takes_values(const DepthwiseLayout& layout, const Operation& operation) {
+  const DataType type = operation.input().type;
+  if (type == DataType::f32 || layout.weights == DepthwiseWeights::f32)
+    return type == DataType::f32 && layout.weights == DepthwiseWeights::f32;
+  if (!layout.flips && flip_to(type, layout.unsigned_input) != 0) return false;
+  const int32_t zero_point = flipped_zero_point(operation.input(kFilterInput), false);
+  if (layout.weights == DepthwiseWeights::i8) return zero_point == 0;
+  return layout.weights == DepthwiseWeights::i16 || -zero_point <= INT8_MAX;
+}
+
+bool takes_window(const DepthwiseKernel& kernel, const Operation& operation, const Convolution& conv) {
+  if (kernel.size == 0) return true;
+  // Phases interleave their outputs, which overshooting would overwrite.
+  const bool can_dilate = conv.output_channels >= kernel.layout.channels;
+  return operation.is_constant(kFilterInput) && conv.height.taps == kernel.size && conv.width.taps == kernel.size &&
+         conv.width.stride == kernel.stride && (conv.width.dilation == 1 || can_dilate);
+}
+
+Choice choose(Chain chain, Selector& selector) {
+  const Operation& operation = chain.front();
+  const Convolution conv = convolution_of(operation);
+  // With one input channel it is a plain convolution.
+  if (conv.groups == 1) return {};
+  const auto matches = [&](const DepthwiseKernel& kernel) {
+    return takes_values(kernel.layout, operation) && takes_window(kernel, operation, conv);
+  };
+  return {selector.find(kTables, matches), PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack};
+}
+
+}  // namespace
+
+const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose,
+                                     [](RowList& rows) { append_rows(kTables, rows); }};
+
+}  // namespace tandem

@@ -1,0 +1,98 @@
+#include "runtime/cpu/convolution/gemm_packer.h"
+
+#include "core/integers.h"
+
+namespace tandem {
+namespace {
+
+/// Flips a contiguous column of bytes and spreads it out, a Word at a time.
+template <class Word>
+void spread_words(const uint8_t* from, size_t words, uint8_t flip, std::byte* to, size_t stride) {
+  const Word flips = static_cast<Word>(static_cast<Word>(~Word{}) / 0xff * flip);
+  for (size_t i = 0; i < words; ++i) {
+    Word word;
+    std::memcpy(&word, from + i * sizeof word, sizeof word);
+    word ^= flips;
+    std::memcpy(to + i * stride, &word, sizeof word);
+  }
+}
+
+/// The sum of the flipped bytes, as int8.
+uint32_t sum_as_int8(const uint8_t* from, size_t count, size_t step, uint8_t flip) {
+  // A fixed inner length lets the compiler vectorise this without a remainder loop of its own.
+  constexpr size_t kBatch = 32;
+  const uint8_t to_unsigned = flip ^ 0x80;
+  uint32_t sum = 0;
+  size_t i = 0;
+  for (; step == 1 && i + kBatch <= count; i += kBatch) {
+    uint16_t batch = 0;
+    for (size_t j = 0; j < kBatch; ++j) batch += from[i + j] ^ to_unsigned;
+    sum += batch;
+  }
+  for (; i < count; ++i) sum += from[i * step] ^ to_unsigned;
+  return sum - 128 * static_cast<uint32_t>(count);
+}
+
+}  // namespace
+
+GemmPacker::GemmPacker(const Operation& operation, const GemmKernel& kernel)
+    : kernel_(kernel),
+      facts_(operation),
+      depth_(facts_.conv.taps() * facts_.conv.group_inputs()),
+      padded_depth_(round_up(depth_, kernel.tile.depth)),
+      blocks_per_group_(ceil_div(facts_.conv.group_outputs(), kernel.tile.cols)),
+      block_bytes_((padded_depth_ * size_of(facts_.type) + (facts_.is_float() ? 4 : 12)) * kernel.tile.cols) {
+  if (facts_.is_float()) return;
+  zero_point_ = flipped_zero_point(operation.input(), kernel.form != InputForm::i8);
+  unsigned_zero_point_ = flipped_zero_point(operation.input(), true);
+}
+
+void GemmPacker::pack(FilterValues values, std::byte* packed) const {
+  const int32_t outputs = facts_.conv.group_outputs();
+  for (int32_t group = 0; group < facts_.conv.groups; ++group) {
+    for (int32_t first = 0; first < outputs; first += kernel_.tile.cols, packed += block_bytes_) {
+      const int cols = std::min(kernel_.tile.cols, outputs - first);
+      if (cols < kernel_.tile.cols || depth_ < padded_depth_) std::memset(packed, 0, block_bytes_);
+      for (int col = 0; col < cols; ++col) pack_column(values, group * outputs + first + col, packed, col);
+    }
+  }
+}
+
+void GemmPacker::pack_column(FilterValues values, int32_t channel, std::byte* block, int col) const {
+  const Convolution& conv = facts_.conv;
+  const size_t cols = kernel_.tile.cols;
+  const size_t first = conv.filter_index(channel, 0, 0);
+  const size_t step = conv.depthwise ? conv.output_channels : 1;
+  auto* const biases = reinterpret_cast<uint32_t*>(block);
+  std::byte* const weights = block + 4 * cols;
+  biases[col] = values.bias_bits(channel);
+
+  if (facts_.is_float()) {
+    const float* const from = static_cast<const float*>(values.filter) + first;
+    for (size_t k = 0; k < static_cast<size_t>(depth_); ++k)
+      reinterpret_cast<float*>(weights)[k * cols + col] = from[k * step];
+    return;
+  }
+
+  const uint8_t* const from = static_cast<const uint8_t*>(values.filter) + first;
+  const uint8_t flip = flip_to(facts_.type, false);
+  const size_t word = kernel_.tile.depth;
+  const size_t words = step == 1 ? depth_ / word : 0;
+  std::byte* const to = weights + col * word;
+  const auto spread = word == 8   ? spread_words<uint64_t>
+                      : word == 4 ? spread_words<uint32_t>
+                      : word == 2 ? spread_words<uint16_t>
+                                  : spread_words<uint8_t>;
+  spread(from, words, flip, to, cols * word);
+  for (size_t k = words * word; k < static_cast<size_t>(depth_); ++k) {
+    to[k / word * cols * word + k % word] = static_cast<std::byte>(from[k * step] ^ flip);
+  }
+
+  biases[col] += static_cast<uint32_t>(facts_.zero_point) * unsigned_zero_point_ * depth_ -
+                 zero_point_ * sum_as_int8(from, depth_, step, flip);
+  auto* const scales = reinterpret_cast<int32_t*>(weights + padded_depth_ * cols);
+  scales[col] = facts_.multipliers[channel].mantissa;
+  scales[cols + col] = facts_.multipliers[channel].exponent + kernel_.exponent_bias;
+}
+
+}  // namespace tandem

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/kernels/gemm.h"
+#include "runtime/cpu/convolution/filter.h"
+
+namespace tandem {
+
+/// Lays a filter out as core/kernels/gemm.h describes, one group after another.
+///
+/// For 8 bits, with x and w as the kernel sees them and zx and zw their zero points,
+///
+///   sum (x - zx)(w - zw)  =  sum xw  -  zx sum w  -  zw sum (x - zx)
+///
+/// The kernel computes the first term. The second goes into the bias, and the third is GemmArgs::row_terms.
+class GemmPacker {
+ public:
+  GemmPacker(const Operation& operation, const GemmKernel& kernel);
+
+  const FilterFacts& facts() const { return facts_; }
+  /// Over all taps, rounded up to the tile's.
+  int32_t padded_depth() const { return padded_depth_; }
+  int32_t blocks_per_group() const { return blocks_per_group_; }
+  size_t block_bytes() const { return block_bytes_; }
+  size_t bytes() const { return block_bytes_ * blocks_per_group_ * facts_.conv.groups; }
+
+  /// Allocates nothing.
+  void pack(FilterValues values, std::byte* packed) const;
+
+ private:
+  void pack_column(FilterValues values, int32_t channel, std::byte* block, int col) const;
+
+  const GemmKernel& kernel_;
+  FilterFacts facts_;
+  int32_t depth_, padded_depth_, blocks_per_group_;
+  size_t block_bytes_;
+  /// The input's, in the kernel's form and as uint8.
+  uint32_t zero_point_ = 0, unsigned_zero_point_ = 0;
+};
+
+}  // namespace tandem

@@ -1,0 +1,233 @@
+// Convolution and fully connected layers as matrix products.
+
+#include <algorithm>
+#include <utility>
+
+#include "core/integers.h"
+#include "neon/convolution_tables.h"
+#include "runtime/cpu/convolution/gemm_packer.h"
+#include "runtime/cpu/convolution/packed_filter.h"
+#include "runtime/cpu/convolution/patches.h"
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/portable/convolution_tables.h"
+#include "x86/convolution_tables.h"
+
+namespace tandem {
+namespace {
+
+// clang-format off
+constexpr const Table<GemmKernel>* kTables[] = {
+    TANDEM_ON_AARCH64(&neon::kI8mmGemms, &neon::kDotGemms)
+    TANDEM_ON_ARM(&neon::kGemms)
+    TANDEM_ON_X86(&x86::kAvx512Gemms, &x86::kAvx2Gemms)
+    &portable::kGemms,
+};
+// clang-format on
+
+// Pixels go to the kernel in chunks whose inputs and outputs fit a first-level cache, but not in chunks so short that
+// fetching all the weights again for each would cost more.
+constexpr size_t kChunkBytes = 24 << 10;
+constexpr size_t kLeastChunkPixels = 64;
+// Thinner taps are gathered, and so are those whose table would be larger than this many entries.
+constexpr size_t kLeastIndirectTapBytes = 16;
+constexpr int64_t kMostIndirectTaps = 1 << 22;
+
+/// How the kernel reaches each pixel's window.
+enum class Reach : uint8_t { direct, indirect, gathered };
+
+class PlannedGemm final : public CpuKernel {
+ public:
+  PlannedGemm(Chain group, const GemmKernel& kernel, const std::byte* weights, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        packer_(group.front(), kernel),
+        conv_(packer_.facts().conv),
+        weights_(weights),
+        finish_(packer_.facts().finish),
+        element_(size_of(group.front().input().type)),
+        depth_(conv_.taps() * conv_.group_inputs()),
+        to_unsigned_(flip_to(group.front().input().type, true)),
+        gatherer_(conv_, element_, group.front().input().quantization.zero_point()) {
+    if (group.size() > 1) {
+      residual_input_ = static_cast<int>(group[0].inputs.size()) + 1 - group[1].chained_input;
+      const Activation& activation = std::get<Binary>(*group[1].op).activation;
+      finish_ = {.min = activation.min, .max = activation.max};
+    }
+    choose_reach(group.front().input());
+    plan_work(group.front());
+  }
+
+ private:
+  void choose_reach(const TensorInfo& input) {
+    const bool has_form =
+        kernel_.form == InputForm::f32 || kernel_.form == (input.type == DataType::u8 ? InputForm::u8 : InputForm::i8);
+    const bool has_whole_taps = conv_.group_inputs() % kernel_.tile.depth == 0;
+    converts_ = !has_form || packer_.facts().zero_point != 0 || (conv_.is_pointwise() && !has_whole_taps);
+    const size_t tap_bytes = conv_.group_inputs() * element_;
+    if (conv_.is_pointwise()) {
+      reach_ = Reach::direct;
+    } else if (converts_ || !has_whole_taps || tap_bytes < kLeastIndirectTapBytes ||
+               image_pixels() * conv_.taps() > kMostIndirectTaps) {
+      reach_ = Reach::gathered;
+    } else {
+      reach_ = Reach::indirect;
+      offsets_ = make_indirection(conv_, element_);
+      padding_.assign(tap_bytes, static_cast<std::byte>(input.quantization.zero_point()));
+    }
+  }
+
+  void plan_work(const Operation& operation) {
+    const size_t pixel_bytes = (depth_ + conv_.group_outputs()) * element_;
+    chunk_pixels_ = round_up<int64_t>(std::max(kChunkBytes / pixel_bytes, kLeastChunkPixels), kernel_.tile.rows);
+    const auto most_pixels = static_cast<size_t>(std::min(chunk_pixels_, conv_.output_pixels()));
+    converted_stride_ = packer_.padded_depth() * (kernel_.form == InputForm::i16 ? 2 : 1);
+    converted_at_ = round_up(reach_ == Reach::gathered ? most_pixels * gatherer_.stride() : 0, kHostAlignment);
+    row_terms_at_ =
+        converted_at_ + round_up(converts_ ? most_pixels * converted_stride_ + kConvertSlack : 0, kHostAlignment);
+
+    work_ = {
+        .units_per_row = conv_.width.output,
+        .granule = kernel_.tile.rows,
+        .slices = int64_t{conv_.groups} * packer_.blocks_per_group(),
+        .slices_first = packer_.bytes() > 2 * operation.input().bytes(),
+        .unit_cycles = (static_cast<double>(depth_) * static_cast<double>(element_) / 32 + 0.5) * conv_.output_channels,
+        .shared_scratch = weights_ == nullptr ? packer_.bytes() : 0,
+        .thread_scratch = row_terms_at_ + most_pixels * sizeof(int32_t)};
+  }
+
+  int64_t image_pixels() const { return int64_t{conv_.height.output} * conv_.width.output; }
+
+  Status prepare(Window /*rows*/) override {
+    if (weights_ == nullptr)
+      packer_.pack({input(kFilterInput), packer_.facts().has_bias ? input(kBiasInput) : nullptr}, shared_scratch());
+    return {};
+  }
+
+  void compute(const Task& task) const override {
+    const int64_t blocks = packer_.blocks_per_group();
+    for (int64_t first = task.units.begin; first < task.units.end;) {
+      // The indirection table serves one image at a time.
+      const int64_t limit =
+          reach_ == Reach::indirect ? std::min(task.units.end, round_up(first + 1, image_pixels())) : task.units.end;
+      const int64_t even_share =
+          round_up(ceil_div(limit - first, ceil_div(limit - first, chunk_pixels_)), kernel_.tile.rows);
+      const Window pixels{first, std::min(first + even_share, limit)};
+      for (int64_t group = task.slices.begin / blocks; group * blocks < task.slices.end; ++group) {
+        const Window own{std::max<int64_t>(task.slices.begin - group * blocks, 0),
+                         std::min(task.slices.end - group * blocks, blocks)};
+        multiply(pixels, static_cast<int32_t>(group), own, task.scratch);
+      }
+      first = pixels.end;
+    }
+  }
+
+  void multiply(Window pixels, int32_t group, Window blocks, std::byte* scratch) const {
+    const int64_t first_col = blocks.begin * kernel_.tile.cols;
+    const size_t output_stride = conv_.output_channels * element_;
+    const size_t corner = pixels.begin * output_stride + (group * conv_.group_outputs() + first_col) * element_;
+    const size_t first_block = group * packer_.blocks_per_group() + blocks.begin;
+    GemmArgs args{
+        .taps = 1,
+        .depth = packer_.padded_depth(),
+        .weights = (weights_ != nullptr ? weights_ : shared_scratch()) + first_block * packer_.block_bytes(),
+        .block_bytes = packer_.block_bytes(),
+        .residual = residual_input_ >= 0 ? input(residual_input_) + corner : nullptr,
+        .output = output() + corner,
+        .output_stride = output_stride,
+        .rows = static_cast<int>(pixels.size()),
+        .cols = static_cast<int>(std::min<int64_t>(blocks.end * kernel_.tile.cols, conv_.group_outputs()) - first_col),
+        .finish = finish_};
+    const std::byte* const input_end = reach_input(pixels, group, scratch, args);
+    if (converts_) convert_input(input_end, scratch, args);
+    kernel_.multiply(args);
+  }
+
+  /// Points `args` at the pixels' windows, and returns how far past them it is safe to read.
+  const std::byte* reach_input(Window pixels, int32_t group, std::byte* scratch, GemmArgs& args) const {
+    if (reach_ == Reach::gathered) {
+      gatherer_.gather(input(), group, pixels, scratch);
+      args.input = scratch;
+      args.input_stride = gatherer_.stride();
+      return scratch + work_.thread_scratch;
+    }
+    args.input_stride = conv_.input_channels * element_;
+    const size_t image_bytes = args.input_stride * conv_.height.input * conv_.width.input;
+    args.input = input() + group * conv_.group_inputs() * element_;
+    if (reach_ == Reach::direct) {
+      args.input += pixels.begin * args.input_stride;
+    } else {
+      args.input += pixels.begin / image_pixels() * image_bytes;
+      args.offsets = offsets_.data() + pixels.begin % image_pixels() * conv_.taps();
+      args.padding = padding_.data();
+      args.taps = conv_.taps();
+      args.depth = conv_.group_inputs();
+    }
+    return input() + conv_.batch * image_bytes;
+  }
+
+  void convert_input(const std::byte* input_end, std::byte* scratch, GemmArgs& args) const {
+    const int32_t zero_point = packer_.facts().zero_point;
+    ConvertArgs rows{.input = reinterpret_cast<const uint8_t*>(args.input),
+                     .input_stride = args.input_stride,
+                     .input_end = reinterpret_cast<const uint8_t*>(input_end),
+                     .flip = to_unsigned_,
+                     .output = scratch + converted_at_,
+                     .output_stride = converted_stride_,
+                     .rows = args.rows,
+                     .depth = depth_,
+                     .row_terms = zero_point != 0 ? reinterpret_cast<int32_t*>(scratch + row_terms_at_) : nullptr,
+                     .row_factor = -zero_point};
+    if (zero_point == 0 && args.input_stride == static_cast<size_t>(depth_) && depth_ == args.depth) {
+      rows.depth *= std::exchange(rows.rows, 1);
+    }
+    kernel_.convert(rows);
+    args.input = rows.output;
+    args.input_stride = converted_stride_;
+    args.row_terms = rows.row_terms;
+  }
+
+  const GemmKernel& kernel_;
+  GemmPacker packer_;
+  const Convolution& conv_;
+  const std::byte* weights_;
+  Finish finish_;
+  size_t element_;
+  int32_t depth_;
+  uint8_t to_unsigned_;
+  int residual_input_ = -1;
+
+  Reach reach_ = Reach::direct;
+  PatchGatherer gatherer_;
+  std::vector<int32_t> offsets_;
+  std::vector<std::byte> padding_;
+
+  bool converts_ = false;
+  int64_t chunk_pixels_ = 0;
+  // A thread's scratch holds a chunk's gathered rows, then its converted rows, then its row terms.
+  size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;
+};
+
+/// Whether the next operation only adds another tensor to an unclamped float result.
+bool adds_residual(Chain chain, const Convolution& conv) {
+  if (chain.size() < 2 || chain[0].output().type != DataType::f32 || conv.activation != Activation()) return false;
+  const auto* binary = std::get_if<Binary>(chain[1].op);
+  return binary != nullptr && binary->kind == BinaryKind::add && !chain[1].is_constant(1 - chain[1].chained_input) &&
+         chain[1].input(0) == chain[1].input(1) && chain[1].output() == chain[0].output() &&
+         output_rows(chain[1]) == output_rows(chain[0]);
+}
+
+Choice choose(Chain chain, Selector& selector) {
+  const Convolution conv = convolution_of(chain.front());
+  if (conv.depthwise && conv.groups > 1) return {};
+  const bool is_float = chain.front().input().type == DataType::f32;
+  return {selector.find(kTables, [&](const GemmKernel& kernel) { return (kernel.form == InputForm::f32) == is_float; }),
+          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, adds_residual(chain, conv) ? 2 : 1};
+}
+
+}  // namespace
+
+const CpuOperator kGemmOperator{is_one_of<Conv2D, DepthwiseConv2D, FullyConnected>, choose,
+                                [](RowList& rows) { append_rows(kTables, rows); }};
+
+}  // namespace tandem

@@ -1,0 +1,61 @@
+#include "core/kernels/depthwise_template.h"
+#include "core/kernels/gemm_template.h"
+#include "runtime/cpu/portable/convolution_tables.h"
+#include "runtime/cpu/portable/vectors.h"
+
+namespace tandem::portable {
+namespace {
+
+struct Int8Vectors : GenericRequantize<Vectors> {
+  TANDEM_INLINE static I32 add_bytes(I32 sums, U8 bytes) {
+    const Several<I16, 2> wide = widen(bytes);
+    const Several<I32, 2> wider = widen(wide.part[0] + wide.part[1]);
+    return sums + wider.part[0] + wider.part[1];
+  }
+
+  /// Adds sixteen products, each of which must fit 16 bits.
+  template <int kVectors>
+  TANDEM_INLINE static void add_products(I32 (&sums)[kVectors], const Several<I16, 2>& a, const Several<I16, 2>& b) {
+    TANDEM_UNROLL
+    for (int i = 0; i < kVectors; ++i) sums[i] += widen(a.part[i / 2] * b.part[i / 2]).part[i % 2];
+  }
+};
+
+struct ProductStep : Int8Step<Int8Vectors, InputForm::i16, int16_t, 2, 4, 1> {
+  template <int kR, int kC>
+  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const int16_t* const (&rows)[kR], const int8_t* weights,
+                                       int depth) {
+    for (ptrdiff_t k = 0; k < depth; ++k, weights += kCols) {
+      const auto wide = V::widen(V::load(weights));
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) V::add_products(sums[r], wide, {V::splat(rows[r][k]), V::splat(rows[r][k])});
+    }
+  }
+};
+
+struct ProductLanes : Int8Lanes<Int8Vectors> {
+  using Weights = Several<V::I16, 2>;
+  static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::i16, .channels = 16, .group = 1, .flips = true};
+
+  TANDEM_INLINE static Weights combine(const Block* rows) { return V::widen(V::as<V::I8>(rows[0])); }
+  TANDEM_INLINE static void accumulate(Sums& sums, const Weights& input, const Weights& weights) {
+    V::add_products(sums.part, input, weights);
+  }
+};
+
+constexpr GemmKernel kGemmRows[] = {
+    gemm_row<FloatStep<Vectors, 4, 2>>("gemm_f32"),
+    gemm_row<ProductStep>("gemm_i8"),
+};
+
+constexpr DepthwiseKernel kDepthwiseRows[] = {
+    depthwise_row<FloatLanes<Vectors, 2>>("depthwise_f32"),
+    depthwise_row<ProductLanes>("depthwise_8bit"),
+};
+
+}  // namespace
+
+constinit const Table<GemmKernel> kGemms = kGemmRows;
+constinit const Table<DepthwiseKernel> kDepthwises = kDepthwiseRows;
+
+}  // namespace tandem::portable

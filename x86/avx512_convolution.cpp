@@ -1,0 +1,80 @@
+// Matrix and depthwise kernels on AVX-512. VNNI adds four uint8 x int8 products to each 32-bit lane.
+
+#include "core/kernels/depthwise_template.h"
+#include "core/kernels/gemm_template.h"
+#include "x86/avx2_int8_vectors.h"
+#include "x86/avx512_vectors.h"
+#include "x86/convolution_tables.h"
+
+namespace tandem::x86 {
+namespace {
+
+/// vpdpbusd. It is assembly because GCC 12 copies the intrinsic's accumulator to and fro on every use.
+template <class Sum, class Bytes, class Weights>
+TANDEM_INLINE void add_dot(Sum& sum, Bytes inputs, Weights weights) {
+  Sum held = sum;
+  asm("vpdpbusd %2, %1, %0" : "+v"(held) : "v"(inputs), "v"(weights));
+  sum = held;
+}
+
+struct VnniStep : Int8Step<Avx512Int8Vectors, InputForm::u8, uint8_t, 4, 4, 4> {
+  template <int kR, int kC>
+  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const uint8_t* const (&rows)[kR], const int8_t* weights,
+                                       int depth) {
+    for (ptrdiff_t k = 0; k < depth; k += 4, weights += 4 * kCols) {
+      TANDEM_UNROLL
+      for (int r = 0; r < kR; ++r) {
+        const Sum four = V::splat(V::read<int32_t>(rows[r] + k));
+        TANDEM_UNROLL
+        for (int c = 0; c < kC; ++c) add_dot(sums[r][c], four, V::load(weights + 64 * c));
+      }
+    }
+  }
+};
+
+/// Blocks of 64 channels would often be half empty.
+struct HalfWidthVectors : Avx2Int8Vectors {
+  static constexpr const char* kName = "avx512";
+  static constexpr Feature kNeeds = Feature::avx512;
+};
+
+template <bool kOffsets>
+struct VnniLanes : Int8Lanes<HalfWidthVectors> {
+  using Operand = Several<V::U8, 4>;
+  using Weights = Several<V::I8, kOffsets ? 5 : 4>;
+  static constexpr DepthwiseLayout kLayout{.weights = kOffsets ? DepthwiseWeights::i8_offsets : DepthwiseWeights::i8,
+                                           .channels = 32,
+                                           .group = 4,
+                                           .unsigned_input = true,
+                                           .flips = true,
+                                           .interleaved = true};
+
+  TANDEM_INLINE static Operand combine(const Block* rows) { return V::transpose(rows[0], rows[1], rows[2], rows[3]); }
+  TANDEM_INLINE static void accumulate(Sums& sums, const Operand& columns, const Weights& weights) {
+    TANDEM_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      add_dot(sums.part[i], columns.part[i], weights.part[i]);
+      if constexpr (kOffsets) add_dot(sums.part[i], columns.part[i], weights.part[4]);
+    }
+  }
+};
+
+using Floats = FloatLanes<Avx512Vectors, 1>;
+
+constexpr GemmKernel kGemmRows[] = {
+    gemm_row<FloatStep<Avx512Vectors, 6, 4>>("gemm_f32"),
+    gemm_row<VnniStep>("gemm_i8"),
+};
+
+constexpr DepthwiseKernel kDepthwiseRows[] = {
+    TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
+    TANDEM_DEPTHWISE_ROWS(VnniLanes<false>, "depthwise_i8"),
+    TANDEM_DEPTHWISE_ROWS(VnniLanes<true>, "depthwise_u8"),
+};
+
+}  // namespace
+
+constinit const Table<GemmKernel> kAvx512Gemms = kGemmRows;
+constinit const Table<DepthwiseKernel> kAvx512Depthwises = kDepthwiseRows;
+
+}  // namespace tandem::x86
