@@ -1,0 +1,41 @@
+find_program(TANDEM_FLATC flatc NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/tflite/schema.fbs)
+set(schema_dir ${PROJECT_BINARY_DIR}/generated/graph/tflite)
+add_custom_command(OUTPUT ${schema_dir}/schema_generated.h
+  COMMAND ${TANDEM_FLATC} --cpp --scoped-enums -o ${schema_dir} ${schema}
+  DEPENDS ${schema}
+  COMMENT "Compiling the .tflite schema")
+add_custom_target(tandem_schema DEPENDS ${schema_dir}/schema_generated.h)
+
+# Lets a target include graph/tflite/schema_generated.h.
+function(tandem_use_schema target)
+  add_dependencies(${target} tandem_schema)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  tandem_use_headers(${target} flatbuffers libflatbuffers-dev)
+  # Otherwise FlexBuffers' number parsing needs a symbol of the compiled FlatBuffers library.
+  target_compile_definitions(${target} PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+endfunction()
+
+tandem_add_component(tandem_graph
+  arena.cpp
+  builder.cpp
+  constants.cpp
+  executor.cpp
+  file_bytes.cpp
+  graph.cpp
+  groups.cpp
+  model.cpp
+  network.cpp
+  passes.cpp
+  plan.cpp
+  runner.cpp
+  tflite/custom_options.cpp
+  tflite/importer.cpp
+  tflite/map_convolution.cpp
+  tflite/map_elementwise.cpp
+  tflite/map_layout.cpp
+  tflite/map_reduction.cpp
+  tflite/mapping.cpp
+  tflite/tensors.cpp
+)
+tandem_use_schema(tandem_graph)

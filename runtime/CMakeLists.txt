@@ -1,5 +1,10 @@
 tandem_add_component(tandem_runtime
+  boundary.cpp
+  context.cpp
   host_backend.cpp
+  operator.cpp
+  request.cpp
+  single_kernel.cpp
 )
 add_subdirectory(cpu)
 add_subdirectory(opencl)

@@ -1,0 +1,114 @@
+#include "graph/builder.h"
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+#include "graph/constants.h"
+#include "runtime/request.h"
+
+namespace tandem {
+namespace {
+
+Status replay(const Network& network, NetworkBuilder& builder) {
+  std::vector<TensorIndex> rebuilt(network.tensors.size(), kAbsent);
+  for (const TensorIndex input : network.inputs) {
+    TANDEM_ASSIGN(rebuilt[input], builder.add_input(network.tensors[input].name, network.tensors[input].info));
+  }
+  for (size_t i = 0; i < network.tensors.size(); ++i) {
+    if (!network.tensors[i].is_constant()) continue;
+    TANDEM_ASSIGN(rebuilt[i], builder.add_constant(network.tensors[i].name, network.tensors[i].stored));
+  }
+  for (const Node& node : network.nodes) {
+    std::vector<TensorIndex> inputs = node.inputs;
+    for (TensorIndex& input : inputs) input = input == kAbsent ? kAbsent : rebuilt[input];
+    std::vector<TensorInfo> outputs(node.outputs.size());
+    for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = network.tensors[node.outputs[i]].info;
+    const Result<TensorIndex> first = builder.add_node(node.origin, node.op, inputs, outputs);
+    if (!first.ok()) return within(first.status(), describe(network, node));
+    TensorIndex next = *first;
+    for (const TensorIndex output : node.outputs) {
+      builder.set_name(next, network.tensors[output].name);
+      rebuilt[output] = next++;
+    }
+  }
+  for (const TensorIndex output : network.outputs) TANDEM_TRY(builder.add_output(rebuilt[output]));
+  return {};
+}
+
+}  // namespace
+
+TensorIndex NetworkBuilder::add_tensor(NetworkTensor tensor) {
+  network_.tensors.push_back(std::move(tensor));
+  return static_cast<TensorIndex>(network_.tensors.size() - 1);
+}
+
+Result<TensorIndex> NetworkBuilder::add_input(std::string_view name, TensorInfo info) {
+  const size_t index = network_.inputs.size();
+  if (index < resizing_.inputs.size()) info.shape = resizing_.inputs[index];
+  if (resizing_.batch > 0 && info.shape.rank() > 0) info.shape[0] = resizing_.batch;
+  if (Status status = validate(info); !status.ok()) return within(status, describe_tensor("input", index, name));
+  return network_.inputs.emplace_back(add_tensor({std::string(name), std::move(info)}));
+}
+
+Result<TensorIndex> NetworkBuilder::add_constant(std::string_view name, const Operand& constant) {
+  TANDEM_TRY(validate(constant.info));
+  return add_tensor({std::string(name), constant.info, constant});
+}
+
+Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
+                                             std::span<const TensorInfo> outputs) {
+  std::vector<Operand> operands(inputs.size());
+  bool all_constant = true;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i] == kAbsent) continue;
+    if (!contains(inputs[i])) return invalid("input ", i, " is not a tensor of this graph");
+    const NetworkTensor& tensor = network_.tensors[inputs[i]];
+    operands[i].info = tensor.info;
+    if (tensor.stored.info.type == tensor.info.type) operands[i].values = tensor.stored.values;
+    all_constant = all_constant && tensor.is_constant();
+  }
+  if (auto* reshape = std::get_if<Reshape>(&op); reshape && resizing_.batch > 0 && !all_constant) {
+    if (reshape->shape.rank() > 0 && reshape->shape[0] == 1) reshape->shape[0] = resizing_.batch;
+  }
+  std::vector<TensorInfo> resolved(output_count(op));
+  TANDEM_TRY(resolve_outputs(op, operands, outputs, resolved));
+
+  Node node{.op = op, .inputs = {inputs.begin(), inputs.end()}, .origin = origin};
+  for (TensorInfo& info : resolved) node.outputs.push_back(add_tensor({.info = std::move(info)}));
+  const TensorIndex first = node.outputs[0];
+  if (all_constant && context_ != nullptr) {
+    TANDEM_TRY(fold(node));
+  } else {
+    network_.nodes.push_back(std::move(node));
+  }
+  return first;
+}
+
+Status NetworkBuilder::fold(const Node& node) {
+  // These two need no computing now: see NetworkTensor::stored.
+  if (is_view(node.op) || std::holds_alternative<Dequantize>(node.op)) {
+    const NetworkTensor& input = network_.tensors[node.inputs[0]];
+    Operand& stored = network_.tensors[node.outputs[0]].stored = input.stored;
+    if (stored.info.type == input.info.type && !is_view(node.op)) stored.info = input.info;
+    return {};
+  }
+  TANDEM_ASSIGN(const NodeOperands operands, operands_of(*context_, network_, node));
+  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs}));
+  for (size_t i = 0; i < results.size(); ++i) network_.tensors[node.outputs[i]].stored = results[i];
+  return {};
+}
+
+Status NetworkBuilder::add_output(TensorIndex tensor) {
+  if (!contains(tensor)) return invalid("output ", network_.outputs.size(), " is not a tensor of this graph");
+  network_.outputs.push_back(tensor);
+  return {};
+}
+
+Result<Operand> NetworkBuilder::operand(TensorIndex tensor) const {
+  return operand_of(*context_, network_.tensors[tensor]);
+}
+
+ModelSource source_of(Network network) {
+  return [network = std::move(network)](NetworkBuilder& builder) { return replay(network, builder); };
+}
+
+}  // namespace tandem

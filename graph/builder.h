@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "graph/network.h"
+#include "runtime/context.h"
+
+namespace tandem {
+
+/// Shapes to build with, in place of those that a model declares.
+struct Resizing {
+  /// For the leading inputs, in order.
+  std::vector<Shape> inputs;
+  /// If positive, replaces each input's first extent, and a leading 1 in each reshape.
+  int32_t batch = 0;
+};
+
+/// Makes a Network, validating each piece and inferring each shape. A failed call leaves the network valid.
+class NetworkBuilder {
+ public:
+  /// With a context to compute in, a node whose inputs are all constant becomes constants itself.
+  explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {})
+      : context_(context), resizing_(std::move(resizing)) {}
+
+  Result<TensorIndex> add_input(std::string_view name, TensorInfo info);
+  Result<TensorIndex> add_constant(std::string_view name, const Operand& constant);
+  /// Returns the first output, which the others follow. `outputs` is as for an Operator. The caller names the node in a
+  /// failure.
+  Result<TensorIndex> add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
+                               std::span<const TensorInfo> outputs);
+  Status add_output(TensorIndex tensor);
+  void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
+
+  bool contains(TensorIndex tensor) const { return tensor >= 0 && tensor < std::ssize(network_.tensors); }
+  /// With its values, if it is constant. Needs a context.
+  Result<Operand> operand(TensorIndex tensor) const;
+  const Network& network() const { return network_; }
+  Network finish() && { return std::move(network_); }
+
+ private:
+  TensorIndex add_tensor(NetworkTensor tensor);
+  Status fold(const Node& node);
+
+  ContextState* context_;
+  Resizing resizing_;
+  Network network_;
+};
+
+/// Describes a model to a builder. A model keeps its source, because building again is how it takes other shapes:
+/// attributes and constants that were derived from shapes are then derived anew.
+using ModelSource = std::function<Status(NetworkBuilder&)>;
+
+/// A source that repeats the calls which made `network`, itself built without folding.
+ModelSource source_of(Network network);
+
+}  // namespace tandem

@@ -1,0 +1,64 @@
+#include "graph/constants.h"
+
+#include "core/errors.h"
+#include "core/memory.h"
+#include "runtime/single_kernel.h"
+
+namespace tandem {
+namespace {
+
+Result<SingleKernel> create_on(ContextState& context, BackendKind kind, const Operation& operation) {
+  TANDEM_ASSIGN(Backend* const backend, context.backend(kind));
+  return SingleKernel::create(*backend, operation);
+}
+
+}  // namespace
+
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation) {
+  // The first input is given at run time, which is the form that kernels are written for.
+  std::vector<Operand> inputs(operation.inputs.begin(), operation.inputs.end());
+  std::vector<Tensor> arguments;
+  if (operation.is_constant(0)) {
+    TANDEM_ASSIGN(arguments.emplace_back(), Tensor::wrap(operation.input(), const_cast<void*>(operation.constant(0))));
+    inputs[0].values = nullptr;
+  }
+  const Operation call{operation.op, inputs, operation.outputs};
+  Result<SingleKernel> kernel = create_on(context, BackendKind::cpu, call);
+  if (kernel.status().code() == StatusCode::unsupported) kernel = create_on(context, BackendKind::reference, call);
+  TANDEM_TRY(kernel.status());
+
+  std::vector<Operand> outputs(operation.outputs.begin(), operation.outputs.end());
+  std::vector<Tensor> results;
+  for (Operand& output : outputs) {
+    TANDEM_ASSIGN(AlignedBytes bytes, allocate_bytes(output.info.bytes()));
+    TANDEM_ASSIGN(results.emplace_back(), Tensor::wrap(output.info, bytes.get()));
+    output.values = std::move(bytes);
+  }
+  TANDEM_TRY(kernel->run(arguments, results));
+  return outputs;
+}
+
+Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor) {
+  Operand operand(tensor.info);
+  operand.values = tensor.stored.values;
+  if (!tensor.is_constant() || tensor.stored.info.type == tensor.info.type) return operand;
+
+  const Op dequantize = Dequantize{};
+  TensorInfo widened{tensor.info.type, tensor.stored.info.shape};
+  TANDEM_ASSIGN(const auto outputs, evaluate(context, {&dequantize, {&tensor.stored, 1}, {&widened, 1}}));
+  operand.values = outputs[0].values;
+  return operand;
+}
+
+Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node) {
+  NodeOperands operands;
+  for (const TensorIndex input : node.inputs) {
+    Operand& operand = operands.inputs.emplace_back();
+    if (input == kAbsent) continue;
+    TANDEM_ASSIGN(operand, operand_of(context, network.tensors[input]));
+  }
+  for (const TensorIndex output : node.outputs) operands.outputs.push_back(network.tensors[output].info);
+  return operands;
+}
+
+}  // namespace tandem

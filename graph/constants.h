@@ -1,0 +1,27 @@
+#pragma once
+
+// Computing with constants, on the host.
+
+#include <vector>
+
+#include "core/operation.h"
+#include "graph/network.h"
+#include "runtime/context.h"
+
+namespace tandem {
+
+/// The outputs of an operation whose inputs are all constant.
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation);
+
+/// The tensor as a backend sees it: with its values, if it is a constant.
+Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor);
+
+/// A node's tensors, gathered so that an Operation can refer to them.
+struct NodeOperands {
+  std::vector<Operand> inputs;
+  std::vector<TensorInfo> outputs;
+};
+
+Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node);
+
+}  // namespace tandem

@@ -1,0 +1,112 @@
+#include "graph/executor.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "runtime/host_backend.h"
+
+namespace tandem {
+namespace {
+
+Status at_group(const Status& status, const Network& network, const Group& group) {
+  return within(status, describe(network, network.nodes[group.nodes[0]]));
+}
+
+}  // namespace
+
+Result<Executor> Executor::create(ContextState& context, std::shared_ptr<const Plan> plan) {
+  Executor executor;
+  executor.plan_ = std::move(plan);
+  const Network& network = *executor.plan_->network;
+  NodeChain chain(context, network);
+  for (const Group& group : executor.plan_->groups) {
+    if (Status status = executor.plan_kernel(chain, group); !status.ok()) return at_group(status, network, group);
+  }
+  TANDEM_TRY(executor.allocate());
+  executor.bind();
+  return executor;
+}
+
+Result<Stream*> Executor::stream_of(Backend& backend) {
+  const auto lane = std::ranges::find(lanes_, &backend, &Lane::backend);
+  if (lane != lanes_.end()) return lane->stream.get();
+  TANDEM_ASSIGN(std::unique_ptr<Stream> stream, backend.open_stream());
+  return lanes_.emplace_back(Lane{&backend, std::move(stream)}).stream.get();
+}
+
+Status Executor::plan_kernel(NodeChain& chain, const Group& group) {
+  TANDEM_TRY(chain.assign(group.nodes));
+  Kernel& kernel = kernels_.emplace_back();
+  TANDEM_ASSIGN(kernel.planned, group.kernel->plan(chain.chain()));
+  TANDEM_ASSIGN(kernel.stream, stream_of(*group.backend));
+  kernel.window = {0, output_rows(chain.chain().back())};
+  return {};
+}
+
+Status Executor::allocate() {
+  std::vector<size_t> scratch_bytes(plan_->spaces.size());
+  for (const Step& step : plan_->steps) {
+    if (step.kind != Step::Kind::compute) continue;
+    scratch_bytes[step.space] = std::max(scratch_bytes[step.space], kernels_[step.group].planned->scratch_bytes());
+  }
+  for (size_t i = 0; i < plan_->spaces.size(); ++i) {
+    const Space& space = plan_->spaces[i];
+    SpaceMemory& memory = memory_.emplace_back();
+    TANDEM_ASSIGN(space_streams_.emplace_back(), stream_of(*space.backend));
+    if (space.arena_bytes > 0) {
+      TANDEM_ASSIGN(memory.arena, space.backend->allocate(space.arena_bytes, MemoryKind::device));
+    }
+    if (scratch_bytes[i] > 0) {
+      TANDEM_ASSIGN(memory.scratch, space.backend->allocate(scratch_bytes[i], MemoryKind::device));
+    }
+  }
+  return {};
+}
+
+void Executor::bind() {
+  for (const Step& step : plan_->steps) {
+    const Buffer* scratch = memory_[step.space].scratch.get();
+    if (step.kind == Step::Kind::compute && scratch != nullptr) kernels_[step.group].scratch = scratch->at(0);
+  }
+  bindings_.resize(plan_->locations.size());
+  for (size_t i = 0; i < bindings_.size(); ++i) {
+    const auto [kind, index, offset] = plan_->locations[i];
+    if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
+    if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
+    if (kind == Location::Kind::port) port_locations_.push_back(i);
+  }
+}
+
+Status Executor::perform(const Step& step) {
+  const Binding* from = bindings_.data() + step.first_location;
+  const Binding* to = from + step.inputs;
+  Stream& stream = *space_streams_[step.space];
+  switch (step.kind) {
+    case Step::Kind::compute: {
+      const Kernel& kernel = kernels_[step.group];
+      const Bindings bindings{{from, step.inputs}, {to, step.outputs}, kernel.scratch};
+      const Status status = kernel.planned->run(*kernel.stream, bindings, kernel.window);
+      return status.ok() ? Status() : at_group(status, *plan_->network, plan_->groups[step.group]);
+    }
+    case Step::Kind::copy:
+    case Step::Kind::upload: return stream.write(host_address(*from), *to, step.bytes);
+    case Step::Kind::download: return stream.read(*from, host_address(*to), step.bytes);
+    case Step::Kind::flush: return stream.flush();
+    case Step::Kind::wait: return stream.finish();
+  }
+  return {};
+}
+
+Status Executor::run(std::span<void* const> ports) {
+  for (const size_t location : port_locations_) bindings_[location].memory = ports[plan_->locations[location].index];
+  for (const Step& step : plan_->steps) {
+    if (Status status = perform(step); !status.ok()) {
+      // The first failure is the one to report.
+      for (const Lane& lane : lanes_) static_cast<void>(lane.stream->finish());
+      return status;
+    }
+  }
+  return {};
+}
+
+}  // namespace tandem

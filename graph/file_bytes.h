@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "tandem/status.h"
+
+namespace tandem {
+
+/// A file's contents, which last as long as any copy of `owner`.
+struct FileBytes {
+  std::span<const std::byte> bytes;
+  std::shared_ptr<const void> owner;
+};
+
+/// Maps a regular file for reading. A failure names the path.
+Result<FileBytes> map_file(const std::string& path);
+
+/// Shares `bytes` if they have an owner and are aligned, and otherwise copies them.
+Result<FileBytes> hold_bytes(std::span<const std::byte> bytes, std::shared_ptr<const void> owner, size_t alignment);
+
+}  // namespace tandem

@@ -1,0 +1,105 @@
+#include "graph/groups.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+
+namespace tandem {
+namespace {
+
+/// Bounds the work for each node. No kernel fuses more.
+constexpr size_t kLongestChain = 6;
+
+class Grouper {
+ public:
+  Grouper(ContextState& context, const Network& network, const Placement& placement)
+      : network_(network), placement_(placement), uses_(find_uses(network)), chain_(context, network) {
+    for (const Node& node : network.nodes) {
+      const auto has_values = [&](TensorIndex output) { return network.tensors[output].info.bytes() > 0; };
+      waiting_.push_back(!is_view(node.op) && std::ranges::any_of(node.outputs, has_values));
+    }
+  }
+
+  bool is_waiting(NodeIndex node) const { return waiting_[node]; }
+
+  Result<Group> group_from(NodeIndex head) {
+    Result<Group> group = group_on(*placement_.backends[head], head);
+    const Status refusal = group.status();
+    for (Backend* fallback : placement_.fallbacks) {
+      if (group.status().code() == StatusCode::unsupported) group = group_on(*fallback, head);
+    }
+    if (group.status().code() == StatusCode::unsupported) return refusal;
+    return group;
+  }
+
+ private:
+  std::vector<NodeIndex> chain_from(NodeIndex head, const Backend& backend) const {
+    std::vector<NodeIndex> nodes{head};
+    while (nodes.size() < kLongestChain) {
+      const std::vector<TensorIndex>& outputs = network_.nodes[nodes.back()].outputs;
+      const auto [count, next] = uses_[outputs[0]];
+      if (outputs.size() != 1 || count != 1 || next == kAbsent) break;
+      if (!waiting_[next] || placement_.backends[next] != &backend) break;
+      nodes.push_back(next);
+    }
+    return nodes;
+  }
+
+  Result<Group> group_on(Backend& backend, NodeIndex head) {
+    Group group{.nodes = chain_from(head, backend), .backend = &backend};
+    TANDEM_TRY(chain_.assign(group.nodes));
+    TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
+    group.nodes.resize(group.selection.length);
+    TANDEM_ASSIGN(group.kernel, backend.pack(chain_.chain().first(group.nodes.size()), group.selection));
+    for (const NodeIndex node : group.nodes) waiting_[node] = false;
+    return group;
+  }
+
+  const Network& network_;
+  const Placement& placement_;
+  std::vector<Uses> uses_;
+  /// Whether each node needs a kernel and has none yet.
+  std::vector<bool> waiting_;
+  NodeChain chain_;
+};
+
+}  // namespace
+
+Status NodeChain::assign(std::span<const NodeIndex> nodes) {
+  std::vector<NodeOperands> operands(nodes.size());
+  const std::vector<NodeIndex> earlier = std::move(nodes_);
+  nodes_.clear();
+  operations_.clear();
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const Node& node = network_.nodes[nodes[i]];
+    if (const auto kept = std::ranges::find(earlier, nodes[i]); kept != earlier.end()) {
+      operands[i] = std::move(operands_[kept - earlier.begin()]);
+    } else {
+      TANDEM_ASSIGN(operands[i], operands_of(context_, network_, node));
+    }
+    Operation& operation = operations_.emplace_back(Operation{&node.op, operands[i].inputs, operands[i].outputs});
+    if (i == 0) continue;
+    const auto chained = std::ranges::find(node.inputs, network_.nodes[nodes[i - 1]].outputs[0]);
+    operation.chained_input = static_cast<int>(chained - node.inputs.begin());
+  }
+  operands_ = std::move(operands);
+  nodes_.assign(nodes.begin(), nodes.end());
+  return {};
+}
+
+Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement) {
+  Grouper grouper(context, network, placement);
+  // A group runs in its last node's turn, when the other inputs of all its nodes are ready.
+  std::vector<Group> groups(network.nodes.size());
+  for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
+    if (!grouper.is_waiting(head)) continue;
+    Result<Group> group = grouper.group_from(head);
+    if (!group.ok()) return within(group.status(), describe(network, network.nodes[head]));
+    const NodeIndex last = group->nodes.back();
+    groups[last] = *std::move(group);
+  }
+  std::erase_if(groups, [](const Group& group) { return group.nodes.empty(); });
+  return groups;
+}
+
+}  // namespace tandem

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "graph/builder.h"
+#include "graph/plan.h"
+#include "tandem/model.h"
+
+namespace tandem {
+
+struct ModelState {
+  /// First, so that the backends outlive the kernels.
+  Context context;
+  ModelSource source;
+  std::shared_ptr<const Plan> plan;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+/// Builds the source's network and runs the passes over it.
+Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
+                                                     const Resizing& resizing = {});
+
+Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
+                         const Resizing& resizing = {});
+
+/// make_model() on a .tflite file, naming the file in a failure.
+Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,
+                         const Resizing& resizing = {});
+
+}  // namespace tandem

@@ -1,0 +1,36 @@
+#include "graph/network.h"
+
+#include "core/errors.h"
+#include "core/operation.h"
+
+namespace tandem {
+namespace {
+
+std::string quoted_suffix(std::string_view name) { return name.empty() ? "" : concat(" \"", name, "\""); }
+
+}  // namespace
+
+std::vector<Uses> find_uses(const Network& network) {
+  std::vector<Uses> uses(network.tensors.size());
+  for (NodeIndex node = 0; node < std::ssize(network.nodes); ++node) {
+    for (const TensorIndex input : network.nodes[node].inputs) {
+      if (input != kAbsent) uses[input] = {uses[input].count + 1, node};
+    }
+  }
+  for (const TensorIndex output : network.outputs) ++uses[output].count;
+  return uses;
+}
+
+std::string describe_node(int32_t origin, std::string_view op, std::string_view name) {
+  return concat("node ", origin, " (", op, quoted_suffix(name), ")");
+}
+
+std::string describe(const Network& network, const Node& node) {
+  return describe_node(node.origin, name_of(node.op), network.tensors[node.outputs[0]].name);
+}
+
+std::string describe_tensor(std::string_view role, int64_t index, std::string_view name) {
+  return concat(role, " ", index, quoted_suffix(name));
+}
+
+}  // namespace tandem

@@ -1,0 +1,29 @@
+#include "graph/passes.h"
+
+#include <algorithm>
+
+namespace tandem {
+
+void remove_dead_nodes(Network& network) {
+  std::vector<bool> needed(network.tensors.size());
+  const auto is_dead = [&](const Node& node) {
+    return std::ranges::none_of(node.outputs, [&](TensorIndex output) -> bool { return needed[output]; });
+  };
+  for (const TensorIndex output : network.outputs) needed[output] = true;
+  for (auto node = network.nodes.rbegin(); node != network.nodes.rend(); ++node) {
+    if (is_dead(*node)) continue;
+    for (const TensorIndex input : node->inputs) {
+      if (input != kAbsent) needed[input] = true;
+    }
+  }
+  std::erase_if(network.nodes, is_dead);
+}
+
+void release_unused_constants(Network& network) {
+  const std::vector<Uses> uses = find_uses(network);
+  for (size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].count == 0) network.tensors[i].stored = {};
+  }
+}
+
+}  // namespace tandem

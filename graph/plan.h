@@ -1,0 +1,74 @@
+#pragma once
+
+// One way of running a network: its kernels, the order of work, the hand-overs, and where each tensor lies.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "graph/groups.h"
+
+namespace tandem {
+
+/// A memory that tensors lie in. Backends that compute in host memory share the first, and any other has its own.
+struct Space {
+  /// Allocates the arena, and outside the host also moves tensors in and out.
+  Backend* backend = nullptr;
+  size_t arena_bytes = 0;
+};
+inline constexpr int32_t kHostSpace = 0;
+
+/// Where a step finds a tensor.
+struct Location {
+  enum class Kind : uint8_t {
+    none,      ///< The kernel needs no binding.
+    arena,     ///< `index` is the space.
+    port,      ///< Host memory given with each run. `index` counts the network's inputs, then its outputs.
+    constant,  ///< `index` is a place in Plan::constants.
+  };
+  Kind kind = Kind::none;
+  int32_t index = 0;
+  size_t offset = 0;
+};
+
+struct Step {
+  enum class Kind : uint8_t {
+    compute,   ///< Queues a group's kernel.
+    upload,    ///< Queues a copy from the host to the space.
+    download,  ///< Queues a copy from the space to the host.
+    copy,      ///< Copies within the host, to an output that no kernel writes.
+    flush,     ///< Lets the space's backend work while the host does.
+    wait,      ///< Until the space's backend has finished.
+  };
+  Kind kind = Kind::compute;
+  int32_t space = kHostSpace;
+  /// The step's run of Plan::locations: what it reads, then what it writes.
+  size_t first_location = 0;
+  size_t inputs = 0;
+  size_t outputs = 0;
+  /// For compute.
+  size_t group = 0;
+  /// For the copies.
+  size_t bytes = 0;
+};
+
+/// Immutable, and shared by runners. It holds nothing that a run changes: that is an Executor's.
+struct Plan {
+  std::shared_ptr<const Network> network;
+  std::vector<Group> groups;
+  std::vector<Space> spaces;
+  std::vector<Step> steps;
+  std::vector<Location> locations;
+  /// The values of constants that are outputs of the network.
+  std::vector<std::shared_ptr<const void>> constants;
+
+  size_t arena_bytes() const;
+};
+
+/// Orders the groups' work. A tensor crosses to a space once however many kernels read it there, and the host waits
+/// only when it needs a result.
+Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared_ptr<const Network> network,
+                                              std::vector<Group> groups);
+
+}  // namespace tandem

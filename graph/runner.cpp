@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/tensor.h"
+#include "graph/executor.h"
+#include "graph/model.h"
+#include "runtime/boundary.h"
+
+namespace tandem {
+
+struct RunnerState {
+  Model model;
+  Executor executor;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  /// The memory of this run's inputs, then of its outputs.
+  std::vector<void*> ports;
+};
+
+namespace {
+
+Result<std::vector<Tensor>> allocate_tensors(std::span<const Port> ports) {
+  std::vector<Tensor> tensors(ports.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    TANDEM_ASSIGN(tensors[i], Tensor::allocate(ports[i].info));
+  }
+  return tensors;
+}
+
+Result<Tensor> tensor_at(std::string_view role, std::span<const Tensor> tensors, size_t index) {
+  return without_exceptions([&]() -> Result<Tensor> {
+    if (index < tensors.size()) return tensors[index];
+    return invalid("there is no ", role, " ", index, ": the model has ", tensors.size());
+  });
+}
+
+Result<Tensor> tensor_named(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports,
+                            std::string_view name) {
+  return without_exceptions([&]() -> Result<Tensor> {
+    const auto found = std::ranges::find(ports, name, &Port::name);
+    if (found != ports.end()) return tensors[found - ports.begin()];
+    std::string names;
+    for (const Port& port : ports) names += concat(names.empty() ? "\"" : ", \"", port.name, "\"");
+    return invalid("there is no ", role, " \"", name, "\": the model has ", names.empty() ? "none" : names);
+  });
+}
+
+Status check_tensors(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports) {
+  if (tensors.size() != ports.size())
+    return invalid("the model has ", ports.size(), " ", role, "s, not ", tensors.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Status status = check_tensor(tensors[i], ports[i].info);
+    if (!status.ok()) return within(status, describe_tensor(role, i, ports[i].name));
+  }
+  return {};
+}
+
+/// Strided tensors are read before the run or written after it, so only dense ones can be in each other's way.
+Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto collides = [&](const Tensor& other) { return may_overlap(outputs[i], other) && other.is_dense(); };
+    if (outputs[i].is_dense() &&
+        (std::ranges::any_of(inputs, collides) || std::ranges::any_of(outputs.first(i), collides))) {
+      return invalid("output ", i, " overlaps another of the run's tensors");
+    }
+  }
+  return {};
+}
+
+Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  auto port = runner.ports.begin();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
+    *port++ = (inputs[i].is_dense() ? inputs[i] : runner.inputs[i]).data();
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
+  TANDEM_TRY(runner.executor.run(runner.ports));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
+  }
+  return {};
+}
+
+}  // namespace
+
+Runner::Runner() = default;
+Runner::Runner(Runner&& other) noexcept = default;
+Runner& Runner::operator=(Runner&& other) noexcept = default;
+Runner::~Runner() = default;
+
+Result<Runner> Runner::create(const Model& model) {
+  return without_exceptions([&]() -> Result<Runner> {
+    const ModelState& state = *Handles::state_of(model);
+    TANDEM_ASSIGN(Executor executor, Executor::create(*Handles::state_of(state.context), state.plan));
+    auto runner = std::make_unique<RunnerState>(RunnerState{model, std::move(executor)});
+    TANDEM_ASSIGN(runner->inputs, allocate_tensors(state.inputs));
+    TANDEM_ASSIGN(runner->outputs, allocate_tensors(state.outputs));
+    runner->ports.resize(state.inputs.size() + state.outputs.size());
+    return Handles::make<Runner>(std::move(runner));
+  });
+}
+
+Result<Tensor> Runner::input(size_t index) const { return tensor_at("input", state_->inputs, index); }
+Result<Tensor> Runner::output(size_t index) const { return tensor_at("output", state_->outputs, index); }
+
+Result<Tensor> Runner::input(std::string_view name) const {
+  return tensor_named("input", state_->inputs, state_->model.inputs(), name);
+}
+
+Result<Tensor> Runner::output(std::string_view name) const {
+  return tensor_named("output", state_->outputs, state_->model.outputs(), name);
+}
+
+Status Runner::run() {
+  return without_exceptions([&] { return run_on(*state_, state_->inputs, state_->outputs); });
+}
+
+Status Runner::run(List<Tensor> inputs, List<Tensor> outputs) {
+  return without_exceptions([&] {
+    TANDEM_TRY(check_tensors("input", inputs, state_->model.inputs()));
+    TANDEM_TRY(check_tensors("output", outputs, state_->model.outputs()));
+    TANDEM_TRY(check_disjoint(inputs, outputs));
+    return run_on(*state_, inputs, outputs);
+  });
+}
+
+}  // namespace tandem

@@ -1,0 +1,163 @@
+#include "graph/tflite/importer.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/errors.h"
+#include "graph/tflite/mapping.h"
+#include "graph/tflite/tensors.h"
+
+namespace tandem::tflite {
+namespace {
+
+constexpr uint32_t kFormatVersion = 3;
+
+Result<const ModelFile*> verify(std::span<const std::byte> bytes) {
+  if (bytes.empty()) return invalid("the file is empty");
+  const auto* data = reinterpret_cast<const uint8_t*>(bytes.data());
+  if (bytes.size() < 8 || !ModelFileBufferHasIdentifier(data)) return invalid("this is not a .tflite model");
+  // Whatever follows the flatbuffer, such as large buffers or a zip of metadata, is of no concern to the verifier.
+  flatbuffers::Verifier verifier(data, std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+  if (!VerifyModelFileBuffer(verifier)) return invalid("the model is truncated or damaged");
+  const ModelFile* model = GetModelFile(data);
+  if (model->version() != kFormatVersion) {
+    return unsupported("the model has format version ", model->version(), ", and only ", kFormatVersion,
+                       " is supported");
+  }
+  if (length_of(model->subgraphs()) == 0) return invalid("the model has no graph");
+  return model;
+}
+
+BuiltinOperator builtin_of(const OperatorCode& code) {
+  return std::max(code.builtin_code(), static_cast<BuiltinOperator>(code.deprecated_builtin_code()));
+}
+
+std::string name_of_code(const OperatorCode& code) {
+  const BuiltinOperator builtin = builtin_of(code);
+  if (builtin == BuiltinOperator::CUSTOM) return concat("custom \"", text_of(code.custom_code()), "\"");
+  const std::string_view name = EnumNameBuiltinOperator(builtin);
+  return name.empty() ? concat("builtin ", static_cast<int32_t>(builtin)) : std::string(name);
+}
+
+class Importer {
+ public:
+  Importer(const FileBytes& file, const ModelFile& model, NetworkBuilder& builder)
+      : file_(file),
+        model_(model),
+        graph_(*model.subgraphs()->Get(0)),
+        builder_(builder),
+        imported_(length_of(graph_.tensors()), kAbsent) {}
+
+  Status run() {
+    TANDEM_TRY(find_mappings());
+    for (uint32_t i = 0; i < length_of(graph_.inputs()); ++i) TANDEM_TRY(add_input(graph_.inputs()->Get(i)));
+    for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
+      const OperatorEntry& entry = *graph_.operators()->Get(i);
+      const auto origin = static_cast<int32_t>(i);
+      if (Status status = add_operator(origin, entry); !status.ok()) {
+        const int32_t output = length_of(entry.outputs()) > 0 ? entry.outputs()->Get(0) : kAbsent;
+        return within(status, describe_node(origin, name_of_code(code_of(entry)), name_at(output)));
+      }
+    }
+    for (uint32_t i = 0; i < length_of(graph_.outputs()); ++i) {
+      const Result<TensorIndex> output = read(graph_.outputs()->Get(i));
+      if (!output.ok()) return within(output.status(), "output ", i);
+      TANDEM_TRY(builder_.add_output(*output));
+    }
+    return {};
+  }
+
+ private:
+  bool exists(int32_t index) const { return index >= 0 && index < std::ssize(imported_); }
+  const TensorEntry& tensor_at(int32_t index) const { return *graph_.tensors()->Get(index); }
+  std::string_view name_at(int32_t index) const { return exists(index) ? text_of(tensor_at(index).name()) : ""; }
+  const OperatorCode& code_of(const OperatorEntry& entry) const {
+    return *model_.operator_codes()->Get(entry.opcode_index());
+  }
+  Status at_tensor(const Status& status, int32_t index) const {
+    return within(status, describe_tensor("tensor", index, name_at(index)));
+  }
+
+  /// Fails with the name of every operator that has no mapping.
+  Status find_mappings() {
+    std::set<std::string> missing;
+    for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
+      const OperatorEntry& entry = *graph_.operators()->Get(i);
+      if (entry.opcode_index() >= length_of(model_.operator_codes())) {
+        return invalid("node ", i, ": there is no operator code ", entry.opcode_index());
+      }
+      const OperatorCode& code = code_of(entry);
+      mappings_.push_back(find_mapping(builtin_of(code), text_of(code.custom_code())));
+      if (mappings_.back() == nullptr) missing.insert(name_of_code(code));
+    }
+    std::string names;
+    for (const std::string& name : missing) names += concat(names.empty() ? "" : ", ", name);
+    return names.empty() ? Status() : unsupported("the model has operators that are not supported: ", names);
+  }
+
+  /// The description of a tensor that is about to get its values.
+  Result<TensorInfo> declare(int32_t index) const {
+    if (!exists(index)) return invalid("there is no tensor ", index);
+    if (imported_[index] != kAbsent) return at_tensor(invalid("it already has values"), index);
+    Result<TensorInfo> info = read_info(tensor_at(index));
+    if (!info.ok()) return at_tensor(info.status(), index);
+    return info;
+  }
+
+  Status add_input(int32_t index) {
+    TANDEM_ASSIGN(TensorInfo info, declare(index));
+    TANDEM_ASSIGN(imported_[index], builder_.add_input(name_at(index), std::move(info)));
+    return {};
+  }
+
+  /// A tensor that has its values by now. Constants are imported here, so those that nothing reads cost nothing.
+  Result<TensorIndex> read(int32_t index) {
+    if (!exists(index)) return invalid("there is no tensor ", index);
+    if (imported_[index] != kAbsent) return imported_[index];
+    const Result<Operand> constant = read_constant(file_, model_, tensor_at(index));
+    if (!constant.ok()) return at_tensor(constant.status(), index);
+    if (!constant->values) return at_tensor(invalid("it has no data, and no earlier node writes it"), index);
+    TANDEM_ASSIGN(imported_[index], builder_.add_constant(name_at(index), *constant));
+    return imported_[index];
+  }
+
+  Status add_operator(int32_t origin, const OperatorEntry& entry) {
+    SourceOperator source{.origin = origin, .options_type = entry.options_type(), .options = entry.options()};
+    TANDEM_ASSIGN(source.custom_options, stored_bytes(file_, entry.custom_options(), entry.custom_options_offset(),
+                                                      entry.custom_options_size()));
+    source.inputs.resize(length_of(entry.inputs()), kAbsent);
+    for (uint32_t i = 0; i < source.inputs.size(); ++i) {
+      if (entry.inputs()->Get(i) == kAbsent) continue;
+      TANDEM_ASSIGN(source.inputs[i], read(entry.inputs()->Get(i)));
+    }
+    for (uint32_t i = 0; i < length_of(entry.outputs()); ++i) {
+      TANDEM_ASSIGN(source.outputs.emplace_back(), declare(entry.outputs()->Get(i)));
+    }
+    TANDEM_ASSIGN(TensorIndex output, mappings_[origin]->map(Mapper(source, builder_)));
+    for (uint32_t i = 0; i < source.outputs.size(); ++i) {
+      const int32_t index = entry.outputs()->Get(i);
+      if (imported_[index] != kAbsent) return at_tensor(invalid("it is written twice"), index);
+      builder_.set_name(output, name_at(index));
+      imported_[index] = output++;
+    }
+    return {};
+  }
+
+  const FileBytes& file_;
+  const ModelFile& model_;
+  const Subgraph& graph_;
+  NetworkBuilder& builder_;
+  /// For each of the file's tensors, the builder's, once it has values.
+  std::vector<TensorIndex> imported_;
+  /// One for each operator.
+  std::vector<const Mapping*> mappings_;
+};
+
+}  // namespace
+
+Status import_model(const FileBytes& file, NetworkBuilder& builder) {
+  TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
+  return Importer(file, *model, builder).run();
+}
+
+}  // namespace tandem::tflite

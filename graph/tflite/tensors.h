@@ -1,0 +1,35 @@
+#pragma once
+
+// Reading a verified file's tensors. The verifier has checked that tables lie inside the file, and nothing of what they
+// say.
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "graph/file_bytes.h"
+#include "graph/tflite/schema_generated.h"
+#include "tandem/tensor.h"
+
+namespace tandem::tflite {
+
+/// A vector that the file leaves out is empty.
+template <class T>
+uint32_t length_of(const flatbuffers::Vector<T>* vector) {
+  return vector != nullptr ? vector->size() : 0;
+}
+
+/// Cut to a length that keeps a file of many references to one long string from filling memory.
+std::string_view text_of(const flatbuffers::String* text);
+
+/// Bytes that are stored either in the flatbuffer, as `inside`, or after it.
+Result<std::span<const std::byte>> stored_bytes(const FileBytes& file, const flatbuffers::Vector<uint8_t>* inside,
+                                                uint64_t offset, uint64_t size);
+
+/// The tensor as the file declares it, not yet validated.
+Result<TensorInfo> read_info(const TensorEntry& tensor);
+
+/// The tensor with its values, which alias the file unless they are misaligned. They are null if the file has none.
+Result<Operand> read_constant(const FileBytes& file, const ModelFile& model, const TensorEntry& tensor);
+
+}  // namespace tandem::tflite

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "tandem/export.h"
+#include "tandem/status.h"
+
+namespace tandem {
+
+struct ContextOptions {
+  /// How many threads compute on the CPU, counting the caller's. With 0, Tandem chooses.
+  int threads = 0;
+};
+
+/// A handle to the threads, the GPU and its compiled programs. Copies share them, and so does everything made with the
+/// context, which keeps them alive. The GPU's driver is not loaded until something asks for it. Thread-safe.
+class TANDEM_API Context {
+ public:
+  static Result<Context> create(const ContextOptions& options = {});
+
+ private:
+  friend struct Handles;
+  Context() = default;
+  std::shared_ptr<class ContextState> state_;
+};
+
+}  // namespace tandem

@@ -1,0 +1,8 @@
+#pragma once
+
+// The whole C++ API.
+
+#include "tandem/context.h"
+#include "tandem/graph.h"
+#include "tandem/model.h"
+#include "tandem/operator.h"

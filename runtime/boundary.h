@@ -1,0 +1,44 @@
+#pragma once
+
+// What every function of the public API shares: handles over hidden state, no exceptions, and distrust of tensors.
+
+#include <exception>
+#include <new>
+#include <string_view>
+#include <utility>
+
+#include "tandem/status.h"
+#include "tandem/tensor.h"
+
+namespace tandem {
+
+/// The one way between a public handle and its state.
+struct Handles {
+  static auto& state_of(auto& handle) { return handle.state_; }
+  template <class Handle>
+  static Handle make(auto state) {
+    Handle handle;
+    handle.state_ = std::move(state);
+    return handle;
+  }
+};
+
+/// Returns what `body` returns, a Status or Result, or the failure for what the standard library threw in it. The
+/// messages are short enough to need no memory.
+auto without_exceptions(const auto& body) -> decltype(body()) {
+  try {
+    return body();
+  } catch (const std::bad_alloc&) {
+    return Status(StatusCode::out_of_memory, "no memory");
+  } catch (const std::exception&) {
+    return Status(StatusCode::out_of_memory, "exhausted");
+  }
+}
+
+/// Checks a caller's tensor against its description. One without quantization is taken to have the expected one.
+Status check_tensor(const Tensor& tensor, const TensorInfo& expected);
+
+/// Whether the address ranges from each tensor's first element to its last intersect.
+bool may_overlap(const Tensor& a, const Tensor& b);
+
+}  // namespace tandem

@@ -1,0 +1,29 @@
+# All of the command but main(), so that tests can call it on any target without starting a process.
+add_library(tandem_command STATIC
+  bench.cpp
+  command_line.cpp
+  devices.cpp
+  image.cpp
+  image_file.cpp
+  inspect.cpp
+  json.cpp
+  labels.cpp
+  npy.cpp
+  open_model.cpp
+  output_files.cpp
+  run.cpp
+  terminal.cpp
+  values.cpp
+)
+tandem_configure(tandem_command)
+target_link_libraries(tandem_command PUBLIC tandem_static)
+tandem_use_headers(tandem_command CLI libcli11-dev)
+tandem_use_headers(tandem_command nlohmann nlohmann-json3-dev)
+tandem_use_headers(tandem_command stb libstb-dev)
+# Optimising these two would triple their compile time, for code that runs once.
+set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")
+
+tandem_add_program(tandem_cli main.cpp)
+target_link_libraries(tandem_cli PRIVATE tandem_command)
+set_target_properties(tandem_cli PROPERTIES OUTPUT_NAME tandem RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

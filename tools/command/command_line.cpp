@@ -1,0 +1,106 @@
+// The only file that includes CLI11, which is slow to compile.
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "core/errors.h"
+#include "runtime/boundary.h"
+#include "runtime/cpu/cpu_backend.h"
+#include "tools/command/commands.h"
+#include "tools/command/terminal.h"
+
+namespace tandem::command {
+namespace {
+
+constexpr int kFailure = 1;
+constexpr int kWrongUsage = 2;
+constexpr int kMostRuns = 10'000'000;
+constexpr BackendKind kBackends[] = {BackendKind::automatic, BackendKind::cpu, BackendKind::gpu,
+                                     BackendKind::reference};
+
+using Subcommand = Status (*)(const Arguments&);
+
+void add_common_options(CLI::App& app, Arguments& arguments) {
+  std::vector<std::string> names;
+  for (const BackendKind kind : kBackends) names.emplace_back(name_of(kind));
+  const auto set_backend = [&arguments](const std::string& name) {
+    for (const BackendKind kind : kBackends) {
+      if (name == name_of(kind)) arguments.backend = kind;
+    }
+  };
+  const auto set_precision = [&arguments](const std::string& name) { arguments.half_precision = name == "f16"; };
+  app.add_option_function<std::string>("--backend", set_backend, "Where operators run")
+      ->check(CLI::IsMember(names))
+      ->default_str("auto");
+  app.add_option("--threads", arguments.threads, "CPU threads; by default, one for each fast core")
+      ->check(CLI::Range(1, kMaxThreads));
+  app.add_option_function<std::string>("--precision", set_precision, "The least precision allowed for float operators")
+      ->check(CLI::IsMember(std::vector<std::string>{"f32", "f16"}))
+      ->default_str("f32");
+}
+
+void add_run_options(CLI::App& app, Arguments& arguments) {
+  const auto add_list = [&](const char* name, auto& values, const char* help) {
+    return app.add_option(name, values, help)->allow_extra_args(false);
+  };
+  add_list("--input", arguments.inputs, "A .npy, JPEG, PNG or BMP file, once for each input")->type_name("FILE");
+  app.add_option("--output-dir", arguments.output_dir, "Writes DIR/output_0.npy, ...")->type_name("DIR");
+  app.add_option("--labels", arguments.labels, "Prints the top five, from one label a line")->type_name("FILE");
+  add_list("--mean", arguments.scaling.mean,
+           "An input that is not uint8 gets (pixel - mean) / std; one value, or R,G,B")
+      ->delimiter(',')
+      ->default_str("127.5");
+  add_list("--std", arguments.scaling.deviation, "See --mean")->delimiter(',')->default_str("127.5");
+}
+
+void add_bench_options(CLI::App& app, Arguments& arguments) {
+  app.add_option("--warmup", arguments.warmup, "Untimed runs")->check(CLI::Range(0, kMostRuns))->capture_default_str();
+  app.add_option("--runs", arguments.runs, "Timed runs")->check(CLI::Range(1, kMostRuns))->capture_default_str();
+  app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
+}
+
+/// Declares the command line. Parsing it sets `arguments` and `chosen`.
+void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
+  app.set_version_flag("--version", "tandem " TANDEM_VERSION);
+  app.require_subcommand(1);
+  const auto add = [&](const char* name, Subcommand subcommand, const char* help) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, help);
+    added.callback([&chosen, subcommand] { chosen = subcommand; });
+    if (subcommand != devices) added.add_option("MODEL", arguments.model, "A .tflite file")->required();
+    if (subcommand != run) added.add_flag("--json", arguments.json, "Prints JSON");
+    add_common_options(added, arguments);
+    return added;
+  };
+  add_run_options(add("run", run, "Run a model on files"), arguments);
+  add_bench_options(add("bench", bench, "Time a model on seeded random data"), arguments);
+  add("inspect", inspect, "Show each node's backend and kernel");
+  add("devices", devices, "Show the CPU and the OpenCL devices");
+}
+
+}  // namespace
+
+int execute(int count, const char* const* words) {
+  Arguments arguments;
+  Subcommand chosen = nullptr;
+  CLI::App app("Runs neural networks on Arm cores and OpenCL GPUs.", "tandem");
+  declare(app, arguments, chosen);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    print_message(concat(error.what(), "; see tandem --help"));
+    return kWrongUsage;
+  }
+  if (const Status usage = validate(arguments.scaling); !usage.ok()) {
+    print_message(usage.message());
+    return kWrongUsage;
+  }
+  Status status = without_exceptions([&] { return chosen(arguments); });
+  if (status.ok() && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
+    status = failure(StatusCode::unavailable, "cannot write to standard output");
+  }
+  if (!status.ok()) print_message(status.message());
+  return status.ok() ? 0 : kFailure;
+}
+
+}  // namespace tandem::command

@@ -1,0 +1,27 @@
+#pragma once
+
+// Decoding JPEG, PNG and BMP files.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "tandem/status.h"
+
+namespace tandem::command {
+
+/// Row-major, with interleaved channels.
+struct Image {
+  int32_t height = 0;
+  int32_t width = 0;
+  int32_t channels = 0;
+  std::vector<uint8_t> pixels;
+};
+
+bool is_image(std::string_view file);
+
+/// The picture as grey, RGB or RGBA, for 1, 3 or 4 `channels`, turned upright as its EXIF data says. A failure's
+/// message continues a sentence that starts with the file's name.
+Result<Image> decode_image(std::string_view file, int32_t channels);
+
+}  // namespace tandem::command

@@ -1,0 +1,79 @@
+#include "tools/command/labels.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <optional>
+
+#include "core/errors.h"
+
+namespace tandem::command {
+namespace {
+
+using Labels = std::vector<std::string>;
+
+std::string_view trim(std::string_view text, std::string_view characters) {
+  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
+  return text.substr(0, text.find_last_not_of(characters) + 1);
+}
+
+Labels lines_of(std::string_view file) {
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
+  Labels lines;
+  while (!file.empty()) {
+    const std::string_view line = file.substr(0, file.find_first_of("\r\n"));
+    lines.emplace_back(trim(line, " \t"));
+    file.remove_prefix(line.size());
+    file.remove_prefix(file.starts_with("\r\n") ? 2 : std::min<size_t>(file.size(), 1));
+  }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+/// The labels at their indices, if every line is a distinct index up to `classes`, a separator and a label.
+std::optional<Labels> by_index(const Labels& lines, size_t classes) {
+  constexpr std::string_view kSeparators = " \t:,";
+  Labels labels;
+  for (const std::string_view line : lines) {
+    if (line.empty()) continue;
+    size_t index = 0;
+    const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), index);
+    const std::string_view rest = line.substr(end - line.data());
+    const size_t start = rest.find_first_not_of(kSeparators);
+    if (error != std::errc() || index > classes || start == 0 || start == std::string_view::npos) return std::nullopt;
+    labels.resize(std::max(labels.size(), index + 1));
+    if (!labels[index].empty()) return std::nullopt;
+    labels[index] = rest.substr(start);
+  }
+  return labels;
+}
+
+bool is_background(std::string_view label) {
+  std::string word(trim(label, "_?"));
+  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return word.empty() || word == "background" || word == "dummy";
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> read_labels(std::string_view file, size_t classes) {
+  if (file.find('\0') != std::string_view::npos) return invalid("this is not UTF-8 text");
+  const Labels lines = lines_of(file);
+  if (lines.empty()) return invalid("the file has no labels");
+  Labels labels = by_index(lines, classes).value_or(lines);
+  // Indices with gaps say where each label belongs, so the last classes may have none as well.
+  const bool has_gaps = labels.size() > lines.size() + 1;
+  if (has_gaps && labels.size() < classes) labels.resize(classes);
+
+  if (labels.size() == classes + 1 && is_background(labels[0])) labels.erase(labels.begin());
+  if (labels.size() + 1 == classes && !is_background(labels[0])) labels.insert(labels.begin(), "background");
+  if (labels.size() != classes)
+    return invalid("the file has ", lines.size(), " labels, but the model has ", classes, " classes");
+  for (size_t i = 0; i < classes; ++i) {
+    if (labels[i].empty()) labels[i] = concat("class ", i);
+  }
+  return labels;
+}
+
+}  // namespace tandem::command

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "tandem/tensor.h"
+
+namespace tandem::command {
+
+/// Writes dense tensors as FOLDER/output_0.npy, ..., making the folder if need be. Files get their names only once all
+/// are complete, so a failure leaves what was there.
+Status write_outputs(const std::string& folder, std::span<const Tensor> tensors);
+
+}  // namespace tandem::command

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/errors.h"
+#include "graph/file_bytes.h"
+#include "graph/network.h"
+#include "tools/command/commands.h"
+#include "tools/command/image_file.h"
+#include "tools/command/labels.h"
+#include "tools/command/npy.h"
+#include "tools/command/output_files.h"
+#include "tools/command/terminal.h"
+#include "tools/command/values.h"
+
+namespace tandem::command {
+namespace {
+
+constexpr size_t kTopClasses = 5;
+constexpr size_t kValuesShown = 8;
+
+std::string_view text_of(const FileBytes& file) {
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+}
+
+Status read_contents(std::string_view file, const PixelScaling& scaling, const Tensor& tensor) {
+  if (is_npy(file)) return read_npy(file, tensor);
+  if (is_image(file)) return read_image(file, scaling, tensor);
+  return invalid(file.empty() ? "is empty" : "is not a .npy, JPEG, PNG or BMP file");
+}
+
+Status read_input(const std::string& path, const PixelScaling& scaling, const Tensor& tensor) {
+  TANDEM_ASSIGN(const FileBytes file, map_file(path));
+  const Status status = read_contents(text_of(file), scaling, tensor);
+  if (status.ok()) return {};
+  return failure(status.code(), "the model takes ", tensor.info(), ", but ", path, " ", status.message());
+}
+
+Status read_inputs(const Arguments& arguments, std::span<const Port> ports, const Runner& runner) {
+  if (arguments.inputs.size() != ports.size()) {
+    std::string wanted;
+    for (const Port& port : ports) wanted += concat(wanted.empty() ? ": \"" : ", \"", port.name, "\" ", port.info);
+    return invalid("--input was given ", arguments.inputs.size(), " times, but the model takes ", ports.size(), wanted);
+  }
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Status status = read_input(arguments.inputs[i], arguments.scaling, *runner.input(i));
+    if (!status.ok()) return within(status, describe_tensor("input", i, ports[i].name));
+  }
+  return {};
+}
+
+Result<std::vector<std::string>> labels_for(const Port& scores, const std::string& path) {
+  const Shape& shape = scores.info.shape;
+  if (shape.elements() == 0 || std::ranges::count_if(shape, [](int32_t extent) { return extent > 1; }) > 1) {
+    return invalid("--labels needs one score for each class, but ", describe_tensor("output", 0, scores.name), " is ",
+                   shape);
+  }
+  TANDEM_ASSIGN(const FileBytes file, map_file(path));
+  Result<std::vector<std::string>> labels = read_labels(text_of(file), static_cast<size_t>(shape.elements()));
+  if (!labels.ok()) return within(labels.status(), path);
+  return labels;
+}
+
+void print_top_classes(const Tensor& scores, std::span<const std::string> labels) {
+  std::vector<size_t> order(labels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return std::fmax(real_at(scores, i), -HUGE_VAL); });
+  order.resize(std::min(order.size(), kTopClasses));
+  for (const size_t i : order) print_line(concat(with_decimals(real_at(scores, i), 4), "  ", labels[i]));
+}
+
+void print_first_values(size_t index, const Port& port, const Tensor& tensor) {
+  const auto elements = static_cast<size_t>(port.info.shape.elements());
+  std::string line = concat(describe_tensor("output", index, port.name), ": ", port.info, " =");
+  for (size_t i = 0; i < std::min(elements, kValuesShown); ++i) line += concat(" ", real_at(tensor, i));
+  print_line(elements > kValuesShown ? line + " ..." : line);
+}
+
+}  // namespace
+
+Status run(const Arguments& arguments) {
+  TANDEM_ASSIGN(const Model model, open_model(arguments));
+  TANDEM_ASSIGN(Runner runner, Runner::create(model));
+  TANDEM_TRY(read_inputs(arguments, model.inputs(), runner));
+  std::vector<std::string> labels;
+  if (!arguments.labels.empty()) {
+    TANDEM_ASSIGN(labels, labels_for(model.outputs()[0], arguments.labels));
+  }
+  TANDEM_TRY(runner.run());
+
+  std::vector<Tensor> outputs(model.outputs().size());
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = *runner.output(i);
+  if (!arguments.output_dir.empty()) TANDEM_TRY(write_outputs(arguments.output_dir, outputs));
+  if (!labels.empty()) {
+    print_top_classes(outputs[0], labels);
+  } else {
+    for (size_t i = 0; i < outputs.size(); ++i) print_first_values(i, model.outputs()[i], outputs[i]);
+  }
+  return {};
+}
+
+}  // namespace tandem::command
