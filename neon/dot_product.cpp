@@ -36,8 +36,8 @@ struct DotStep : Int8Step<DotVectors, InputForm::i8, int8_t, 4, 4, 4> {
     for (; k + 16 <= depth; k += 16, weights += 16 * kCols) {
       TANDEM_UNROLL
       for (int r = 0; r < kR; ++r) inputs[r] = V::load(rows[r] + k);
-      each_lane<4>([&]<int kLane>()
-                       TANDEM_INLINE_LAMBDA { multiply_add<kLane>(sums, inputs, weights + 4 * kLane * kCols); });
+      unrolled<4>([&]<int kLane>()
+                      TANDEM_INLINE_LAMBDA { multiply_add<kLane>(sums, inputs, weights + 4 * kLane * kCols); });
     }
     for (; k < depth; k += 4, weights += 4 * kCols) {
       TANDEM_UNROLL

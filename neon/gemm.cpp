@@ -35,7 +35,7 @@ struct FloatByLane : FloatStep<Vectors, 4, kTileVectors> {
       Sum inputs[kR];
       TANDEM_UNROLL
       for (int r = 0; r < kR; rows[r++] += 4) inputs[r] = V::load(rows[r]);
-      each_lane<4>([&]<int kLane>() TANDEM_INLINE_LAMBDA {
+      unrolled<4>([&]<int kLane>() TANDEM_INLINE_LAMBDA {
         TANDEM_UNROLL
         for (int c = 0; c < kC; ++c) {
           TANDEM_UNROLL
@@ -73,8 +73,8 @@ struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors
     for (; k + 4 <= depth; k += 4, weights += 4 * kCols) {
       TANDEM_UNROLL
       for (int r = 0; r < kR; ++r) inputs[r] = vld1_s16(rows[r] + k);
-      each_lane<4>([&]<int kLane>()
-                       TANDEM_INLINE_LAMBDA { multiply_add<kLane>(sums, inputs, weights + kLane * kCols); });
+      unrolled<4>([&]<int kLane>()
+                      TANDEM_INLINE_LAMBDA { multiply_add<kLane>(sums, inputs, weights + kLane * kCols); });
     }
     for (; k < depth; ++k, weights += kCols) {
       TANDEM_UNROLL

@@ -24,12 +24,5 @@ struct Int8Vectors : GenericRequantize<Vectors> {
   }
 };
 
-/// Calls body.template operator()<lane>() for each lane in turn, since instructions take a lane as a constant.
-template <int kCount, int kLane = 0, class Body>
-TANDEM_INLINE void each_lane(const Body& body) {
-  body.template operator()<kLane>();
-  if constexpr (kLane + 1 < kCount) each_lane<kCount, kLane + 1>(body);
-}
-
 }  // namespace
 }  // namespace tandem::neon

@@ -26,8 +26,10 @@ struct DepthwiseArgs {
   size_t line_bytes;
   int filter_height, filter_width;
   int channels;
-  /// For 8 bits: the input's real zero, and what makes the input the signedness that the kernel multiplies.
-  uint8_t zero_point, flip;
+  /// A block of real zeros.
+  const std::byte* padding;
+  /// For 8 bits: what gives the input the signedness that the kernel multiplies.
+  uint8_t flip;
 
   const std::byte* weights;
   size_t block_bytes;

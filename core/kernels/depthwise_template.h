@@ -9,6 +9,7 @@
 //   accumulate(sums, operand, weights)
 
 #include "core/kernels/depthwise.h"
+#include "core/kernels/unrolled.h"
 
 namespace tandem {
 
@@ -34,7 +35,6 @@ struct FloatLanes {
    public:
     TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/)
         : min_(V::splat(args.finish.min)), max_(V::splat(args.finish.max)) {}
-    TANDEM_INLINE Block padding() const { return {}; }
     TANDEM_INLINE Block load(const std::byte* from) const {
       Block block;
       TANDEM_UNROLL
@@ -63,9 +63,8 @@ struct Int8Lanes {
    public:
     TANDEM_INLINE Port(const DepthwiseArgs& args, bool flips)
         : requantize_(args.finish),
-          padding_(V::splat(static_cast<uint8_t>(args.zero_point ^ args.flip))),
+
           flip_(flips ? V::splat(args.flip) : Block{}) {}
-    TANDEM_INLINE Block padding() const { return padding_; }
     TANDEM_INLINE Block load(const std::byte* from) const { return V::template read<Block>(from) ^ flip_; }
     /// Where narrowing shuffles lanes, the layout is `interleaved` and the two cancel.
     TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* scales) const {
@@ -74,7 +73,7 @@ struct Int8Lanes {
 
    private:
     Requantizer<V, kRounding> requantize_;
-    Block padding_, flip_;
+    Block flip_;
   };
 };
 
@@ -123,12 +122,12 @@ class Depthwise {
     const auto* const weights = reinterpret_cast<const Weights*>(biases + 1);
     Weights held[kSize * kGroups];
     if constexpr (kHolds) {
-      TANDEM_UNROLL
-      for (int i = 0; i < kSize * kGroups; ++i) held[i] = weights[i];
+      unrolled<kSize * kGroups>([&]<int kIndex>() TANDEM_INLINE_LAMBDA { held[kIndex] = weights[kIndex]; });
     }
     const std::byte* lines[kSize];
     TANDEM_UNROLL
     for (int y = 0; y < kSize; ++y) lines[y] = args.lines[y] + at;
+    const std::byte* const padding = args.padding;
     const size_t line_bytes = args.line_bytes;
     const ptrdiff_t tap_step = args.tap_step;
     ptrdiff_t position = args.first_tap;
@@ -136,19 +135,16 @@ class Depthwise {
     // open[age] belongs to the output that began `age` steps ago.
     Sums open[kOpen] = {};
     const auto step = [&](int begun) TANDEM_INLINE_LAMBDA {
-      TANDEM_UNROLL
-      for (int age = kOpen - 1; age > 0; --age) open[age] = open[age - 1];
+      // As a loop, this would become a call to memmove.
+      unrolled<kOpen - 1>([&]<int kFromLast>()
+                              TANDEM_INLINE_LAMBDA { open[kOpen - 1 - kFromLast] = open[kOpen - 2 - kFromLast]; });
       open[0] = *biases;
       TANDEM_UNROLL
       for (int phase = 0; phase < kStride; ++phase, position += tap_step) {
         Block column[kGroups * kGroup];
-        if (static_cast<size_t>(position) < line_bytes) [[likely]] {
-          TANDEM_UNROLL
-          for (int y = 0; y < kSize; ++y) column[y] = port.load(lines[y] + position);
-        } else {
-          TANDEM_UNROLL
-          for (int y = 0; y < kSize; ++y) column[y] = port.padding();
-        }
+        const bool is_inside = static_cast<size_t>(position) < line_bytes;
+        TANDEM_UNROLL
+        for (int y = 0; y < kSize; ++y) column[y] = port.load(is_inside ? lines[y] + position : padding);
         TANDEM_UNROLL
         for (int y = kSize; y < kGroups * kGroup; ++y) column[y] = column[kSize - 1];
         TANDEM_UNROLL
@@ -193,7 +189,7 @@ class Depthwise {
           Block rows[kGroup];
           TANDEM_UNROLL
           for (int i = 0; i < kGroup; ++i)
-            rows[i] = is_inside ? port.load(args.lines[y + i] + at + position) : port.padding();
+            rows[i] = port.load(is_inside ? args.lines[y + i] + at + position : args.padding);
           Family::accumulate(sums, Family::combine(rows), *weights++);
         }
       }

@@ -9,6 +9,7 @@
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/gemm_convert.h"
+#include "core/kernels/unrolled.h"
 
 namespace tandem {
 
@@ -64,8 +65,12 @@ class Gemm {
   static void multiply(const GemmArgs& args) {
     const std::byte* block = args.weights;
     for (int col = 0; col < args.cols; col += Step::kCols, block += args.block_bytes) {
-      narrowest_strip<Step::kVectors>(args,
-                                      {.block = block, .first = col, .count = V::min(args.cols - col, Step::kCols)});
+      const Columns columns{.block = block, .first = col, .count = V::min(args.cols - col, Step::kCols)};
+      if (args.offsets == nullptr) {
+        narrowest_strip<Step::kVectors, false>(args, columns);
+      } else {
+        narrowest_strip<Step::kVectors, true>(args, columns);
+      }
     }
   }
 
@@ -75,24 +80,25 @@ class Gemm {
     int first, count;
   };
 
-  template <int kC>
+  template <int kC, bool kIndirect>
   TANDEM_INLINE static void narrowest_strip(const GemmArgs& args, Columns columns) {
     if constexpr (kC % 2 == 0 && kC * V::kLanes > 8) {
-      if (columns.count <= kC / 2 * V::kLanes) return narrowest_strip<kC / 2>(args, columns);
+      if (columns.count <= kC / 2 * V::kLanes) return narrowest_strip<kC / 2, kIndirect>(args, columns);
     }
     const int whole = args.rows / Step::kRows * Step::kRows;
     const int rest = args.rows - whole;
-    strip<Step::kRows, kC>(args, columns, 0, whole);
+    strip<Step::kRows, kC, kIndirect>(args, columns, 0, whole);
     if (whole > 0 && 2 * rest > Step::kRows) {
       // Computing some rows twice is quicker than that many single rows.
-      strip<Step::kRows, kC>(args, columns, args.rows - Step::kRows, args.rows);
+      strip<Step::kRows, kC, kIndirect>(args, columns, args.rows - Step::kRows, args.rows);
     } else if (rest > 0) {
-      strip<1, kC>(args, columns, whole, args.rows);
+      strip<1, kC, kIndirect>(args, columns, whole, args.rows);
     }
   }
 
-  template <int kR, int kC>
-  [[gnu::noinline]] static void strip(const GemmArgs& args, Columns columns, size_t first_row, size_t end_row) {
+  template <int kR, int kC, bool kIndirect>
+  [[gnu::noinline]] static void strip(const GemmArgs& __restrict args, Columns columns, size_t first_row,
+                                      size_t end_row) {
     for (size_t row = first_row; row < end_row; row += kR) {
       Sum sums[kR][kC];
       start(sums, args, columns, row);
@@ -101,10 +107,10 @@ class Gemm {
       size_t tap = 0;
       do {
         const Input* rows[kR];
-        find_rows(rows, args, row, tap);
+        find_rows<kIndirect>(rows, args, row, tap);
         Step::accumulate(sums, rows, weights, args.depth);
         weights += static_cast<size_t>(args.depth) * Step::kCols;
-      } while (++tap < static_cast<size_t>(args.taps));
+      } while (kIndirect && ++tap < static_cast<size_t>(args.taps));
       Step::restore(sums);
       if constexpr (kIsFloat) {
         clamp_and_store(sums, args, columns, row);
@@ -136,17 +142,13 @@ class Gemm {
     }
   }
 
-  template <int kR>
+  template <bool kIndirect, int kR>
   TANDEM_INLINE static void find_rows(const Input* (&rows)[kR], const GemmArgs& args, size_t row, size_t tap) {
-    if (args.offsets == nullptr) {
-      TANDEM_UNROLL
-      for (int r = 0; r < kR; ++r) rows[r] = reinterpret_cast<const Input*>(args.input + (row + r) * args.input_stride);
-      return;
-    }
     TANDEM_UNROLL
     for (int r = 0; r < kR; ++r) {
-      const int32_t offset = args.offsets[(row + r) * args.taps + tap];
-      rows[r] = reinterpret_cast<const Input*>(offset == kPaddingTap ? args.padding : args.input + offset);
+      const ptrdiff_t offset =
+          kIndirect ? args.offsets[(row + r) * args.taps + tap] : static_cast<ptrdiff_t>((row + r) * args.input_stride);
+      rows[r] = reinterpret_cast<const Input*>(kIndirect && offset == kPaddingTap ? args.padding : args.input + offset);
     }
   }
 

@@ -90,7 +90,7 @@ class PlannedDepthwise final : public CpuKernel {
                        .filter_height = conv_.height.taps,
                        .filter_width = conv_.width.taps,
                        .channels = conv_.output_channels,
-                       .zero_point = static_cast<uint8_t>(input_.quantization.zero_point()),
+                       .padding = padding_.data(),
                        .flip = flip_to(input_.type, kernel_.layout.unsigned_input),
                        .weights = weights_ != nullptr ? weights_ : shared_scratch(),
                        .block_bytes = packer_.block_bytes(),
