@@ -1,0 +1,1 @@
+tandem_add_test(tandem_cpu_tests cpu_test.cpp)
