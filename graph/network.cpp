@@ -6,7 +6,7 @@
 namespace tandem {
 namespace {
 
-std::string quoted_suffix(std::string_view name) { return name.empty() ? "" : concat(" \"", name, "\""); }
+std::string quoted_suffix(std::string_view name) { return name.empty() ? "" : concat(" \"", abridged(name), "\""); }
 
 }  // namespace
 
@@ -19,6 +19,14 @@ std::vector<Uses> find_uses(const Network& network) {
   }
   for (const TensorIndex output : network.outputs) ++uses[output].count;
   return uses;
+}
+
+std::string abridged(std::string_view name) {
+  size_t length = 80;
+  if (name.size() <= length) return std::string(name);
+  // Not in the middle of a UTF-8 character.
+  while (length > 0 && (name[length] & 0xc0) == 0x80) --length;
+  return concat(name.substr(0, length), "...");
 }
 
 std::string describe_node(int32_t origin, std::string_view op, std::string_view name) {

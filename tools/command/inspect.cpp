@@ -83,7 +83,7 @@ void print_text(const Model& model, const Plan& plan) {
   for (const NodeReport& node : report_nodes(plan)) {
     rows.push_back({concat(node.index), concat(node.op), concat(node.output->info), concat(node.backend),
                     node.fused_into == kAbsent ? concat(node.kernel) : concat("(fused into ", node.fused_into, ")"),
-                    node.output->name});
+                    abridged(node.output->name)});
   }
   print_table(rows);
 }

@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Installs what is missing, then runs the tests on this machine and, under QEMU, as a Cortex-A53 and a Cortex-A76.
+# --full adds SVE at three vector lengths, 32-bit Arm and a build by GCC, and fails if an Arm kernel never ran.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")"
+source tools/scripts/common.sh
+
+case "$*" in
+  "") full=false ;;
+  --full) full=true ;;
+  *)
+    echo "usage: ./test.sh [--full]" >&2
+    exit 2
+    ;;
+esac
+
+readonly shared=../shared coverage=$PWD/build/coverage
+readonly qemu64="qemu-aarch64 -L /usr/aarch64-linux-gnu" qemu32="qemu-arm -L /usr/arm-linux-gnueabihf"
+failures=()
+
+build_all() {
+  say "Building $1"
+  build "$1" all -DTANDEM_BUILD_TESTS=ON -DTANDEM_WARNINGS_AS_ERRORS=ON
+}
+
+# run_tests PRESET [CPU], where CPU is QEMU's name for the processor to emulate.
+run_tests() {
+  local preset=$1 cpu=${2:-} setting=TANDEM_TEST_REQUIRE_GPU=1
+  [[ -z $cpu ]] || setting=QEMU_CPU=$cpu
+  say "Testing $preset${cpu:+ as $cpu}"
+  env "$setting" TANDEM_TEST_COVERAGE_FILE="$coverage/$preset" \
+    ctest --test-dir "build/$preset" --parallel "$(nproc)" --output-on-failure --no-tests=error ||
+    failures+=("the tests of $preset${cpu:+ as $cpu}")
+}
+
+# run_cases BACKENDS COMMAND... also compares integer results between all those backends and commands.
+run_cases() {
+  local backends=$1 pattern command arguments=()
+  shift
+  for command in "$@"; do arguments+=(--tandem "$command"); done
+  while read -r pattern; do
+    # shellcheck disable=SC2206 # The pattern is meant to expand.
+    [[ $pattern == "#"* ]] || arguments+=("$shared"/cases/$pattern)
+  done <tools/scripts/shared-cases.txt
+  say "Running $shared/cases on $backends with: $(printf '%s; ' "$@")"
+  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends "$backends" "${arguments[@]}" ||
+    failures+=("$shared/cases on $backends")
+}
+
+# Names the preset's kernels that no processor ran. On the host those are the ones that its hardware lacks, whereas
+# --full emulates a processor for every Arm kernel.
+report_coverage() {
+  local preset=$1 missed
+  if [[ ! -s $coverage/$preset ]]; then
+    failures+=("the tests of $preset reported no kernels")
+    return
+  fi
+  missed=$(awk '$1 == "ran" {ran[$2]} {all[$2]} END {for (k in all) if (!(k in ran)) print k}' "$coverage/$preset" |
+    sort | paste -sd ' ')
+  [[ -n $missed ]] || return 0
+  say "Not tested, because no processor here ran them ($preset): $missed"
+  if $full && [[ $preset != release ]]; then failures+=("kernels of $preset that never ran"); fi
+}
+
+packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
+presets=(release aarch64)
+arm_cpus=(cortex-a53 cortex-a76)
+if $full; then
+  packages+=(g++-arm-linux-gnueabihf)
+  presets+=(armv7 aarch64-gcc)
+  arm_cpus+=("max,sve-default-vector-length="{16,32,64})
+fi
+install_build_packages "${packages[@]}"
+rm -rf "$coverage"
+mkdir -p "$coverage"
+for preset in "${presets[@]}"; do build_all "$preset"; done
+
+run_tests release
+for cpu in "${arm_cpus[@]}"; do run_tests aarch64 "$cpu"; done
+if $full; then
+  run_tests armv7 cortex-a15
+  run_tests aarch64-gcc max,sve-default-vector-length=32
+fi
+
+if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then
+  run_cases reference,cpu,gpu build/release/tandem
+  builds=(build/release/tandem "$qemu64 -cpu "{cortex-a53,cortex-a76}" build/aarch64/tandem")
+  if $full; then builds+=("$qemu64 -cpu max build/aarch64/tandem" "$qemu32 -cpu cortex-a15 build/armv7/tandem"); fi
+  run_cases cpu "${builds[@]}"
+else
+  say "There is no $shared/cases, so its models were not run"
+fi
+
+for preset in "${presets[@]}"; do report_coverage "$preset"; done
+((${#failures[@]} == 0)) || fail "failed: $(printf '%s; ' "${failures[@]}")"
+say "Passed"

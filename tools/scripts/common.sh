@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# What run.sh, test.sh and .ci/run share. They source it from the repository's root.
+
+say() { printf '== %s\n' "$*" >&2; }
+
+fail() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+# Installs those of the named Debian or Ubuntu packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    say "There is no apt-get here, so these are taken to be installed: $*"
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null | grep -x installed >/dev/null ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  say "Installing with apt-get: ${missing[*]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    apt=(sudo "${apt[@]}")
+  fi
+  "${apt[@]}" update >&2 || say "Not every package list could be updated"
+  quietly "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" || fail "could not install ${missing[*]}"
+}
+
+# Installs what building and running Tandem need, and any other packages that are named.
+install_build_packages() {
+  install_packages ccache cmake flatbuffers-compiler g++ libcli11-dev libflatbuffers-dev libstb-dev ninja-build \
+    nlohmann-json3-dev ocl-icd-libopencl1 opencl-c-headers pocl-opencl-icd "$@"
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || {
+    printf '%s\n' "$output" >&2
+    return 1
+  }
+}
+
+# build PRESET TARGET [CMAKE_OPTION]...
+build() {
+  local preset=$1 target=$2
+  shift 2
+  quietly cmake --preset "$preset" "$@" || fail "could not configure build/$preset"
+  quietly cmake --build --preset "$preset" --target "$target" --parallel "$(nproc)" || fail "could not build $preset"
+}

@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Runs every formatter and linter, with warnings as errors. clang-tidy needs the builds that ./test.sh makes.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+source tools/scripts/common.sh
+
+readonly venv=build/venv requirements=tools/scripts/requirements.txt
+failures=()
+
+check() {
+  say "$1"
+  "${@:2}" || failures+=("$1")
+}
+
+# on_files PATTERNS COMMAND... appends the project's files that match the space-separated patterns to the command.
+on_files() {
+  local patterns
+  read -ra patterns <<<"$1"
+  git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 -r "${@:2}"
+}
+
+install_packages clang-format-19 clang-tidy-19 git python3-venv shellcheck
+if ! cmp -s "$requirements" "$venv/requirements.txt"; then
+  say "Installing into $venv: $(grep -v '^#' "$requirements" | paste -sd ' ')"
+  python3 -m venv --clear "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  cp "$requirements" "$venv/requirements.txt"
+fi
+
+check clang-format on_files "*.cpp *.h" clang-format-19 --dry-run --Werror
+check shellcheck on_files "*.sh .ci/run" shellcheck --external-sources
+check "ruff check" on_files "*.py" "$venv/bin/ruff" check --quiet
+check "ruff format" on_files "*.py" "$venv/bin/ruff" format --quiet --diff
+check mypy on_files "*.py :!tests/" "$venv/bin/mypy"
+check clang-tidy on_files "*.cpp" python3 tools/scripts/tidy.py --builds=release,aarch64,armv7
+
+((${#failures[@]} == 0)) || fail "failed: ${failures[*]}"
+say "Passed"
