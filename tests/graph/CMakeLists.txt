@@ -1,0 +1,16 @@
+tandem_add_test(tandem_graph_tests
+  ../backends/allocations.cpp
+  executor_test.cpp
+  importer_test.cpp
+  model_test.cpp
+  operator_test.cpp
+  queued_device.cpp
+)
+tandem_use_schema(tandem_graph_tests)
+
+if(TANDEM_BUILD_TOOLS)
+  tandem_add_test(tandem_command_tests command_test.cpp readers_test.cpp)
+  target_link_libraries(tandem_command_tests PRIVATE tandem_command)
+  tandem_use_headers(tandem_command_tests stb libstb-dev)
+  target_compile_definitions(tandem_command_tests PRIVATE TANDEM_DIGITS_DIR="${PROJECT_SOURCE_DIR}/examples/digits")
+endif()

@@ -1,0 +1,171 @@
+// The tandem command, on the bundled model.
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "tests/graph/helpers.h"
+#include "tools/command/commands.h"
+#include "tools/command/npy.h"
+
+namespace tandem::test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+const std::string kModel = TANDEM_DIGITS_DIR "/digits_i8.tflite";
+const std::string kSeven = TANDEM_DIGITS_DIR "/seven.png";
+const std::string kLabels = TANDEM_DIGITS_DIR "/labels.txt";
+
+struct Outcome {
+  int status;
+  std::string out;
+  std::string error;
+};
+
+Outcome tandem(const Words& words) {
+  std::vector<const char*> pointers{"tandem"};
+  for (const std::string& word : words) pointers.push_back(word.c_str());
+  ::testing::internal::CaptureStdout();
+  ::testing::internal::CaptureStderr();
+  const int status = command::execute(static_cast<int>(pointers.size()), pointers.data());
+  return {status, ::testing::internal::GetCapturedStdout(), ::testing::internal::GetCapturedStderr()};
+}
+
+std::string contents(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path, std::ios::binary).rdbuf();
+  return text.str();
+}
+
+class Command : public ::testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+  void TearDown() override { fs::remove_all(folder_); }
+
+  std::string path(const std::string& name) const { return folder_ + "/" + name; }
+  std::string file(const std::string& name, const std::string& text) const {
+    std::ofstream(path(name), std::ios::binary) << text;
+    return path(name);
+  }
+
+  std::string folder_ = ::testing::TempDir() + "tandem, caf\xc3\xa9 XXXXXX";
+};
+
+TEST_F(Command, RunClassifiesTheSampleAlikeOnEveryBackend) {
+  const std::string image = file("a, b.png", contents(kSeven));
+  Words backends{"reference", "cpu", "auto"};
+  if (std::getenv("TANDEM_TEST_REQUIRE_GPU") != nullptr) backends.emplace_back("gpu");
+  // What TensorFlow Lite's reference kernels write.
+  const std::string expected =
+      command::npy_header({DataType::i8, {1, 10}}) + "\x80\x80\x80\x80\x80\x80\x80\x7f\x80\x80";
+  for (const std::string& backend : backends) {
+    const Outcome outcome = tandem({"run", "--input", image, kModel, "--labels", kLabels, "--backend", backend,
+                                    "--output-dir", path(backend + "/new")});
+    ASSERT_EQ(outcome.status, 0) << outcome.error;
+    EXPECT_TRUE(outcome.out.starts_with("0.9961  seven\n")) << outcome.out;
+    EXPECT_EQ(std::ranges::count(outcome.out, '\n'), 5);
+    EXPECT_EQ(contents(path(backend + "/new/output_0.npy")), expected);
+  }
+}
+
+TEST_F(Command, MeanAndStdScaleThePixels) {
+  const auto scores = [](const char* mean, const char* deviation) {
+    return tandem({"run", kModel, "--input", kSeven, "--mean", mean, "--std", deviation}).out;
+  };
+  const std::string zeros = file("zeros.npy", command::npy_header({DataType::i8, {8, 8, 1}}) + std::string(64, '\0'));
+  EXPECT_EQ(scores("127.5", "127.5"), tandem({"run", kModel, "--input", kSeven}).out);
+  EXPECT_EQ(scores("0", "1e9"), tandem({"run", kModel, "--input", zeros}).out);
+  EXPECT_NE(scores("0", "1e9"), scores("127.5", "127.5"));
+}
+
+TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
+  const std::string wrong = file("wrong.npy", command::npy_header(f32({8, 8})) + std::string(256, '\0'));
+  const std::pair<Words, std::string> rows[] = {
+      {{path("absent.tflite")}, "absent.tflite: No such file or directory"},
+      {{folder_}, "is a folder"},
+      {{file("empty", "")}, "the file is empty"},
+      {{file("cut", contents(kModel).substr(0, 5000))}, "truncated or damaged"},
+      {{kSeven}, "not a .tflite model"},
+      {{kModel}, "the model takes 1: \"image\" int8 [1,8,8,1]"},
+      {{kModel, "--input", path("absent.png")}, "absent.png: No such file"},
+      {{kModel, "--input", kLabels}, "is not a .npy, JPEG, PNG or BMP file"},
+      {{kModel, "--input", wrong},
+       "input 0 \"image\": the model takes int8 [1,8,8,1], but " + wrong + " holds float32 [8,8]"},
+      {{kModel, "--input", kSeven, "--labels", file("few", "a\nb\n")}, "2 labels, but the model has 10 classes"},
+  };
+  for (const auto& [arguments, message] : rows) {
+    Words words{"run", "--output-dir", path("out")};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    const Outcome outcome = tandem(words);
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(contains(outcome.error, message));
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_FALSE(fs::exists(path("out")));
+  }
+}
+
+TEST_F(Command, AnOutputThatCannotBeWrittenLeavesWhatWasThere) {
+  fs::create_directories(path("out/output_0.npy"));
+  for (const std::string& folder : {path("out"), file("plain", "kept"), path("plain/below")}) {
+    const Outcome outcome = tandem({"run", kModel, "--input", kSeven, "--output-dir", folder});
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_TRUE(contains(outcome.error, "cannot write"));
+    EXPECT_EQ(outcome.out, "");
+  }
+  EXPECT_EQ(std::distance(fs::recursive_directory_iterator(folder_), {}), 3);
+  EXPECT_EQ(contents(path("plain")), "kept");
+}
+
+TEST_F(Command, WithoutADriverOnlyTheGpuFails) {
+  const char* const variable = "TANDEM_OPENCL_LIBRARY";
+  const std::string before = std::getenv(variable) != nullptr ? std::getenv(variable) : "";
+  setenv(variable, path("absent.so").c_str(), 1);
+  const Outcome gpu = tandem({"run", kModel, "--input", kSeven, "--backend", "gpu"});
+  EXPECT_EQ(gpu.status, 1);
+  EXPECT_TRUE(contains(gpu.error, "OpenCL"));
+  EXPECT_EQ(tandem({"run", kModel, "--input", kSeven}).status, 0);
+  EXPECT_TRUE(contains(tandem({"devices", "--json"}).out, "\"opencl\": []"));
+  EXPECT_EQ(tandem({"devices", "--backend", "gpu"}).status, 1);
+  setenv(variable, before.c_str(), 1);
+}
+
+TEST_F(Command, WrongUsageExitsWith2) {
+  for (const Words& words : std::vector<Words>{{},
+                                               {"walk"},
+                                               {"run"},
+                                               {"run", kModel, "--backend", "npu"},
+                                               {"run", kModel, "--threads", "0"},
+                                               {"run", kModel, "--std", "0"},
+                                               {"run", kModel, "--mean", "1,2"},
+                                               {"bench", kModel, "--runs", "0"},
+                                               {"inspect", kModel, "--precision", "f8"}}) {
+    EXPECT_EQ(tandem(words).status, 2) << ::testing::PrintToString(words);
+  }
+  EXPECT_EQ(tandem({"run", "--help"}).status, 0);
+}
+
+TEST_F(Command, ReportsHaveTheirKeys) {
+  std::string renamed = contents(kModel);
+  renamed.replace(renamed.find("scores"), 6, "\"\x1b[\xff\\\n");
+  const std::string hostile = file("renamed.tflite", renamed);
+  const std::pair<Words, Words> rows[] = {
+      {{"bench", kModel, "--json", "--warmup", "0", "--runs", "3", "--batch", "4"},
+       {"\"median_ms\": ", "\"min_ms\": ", "\"p90_ms\": ", "\"first_result_ms\": ", "\"runs\": 3"}},
+      {{"inspect", hostile, "--json", "--backend", "reference"},
+       {"\"arena_bytes\": 1536", "\"nodes\": [", "\"op\": \"CONV_2D\"", "\"backend\": \"reference\"", "\"kernel\": \"",
+        R"("name": "\"\u001b[\ufffd\\\n")"}},
+      {{"inspect", hostile}, {"FULLY_CONNECTED", R"("\x1b[\xff\\x0a)"}},
+      {{"devices", "--json"}, {"\"features\": [", "\"opencl\": ["}},
+  };
+  for (const auto& [words, parts] : rows) {
+    const Outcome outcome = tandem(words);
+    EXPECT_EQ(outcome.status, 0) << outcome.error;
+    for (const std::string& part : parts) EXPECT_TRUE(contains(outcome.out, part));
+  }
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,194 @@
+// Arenas, plans and executors, under any placement.
+
+#include "graph/executor.h"
+
+#include "graph/arena.h"
+#include "graph/model.h"
+#include "runtime/boundary.h"
+#include "tests/backends/case.h"
+#include "tests/graph/helpers.h"
+#include "tests/graph/queued_device.h"
+
+namespace tandem::test {
+namespace {
+
+TEST(Arena, BlocksThatShareAStepShareNoMemory) {
+  Random random(1);
+  for (int trial = 0; trial < 50; ++trial) {
+    std::vector<Block> blocks(random.between(0, 40));
+    for (Block& block : blocks) {
+      block = {static_cast<uint64_t>(random.between(1, 1000)), random.between(0, 20)};
+      block.last_step = block.first_step + random.between(0, 5);
+    }
+    const ArenaLayout layout = lay_out_arena(blocks, 64);
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      ASSERT_EQ(layout.offsets[i] % 64, 0U);
+      ASSERT_LE(layout.offsets[i] + blocks[i].bytes, layout.bytes);
+      for (size_t j = 0; j < i; ++j) {
+        ASSERT_TRUE(blocks[i].last_step < blocks[j].first_step || blocks[j].last_step < blocks[i].first_step ||
+                    layout.offsets[i] + blocks[i].bytes <= layout.offsets[j] ||
+                    layout.offsets[j] + blocks[j].bytes <= layout.offsets[i]);
+      }
+    }
+  }
+}
+
+TEST(Arena, AChainNeedsRoomForTwoTensors) {
+  std::vector<Block> blocks(10'000);
+  for (int32_t i = 0; i < std::ssize(blocks); ++i) blocks[i] = {640, i, i + 1};
+  EXPECT_EQ(lay_out_arena(blocks, 64).bytes, 1280U);
+}
+
+using Bytes = std::vector<int8_t>;
+
+const TensorInfo kSquare{DataType::i8, {6, 6}, Quantization(0.05F, 3)};
+
+Tensor random_square(Random& random) {
+  Bytes values(kSquare.bytes());
+  for (int8_t& value : values) value = static_cast<int8_t>(random.between(-128, 127));
+  return tensor_of(kSquare, values);
+}
+
+/// Has branches, views, constants, dead nodes, and outputs that are inputs, constants or each other.
+Graph random_graph(Random& random) {
+  Graph graph;
+  std::vector<TensorId> tensors{graph.constant(random_square(random)), graph.input("a", kSquare),
+                                graph.input("b", kSquare)};
+  const auto any = [&] { return tensors[random.between(0, std::ssize(tensors) - 1)]; };
+  for (int node = random.between(1, 14); node > 0; --node) {
+    const TensorId first = random.one_in(2) ? tensors.back() : any();
+    switch (random.between(0, 4)) {
+      case 0: tensors.push_back(graph.add(Reshape{kSquare.shape}, {first})); break;
+      case 1: tensors.push_back(graph.add(Permute{{1, 0}}, {first})); break;
+      case 2: tensors.push_back(graph.add(Binary{BinaryKind::subtract}, {any(), first}, {kSquare})); break;
+      default: tensors.push_back(graph.add(Binary{}, {first, any()}, {{DataType::i8, {}, Quantization(0.1F, -5)}}));
+    }
+  }
+  graph.output("", tensors.back());
+  for (int extra = random.between(0, 3); extra > 0; --extra) graph.output("", any());
+  return graph;
+}
+
+class Execution : public ::testing::Test {
+ protected:
+  std::shared_ptr<const Network> network_of(const Graph& graph) {
+    must(graph.status());
+    return must(build_network(backends_, source_of(Handles::state_of(graph)->network())));
+  }
+
+  std::shared_ptr<const Plan> plan_of(const std::shared_ptr<const Network>& network, const Placement& placement) {
+    return must(make_plan(backends_, network, must(form_groups(backends_, *network, placement))));
+  }
+
+  /// Every input and output after a run on seeded inputs.
+  static Result<std::vector<Bytes>> run(Executor& executor, const Network& network, uint64_t seed = 1) {
+    Random random(seed);
+    std::vector<Bytes> tensors(network.inputs.size() + network.outputs.size(), Bytes(kSquare.bytes()));
+    std::vector<void*> ports(tensors.size());
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      if (i < network.inputs.size()) tensors[i] = values_of<int8_t>(random_square(random));
+      ports[i] = tensors[i].data();
+    }
+    if (Status status = executor.run(ports); !status.ok()) return status;
+    return tensors;
+  }
+
+  std::vector<Bytes> run(const std::shared_ptr<const Plan>& plan, uint64_t seed = 1) {
+    Executor executor = must(Executor::create(backends_, plan));
+    must(run(executor, *plan->network, seed + 1));
+    return must(run(executor, *plan->network, seed));
+  }
+
+  /// x is read by two nodes, whose results are summed.
+  std::shared_ptr<const Network> diamond() {
+    Graph graph;
+    const TensorId x = graph.add(Permute{{1, 0}}, {graph.input("in", kSquare)});
+    const TensorId left = graph.add(Permute{{1, 0}}, {x});
+    const TensorId right = graph.add(Binary{}, {x, x}, {kSquare});
+    graph.output("sum", graph.add(Binary{}, {left, right}, {kSquare}));
+    return network_of(graph);
+  }
+
+  Context context_ = new_context();
+  ContextState& backends_ = *Handles::state_of(context_);
+  Backend* cpu_ = must(backends_.backend(BackendKind::cpu));
+  Backend* reference_ = must(backends_.backend(BackendKind::reference));
+  DeviceLog log_;
+  std::unique_ptr<Backend> device_ = make_queued_device(log_);
+};
+
+TEST_F(Execution, AnyPlacementWritesTheSameBytes) {
+  DeviceLog other_log;
+  const std::unique_ptr<Backend> other_device = make_queued_device(other_log);
+  std::vector<Backend*> choices{cpu_, reference_, device_.get(), device_.get(), other_device.get()};
+  if (const Result<Backend*> gpu = backends_.backend(BackendKind::gpu); gpu.ok()) choices.push_back(*gpu);
+  Random random(2);
+  for (int trial = 0; trial < 150; ++trial) {
+    const auto network = network_of(random_graph(random));
+    Placement placement{std::vector(network->nodes.size(), reference_), {reference_}};
+    const std::vector<Bytes> expected = run(plan_of(network, placement));
+    Random inputs(1);
+    ASSERT_EQ(expected[0], values_of<int8_t>(random_square(inputs))) << "trial " << trial << " changed its input";
+    for (Backend*& backend : placement.backends) backend = choices[random.between(0, std::ssize(choices) - 1)];
+    ASSERT_EQ(run(plan_of(network, placement)), expected) << "trial " << trial;
+    ASSERT_EQ(log_.pending + other_log.pending, 0);
+  }
+}
+
+TEST_F(Execution, ATensorCrossesOnceAndOneWaitServesAHandOver) {
+  struct Row {
+    std::string_view places;
+    std::array<int, 3> uploads_downloads_waits;
+    size_t groups;
+  };
+  const auto network = diamond();
+  for (const Row& row :
+       {Row{"dddd", {1, 1, 1}, 3}, Row{"hddh", {1, 2, 1}, 4}, Row{"dhhd", {3, 2, 2}, 4}, Row{"hhhh", {0, 0, 0}, 4}}) {
+    Placement placement;
+    for (const char place : row.places) placement.backends.push_back(place == 'd' ? device_.get() : reference_);
+    const auto plan = plan_of(network, placement);
+    Executor executor = must(Executor::create(backends_, plan));
+    log_ = {};
+    must(run(executor, *network));
+    EXPECT_EQ((std::array{log_.uploads, log_.downloads, log_.waits}), row.uploads_downloads_waits) << row.places;
+    EXPECT_EQ(plan->groups.size(), row.groups) << row.places;
+  }
+}
+
+TEST_F(Execution, AFailedRunNamesItsNodeAndLeavesNothingPending) {
+  const auto network = diamond();
+  const auto plan = plan_of(network, {std::vector(4, device_.get())});
+  const std::vector<Bytes> expected = run(plan);
+  Executor executor = must(Executor::create(backends_, plan));
+  log_.launches_until_failure = 2;
+  EXPECT_TRUE(fails_with(run(executor, *network).status(), "node 2 (ADD): the launch failed"));
+  EXPECT_EQ(log_.pending, 0);
+  EXPECT_EQ(must(run(executor, *network)), expected);
+}
+
+TEST_F(Execution, ADeclinedNodeFallsBackOnlyIfItMay) {
+  Graph graph;
+  graph.output("p", graph.add(Softmax{}, {graph.input("x", f32({2, 3}))}));
+  const auto network = network_of(graph);
+  EXPECT_TRUE(fails_with(form_groups(backends_, *network, {{device_.get()}}).status(),
+                         "node 0 (SOFTMAX \"p\"): the device has no softmax"));
+  EXPECT_EQ(plan_of(network, {{device_.get()}, {reference_}})->groups[0].backend, reference_);
+}
+
+TEST_F(Execution, ConstantsAreFoldedAndDeadNodesDropped) {
+  Graph graph;
+  const TensorId x = graph.input("x", f32({2}));
+  const TensorId halves = graph.constant(tensor_of<uint16_t>({DataType::f16, {2}}, {0x3c00, 0xc000}));
+  const TensorId weights = graph.add(Reshape{{1, 2}}, {graph.add(Dequantize{}, {halves})});
+  graph.add(Softmax{}, {x});
+  const TensorId scaled = graph.add(Binary{BinaryKind::multiply}, {x, weights});
+  graph.output("y", graph.add(Binary{}, {scaled, graph.add(Binary{}, {weights, weights})}));
+
+  const auto network = network_of(graph);
+  ASSERT_EQ(network->nodes.size(), 2U);
+  EXPECT_EQ(network->tensors[network->nodes[0].inputs[1]].stored.info.type, DataType::f16);
+  EXPECT_EQ(run_once(must(Model::create(context_, graph)), {10, 100}), (Floats{12, -204}));
+}
+
+}  // namespace
+}  // namespace tandem::test

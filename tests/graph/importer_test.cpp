@@ -1,0 +1,281 @@
+// The .tflite importer, on files that are written here.
+
+#include <flatbuffers/flexbuffers.h>
+
+#include <functional>
+
+#include "graph/model.h"
+#include "graph/tflite/schema_generated.h"
+#include "runtime/boundary.h"
+#include "tests/graph/helpers.h"
+
+namespace tandem::test {
+namespace {
+
+using namespace tflite;
+using Bytes = std::vector<uint8_t>;
+using Integers = std::vector<int32_t>;
+using flatbuffers::FlatBufferBuilder;
+using flatbuffers::Offset;
+
+template <class T>
+Bytes bytes_of(const std::vector<T>& values) {
+  const auto* first = reinterpret_cast<const uint8_t*>(values.data());
+  return {first, first + values.size() * sizeof(T)};
+}
+
+struct FileTensor {
+  const char* name;
+  Integers shape;
+  TensorType type = TensorType::FLOAT32;
+  Bytes data;
+  Floats scales;
+  std::vector<int64_t> zero_points;
+  int32_t axis = 0;
+  std::optional<uint32_t> buffer;
+};
+
+struct FileOperator {
+  BuiltinOperator code;
+  Integers inputs;
+  Integers outputs;
+  Options options_type = Options::NONE;
+  std::function<Offset<void>(FlatBufferBuilder&)> options;
+  const char* custom_code = nullptr;
+  Bytes custom_options;
+  std::optional<uint32_t> code_index;
+};
+
+struct File {
+  std::vector<FileTensor> tensors;
+  std::vector<FileOperator> operators;
+  Integers inputs;
+  Integers outputs;
+  uint32_t version = 3;
+  bool old_codes = false;
+  /// If positive, tensors' data is stored after the flatbuffer, from this offset on.
+  size_t data_at = 0;
+};
+
+Bytes write(const File& file) {
+  FlatBufferBuilder out;
+  Bytes trailer;
+  std::vector buffers{CreateBufferEntry(out)};
+  std::vector<Offset<TensorEntry>> tensors;
+  for (const FileTensor& t : file.tensors) {
+    const bool trails = file.data_at > 0 && !t.data.empty();
+    const auto buffer = t.buffer.value_or(buffers.size());
+    buffers.push_back(trails ? CreateBufferEntry(out, 0, file.data_at + trailer.size(), t.data.size())
+                             : CreateBufferEntryDirect(out, &t.data));
+    if (trails) trailer.insert(trailer.end(), t.data.begin(), t.data.end());
+    const auto quantization = CreateQuantizationEntryDirect(out, &t.scales, &t.zero_points, 0, t.axis);
+    tensors.push_back(CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization));
+  }
+  std::vector<Offset<OperatorCode>> codes;
+  std::vector<Offset<OperatorEntry>> operators;
+  for (const FileOperator& op : file.operators) {
+    const Offset<void> options = op.options ? op.options(out) : Offset<void>();
+    operators.push_back(CreateOperatorEntryDirect(out, op.code_index.value_or(codes.size()), &op.inputs, &op.outputs,
+                                                  op.options_type, options, &op.custom_options));
+    const auto old_code = static_cast<int8_t>(std::min(static_cast<int>(op.code), 127));
+    codes.push_back(
+        CreateOperatorCodeDirect(out, old_code, op.custom_code, 1, file.old_codes ? BuiltinOperator() : op.code));
+  }
+  const std::vector graphs{CreateSubgraphDirect(out, &tensors, &file.inputs, &file.outputs, &operators)};
+  FinishModelFileBuffer(out, CreateModelFileDirect(out, file.version, &codes, &graphs, &buffers));
+  Bytes bytes(out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize());
+  bytes.resize(std::max(bytes.size(), file.data_at));
+  bytes.insert(bytes.end(), trailer.begin(), trailer.end());
+  return bytes;
+}
+
+/// The mean of relu(x * [2,-1]), with float16 weights and a shape that is itself computed.
+File sample() {
+  const auto relu = [](FlatBufferBuilder& out) { return CreateMulOptions(out, FusedActivation::RELU).Union(); };
+  return {.tensors = {{"x", {1, 2, 2}},
+                      {"halves", {2}, TensorType::FLOAT16, bytes_of<uint16_t>({0x4000, 0xbc00})},
+                      {"weights", {2}},
+                      {"scaled", {1, 2, 2}},
+                      {"whole", {3}, TensorType::INT32, bytes_of<int32_t>({2, 1, 5})},
+                      {"unused", {}, TensorType::INT32, bytes_of<int32_t>({1})},
+                      {"shape", {3}, TensorType::INT32},
+                      {"flat", {1, 1, 4}},
+                      {"axis", {1}, TensorType::INT32, bytes_of<int32_t>({-1})},
+                      {"mean", {1, 1}},
+                      {"less", {3}, TensorType::INT32, bytes_of<int32_t>({1, 0, 1})}},
+          .operators = {{BuiltinOperator::DEQUANTIZE, {1}, {2}},
+                        {BuiltinOperator::MUL, {0, 2}, {3}, Options::MulOptions, relu},
+                        {BuiltinOperator::SUB, {4, 10}, {6}},
+                        {BuiltinOperator::RESHAPE, {3, 6}, {7}},
+                        {BuiltinOperator::MEAN, {7, 8}, {9}}},
+          .inputs = {0},
+          .outputs = {9}};
+}
+
+/// Averages pairs along the width of [1,1,1,4,1].
+File pool_3d(const char* padding = "VALID", const Integers& window = {1, 1, 1, 2, 1}) {
+  flexbuffers::Builder options;
+  options.Map([&] {
+    options.String("data_format", "NDHWC");
+    options.String("padding", padding);
+    options.Vector("ksize", window.data(), window.size());
+    options.Vector("strides", [&] {
+      for (const int stride : {1, 1, 1, 2, 1}) options.Int(stride);
+    });
+  });
+  options.Finish();
+  return {{{"x", {1, 1, 1, 4, 1}}, {"y"}},
+          {{.code = BuiltinOperator::CUSTOM,
+            .inputs = {0},
+            .outputs = {1},
+            .custom_code = "AvgPool3D",
+            .custom_options = options.GetBuffer()}},
+          {0},
+          {1}};
+}
+
+class Importing : public ::testing::Test {
+ protected:
+  Result<Model> load(const Bytes& bytes) { return Model::load(context_, std::as_bytes(std::span(bytes))); }
+  Result<Model> load(const File& file) { return load(write(file)); }
+
+  Context context_ = new_context();
+};
+
+using Change = void (*)(File&);
+
+TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
+  const Change forms[] = {
+      [](File&) {},
+      [](File& f) { f.old_codes = true; },
+      [](File& f) { f.data_at = 4096; },
+      [](File& f) { f.data_at = 4097; },
+      [](File& f) { f.tensors[0].scales = {0.5F}; },
+      [](File& f) { f.tensors[5].type = TensorType::STRING; },
+      [](File& f) {
+        f.operators[3] = {BuiltinOperator::RESHAPE, {3}, {7}, Options::ReshapeOptions, [](FlatBufferBuilder& out) {
+                            return CreateReshapeOptions(out, out.CreateVector(Integers{1, 1, -1})).Union();
+                          }};
+      },
+  };
+  for (const Change& form : forms) {
+    File file = sample();
+    form(file);
+    Bytes bytes = write(file);
+    bytes.insert(bytes.end(), {'P', 'K', 5, 6});
+    const Model model = must(load(bytes));
+    EXPECT_EQ(model.outputs()[0].name, "mean");
+    EXPECT_EQ(run_once(model, {1, 2, 3, -4}), Floats{3}) << "form " << &form - forms;
+  }
+  EXPECT_EQ(run_once(must(load(pool_3d())), {1, 3, 5, 9}), (Floats{2, 7}));
+}
+
+TEST_F(Importing, ConstantsAliasMemoryThatHasAnOwner) {
+  const auto bytes = std::make_shared<Bytes>(write(sample()));
+  const Model model = must(Model::load(context_, std::as_bytes(std::span(*bytes)), {}, bytes));
+  const Network& network = *Handles::state_of(model)->plan->network;
+  const auto* weights = static_cast<const uint8_t*>(network.tensors[network.nodes[0].inputs[1]].stored.values.get());
+  EXPECT_TRUE(weights > bytes->data() && weights < bytes->data() + bytes->size());
+}
+
+TEST_F(Importing, AModelsSourceBuildsItForOtherShapes) {
+  const Model model = must(load(sample()));
+  const ModelSource& source = Handles::state_of(model)->source;
+  EXPECT_EQ(run_once(must(make_model(context_, source, {}, {.batch = 2})), {1, 2, 3, -4, 4, 0, 0, 0}), (Floats{3, 2}));
+  EXPECT_EQ(run_once(must(make_model(context_, source, {}, {.inputs = {{2, 1}}})), {1, -2}), Floats{1});
+  EXPECT_TRUE(fails_with(make_model(context_, source, {}, {.inputs = {{3}}}).status(), "node 1 (MUL \"scaled\")"));
+}
+
+TEST_F(Importing, ReadsQuantizationAsConvertersWriteIt) {
+  const auto unit = [](FlatBufferBuilder& out) {
+    return CreateDepthwiseConv2DOptions(out, PaddingMode::VALID, 1, 1).Union();
+  };
+  File file{{{"x", {1, 1, 1, 2}, TensorType::INT8, {}, {1}, {1}, 3},
+             {"filter", {1, 1, 1, 2}, TensorType::INT8, {2, 4}, {1, 0.5F}, {0, 0}, 3},
+             {"bias", {2}, TensorType::INT32, bytes_of<int32_t>({1, 2}), {1, 0.5F}, {0, 0}, 3},
+             {"y", {}, TensorType::INT8, {}, {1}}},
+            {{BuiltinOperator::DEPTHWISE_CONV_2D, {0, 1, 2}, {3}, Options::DepthwiseConv2DOptions, unit}},
+            {0},
+            {3}};
+  const Model model = must(load(file));
+  EXPECT_EQ(model.inputs()[0].info.quantization, Quantization(1, 1));
+  Runner runner = must(Runner::create(model));
+  std::ranges::copy(std::array{4, 11}, must(runner.input(0)).data<int8_t>());
+  must(runner.run());
+  EXPECT_EQ(values_of<int8_t>(must(runner.output(0))), (std::vector<int8_t>{7, 21}));
+
+  file.tensors[1].zero_points[1] = 1;
+  EXPECT_TRUE(fails_with(load(file).status(), "tensor 1 \"filter\": a tensor with a scale for each channel"));
+  file.tensors[0].zero_points[0] = int64_t{1} << 32;
+  EXPECT_TRUE(fails_with(load(file).status(), "tensor 0 \"x\": the zero point 4294967296 is out of range"));
+}
+
+TEST_F(Importing, NamesWhatIsWrong) {
+  const std::pair<Change, std::string_view> rows[] = {
+      {[](File& f) { f.version = 4; }, "format version 4"},
+      {[](File& f) { f.outputs = {}; }, "no outputs"},
+      {[](File& f) { f.outputs = {99}; }, "output 0: there is no tensor 99"},
+      {[](File& f) { f.inputs = {-1}; }, "there is no tensor -1"},
+      {[](File& f) { f.inputs = {0, 0}; }, "tensor 0 \"x\": it already has values"},
+      {[](File& f) { f.operators[1].code_index = 9; }, "node 1: there is no operator code 9"},
+      {[](File& f) { f.operators[1].inputs = {0, -2}; }, "node 1 (MUL \"scaled\"): there is no tensor -2"},
+      {[](File& f) { f.operators[1].inputs = {0, -1}; }, "node 1 (MUL \"scaled\")"},
+      {[](File& f) { f.operators[1].outputs = {}; }, "node 1 (MUL): has 1 outputs, not 0"},
+      {[](File& f) { f.operators[1].outputs = {0}; }, "it already has values"},
+      {[](File& f) { f.operators[4].inputs = {7}; }, "node 4 (MEAN \"mean\"): input 1 is missing"},
+      {[](File& f) { std::swap(f.operators[0], f.operators[1]); }, "\"weights\": it has no data, and no earlier node"},
+      {[](File& f) { f.tensors[1].data.pop_back(); }, "float16 [2] needs 4 bytes, but its buffer has 3"},
+      {[](File& f) { f.tensors[1].buffer = 77; }, "there is no buffer 77"},
+      {[](File& f) { f.tensors[0].shape = {1 << 30, 1 << 30}; }, "larger than the limit"},
+      {[](File& f) { f.tensors[0].shape = Integers(7, 1); }, "more than 6 axes"},
+      {[](File& f) { f.tensors[0].type = TensorType::STRING; }, "the type STRING is not supported"},
+      {[](File& f) { f.tensors[8].data = bytes_of<int32_t>({3}); }, "the input [1,1,4] has no axis 3"},
+      {[](File& f) { f.inputs = {0, 8}; }, "input 1 must be constant"},
+      {[](File& f) {
+         f.operators[1].options = [](FlatBufferBuilder& out) {
+           return CreateMulOptions(out, FusedActivation::TANH).Union();
+         };
+       },
+       "the fused activation TANH is not supported"},
+      {[](File& f) {
+         f.operators[0].code = f.operators[1].code = BuiltinOperator::WHILE;
+         f.operators[2].code = static_cast<BuiltinOperator>(999);
+         f.operators[3] = {.code = BuiltinOperator::CUSTOM, .custom_code = "Mine"};
+       },
+       "not supported: WHILE, builtin 999, custom \"Mine\""},
+      {[](File& f) { f = pool_3d("FULL"); }, "the padding must be SAME or VALID"},
+      {[](File& f) { f = pool_3d("SAME", {2, 2}); }, "\"ksize\" must be [1,depth,height,width,1]"},
+  };
+  for (const auto& [change, message] : rows) {
+    File file = sample();
+    change(file);
+    EXPECT_TRUE(fails_with(load(file).status(), message));
+  }
+  EXPECT_TRUE(fails_with(load(Bytes()).status(), "empty"));
+  EXPECT_TRUE(fails_with(load(Bytes(64, 'x')).status(), "not a .tflite model"));
+}
+
+TEST_F(Importing, RefusesTruncatedFiles) {
+  File file = sample();
+  file.data_at = 2048;
+  const Bytes whole = write(file);
+  for (size_t size = 0; size < whole.size(); ++size) {
+    ASSERT_FALSE(load(Bytes(whole.data(), whole.data() + size)).ok()) << size << " bytes";
+  }
+}
+
+TEST_F(Importing, AnyDamagedByteGivesAnErrorOrAModelThatRuns) {
+  for (const Bytes& whole : {write(sample()), write(pool_3d())}) {
+    for (size_t i = 0; i < whole.size() * 3; ++i) {
+      Bytes damaged = whole;
+      damaged[i / 3] ^= std::array<uint8_t, 3>{0x01, 0x04, 0xff}[i % 3];
+      const Result<Model> model = load(damaged);
+      ASSERT_EQ(model.status().message().empty(), model.ok());
+      if (!model.ok() || model->inputs().empty() || model->inputs()[0].info.bytes() > 4096) continue;
+      ASSERT_TRUE(must(Runner::create(*model)).run().ok()) << "byte " << i / 3;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tandem::test
