@@ -19,8 +19,12 @@ endif()
 neon_sources("${baseline}"
   depthwise.cpp
   gemm.cpp
+  operators.cpp
 )
 if(TANDEM_ARCH STREQUAL aarch64)
   neon_sources("-march=armv8.2-a+dotprod" dot_product.cpp)
   neon_sources("-march=armv8.2-a+dotprod+i8mm" gemm_i8mm.cpp)
+  neon_sources("-march=armv8.2-a+fp16" fp16_operators.cpp)
+  neon_sources("-march=armv8.2-a+sve" sve_binary.cpp)
+  neon_sources("-march=armv8.2-a+sve2" sve2_binary.cpp)
 endif()

@@ -26,6 +26,25 @@ struct Vectors : GenericVectors<16, Vectors> {
 #endif
   }
 
+#ifdef __aarch64__
+  TANDEM_INLINE static I32 round_to_int(F32 value) { return vcvtaq_s32_f32(value); }
+  TANDEM_INLINE static F32 square_root(F32 value) { return vsqrtq_f32(value); }
+  TANDEM_INLINE static Several<F32, 2> widen_halves(U16 halves) {
+    return {vcvt_f32_f16(vreinterpret_f16_u16(vget_low_u16(halves))), vcvt_high_f32_f16(vreinterpretq_f16_u16(halves))};
+  }
+  TANDEM_INLINE static U16 narrow_to_halves(F32 low, F32 high) {
+    return vreinterpretq_u16_f16(vcvt_high_f16_f32(vcvt_f16_f32(low), high));
+  }
+#endif
+
+  TANDEM_INLINE static U8 saturating_add(U8 a, U8 b) { return vqaddq_u8(a, b); }
+  TANDEM_INLINE static U8 saturating_subtract(U8 a, U8 b) { return vqsubq_u8(a, b); }
+  TANDEM_INLINE static I16 saturating_add(I16 a, I16 b) { return vqaddq_s16(a, b); }
+  TANDEM_INLINE static I16 saturating_subtract(I16 a, I16 b) { return vqsubq_s16(a, b); }
+  TANDEM_INLINE static I32 saturating_add(I32 a, I32 b) { return vqaddq_s32(a, b); }
+  TANDEM_INLINE static I32 saturating_subtract(I32 a, I32 b) { return vqsubq_s32(a, b); }
+
+  TANDEM_INLINE static I32 shift_product_right(I32 x, I32 shift) { return vrshlq_s32(vsraq_n_s32(x, x, 31), -shift); }
   TANDEM_INLINE static I32 saturating_shift_left(I32 x, I32 shift) { return vqshlq_s32(x, shift); }
   TANDEM_INLINE static I32 high_product(I32 x, I32 mantissa) { return vqrdmulhq_s32(x, mantissa); }
   TANDEM_INLINE static I32 rounding_shift_right(I32 x, I32 shift) {

@@ -23,6 +23,14 @@ struct Avx2Vectors : GenericVectors<32, Avx2Vectors> {
   TANDEM_INLINE static F32 min(F32 a, F32 b) { return _mm256_min_ps(b, a); }
   TANDEM_INLINE static F32 max(F32 a, F32 b) { return _mm256_max_ps(b, a); }
   TANDEM_INLINE static F32 multiply_add(F32 sum, F32 a, F32 b) { return _mm256_fmadd_ps(a, b, sum); }
+  TANDEM_INLINE static F32 square_root(F32 value) { return _mm256_sqrt_ps(value); }
+
+  using GenericVectors::saturating_add;
+  using GenericVectors::saturating_subtract;
+  TANDEM_INLINE static U8 saturating_add(U8 a, U8 b) { return as<U8>(_mm256_adds_epu8(raw(a), raw(b))); }
+  TANDEM_INLINE static U8 saturating_subtract(U8 a, U8 b) { return as<U8>(_mm256_subs_epu8(raw(a), raw(b))); }
+  TANDEM_INLINE static I16 saturating_add(I16 a, I16 b) { return as<I16>(_mm256_adds_epi16(raw(a), raw(b))); }
+  TANDEM_INLINE static I16 saturating_subtract(I16 a, I16 b) { return as<I16>(_mm256_subs_epi16(raw(a), raw(b))); }
 
   TANDEM_INLINE static I32 high_product(I32 x, I32 mantissa) {
     const __m256i half = _mm256_set1_epi64x(1 << 30);
@@ -48,6 +56,13 @@ struct Avx2Vectors : GenericVectors<32, Avx2Vectors> {
   }
   TANDEM_INLINE static U8 narrow_to_u8(I16 low, I16 high) {
     return in_order<U8>(_mm256_packus_epi16(raw(low), raw(high)));
+  }
+  TANDEM_INLINE static Several<F32, 2> widen_halves(U16 halves) {
+    return {_mm256_cvtph_ps(half<0>(halves)), _mm256_cvtph_ps(half<1>(halves))};
+  }
+  TANDEM_INLINE static U16 narrow_to_halves(F32 low, F32 high) {
+    return as<U16>(_mm256_set_m128i(_mm256_cvtps_ph(high, _MM_FROUND_TO_NEAREST_INT),
+                                    _mm256_cvtps_ph(low, _MM_FROUND_TO_NEAREST_INT)));
   }
 
  private:

@@ -118,6 +118,28 @@ struct GenericVectors {
   TANDEM_INLINE static F32 to_float(I32 value) { return __builtin_convertvector(value, F32); }
   /// Toward zero; the value must fit.
   TANDEM_INLINE static I32 truncate(F32 value) { return __builtin_convertvector(value, I32); }
+  /// To nearest, ties away from zero. NaN gives 0, and magnitudes past 2^30 give at least that.
+  TANDEM_INLINE static I32 round_to_int(F32 value) {
+    const F32 bounded = V::clamp(value, V::splat(-0x1p30F), V::splat(0x1p30F));
+    // With one half itself, the sum would round up for the float just below it.
+    const I32 nearly_half = as<I32>(V::splat(0.49999997F)) | (as<I32>(value) & INT32_MIN);
+    return V::truncate(as<F32>(as<I32>(bounded + as<F32>(nearly_half)) & (bounded <= 0x1p30F)));
+  }
+  TANDEM_INLINE static F32 square_root(F32 value) {
+    for (int i = 0; i < kLanes; ++i) value[i] = __builtin_sqrtf(value[i]);
+    return value;
+  }
+
+  TANDEM_INLINE static U8 saturating_add(U8 a, U8 b) { return a + V::min(b, ~a); }
+  TANDEM_INLINE static U8 saturating_subtract(U8 a, U8 b) { return a - V::min(a, b); }
+  TANDEM_INLINE static I16 saturating_add(I16 a, I16 b) {
+    return a + V::clamp(b, INT16_MIN - V::min(a, I16{}), INT16_MAX - V::max(a, I16{}));
+  }
+  TANDEM_INLINE static I16 saturating_subtract(I16 a, I16 b) { return ~V::saturating_add(~a, b); }
+  TANDEM_INLINE static I32 saturating_add(I32 a, I32 b) {
+    return a + V::clamp(b, INT32_MIN - V::min(a, I32{}), INT32_MAX - V::max(a, I32{}));
+  }
+  TANDEM_INLINE static I32 saturating_subtract(I32 a, I32 b) { return ~V::saturating_add(~a, b); }
 
   // The three steps of rescale() in core/quantization.h. Shifts are from 0 to 31, and mantissas are not negative.
 
@@ -136,6 +158,8 @@ struct GenericVectors {
     const I32 mask = as<I32>((V::splat(1U) << as<U32>(shift)) - 1);
     return (x >> shift) - ((x & mask) > (mask >> 1) - (x >> 31));
   }
+  /// The same in fewer steps, for a shift of at least 1 and the result of a high_product().
+  TANDEM_INLINE static I32 shift_product_right(I32 x, I32 shift) { return (((x + (x >> 31)) >> (shift - 1)) + 1) >> 1; }
 
   // Changing width, in lane order. Narrowing saturates.
 
@@ -146,6 +170,15 @@ struct GenericVectors {
   TANDEM_INLINE static I8 narrow_to_i8(I16 low, I16 high) { return narrow_lanes<int8_t>(low, high, -128, 127); }
   TANDEM_INLINE static U8 narrow_to_u8(I16 low, I16 high) { return narrow_lanes<uint8_t>(low, high, 0, 255); }
 
+  /// As half_to_float() and float_to_half() in core/half.h.
+  TANDEM_INLINE static Several<F32, 2> widen_halves(U16 halves) {
+    const Several<I32, 2> wide = V::widen(as<I16>(halves));
+    return {from_half_bits(wide.part[0]), from_half_bits(wide.part[1])};
+  }
+  TANDEM_INLINE static U16 narrow_to_halves(F32 low, F32 high) {
+    return as<U16>(V::narrow_to_i16(to_half_bits(low), to_half_bits(high)));
+  }
+
   // Across lanes.
 
   template <class Vector>
@@ -154,8 +187,31 @@ struct GenericVectors {
     for (size_t i = 1; i < sizeof value / sizeof sum; ++i) sum += value[i];
     return sum;
   }
+  template <class Vector>
+  TANDEM_INLINE static auto max_lanes(Vector value) {
+    if constexpr (sizeof value == 2 * sizeof value[0]) {
+      return max(value[0], value[1]);
+    } else {
+      using Narrower = typename VectorOf<decltype(max(value[0], value[1])), sizeof value / 2>::Type;
+      const auto halves = as<Several<Narrower, 2>>(value);
+      return max_lanes(max(halves.part[0], halves.part[1]));
+    }
+  }
 
  private:
+  // These hold each half sign-extended.
+  TANDEM_INLINE static F32 from_half_bits(I32 half) {
+    const I32 magnitude = half & 0x7fff;
+    const I32 normal = ((magnitude + (112 << 10)) << 13) | ((magnitude >= 0x7c00) & 0x7f800000);
+    return as<F32>((magnitude < 0x0400 ? as<I32>(V::to_float(magnitude) * 0x1p-24F) : normal) | (half & INT32_MIN));
+  }
+  TANDEM_INLINE static I32 to_half_bits(F32 value) {
+    const I32 magnitude = as<I32>(value) & INT32_MAX;
+    const I32 normal = V::min((magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13, V::splat(0x7c00));
+    const I32 finite = magnitude < 0x38800000 ? as<I32>(as<F32>(magnitude) + 0.5F) & 0x7ff : normal;
+    return finite | ((magnitude > 0x7f800000) & 0x0200) | (as<I32>(value) >> 31 & -0x8000);
+  }
+
   template <class Wide, class Vector>
   TANDEM_INLINE static Several<Of<Wide>, 2> widen_lanes(Vector value) {
     using Doubled = typename VectorOf<Wide, 2 * kBytes>::Type;
@@ -163,14 +219,12 @@ struct GenericVectors {
   }
   template <class Narrow, class Vector>
   TANDEM_INLINE static Of<Narrow> narrow_lanes(Vector low, Vector high, int min, int max) {
-    using Wide = decltype(+Vector{}[0]);
-    constexpr int kHalf = kBytes / sizeof(Narrow) / 2;
-    Of<Narrow> result;
-    for (int i = 0; i < kHalf; ++i) {
-      result[i] = static_cast<Narrow>(clamp<Wide>(low[i], min, max));
-      result[i + kHalf] = static_cast<Narrow>(clamp<Wide>(high[i], min, max));
-    }
-    return result;
+    using Wide = decltype(V::max(low[0], low[0]));
+    using Doubled = typename VectorOf<Wide, 2 * kBytes>::Type;
+    const Vector lowest = V::splat(static_cast<Wide>(min));
+    const Vector highest = V::splat(static_cast<Wide>(max));
+    const Several<Vector, 2> clamped{V::clamp(low, lowest, highest), V::clamp(high, lowest, highest)};
+    return __builtin_convertvector(as<Doubled>(clamped), Of<Narrow>);
   }
 };
 

@@ -85,7 +85,7 @@ QuantizedBinary quantized_binary_of(const Operation& operation) {
     return result;
   }
   const double common_scale = 2.0 * std::max(a.scale(), b.scale());
-  result.left_shift = operation.output().type == DataType::i16 ? 15 : 20;
+  result.left_shift = sum_left_shift(size_of(operation.output().type));
   result.a = to_multiplier(a.scale() / common_scale);
   result.b = to_multiplier(b.scale() / common_scale);
   result.output = to_multiplier(std::ldexp(common_scale / output.scale(), -result.left_shift));

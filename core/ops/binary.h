@@ -32,6 +32,9 @@ struct QuantizedBinary {
   IntRange range{};
 };
 
+/// QuantizedBinary::left_shift, for elements of this size.
+[[gnu::always_inline]] constexpr int32_t sum_left_shift(size_t bytes) { return bytes == 1 ? 20 : 15; }
+
 QuantizedBinary quantized_binary_of(const Operation& operation);
 
 }  // namespace tandem

@@ -6,9 +6,17 @@ target_sources(tandem_runtime PRIVATE
   convolution/gemm_route.cpp
   convolution/patches.cpp
   portable/convolution.cpp
+  portable/operators.cpp
+  broadcaster.cpp
+  colour.cpp
   cpu_backend.cpp
   cpu_features.cpp
   cpu_kernel.cpp
+  elementwise.cpp
+  movement.cpp
+  pool.cpp
+  pool_finisher.cpp
+  statistics.cpp
   thread_pool.cpp
   topology.cpp
 )

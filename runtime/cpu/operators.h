@@ -16,10 +16,16 @@ namespace tandem {
 
 extern const CpuOperator kDepthwiseOperator;
 extern const CpuOperator kGemmOperator;
+extern const CpuOperator kElementwiseOperator;
+extern const CpuOperator kPoolOperator;
+extern const CpuOperator kSoftmaxOperator;
+extern const CpuOperator kMinMaxOperator;
+extern const CpuOperator kMovementOperator;
+extern const CpuOperator kColourOperator;
 
 inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kDepthwiseOperator,
-    &kGemmOperator,
+    &kDepthwiseOperator, &kGemmOperator,   &kElementwiseOperator, &kPoolOperator,
+    &kSoftmaxOperator,   &kMinMaxOperator, &kMovementOperator,    &kColourOperator,
 };
 
 }  // namespace tandem

@@ -97,9 +97,15 @@ Case make_case(Random& random, DataType type, const Layer& layer) {
   const Activation activation = any_activation(random);
   Step step{
       .inputs = {{.info = {type, layer.input}},
-                 {.info = {type, filter_shape(layer)}, .constant = !random.one_in(8), .interval = Interval{-1, 1}},
+                 {.info = {type, filter_shape(layer)}, .constant = !random.one_in(8)},
                  {.info = {is_float(type) ? type : DataType::i32, {layer.outputs}}, .constant = !random.one_in(10)}}};
-  if (!is_float(type)) quantize_step(random, layer, step);
+  if (is_float(type)) {
+    // As in a trained layer, the results are about as large as the inputs, so that activations clamp only some.
+    const double reach = std::sqrt(3.0 * layer.outputs / static_cast<double>(filter_shape(layer).elements()));
+    step.inputs[1].interval = {-reach, reach};
+  } else {
+    quantize_step(random, layer, step);
+  }
   if (random.one_in(8)) step.inputs[2] = {};
   if (random.one_in(16)) step.inputs.pop_back();
   if (random.one_in(4)) {

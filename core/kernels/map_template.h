@@ -1,0 +1,272 @@
+#pragma once
+
+// The elementwise kernels. Each operator is an overload of map_block(), on V::kBytes elements, and a row for each type.
+
+#include "core/kernels/lanes.h"
+#include "core/kernels/map.h"
+#include "core/ops/binary.h"
+
+namespace tandem {
+
+template <MapOp kOp>
+struct MapTag {};
+
+template <MapOp kOp>
+inline constexpr auto kKindOf = static_cast<BinaryKind>(static_cast<int>(kOp) % 3);
+template <MapOp kOp>
+inline constexpr bool kWraps = kOp >= MapOp::add_wrap && kOp <= MapOp::multiply_wrap;
+
+template <class V, BinaryKind kKind, class Vector>
+TANDEM_INLINE Vector combine(Vector a, Vector b) {
+  if constexpr (kKind == BinaryKind::add) return a + b;
+  if constexpr (kKind == BinaryKind::subtract) return a - b;
+  return a * b;
+}
+
+template <class V>
+TANDEM_INLINE auto saturating_multiply(typename V::U8 a, typename V::U8 b) {
+  const auto product = [&](int i) TANDEM_INLINE_LAMBDA {
+    using U16 = typename V::U16;
+    const U16 exact = V::template as<U16>(V::widen(a).part[i]) * V::template as<U16>(V::widen(b).part[i]);
+    return V::template as<typename V::I16>(V::min(exact, V::splat(uint16_t{255})));
+  };
+  return V::narrow_to_u8(product(0), product(1));
+}
+
+template <class V>
+TANDEM_INLINE auto saturating_multiply(typename V::I16 a, typename V::I16 b) {
+  return V::narrow_to_i16(V::widen(a).part[0] * V::widen(b).part[0], V::widen(a).part[1] * V::widen(b).part[1]);
+}
+
+template <class V>
+TANDEM_INLINE auto saturating_multiply(typename V::I32 a, typename V::I32 b) {
+  using U32 = typename V::U32;
+  const auto wrapped = V::template as<typename V::I32>(V::template as<U32>(a) * V::template as<U32>(b));
+  // Wrapping changes a product by at least 2^32, which even a float estimate shows.
+  const auto change = V::to_float(a) * V::to_float(b) - V::to_float(wrapped);
+  return V::max(change, -change) < 0x1p30F ? wrapped : ((a ^ b) >> 31) ^ INT32_MAX;
+}
+
+template <class V, MapOp kOp, class T>
+TANDEM_INLINE auto combine_integers(typename V::template Of<T> a, typename V::template Of<T> b) {
+  if constexpr (kWraps<kOp>) {
+    using Unsigned = typename V::template Of<std::make_unsigned_t<T>>;
+    return V::template as<decltype(a)>(
+        combine<V, kKindOf<kOp>>(V::template as<Unsigned>(a), V::template as<Unsigned>(b)));
+  } else if constexpr (kOp == MapOp::add) {
+    return V::saturating_add(a, b);
+  } else if constexpr (kOp == MapOp::subtract) {
+    return V::saturating_subtract(a, b);
+  } else {
+    return saturating_multiply<V>(a, b);
+  }
+}
+
+/// Vector `index` of a block, as the type To.
+template <class V, class To, class From>
+TANDEM_INLINE auto load_as(const From* block, size_t index) {
+  if constexpr (std::is_same_v<To, From>) {
+    return V::load(block + index * V::kBytes / sizeof(To));
+  } else {
+    return V::widen(V::load(block)).part[index];
+  }
+}
+
+template <class V, MapOp kOp, class A, class B, class Out>
+  requires(kOp <= MapOp::multiply_wrap && !kIsReal<Out>)
+TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const A* a, const B* b, Out* out, const MapParameters& p) {
+  Several<typename V::template Of<Out>, sizeof(Out)> result;
+  TANDEM_UNROLL
+  for (size_t i = 0; i < sizeof(Out); ++i)
+    result.part[i] = combine_integers<V, kOp, Out>(load_as<V, Out>(a, i), load_as<V, Out>(b, i));
+  TANDEM_UNROLL
+  for (size_t i = 0; i < sizeof(Out); ++i)
+    V::store(out + i * V::kBytes / sizeof(Out), clamp_to<V, Out>(result.part[i], p.requantization.range));
+}
+
+template <class V, MapOp kOp, class T>
+  requires(kOp <= MapOp::multiply && kIsReal<T>)
+TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out, const MapParameters& p) {
+  auto x = load_wide<V, 4>(a);
+  const auto y = load_wide<V, 4>(b);
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    x.part[i] = V::clamp(combine<V, kKindOf<kOp>>(x.part[i], y.part[i]), V::splat(p.activation.min),
+                         V::splat(p.activation.max));
+  }
+  store_reals<V>(out, x);
+}
+
+template <class V, MapOp kOp, class T>
+  requires(kOp >= MapOp::add_quantized && kOp <= MapOp::multiply_quantized)
+TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out, const MapParameters& p) {
+  constexpr bool kSums = kOp != MapOp::multiply_quantized;
+  auto y = load_wide<V, 4>(b, sizeof(T) == 1 ? p.b_zero_point : 0);
+  if constexpr (kSums) {
+    TANDEM_UNROLL
+    for (auto& part : y.part) part <<= sum_left_shift(sizeof(T));
+    if (p.b_multiplier.exponent > 0) __builtin_unreachable();
+    rescale_lanes<V>(y, p.b_multiplier);
+  }
+  auto x = load_wide<V, 4>(a, sizeof(T) == 1 ? p.requantization.input_zero_point : 0);
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i)
+    x.part[i] = combine<V, kKindOf<kOp>>(kSums ? x.part[i] * p.a_factor : x.part[i], y.part[i]);
+  store_requantized<V>(out, x, p.requantization);
+}
+
+template <class V, class Out>
+TANDEM_INLINE void map_block(MapTag<MapOp::quantize> /*op*/, const float* a, const void* /*b*/, Out* out,
+                             const MapParameters& p) {
+  Several<typename V::I32, 4> steps;
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i) steps.part[i] = V::round_to_int(V::load(a + i * V::kLanes) / p.scale);
+  store_quantized<V>(out, steps, p.requantization.output_zero_point, p.requantization.range);
+}
+
+template <class V, class A, class Out>
+TANDEM_INLINE void map_block(MapTag<MapOp::requantize> /*op*/, const A* a, const void* /*b*/, Out* out,
+                             const MapParameters& p) {
+  store_requantized<V>(out, load_wide<V, 4>(a, p.requantization.input_zero_point), p.requantization);
+}
+
+template <class V, class A, class Out>
+TANDEM_INLINE void map_block(MapTag<MapOp::recentre> /*op*/, const A* a, const void* /*b*/, Out* out,
+                             const MapParameters& p) {
+  const auto change = static_cast<int16_t>(p.requantization.output_zero_point - p.requantization.input_zero_point);
+  const auto x = V::widen(V::load(a));
+  V::store(out, narrow_to_bytes<V, Out>(x.part[0] + change, x.part[1] + change));
+}
+
+template <class V, class A>
+TANDEM_INLINE void map_block(MapTag<MapOp::dequantize> /*op*/, const A* a, const float* b, float* out,
+                             const MapParameters& p) {
+  const auto x = load_wide<V, 4>(a, p.requantization.input_zero_point);
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i) V::store(out + i * V::kLanes, V::to_float(x.part[i]) * V::load(b + i * V::kLanes));
+}
+
+template <class V>
+TANDEM_INLINE void map_block(MapTag<MapOp::dequantize> /*op*/, const Half* a, const void* /*b*/, float* out,
+                             const MapParameters& /*p*/) {
+  store_reals<V>(out, load_wide<V, 4>(a));
+}
+
+template <class V, class Out>
+TANDEM_INLINE void map_block(MapTag<MapOp::output_stage> /*op*/, const int32_t* a, const int32_t* b, Out* out,
+                             const MapParameters& p) {
+  Several<typename V::I32, 4> x;
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i) x.part[i] = V::saturating_add(V::load(a + i * V::kLanes), V::load(b + i * V::kLanes));
+  rescale_lanes<V>(x, p.requantization.multiplier);
+  // The offset need not fit the output's type.
+  TANDEM_UNROLL
+  for (auto& part : x.part) part = V::saturating_add(V::splat(p.requantization.output_zero_point), part);
+  store_quantized<V>(out, x, 0, p.requantization.range);
+}
+
+template <class V>
+TANDEM_INLINE void map_block(MapTag<MapOp::quantize_min_max> /*op*/, const float* a, const void* /*b*/, uint8_t* out,
+                             const MapParameters& p) {
+  const auto level = [&](int i) TANDEM_INLINE_LAMBDA {
+    const auto real = (V::load(a + i * V::kLanes) - p.offset) * p.scale;
+    return V::truncate(V::min(real > 0 ? real : typename V::F32{}, V::splat(255.0F)));
+  };
+  V::store(out, V::narrow_to_u8(V::narrow_to_i16(level(0), level(1)), V::narrow_to_i16(level(2), level(3))));
+}
+
+template <class V>
+TANDEM_INLINE void map_block(MapTag<MapOp::dequantize_min_max> /*op*/, const uint8_t* a, const void* /*b*/, float* out,
+                             const MapParameters& p) {
+  const auto x = load_wide<V, 4>(a);
+  TANDEM_UNROLL
+  for (int i = 0; i < 4; ++i) V::store(out + i * V::kLanes, p.offset + V::to_float(x.part[i]) * p.scale);
+}
+
+template <class V, MapOp kOp, class A, class B, class Out>
+void map_blocks(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
+  // A copy that no store can alias stays in registers.
+  const MapParameters p = parameters;
+  for (size_t i = 0; i < count; i += V::kBytes) {
+    const B* second = nullptr;
+    if constexpr (!std::is_void_v<B>) second = static_cast<const B*>(b) + i;
+    map_block<V>(MapTag<kOp>{}, static_cast<const A*>(a) + i, second, static_cast<Out*>(output) + i, p);
+  }
+}
+
+/// A row's name and signature. The name lists the types, or just one if they are all the same.
+template <class V, MapOp kOp, class A, class B, class Out>
+consteval MapKernel describe_map(int block, decltype(MapKernel::map) map) {
+  constexpr const char* kStems[] = {"add",
+                                    "subtract",
+                                    "multiply",
+                                    "add_wrap",
+                                    "subtract_wrap",
+                                    "multiply_wrap",
+                                    "add_quantized",
+                                    "subtract_quantized",
+                                    "multiply_quantized",
+                                    "quantize",
+                                    "requantize",
+                                    "recentre",
+                                    "dequantize",
+                                    "output_stage",
+                                    "quantize_min_max",
+                                    "dequantize_min_max"};
+  const char* stem = kStems[static_cast<int>(kOp)];
+  const KernelRow head = kOp > MapOp::multiply_quantized                    ? typed_row<V, A, Out>(stem)
+                         : std::is_same_v<A, Out> && std::is_same_v<B, Out> ? typed_row<V, Out>(stem)
+                                                                            : typed_row<V, A, B, Out>(stem);
+  return {head, {kOp, kTypeOf<A>, kTypeOf<B>, kTypeOf<Out>}, block, map};
+}
+
+template <class V, MapOp kOp, class A, class B = A, class Out = A>
+consteval MapKernel map_row() {
+  static_assert(V::kBytes <= kLargestMapBlock);
+  return describe_map<V, kOp, A, B, Out>(V::kBytes, map_blocks<V, kOp, A, B, Out>);
+}
+
+// The rows of Binary, for `row`, a template like map_row.
+#define TANDEM_BINARY_ROWS(row, V, suffix, ...)                                              \
+  row<V, MapOp::add##suffix, __VA_ARGS__>(), row<V, MapOp::subtract##suffix, __VA_ARGS__>(), \
+      row<V, MapOp::multiply##suffix, __VA_ARGS__>()
+#define TANDEM_INTEGER_ROWS(row, V, ...) \
+  TANDEM_BINARY_ROWS(row, V, , __VA_ARGS__), TANDEM_BINARY_ROWS(row, V, _wrap, __VA_ARGS__)
+#define TANDEM_PLAIN_ROWS(row, V)                                                                                     \
+  TANDEM_BINARY_ROWS(row, V, , float), TANDEM_BINARY_ROWS(row, V, , Half), TANDEM_INTEGER_ROWS(row, V, uint8_t),      \
+      TANDEM_INTEGER_ROWS(row, V, int16_t), TANDEM_INTEGER_ROWS(row, V, int32_t),                                     \
+      TANDEM_INTEGER_ROWS(row, V, uint8_t, uint8_t, int16_t), TANDEM_INTEGER_ROWS(row, V, uint8_t, int16_t, int16_t), \
+      TANDEM_INTEGER_ROWS(row, V, int16_t, uint8_t, int16_t)
+#define TANDEM_QUANTIZED_ROWS(row, V)                                                              \
+  TANDEM_BINARY_ROWS(row, V, _quantized, uint8_t), TANDEM_BINARY_ROWS(row, V, _quantized, int8_t), \
+      TANDEM_BINARY_ROWS(row, V, _quantized, int16_t)
+
+template <class V>
+constexpr MapKernel kMapRows[] = {
+    TANDEM_PLAIN_ROWS(map_row, V),
+    TANDEM_QUANTIZED_ROWS(map_row, V),
+    map_row<V, MapOp::quantize, float, void, uint8_t>(),
+    map_row<V, MapOp::quantize, float, void, int8_t>(),
+    map_row<V, MapOp::quantize, float, void, int16_t>(),
+    map_row<V, MapOp::recentre, uint8_t, void, int8_t>(),
+    map_row<V, MapOp::recentre, int8_t, void, uint8_t>(),
+    map_row<V, MapOp::requantize, uint8_t, void, uint8_t>(),
+    map_row<V, MapOp::requantize, uint8_t, void, int8_t>(),
+    map_row<V, MapOp::requantize, uint8_t, void, int16_t>(),
+    map_row<V, MapOp::requantize, int8_t, void, uint8_t>(),
+    map_row<V, MapOp::requantize, int8_t, void, int8_t>(),
+    map_row<V, MapOp::requantize, int8_t, void, int16_t>(),
+    map_row<V, MapOp::requantize, int16_t, void, uint8_t>(),
+    map_row<V, MapOp::requantize, int16_t, void, int8_t>(),
+    map_row<V, MapOp::requantize, int16_t, void, int16_t>(),
+    map_row<V, MapOp::dequantize, uint8_t, float, float>(),
+    map_row<V, MapOp::dequantize, int8_t, float, float>(),
+    map_row<V, MapOp::dequantize, int16_t, float, float>(),
+    map_row<V, MapOp::dequantize, Half, void, float>(),
+    map_row<V, MapOp::output_stage, int32_t, int32_t, uint8_t>(),
+    map_row<V, MapOp::output_stage, int32_t, int32_t, int8_t>(),
+    map_row<V, MapOp::quantize_min_max, float, void, uint8_t>(),
+    map_row<V, MapOp::dequantize_min_max, uint8_t, void, float>(),
+};
+
+}  // namespace tandem

@@ -1,0 +1,310 @@
+#pragma once
+
+// The pooling kernels: two ways to walk the taps, over a reducer that says what to do with each block of them.
+//
+// A reducer has add(block, offset), which takes kBlock elements, and store(). One that can also work along the taps has
+// a kNeutral element, and fold(), which combines its lanes into one of another's.
+
+#include "core/kernels/lanes.h"
+#include "core/kernels/pool.h"
+
+namespace tandem {
+
+template <class Vectors, class Element, PoolOp kOperator>
+struct ReducerBase {
+  using V = Vectors;
+  using T = Element;
+  static constexpr PoolOp kOp = kOperator;
+  /// Vectors of 32 bits in a block.
+  static constexpr int kParts = sizeof(T) == 1 ? 4 : 2;
+  static constexpr int kBlock = kParts * V::kLanes;
+  using Lanes = Wide<V, T, kParts>;
+
+  TANDEM_INLINE static void store_lanes(T* to, Lanes lanes, const PoolFinish& finish) {
+    if constexpr (kIsReal<T>) {
+      TANDEM_UNROLL
+      for (auto& x : lanes.part) x = V::clamp(x, V::splat(finish.activation.min), V::splat(finish.activation.max));
+      store_reals<V>(to, lanes);
+    } else {
+      const Requantization& q = finish.requantization;
+      TANDEM_UNROLL
+      for (auto& x : lanes.part) x -= q.input_zero_point;
+      if (kOp == PoolOp::average && __builtin_expect(finish.divisor != 0, 0)) {
+        lanes = divide(lanes, finish.divisor);
+      } else {
+        rescale_lanes<V>(lanes, q.multiplier);
+      }
+      store_quantized<V>(to, lanes, q.output_zero_point, q.range);
+    }
+  }
+
+  /// Only for windows so large that the sums cost far more.
+  TANDEM_INLINE static Lanes divide(const Lanes& lanes, int32_t divisor) {
+    int32_t sums[kBlock];
+    V::store(sums, lanes);
+    for (int32_t& sum : sums) sum = sum / divisor + 2 * (sum % divisor) / divisor;
+    return V::template read<Lanes>(sums);
+  }
+};
+
+/// Sums a short run of taps at a time. That lets bytes add up in 16 bits, and keeps long float sums accurate.
+template <class V, class T, PoolOp kOp>
+class SumReducer : public ReducerBase<V, T, kOp> {
+  using Base = ReducerBase<V, T, kOp>;
+  using Base::kParts;
+  static constexpr int kRun = 128;
+
+ public:
+  static constexpr T kNeutral = 0;
+
+  TANDEM_INLINE void add(const T* block, int32_t /*offset*/) {
+    if constexpr (sizeof(T) == 1) {
+      const auto shorts = V::widen(V::load(block));
+      run_.part[0] += shorts.part[0];
+      run_.part[1] += shorts.part[1];
+    } else {
+      const auto x = load_wide<V, kParts>(block);
+      TANDEM_UNROLL
+      for (int i = 0; i < kParts; ++i) run_.part[i] += kOp == PoolOp::l2 ? x.part[i] * x.part[i] : x.part[i];
+    }
+    if (__builtin_expect(--left_ == 0, 0)) end_run();
+  }
+
+  TANDEM_INLINE void fold(SumReducer& into, int lane) {
+    end_run();
+    TANDEM_UNROLL
+    for (int i = 1; i < kParts; ++i) total_.part[0] += total_.part[i];
+    into.total_.part[lane / V::kLanes][lane % V::kLanes] = V::sum_lanes(total_.part[0]);
+  }
+
+  TANDEM_INLINE void store(T* to, const PoolFinish& finish) {
+    end_run();
+    if constexpr (kIsReal<T>) {
+      TANDEM_UNROLL
+      for (auto& x : total_.part)
+        x = kOp == PoolOp::l2 ? V::square_root(x * finish.inverse_count) : x * finish.inverse_count;
+    }
+    Base::store_lanes(to, total_, finish);
+  }
+
+ private:
+  TANDEM_INLINE void end_run() {
+    TANDEM_UNROLL
+    for (int i = 0; i < kParts; ++i) {
+      if constexpr (sizeof(T) == 1) {
+        total_.part[i] += V::widen(run_.part[i / 2]).part[i % 2];
+      } else {
+        total_.part[i] += run_.part[i];
+      }
+    }
+    run_ = {};
+    left_ = kRun;
+  }
+
+  std::conditional_t<sizeof(T) == 1, Several<typename V::I16, 2>, typename Base::Lanes> run_{};
+  typename Base::Lanes total_{};
+  int left_ = kRun;
+};
+
+template <class T>
+inline constexpr T kLowest = static_cast<T>(std::is_signed_v<T> ? -(1 << (8 * sizeof(T) - 1)) : 0);
+template <>
+inline constexpr float kLowest<float> = -__builtin_inff();
+template <>
+inline constexpr Half kLowest<Half> = 0xfc00;
+
+/// Integers stay as narrow as they are stored.
+template <class V, class T>
+class MaxReducer : public ReducerBase<V, T, PoolOp::max> {
+  using Base = ReducerBase<V, T, PoolOp::max>;
+  using Lane = std::conditional_t<kIsReal<T>, float, T>;
+  static constexpr int kLanes = V::kBytes / sizeof(Lane);
+  static constexpr int kVectors = Base::kBlock / kLanes;
+
+ public:
+  static constexpr T kNeutral = kLowest<T>;
+
+  TANDEM_INLINE MaxReducer() {
+    TANDEM_UNROLL
+    for (auto& x : best_.part) x = V::splat(kLowest<Lane>);
+  }
+
+  TANDEM_INLINE void add(const T* block, int32_t /*offset*/) {
+    if constexpr (kIsReal<T>) {
+      const auto x = load_wide<V, kVectors>(block);
+      TANDEM_UNROLL
+      for (int i = 0; i < kVectors; ++i) best_.part[i] = V::max(best_.part[i], x.part[i]);
+    } else {
+      best_.part[0] = V::max(best_.part[0], V::load(block));
+    }
+  }
+
+  TANDEM_INLINE void fold(MaxReducer& into, int lane) const {
+    into.best_.part[lane / kLanes][lane % kLanes] = V::max_lanes(V::max(best_.part[0], best_.part[kVectors - 1]));
+  }
+
+  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
+    if constexpr (kIsReal<T>) {
+      Base::store_lanes(to, best_, finish);
+    } else if (finish.same_quantization) {
+      V::store(to, clamp_to<V, T>(best_.part[0], finish.requantization.range));
+    } else {
+      V::store(to, best_.part[0]);
+      Base::store_lanes(to, load_wide<V, Base::kParts>(to), finish);
+    }
+  }
+
+ private:
+  Several<typename V::template Of<Lane>, kVectors> best_;
+};
+
+template <class V, class T>
+class IndexReducer : public ReducerBase<V, T, PoolOp::max_with_indices> {
+  using Base = ReducerBase<V, T, PoolOp::max_with_indices>;
+  using Base::kParts;
+
+ public:
+  TANDEM_INLINE IndexReducer() {
+    TANDEM_UNROLL
+    for (auto& x : best_.part)
+      x = V::splat(static_cast<WideScalar<T>>(kLowest<std::conditional_t<kIsReal<T>, float, T>>));
+  }
+
+  TANDEM_INLINE void add(const T* block, int32_t offset) {
+    const auto x = load_wide<V, kParts>(block);
+    TANDEM_UNROLL
+    for (int i = 0; i < kParts; ++i) {
+      const auto better = x.part[i] > best_.part[i];
+      offsets_.part[i] = better ? V::splat(offset) : offsets_.part[i];
+      best_.part[i] = better ? x.part[i] : best_.part[i];
+    }
+  }
+
+  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const { Base::store_lanes(to, best_, finish); }
+  /// `first` is the index of the first lane's first tap.
+  TANDEM_INLINE void store_indices(int32_t* to, int32_t first) const {
+    TANDEM_UNROLL
+    for (int i = 0; i < kParts; ++i)
+      V::store(to + i * V::kLanes, offsets_.part[i] + lane_indices<V, int32_t>() + (first + i * V::kLanes));
+  }
+
+ private:
+  typename Base::Lanes best_;
+  Several<typename V::I32, kParts> offsets_{};
+};
+
+/// Calls body(offset) with the start of each innermost run of taps.
+template <class Body>
+TANDEM_INLINE void for_each_tap_run(const PoolArgs& args, const Body& body) {
+  int32_t outer = 0;
+  do {
+    int32_t middle = 0;
+    do {
+      body(outer * args.tap_step[0] + middle * args.tap_step[1]);
+    } while (++middle < args.taps[1]);
+  } while (++outer < args.taps[0]);
+}
+
+template <class Reducer, class V = typename Reducer::V, class T = typename Reducer::T>
+void pool_across_channels(const PoolArgs& arguments) {
+  constexpr bool kIndexes = Reducer::kOp == PoolOp::max_with_indices;
+  const PoolArgs args = arguments;
+  T* const output = static_cast<T*>(args.output);
+  Overhang<V, T, Reducer::kBlock> source(args.input_end);
+  Overhang<V, T, Reducer::kBlock> values(output + args.room);
+  [[maybe_unused]] Overhang<V, int32_t, Reducer::kBlock> indices(args.indices + (kIndexes ? args.room : 0));
+  for (ptrdiff_t pixel = 0; pixel < args.pixels; ++pixel) {
+    for (ptrdiff_t channel = 0; channel < args.channels; channel += Reducer::kBlock) {
+      const ptrdiff_t first = pixel * args.pixel_step + channel;
+      const T* const window = static_cast<const T*>(args.input) + first;
+      Reducer reducer;
+      for_each_tap_run(args, [&](ptrdiff_t offset) TANDEM_INLINE_LAMBDA {
+        for (int32_t left = args.taps[2];; offset += args.tap_step[2]) {
+          reducer.add(source.source(window + offset), static_cast<int32_t>(offset));
+          if (--left == 0) break;
+        }
+      });
+      const ptrdiff_t place = pixel * args.channels + channel;
+      reducer.store(values.target(output + place), args.finish);
+      values.finish(output + place);
+      if constexpr (kIndexes) {
+        reducer.store_indices(indices.target(args.indices + place), args.first_index + static_cast<int32_t>(first));
+        indices.finish(args.indices + place);
+      }
+    }
+  }
+}
+
+/// Copies a block, with `filler` in place of all but its first `count` elements.
+template <class V, int kBlock, class T>
+TANDEM_INLINE void copy_masked(T* to, const T* from, int count, T filler) {
+  constexpr int kLanes = V::kBytes / sizeof(T);
+  TANDEM_UNROLL
+  for (int i = 0; i < kBlock; i += kLanes) {
+    const auto wanted = lane_indices<V, T>() + static_cast<T>(i) < static_cast<T>(count);
+    V::store(to + i, wanted ? V::load(from + i) : V::splat(filler));
+  }
+}
+
+template <class Reducer, class V = typename Reducer::V, class T = typename Reducer::T>
+void pool_along_taps(const PoolArgs& args) {
+  constexpr int kBlock = Reducer::kBlock;
+  T* const output = static_cast<T*>(args.output);
+  const int32_t length = args.taps[2];
+  Overhang<V, T, kBlock> source(args.input_end);
+  Overhang<V, T, kBlock> values(output + args.room);
+  for (ptrdiff_t first = 0; first < args.pixels; first += kBlock) {
+    Reducer results;
+    for (int lane = 0; lane < kBlock && first + lane < args.pixels; ++lane) {
+      const T* const window = static_cast<const T*>(args.input) + (first + lane) * args.pixel_step;
+      Reducer reducer;
+      for_each_tap_run(args, [&](ptrdiff_t offset) TANDEM_INLINE_LAMBDA {
+        int32_t done = 0;
+        for (; done + kBlock <= length; done += kBlock) reducer.add(window + offset + done, 0);
+        if (done == length) return;
+        T rest[kBlock];
+        copy_masked<V, kBlock>(rest, source.source(window + offset + done), length - done, Reducer::kNeutral);
+        reducer.add(rest, 0);
+      });
+      reducer.fold(results, lane);
+    }
+    results.store(values.target(output + first), args.finish);
+    values.finish(output + first);
+  }
+}
+
+template <class Reducer, class V = typename Reducer::V, class T = typename Reducer::T>
+consteval PoolKernel pool_row() {
+  constexpr const char* kStems[] = {"pool_max", "pool_max_indices", "pool_average", "pool_l2"};
+  PoolKernel kernel{typed_row<V, T>(kStems[static_cast<int>(Reducer::kOp)]),
+                    Reducer::kOp,
+                    kTypeOf<T>,
+                    Reducer::kBlock,
+                    pool_across_channels<Reducer>,
+                    nullptr};
+  if constexpr (Reducer::kOp != PoolOp::max_with_indices) kernel.along_taps = pool_along_taps<Reducer>;
+  return kernel;
+}
+
+template <class V>
+constexpr PoolKernel kPoolRows[] = {
+    pool_row<MaxReducer<V, float>>(),
+    pool_row<MaxReducer<V, Half>>(),
+    pool_row<MaxReducer<V, uint8_t>>(),
+    pool_row<MaxReducer<V, int8_t>>(),
+    pool_row<MaxReducer<V, int16_t>>(),
+    pool_row<IndexReducer<V, float>>(),
+    pool_row<IndexReducer<V, Half>>(),
+    pool_row<IndexReducer<V, uint8_t>>(),
+    pool_row<IndexReducer<V, int8_t>>(),
+    pool_row<IndexReducer<V, int16_t>>(),
+    pool_row<SumReducer<V, float, PoolOp::average>>(),
+    pool_row<SumReducer<V, Half, PoolOp::average>>(),
+    pool_row<SumReducer<V, uint8_t, PoolOp::average>>(),
+    pool_row<SumReducer<V, int8_t, PoolOp::average>>(),
+    pool_row<SumReducer<V, int16_t, PoolOp::average>>(),
+    pool_row<SumReducer<V, float, PoolOp::l2>>(),
+    pool_row<SumReducer<V, Half, PoolOp::l2>>(),
+};
+
+}  // namespace tandem

@@ -1,0 +1,125 @@
+#pragma once
+
+#include "core/kernels/lanes.h"
+#include "core/kernels/statistics.h"
+
+namespace tandem {
+
+/// e^x for x <= 0, within about 2e-7 of it relatively, and 0 below -87.
+template <class V>
+TANDEM_INLINE auto exp_of_negative(typename V::F32 x) {
+  // x = n ln 2 + r. Adding 1.5 * 2^23 rounds n into the low bits, and with 127 more they are the exponent of 2^n.
+  constexpr float kRounder = 0x1.8p23F + 127;
+  const auto rounded = V::multiply_add(V::splat(kRounder), x, V::splat(1.44269504F));
+  const auto power = V::template as<typename V::F32>(V::template as<typename V::U32>(rounded) << 23);
+  const auto n = rounded - kRounder;
+  // ln 2 is in two parts, the first so short that its product with n is exact.
+  const auto r = V::multiply_add(V::multiply_add(x, n, V::splat(-0x1.62ep-1F)), n, V::splat(-3.19461849e-5F));
+  constexpr float kSeries[] = {1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2, 1, 1};
+  auto sum = V::splat(1.0F / 720);
+  TANDEM_UNROLL
+  for (const float coefficient : kSeries) sum = V::multiply_add(V::splat(coefficient), sum, r);
+  return x < -87 ? typename V::F32{} : sum * power;
+}
+
+/// The vector at `at`, with `filler` past the first `count` lanes.
+template <class V, class T, int kLanes>
+TANDEM_INLINE auto load_masked(Overhang<V, T, kLanes>& source, const T* at, size_t count, T filler) {
+  if (count >= kLanes) return V::load(at);
+  return lane_indices<V, T>() < static_cast<T>(count) ? V::load(source.source(at)) : V::splat(filler);
+}
+
+template <class V, class T, int kLanes>
+TANDEM_INLINE T largest_of(Overhang<V, T, kLanes>& source, const T* values, size_t count) {
+  auto largest = V::splat(values[0]);
+  for (size_t i = 0; i < count; i += kLanes)
+    largest = V::max(largest, load_masked(source, values + i, count - i, values[0]));
+  return V::max_lanes(largest);
+}
+
+template <class V>
+void softmax_reals(const SoftmaxArgs& args) {
+  using F32 = typename V::F32;
+  // Sums start afresh this often, to stay accurate in long rows.
+  constexpr size_t kRun = 256 * V::kLanes;
+  const size_t length = args.length;
+  // The last vector of a row, whole or not, waits in a register for the sum.
+  const size_t last = (length - 1) / V::kLanes * V::kLanes;
+  const auto in_row = lane_indices<V, int32_t>() < static_cast<int32_t>(length - last);
+  const F32 beta = V::splat(args.beta);
+  const auto* input = static_cast<const float*>(args.input);
+  auto* output = static_cast<float*>(args.output);
+  Overhang<V, float, V::kLanes> source(input + args.rows * length);
+  Overhang<V, float, V::kLanes> target(output + args.rows * length);
+  for (size_t row = 0; row < args.rows; ++row, input += length, output += length) {
+    const float largest = largest_of(source, input, length);
+    const F32 tail = in_row ? exp_of_negative<V>((V::load(source.source(input + last)) - largest) * beta) : F32{};
+    F32 total = tail;
+    for (size_t i = 0; i < last;) {
+      F32 sum{};
+      for (const size_t end = V::min(i + kRun, last); i < end; i += V::kLanes) {
+        const F32 exponential = exp_of_negative<V>((V::load(input + i) - largest) * beta);
+        V::store(output + i, exponential);
+        sum += exponential;
+      }
+      total += sum;
+    }
+    const float inverse = 1 / V::sum_lanes(total);
+    for (size_t i = 0; i < last; i += V::kLanes) V::store(output + i, V::load(output + i) * inverse);
+    V::store(target.target(output + last), tail * inverse);
+    target.finish(output + last);
+  }
+}
+
+template <class V, class T>
+void softmax_bytes(const SoftmaxArgs& arguments) {
+  static_assert(V::kBytes <= kSoftmaxBlock);
+  const SoftmaxArgs args = arguments;
+  const auto* input = static_cast<const T*>(args.input);
+  auto* output = static_cast<T*>(args.output);
+  Overhang<V, T, V::kBytes> source(input + args.rows * args.length);
+  Overhang<V, T, V::kBytes> target(output + args.rows * args.length);
+  for (size_t row = 0; row < args.rows; ++row, input += args.length, output += args.length) {
+    const T largest = largest_of(source, input, args.length);
+    int64_t sum = 0;
+    for (size_t i = 0; i < args.length; ++i) sum += args.scratch[i] = args.exponentials[largest - input[i]];
+    const Requantization q{0, args.quantized->row_multiplier(sum), args.quantized->zero_point, args.range};
+    for (size_t i = 0; i < args.length; i += V::kBytes) {
+      store_requantized<V>(target.target(output + i), load_wide<V, 4>(args.scratch + i), q);
+      target.finish(output + i);
+    }
+  }
+}
+
+template <class V>
+void find_bounds(const float* values, size_t count, float* bounds) {
+  using F32 = typename V::F32;
+  const F32 first = V::splat(values[0]);
+  F32 low[4] = {first, first, first, first};
+  F32 high[4] = {first, first, first, first};
+  const auto include = [&](int chain, F32 x) TANDEM_INLINE_LAMBDA {
+    low[chain] = V::min(low[chain], x);
+    high[chain] = V::max(high[chain], x);
+  };
+  size_t i = 0;
+  for (; i + 4 * V::kLanes <= count; i += 4 * V::kLanes) {
+    TANDEM_UNROLL
+    for (int chain = 0; chain < 4; ++chain) include(chain, V::load(values + i + chain * V::kLanes));
+  }
+  Overhang<V, float, V::kLanes> source(values + count);
+  for (; i < count; i += V::kLanes) include(0, load_masked(source, values + i, count - i, values[0]));
+  bounds[0] = -V::max_lanes(-V::min(V::min(low[0], low[1]), V::min(low[2], low[3])));
+  bounds[1] = V::max_lanes(V::max(V::max(high[0], high[1]), V::max(high[2], high[3])));
+}
+
+template <class V>
+constexpr SoftmaxKernel kSoftmaxRows[] = {
+    {row<V>("softmax_f32"), DataType::f32, softmax_reals<V>},
+    {row<V>("softmax_u8"), DataType::u8, softmax_bytes<V, uint8_t>},
+    {row<V>("softmax_i8"), DataType::i8, softmax_bytes<V, int8_t>},
+};
+
+template <class V>
+constexpr BoundsKernel kBoundsRows[] = {{row<V>("min_max_f32"), find_bounds<V>}};
+
+}  // namespace tandem

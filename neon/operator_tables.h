@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/kernels/operators.h"
+
+namespace tandem::neon {
+
+extern const OperatorTables kOperators;
+
+// On AArch64 only.
+extern const Table<MapKernel> kFp16Maps;
+extern const Table<PoolKernel> kFp16Pools;
+extern const Table<MapKernel> kSveMaps;
+extern const Table<MapKernel> kSve2Maps;
+
+}  // namespace tandem::neon

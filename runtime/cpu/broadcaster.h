@@ -1,0 +1,39 @@
+#pragma once
+
+// Feeds an elementwise kernel, which knows only dense inputs and whole blocks. An input that repeats is spelled out a
+// tile at a time in scratch memory, where a bias or a scalar stays from one tile to the next.
+
+#include "core/backend.h"
+#include "core/kernels/map.h"
+#include "core/ops/traversal.h"
+
+namespace tandem {
+
+/// Runs the kernel on any number of elements.
+void map_dense(const MapKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
+               const MapParameters& parameters);
+
+class Broadcaster {
+ public:
+  Broadcaster(const MapKernel& kernel, const Traversal& traversal);
+
+  size_t scratch_bytes() const;
+  /// Computes these elements of the output. The pointers address whole tensors.
+  void run(std::array<const std::byte*, 2> inputs, std::byte* output, Window elements, const MapParameters& parameters,
+           std::byte* scratch) const;
+
+ private:
+  /// Writes `steps` indices of an axis densely, and perhaps a few bytes more. Returns their end.
+  std::byte* expand(int input, int axis, int32_t steps, const std::byte* from, std::byte* to) const;
+
+  const MapKernel& kernel_;
+  Traversal traversal_;
+  std::array<size_t, 2> sizes_;
+  std::array<bool, 2> expands_{};
+  /// A tile is up to `steps_` indices of `axis_`, each with the `inner_` elements of the later axes.
+  int axis_;
+  int32_t inner_ = 1;
+  int32_t steps_;
+};
+
+}  // namespace tandem

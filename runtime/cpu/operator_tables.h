@@ -1,0 +1,10 @@
+#pragma once
+
+#include "neon/operator_tables.h"
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/portable/operator_tables.h"
+#include "x86/operator_tables.h"
+
+/// One member of every OperatorTables in this build, best first.
+#define TANDEM_TABLES_OF(member) \
+  TANDEM_ON_ARM(&neon::kOperators.member) TANDEM_ON_X86(&x86::kAvx2Operators.member) & portable::kOperators.member

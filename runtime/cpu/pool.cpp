@@ -1,0 +1,239 @@
+// Pool and Reduce, which share their kernels.
+
+#include "core/ops/pool.h"
+
+#include <cstring>
+#include <utility>
+
+#include "core/integers.h"
+#include "core/kernels/shuffles.h"
+#include "core/memory.h"
+#include "core/ops/reduce.h"
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/operator_tables.h"
+#include "runtime/cpu/pool_finisher.h"
+#include "runtime/cpu/portable/vectors.h"
+
+namespace tandem {
+namespace {
+
+constexpr const Table<PoolKernel>* kTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
+
+/// A Reduction has no more than three axes of taps, since they alternate with kept ones.
+void set_taps(PoolArgs& args, const Traversal& taps) {
+  for (int i = 0; i < 3; ++i) {
+    const int axis = taps.rank - 3 + i;
+    args.taps[i] = axis < 0 ? 1 : taps.axes[axis].extent;
+    args.tap_step[i] = axis < 0 ? 0 : taps.axes[axis].stride[0];
+  }
+}
+
+/// Returns how many of the even elements it copied, in whole vectors.
+template <class T>
+size_t take_even(const std::byte* from, std::byte* to, size_t count) {
+  using V = portable::Vectors;
+  constexpr size_t kLanes = 16 / sizeof(T);
+  size_t done = 0;
+  for (; done + kLanes <= count; done += kLanes) {
+    V::store(to + done * sizeof(T),
+             deinterleave<V>(V::read<Several<Short<T>, 2>>(from + 2 * done * sizeof(T))).part[0]);
+  }
+  return done;
+}
+
+/// Packs together `count` pixels that are `stride` apart. May read a vector past the last.
+void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t bytes, size_t stride) {
+  constexpr size_t kChunk = 16;
+  size_t i = 0;
+  if (stride == 2 && bytes == 1) i = take_even<uint8_t>(from, to, count);
+  if (stride == 2 && bytes == 2) i = take_even<uint16_t>(from, to, count);
+  if (stride == 2 && bytes == 4) i = take_even<uint32_t>(from, to, count);
+  for (; bytes <= kChunk && (count - i) * bytes >= kChunk; ++i)
+    std::memcpy(to + i * bytes, from + i * stride * bytes, kChunk);
+  for (; i < count; ++i) std::memcpy(to + i * bytes, from + i * stride * bytes, bytes);
+}
+
+class PlannedPool final : public CpuKernel {
+ public:
+  PlannedPool(Chain group, const PoolKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        pool_(pooling_of(group.front())),
+        finisher_(group.front()),
+        size_(size_of(kernel.type)) {
+    const SlidingAxis& width = pool_.width;
+    const int32_t travel = width.input + width.pad_before - width.taps;
+    const int32_t first = std::min(ceil_div(width.pad_before, width.stride), width.output);
+    interior_ = {first, travel < 0 ? first : std::max(first, std::min(travel / width.stride + 1, width.output))};
+    if (width.stride > 1 && 2 * int64_t{width.stride} * pool_.channels <= kernel.block && interior_.size() > 2) {
+      spread_elements_ = round_up<size_t>(width.input * pool_.channels + kernel.block, kHostAlignment);
+    }
+    work_.thread_scratch = spread_elements_ * (size_ + (has_indices() ? sizeof(int32_t) : 0));
+    const double taps = 1.0 * pool_.depth.taps * pool_.height.taps * width.taps;
+    work_.unit_cycles = 2 * (taps + 4) * width.output * pool_.channels / kernel.block + 50;
+  }
+
+ private:
+  /// Neighbouring outputs whose windows have the same size.
+  struct Run {
+    int32_t item;
+    PoolSpan depth, height, width;
+    int32_t pixels, pixel_step;
+    /// In elements of the output: where the run starts, and where the task ends.
+    int64_t position, limit;
+  };
+
+  bool has_indices() const { return kernel_.op == PoolOp::max_with_indices; }
+
+  void compute(const Task& task) const override {
+    const int64_t line = int64_t{pool_.width.output} * pool_.channels;
+    // With one window for each item, a task's items are a single run.
+    const bool across_items = pool_.rows() == pool_.batch && pool_.width.output == 1 && !has_indices();
+    for (auto row = static_cast<int32_t>(task.units.begin); row < task.units.end; ++row) {
+      const int32_t slab = row / pool_.height.output;
+      Run run{.item = slab / pool_.depth.output,
+              .depth = pool_.span(pool_.depth, slab % pool_.depth.output),
+              .height = pool_.span(pool_.height, row % pool_.height.output),
+              .limit = task.units.end * line};
+      for (int32_t x = 0; x < pool_.width.output; x += run.pixels) {
+        run.width = pool_.span(pool_.width, x);
+        run.position = row * line + int64_t{x} * pool_.channels;
+        run.pixels = static_cast<int32_t>(across_items           ? task.units.size()
+                                          : x == interior_.begin ? std::max<int64_t>(interior_.size(), 1)
+                                                                 : 1);
+        run.pixel_step = across_items ? pool_.item_size() : run.pixels > 1 ? pool_.width.stride * pool_.channels : 0;
+        launch(arguments_for(run), across_items ? nullptr : task.scratch);
+      }
+      if (across_items) return;
+    }
+  }
+
+  PoolArgs arguments_for(const Run& run) const {
+    const int32_t line = pool_.width.input * pool_.channels;
+    const int32_t slab = pool_.height.input * line;
+    Traversal taps;
+    taps.append({run.depth.end - run.depth.begin, {slab}});
+    taps.append({run.height.end - run.height.begin, {line}});
+    taps.append({run.width.end - run.width.begin, {pool_.channels}});
+    const int32_t offset = run.depth.begin * slab + run.height.begin * line + run.width.begin * pool_.channels;
+    PoolArgs args{.input = input() + (run.item * pool_.item_size() + offset) * size_,
+                  .input_end = input() + pool_.batch * pool_.item_size() * size_,
+                  .pixels = run.pixels,
+                  .pixel_step = run.pixel_step,
+                  .channels = pool_.channels,
+                  .output = output() + run.position * size_,
+                  .indices = has_indices() ? output<int32_t>(1) + run.position : nullptr,
+                  .room = static_cast<size_t>(run.limit - run.position),
+                  .first_index = run.item % pool_.planes * pool_.item_size() + offset,
+                  .finish = finisher_(static_cast<int32_t>(taps.positions()),
+                                      1.0 * run.depth.divisor * run.height.divisor * run.width.divisor)};
+    set_taps(args, taps);
+    return args;
+  }
+
+  /// Finds a way to fill the lanes.
+  void launch(PoolArgs args, std::byte* scratch) const {
+    const bool spreads = spread_elements_ > 0 && scratch != nullptr && args.pixels > 1;
+    if (args.pixel_step == args.channels) {
+      args.channels *= std::exchange(args.pixels, 1);
+    } else if (spreads) {
+      return launch_spread(args, scratch);
+    }
+    const bool along =
+        args.channels == 1 && args.tap_step[2] == 1 && args.taps[2] >= 4 && kernel_.along_taps != nullptr;
+    (along ? kernel_.along_taps : kernel_.across_channels)(args);
+  }
+
+  /// With few channels, it is cheaper to pool at a stride of 1, as one wide pixel, and keep only what is wanted.
+  void launch_spread(const PoolArgs& args, std::byte* scratch) const {
+    std::byte* const indices = scratch + spread_elements_ * size_;
+    PoolArgs spread = args;
+    spread.pixels = 1;
+    spread.channels += (args.pixels - 1) * args.pixel_step;
+    spread.output = scratch;
+    spread.indices = reinterpret_cast<int32_t*>(indices);
+    spread.room = spread_elements_;
+    kernel_.across_channels(spread);
+    take_pixels(scratch, static_cast<std::byte*>(args.output), args.pixels, args.channels * size_, pool_.width.stride);
+    if (!has_indices()) return;
+    take_pixels(indices, reinterpret_cast<std::byte*>(args.indices), args.pixels, args.channels * sizeof(int32_t),
+                pool_.width.stride);
+  }
+
+  const PoolKernel& kernel_;
+  Pooling pool_;
+  PoolFinisher finisher_;
+  size_t size_;
+  /// The outputs along a line whose windows meet no padding there.
+  Window interior_;
+  /// The room for launch_spread(), or 0 if it does not pay.
+  size_t spread_elements_ = 0;
+};
+
+class PlannedReduce final : public CpuKernel {
+ public:
+  PlannedReduce(Chain group, const PoolKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        size_(size_of(kernel.type)),
+        input_bytes_(group.front().input().bytes()) {
+    const Reduction reduction = reduction_of(group.front());
+    kept_ = reduction.kept;
+    const auto count = static_cast<int32_t>(reduction.reduced.positions());
+    set_taps(common_, reduction.reduced);
+    common_.finish = PoolFinisher(group.front())(count, count);
+    along_ = kept_.innermost().stride[0] != 1;
+    channels_ = along_ ? 1 : kept_.innermost().extent;
+    if (const int axis = kept_.rank - (along_ ? 1 : 2); axis >= 0) pixels_ = kept_.axes[axis];
+    work_ = {.units_per_row = kept_.positions() / kept_.axes[0].extent,
+             .granule = along_ && count > 1024 ? 1 : 64,
+             .unit_cycles = 2.0 * count / kernel.block + (along_ ? 10 : 1)};
+  }
+
+ private:
+  void compute(const Task& task) const override {
+    PoolArgs args = common_;
+    args.input_end = input() + input_bytes_;
+    args.pixel_step = pixels_.stride[0];
+    const auto end = static_cast<int32_t>(task.units.end);
+    for (auto position = static_cast<int32_t>(task.units.begin); position < end;
+         position += args.pixels * args.channels) {
+      args.channels = std::min(channels_ - position % channels_, end - position);
+      const int32_t left_on_axis = pixels_.extent - position / channels_ % pixels_.extent;
+      args.pixels = args.channels == channels_ ? std::min(left_on_axis, (end - position) / channels_) : 1;
+      args.input = input() + kept_.offset(position) * size_;
+      args.output = output() + position * size_;
+      args.room = end - position;
+      (along_ ? kernel_.along_taps : kernel_.across_channels)(args);
+    }
+  }
+
+  const PoolKernel& kernel_;
+  size_t size_, input_bytes_;
+  Traversal kept_;
+  PoolArgs common_{};
+  /// Whether the innermost axis is reduced.
+  bool along_;
+  int32_t channels_;
+  Traversal::Axis pixels_;
+};
+
+PoolOp op_of(const Pool* pool) {
+  if (pool == nullptr || pool->kind == PoolKind::average) return PoolOp::average;
+  return pool->kind == PoolKind::l2 ? PoolOp::l2 : pool->indices ? PoolOp::max_with_indices : PoolOp::max;
+}
+
+Choice choose(Chain chain, Selector& selector) {
+  const Operation& operation = chain.front();
+  const auto* pool = std::get_if<Pool>(operation.op);
+  const PoolKernel* found = selector.find(kTables, [&](const PoolKernel& kernel) {
+    return kernel.op == op_of(pool) && kernel.type == operation.input().type;
+  });
+  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedReduce, PoolKernel>};
+}
+
+}  // namespace
+
+const CpuOperator kPoolOperator{is_one_of<Pool, Reduce>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+
+}  // namespace tandem

@@ -1,0 +1,44 @@
+#include "runtime/cpu/pool_finisher.h"
+
+#include "core/ops/reduce.h"
+
+namespace tandem {
+
+PoolFinisher::PoolFinisher(const Operation& operation) : type_(operation.input().type) {
+  if (const auto* pool = std::get_if<Pool>(operation.op)) {
+    base_.activation = pool->activation;
+    base_.same_quantization = same_quantization(operation.input(), operation.output());
+    averages_ = pool->kind != PoolKind::max;
+  }
+  base_.requantization = requantization_of(operation.input(), operation.output(), base_.activation);
+}
+
+PoolFinish PoolFinisher::operator()(int32_t cells, double divisor) const {
+  PoolFinish finish = base_;
+  if (!averages_) return finish;
+  if (is_float(type_)) {
+    finish.inverse_count = static_cast<float>(1 / divisor);
+    return finish;
+  }
+  Requantization& q = finish.requantization;
+  const auto n = static_cast<int32_t>(divisor);
+  if (!finish.same_quantization) {
+    q.input_zero_point *= cells;
+    q.multiplier = divided(q.multiplier, n);
+    return finish;
+  }
+  // Each cell of padding adds a zero point to the sum.
+  q.input_zero_point *= cells - n;
+  q.output_zero_point = 0;
+  // A reciprocal that is just too large pushes ties away from zero. It moves nothing else across one while its error,
+  // the sum / 2^31, is below 1 / 2n.
+  const double largest_sum = divisor * (is_8bit(type_) ? 256 : 32768);
+  if (largest_sum * 2 * divisor >= 0x1p31) {
+    finish.divisor = n;
+  } else if (n > 1) {
+    q.multiplier = {static_cast<int32_t>((1U << 31) / n + 1), 0};
+  }
+  return finish;
+}
+
+}  // namespace tandem
