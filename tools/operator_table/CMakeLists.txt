@@ -1,0 +1,6 @@
+tandem_add_program(tandem_operator_table operator_table.cpp)
+target_compile_options(tandem_operator_table PRIVATE -O0)
+set(page ${PROJECT_SOURCE_DIR}/docs/operators.md)
+add_custom_target(update_operator_table COMMAND tandem_operator_table --write ${page})
+add_test(NAME operator_table_is_current COMMAND tandem_operator_table --check ${page})
+set_tests_properties(operator_table_is_current PROPERTIES SKIP_RETURN_CODE 77)
