@@ -1,4 +1,6 @@
 add_subdirectory(command)
 if(TANDEM_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(operator_table)
+if(NOT CMAKE_CROSSCOMPILING AND TANDEM_BUILD_TESTS)
+  add_subdirectory(benchmarks)
 endif()

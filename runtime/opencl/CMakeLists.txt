@@ -2,8 +2,19 @@ tandem_add_component(tandem_opencl
   api.cpp
   device.cpp
   discovery.cpp
+  launcher.cpp
   opencl_backend.cpp
+  packing.cpp
+  program_store.cpp
+  recipe.cpp
   stream.cpp
   traits.cpp
+  variant.cpp
+  families/colour.cpp
+  families/common.cpp
+  families/convolution.cpp
+  families/elementwise.cpp
+  families/movement.cpp
+  families/reduction.cpp
 )
 tandem_use_headers(tandem_opencl CL opencl-c-headers)

@@ -25,7 +25,7 @@ constexpr const char* kRelevantExtensions[] = {
     "cl_arm_integer_dot_product_int8",
     "cl_arm_integer_dot_product_accumulate_int8",
     "cl_arm_import_memory",
-    "cl_nv_compiler_options",
+    "cl_nv_device_attribute_query",
 };
 
 /// More platforms than this, or devices on one, are ignored.
@@ -92,6 +92,10 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
                     .local_memory_bytes = ask.number<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
                     .unified_memory = ask.number<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
                     .extensions = relevant_among(ask.text(CL_DEVICE_EXTENSIONS))};
+  if (facts.has("cl_nv_device_attribute_query")) {
+    constexpr cl_device_info kMajor = 0x4000, kMinor = 0x4001;
+    facts.nvidia_capability = ask.number<cl_uint>(kMajor) * 10 + ask.number<cl_uint>(kMinor);
+  }
   const bool usable = ask.number<cl_bool>(CL_DEVICE_AVAILABLE) != CL_FALSE &&
                       ask.number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
   TANDEM_TRY(ask.status());

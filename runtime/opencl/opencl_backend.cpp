@@ -1,7 +1,9 @@
 #include "runtime/opencl/opencl_backend.h"
 
 #include "runtime/opencl/device.h"
+#include "runtime/opencl/packing.h"
 #include "runtime/opencl/stream.h"
+#include "runtime/opencl/variant.h"
 
 namespace tandem {
 namespace opencl {
@@ -9,19 +11,23 @@ namespace {
 
 class OpenClBackend final : public Backend {
  public:
-  explicit OpenClBackend(std::unique_ptr<Device> device) : device_(std::move(device)) {}
+  OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup)
+      : device_(std::move(device)),
+        workshop_{.device = *device_, .programs = ProgramStore(*device_), .setup = std::move(setup)} {}
 
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
   size_t alignment() const override { return 128; }
-  std::vector<KernelEntry> kernels() const override { return {}; }
+  std::vector<KernelEntry> kernels() const override { return variant_names(); }
 
-  Result<Selection> select(Chain chain, int /*choice*/) const override {
-    return unsupported("there is no OpenCL kernel for ", chain[0].input());
+  Result<Selection> select(Chain chain, int choice) const override {
+    return select_variant(chain, device_->traits(), choice);
   }
-  Result<std::unique_ptr<PackedKernel>> pack(Chain /*group*/, const Selection& selection) override {
-    return unsupported("there is no OpenCL kernel ", selection.kernel);
+  Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
+    const Variant* variant = find_variant(selection.kernel);
+    if (variant == nullptr) return invalid("there is no OpenCL kernel ", selection.kernel);
+    return pack_variant(workshop_, *variant, group);
   }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
@@ -34,6 +40,7 @@ class OpenClBackend final : public Backend {
 
  private:
   std::unique_ptr<Device> device_;
+  Workshop workshop_;
 };
 
 Result<OpenClApi> api_for(const OpenClOptions& options) {
@@ -56,7 +63,8 @@ Result<std::vector<DeviceFacts>> list_opencl_devices(const OpenClOptions& option
 Result<std::unique_ptr<Backend>> open_opencl_backend(const OpenClOptions& options) {
   TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
   TANDEM_ASSIGN(std::unique_ptr<opencl::Device> device, opencl::Device::open(api));
-  return std::make_unique<opencl::OpenClBackend>(std::move(device));
+  TANDEM_ASSIGN(std::unique_ptr<opencl::Queue> setup, opencl::Queue::open(*device));
+  return std::make_unique<opencl::OpenClBackend>(std::move(device), std::move(setup));
 }
 
 }  // namespace tandem

@@ -42,6 +42,8 @@ struct DeviceFacts {
   uint64_t max_buffer_bytes = 0;
   uint64_t local_memory_bytes = 0;
   bool unified_memory = false;
+  /// NVIDIA's compute capability, such as 90 for 9.0, and 0 elsewhere.
+  uint32_t nvidia_capability = 0;
   /// Only those that matter to Tandem.
   std::vector<std::string> extensions;
 

@@ -27,8 +27,8 @@ DotProduct dot_product_of(const DeviceFacts& facts) {
   if (facts.has("cl_arm_integer_dot_product_accumulate_int8")) return DotProduct::arm_accumulate;
   if (facts.has("cl_arm_integer_dot_product_int8")) return DotProduct::arm;
   if (facts.has("cl_khr_integer_dot_product")) return DotProduct::khronos;
-  // NVIDIA's compiler takes inline PTX. The kernel falls back to plain arithmetic on cards older than dp4a.
-  return facts.has("cl_nv_compiler_options") ? DotProduct::dp4a : DotProduct::plain;
+  // NVIDIA's compiler lists no extension for it, but takes inline PTX.
+  return facts.nvidia_capability >= 61 ? DotProduct::dp4a : DotProduct::plain;
 }
 
 }  // namespace
@@ -43,6 +43,15 @@ Traits traits_of(const DeviceFacts& facts) {
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
           .busy_items = static_cast<int32_t>(units) * defaults.busy_items_per_unit,
           .flush_interval = defaults.flush_interval};
+}
+
+BuildOptions device_options(const Traits& traits) {
+  constexpr const char* kDotProducts[] = {"DOT_PLAIN", "DOT_ARM", "DOT_ARM_ACCUMULATE", "DOT_KHRONOS", "DOT_DP4A"};
+  return BuildOptions()
+      .define("WORK_GROUP", traits.work_group)
+      .define(kDotProducts[static_cast<size_t>(traits.dot)])
+      .define_if(traits.fp16, "HAS_FP16")
+      .define_if(traits.splits_unaligned_vectors, "ALIGN_VECTORS");
 }
 
 }  // namespace tandem::opencl

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "cl_kernels/kernel_library.h"
 #include "runtime/opencl/opencl_backend.h"
 
 namespace tandem::opencl {
@@ -25,5 +26,8 @@ struct Traits {
 };
 
 Traits traits_of(const DeviceFacts& facts);
+
+/// The options that tell every program about the device.
+BuildOptions device_options(const Traits& traits);
 
 }  // namespace tandem::opencl

@@ -1,0 +1,87 @@
+// Camera frames, as core/ops/colour.h defines them. The host defines COLOUR_BITS, WEIGHT_BITS and BLEND_BITS from it.
+
+#include "quantization.clh"
+
+struct Rgb {
+  intn red, green, blue;
+};
+
+// `first` and `second` are the two bytes of each pixel's chroma pair.
+INLINE struct Rgb to_rgb(intn luma, intn first, intn second, struct Colours k) {
+  const intn y = (luma - k.black) * k.luma + (1 << (COLOUR_BITS - 1));
+  const intn u = (k.u_index == 0 ? first : second) - 128;
+  const intn v = (k.u_index == 0 ? second : first) - 128;
+  const struct Rgb rgb = {clamp((y + k.red_v * v) >> COLOUR_BITS, 0, 255),
+                          clamp((y + k.green_u * u + k.green_v * v) >> COLOUR_BITS, 0, 255),
+                          clamp((y + k.blue_u * u) >> COLOUR_BITS, 0, 255)};
+  return rgb;
+}
+
+#ifdef KERNEL_convert_colour
+// Units are pixels, of which a work-item takes LANES = 8. -DCHANNELS is 3 or 4 for packed RGB, and 1 for YUV planes.
+kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
+#if CHANNELS == 1
+                           OUTPUT(u_plane), OUTPUT(v_plane),
+#endif
+                           struct Colours k, struct Span span) {
+  const struct Part part = part_of(span, get_global_id(0), LANES);
+  if (part.count < 1) return;
+  const uchar8 luma = LOAD(uchar, SOURCE(uchar, luma) + part.start, part.count);
+  const uchar8 pairs = LOAD(uchar, SOURCE(uchar, chroma) + part.line / 2 * span.line_units + part.column, part.count);
+  const uchar8 first = pairs.s00224466, second = pairs.s11335577;
+#if CHANNELS == 1
+  STORE(uchar, luma, TARGET(uchar, output) + part.start, part.count);
+  STORE(uchar, k.u_index == 0 ? first : second, TARGET(uchar, u_plane) + part.start, part.count);
+  STORE(uchar, k.u_index == 0 ? second : first, TARGET(uchar, v_plane) + part.start, part.count);
+#else
+  const struct Rgb rgb = to_rgb(convert_int8(luma), convert_int8(first), convert_int8(second), k);
+  LANES_OF(uchar) planes[4], packed;
+  planes[0].vector = convert_uchar8(rgb.red);
+  planes[1].vector = convert_uchar8(rgb.green);
+  planes[2].vector = convert_uchar8(rgb.blue);
+  planes[3].vector = 255;
+  UNROLL for (int at = 0; at < LANES * CHANNELS; at += LANES) {
+    UNROLL for (int i = 0; i < LANES; ++i) packed.lane[i] = planes[(at + i) % CHANNELS].lane[(at + i) / CHANNELS];
+    const int count = part.count * CHANNELS - at;
+    if (count > 0) STORE(uchar, packed.vector, TARGET(uchar, output) + part.start * CHANNELS + at, count);
+  }
+#endif
+}
+#endif
+
+#ifdef KERNEL_prepare_frame
+// Units are output pixels of three T, which is float unless -DQUANTIZED. The LANES = 4 are a pixel's four taps. The tap
+// tables hold a first position, a second, and the second's weight.
+kernel void prepare_frame(INPUT(luma), INPUT(chroma), INPUT(x_taps), INPUT(y_taps), OUTPUT(output),
+                          struct FrameParameters p, struct Span span) {
+  const struct Part part = part_of(span, get_global_id(0), 1);
+  if (part.count < 1) return;
+  const int3 x = vload3(p.transposed ? part.line : part.column, SOURCE(int, x_taps));
+  const int3 y = vload3(p.transposed ? part.column : part.line, SOURCE(int, y_taps));
+  const int whole = 1 << WEIGHT_BITS;
+  const int4 weights = (int2)(whole - x.z, x.z).xyxy * (int2)(whole - y.z, y.z).xxyy;
+  const int4 at = y.xxyy * p.frame_width + x.xyxy;
+  const int4 pair = (y.xxyy >> 1) * p.frame_width + (x.xyxy & ~1);
+
+#define GATHER(from, at) ((int4)((from)[(at).x], (from)[(at).y], (from)[(at).z], (from)[(at).w]))
+  const struct Rgb rgb = to_rgb(GATHER(SOURCE(uchar, luma), at), GATHER(SOURCE(uchar, chroma), pair),
+                                GATHER(SOURCE(uchar, chroma) + 1, pair), p.colours);
+  const int4 sums = (int4)(rgb.red.x, rgb.green.x, rgb.blue.x, 0) * weights.x +
+                    (int4)(rgb.red.y, rgb.green.y, rgb.blue.y, 0) * weights.y +
+                    (int4)(rgb.red.z, rgb.green.z, rgb.blue.z, 0) * weights.z +
+                    (int4)(rgb.red.w, rgb.green.w, rgb.blue.w, 0) * weights.w;
+  const int dropped = 2 * WEIGHT_BITS - BLEND_BITS;
+  const int4 blend = (sums + (1 << (dropped - 1))) >> dropped;
+
+#define PER_CHANNEL(T, array, member) ((T)(array[0] member, array[1] member, array[2] member, array[2] member))
+#ifdef QUANTIZED
+  const int4 result = output_stage(blend - PER_CHANNEL(int4, p.stage, .input_zero),
+                                   PER_CHANNEL(int4, p.stage, .factor.mantissa),
+                                   PER_CHANNEL(int4, p.stage, .factor.exponent), p.stage[0]);
+#else
+  const float4 result = (convert_float4(blend) * (1.0f / (1 << BLEND_BITS)) - PER_CHANNEL(float4, p.mean, )) /
+                        PER_CHANNEL(float4, p.deviation, );
+#endif
+  WRITE(T, result, TARGET(T, output) + part.start * 3, 3);
+}
+#endif

@@ -1,0 +1,68 @@
+// Direct convolution in int8 or uint8, and its output stage as a kernel of its own. Window sizes are arguments, so
+// 1x1, 3x3, 5x5 and any other share programs. convolution_tile.clh has the loops and the options.
+//
+// Padding and missing lanes hold the input's zero point, whose products the packed filter's terms already cancel.
+
+#include "convolution_output.clh"
+
+#ifdef KERNEL_direct_convolution_quantized
+#include "dot_product.clh"
+
+typedef uint Word;
+typedef uint4 Weights;
+#define WORD_ROWS 1
+#define STEP_WORDS 2
+
+INLINE Word padding_word(const struct ConvolutionParameters* p) { return (p->input_zero & 0xff) * 0x01010101u; }
+
+INLINE Word load_word(global const T* from, int count, const struct ConvolutionParameters* p) {
+  const T zero = p->input_zero;
+  return as_uint((VECTOR(T))(from[0], count > 1 ? from[1] : zero, count > 2 ? from[2] : zero, count > 3 ? from[3] : zero));
+}
+
+INLINE void load_step(global const T* from, Word* words, int stride) {
+#ifdef ALIGN_VECTORS
+  const uint2 step = *(global const uint2*)from;
+#else
+  const uint2 step = as_uint2(vload8(0, from));
+#endif
+  words[0] = step.x;
+  words[stride] = step.y;
+}
+
+INLINE Weights load_weights(global const Sum* from, int row_stride) { return as_uint4(from[0]); }
+
+INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
+  return (Sum)(DOT_ACCUMULATE(word, weights.x, sum.x), DOT_ACCUMULATE(word, weights.y, sum.y),
+               DOT_ACCUMULATE(word, weights.z, sum.z), DOT_ACCUMULATE(word, weights.w, sum.w));
+}
+
+INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101u, sum); }
+
+#include "convolution_tile.clh"
+
+kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p, struct Span span) {
+  local Sum shares[SHARES];
+  convolve(SOURCE(T, input), SOURCE(Sum, filter), RESULTS, shares, &p, span);
+}
+#endif
+
+#ifdef KERNEL_output_stage_quantized
+// Takes int32 accumulators to T. Units are elements, and with -DHAS_BIAS a line is one element of each channel.
+kernel void output_stage_quantized(INPUT(input),
+#ifdef HAS_BIAS
+                                   INPUT(bias),
+#endif
+                                   OUTPUT(output), struct Stage stage, struct Span span) {
+  const struct Part part = part_of(span, get_global_id(0), LANES);
+  if (part.count < 1) return;
+  intn sum = LOAD(int, SOURCE(int, input) + part.start, part.count);
+#ifdef HAS_BIAS
+  sum = add_sat(sum, LOAD(int, SOURCE(int, bias) + part.column, part.count));
+#endif
+  // The offset may lie so far outside the bounds that only a saturating sum is right.
+  const intn scaled = rescale(sum, (intn)stage.factor.mantissa, (intn)stage.factor.exponent);
+  WRITE(T, clamp(add_sat(scaled, (intn)stage.output_zero), stage.low, stage.high), TARGET(T, output) + part.start,
+        part.count);
+}
+#endif

@@ -1,0 +1,154 @@
+// The structs that kernels take by value. The host and the device compile this same file, so they cannot disagree.
+// Members are 32 bits wide, which gives both the same layout.
+
+#ifdef __cplusplus
+#pragma once
+namespace tandem::opencl {
+#endif
+
+/// The share of a launch's units, such as elements or pixels, that a Window covers. Units form lines, and each line is
+/// cut into blocks, the first of which starts at the line's first unit inside [begin, end).
+struct Span {
+  int begin, end;
+  int line_units;
+  int first_line;
+  int blocks_per_line;
+  int blocks;
+};
+
+enum { kWalkAxes = 6 };
+
+/// Nested loops over two strided inputs, innermost first. Strides are in elements.
+struct Walk {
+  int rank;
+  int extent[kWalkAxes];
+  int stride_a[kWalkAxes];
+  int stride_b[kWalkAxes];
+};
+
+/// A real factor, as mantissa * 2^(exponent - 31).
+struct Factor {
+  int mantissa, exponent;
+};
+
+/// Takes x to output_zero + rescale(x - input_zero, factor), clamped to [low, high].
+struct Stage {
+  int input_zero;
+  struct Factor factor;
+  int output_zero;
+  int low, high;
+};
+
+/// An activation on floats.
+struct Bounds {
+  float low, high;
+};
+
+/// One axis of a sliding window.
+struct Slide {
+  int input, output, taps, stride, dilation, pad_before, pad_after;
+};
+
+enum { kAdd, kSubtract, kMultiply };
+
+struct Arithmetic {
+  int kind;
+  int wrap;
+  int a_zero, b_zero, left_shift;
+  struct Factor a, b;
+  struct Stage stage;
+  struct Bounds bounds;
+};
+
+struct BinaryParameters {
+  /// Over the lines.
+  struct Walk walk;
+  /// Along a line: 1, or 0 to repeat one element.
+  int step_a, step_b;
+  struct Arithmetic arithmetic;
+};
+
+struct ConversionParameters {
+  /// The quantized tensor's scale. For quantizing it is multiplied by `prescale`, a power of two, to lie near 1.
+  float scale, inverse_scale, prescale;
+  struct Stage stage;
+};
+
+struct ConvolutionParameters {
+  struct Slide y, x;
+  int input_channels, output_channels;
+  int group_inputs, group_outputs;
+  /// Work-items across the output channels, of one group and of all.
+  int group_columns, columns;
+  /// Work-items that share each sum.
+  int team;
+  int input_zero, filter_zero;
+  /// Its factor is unused, since each channel has its own.
+  struct Stage stage;
+  struct Bounds bounds;
+  int has_residual;
+  /// With the convolution as `a`.
+  struct Arithmetic residual;
+};
+
+struct FilterParameters {
+  int taps, group_inputs, group_outputs;
+  /// With padding.
+  int padded_group_outputs;
+  int input_zero, filter_zero;
+  int has_bias;
+};
+
+struct PoolParameters {
+  struct Slide z, y, x;
+  int channels, planes;
+  int exclude_padding, root_mean_square, same_quantization;
+  struct Stage stage;
+  struct Bounds bounds;
+};
+
+struct ReduceParameters {
+  /// Over the output, and over the vectors that each result combines.
+  struct Walk kept, reduced;
+  int vectors;
+  /// The length of a contiguous run of reduced elements, or 0 if lanes are separate results.
+  int run;
+  int count, team;
+  struct Stage stage;
+};
+
+struct SoftmaxParameters {
+  int length, team;
+  float beta;
+  struct Stage stage;
+};
+
+struct MinMaxParameters {
+  /// Each item of `length` values is cut into `parts` of `part_length`.
+  int length, parts, part_length, team;
+};
+
+struct TransposeParameters {
+  /// Over the planes: the axes other than the input's innermost (rows of the output) and the output's (columns).
+  struct Walk planes;
+  /// The planes on axes between those two.
+  int middle;
+  int columns, column_stride;
+  /// Neighbouring work-items take a patch of tiles, so that both reads and writes fill cache lines.
+  int patch_width, patch_height, patches_across;
+};
+
+struct Colours {
+  int black, luma, red_v, green_u, green_v, blue_u, u_index;
+};
+
+struct FrameParameters {
+  struct Colours colours;
+  int frame_width, transposed;
+  float mean[3], deviation[3];
+  struct Stage stage[3];
+};
+
+#ifdef __cplusplus
+}  // namespace tandem::opencl
+#endif

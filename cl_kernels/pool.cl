@@ -1,0 +1,106 @@
+// Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels.
+//
+// -DT, -DWORK   the element type, and the type it is compared and summed in
+// -DQUANTIZED   for integers
+// -DMAXIMUM     rather than an average
+// -DINDICES     with MAXIMUM
+
+#include "quantization.clh"
+
+typedef VECTOR(WORK) Work;
+
+// The window's cells inside the input, [x, y), and its share of the divisor in z.
+INLINE int3 cells_of(struct Slide axis, int out, bool exclude_padding) {
+  const int start = out * axis.stride - axis.pad_before;
+  const int stop = min(start + axis.taps, axis.input + axis.pad_after);
+  const int begin = max(start, 0);
+  const int end = min(stop, axis.input);
+  return (int3)(begin, end, exclude_padding ? end - begin : stop - start);
+}
+
+#ifdef QUANTIZED
+INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) {
+  return p->same_quantization ? clamp(largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
+}
+
+INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct PoolParameters* p) {
+  const int n = divisors.x * divisors.y * divisors.z;
+  if (p->same_quantization) {
+    sum += (n - cells) * p->stage.input_zero;
+    const Work magnitude = CONVERT(int, (abs(sum) + (uint)n / 2) / (uint)n);
+    return clamp(sum < 0 ? -magnitude : magnitude, p->stage.low, p->stage.high);
+  }
+  const int k = min(31 - clz(n), 31 + p->stage.factor.exponent);
+  const struct Factor factor = {((ulong)p->stage.factor.mantissa << k) / (uint)n, p->stage.factor.exponent - k};
+  return requantize_by(sum - cells * p->stage.input_zero, factor, p->stage);
+}
+#else
+INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) { return BOUNDED(WORK, largest, p->bounds); }
+
+INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct PoolParameters* p) {
+  Work mean = sum / ((float)divisors.x * divisors.y * divisors.z);
+  if (p->root_mean_square) mean = sqrt(mean);
+  return BOUNDED(WORK, mean, p->bounds);
+}
+#endif
+
+kernel void pool(INPUT(input), OUTPUT(output),
+#ifdef INDICES
+                 OUTPUT(indices),
+#endif
+                 struct PoolParameters p, struct Span span) {
+  const uint id = get_global_id(0);
+  const uint vectors = (p.channels + LANES - 1) / LANES;
+  const struct Part part = part_of(span, id / vectors, 1);
+  if (part.count < 1) return;
+  const int channel = id % vectors * LANES;
+  const int count = p.channels - channel;
+  const uint slice = (uint)part.line / (uint)p.y.output;
+  const uint item = slice / (uint)p.z.output;
+  const int3 zs = cells_of(p.z, slice - item * p.z.output, p.exclude_padding);
+  const int3 ys = cells_of(p.y, part.line - slice * p.y.output, p.exclude_padding);
+  const int3 xs = cells_of(p.x, part.column, p.exclude_padding);
+  const int item_size = p.z.input * p.y.input * p.x.input * p.channels;
+  global const T* from = SOURCE(T, input) + item * item_size + channel;
+
+#ifdef MAXIMUM
+  const int first = ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels;
+  intn where = first;
+#ifdef QUANTIZED
+  Work result = INT_MIN;
+#else
+  Work result = (WORK)(-INFINITY);
+#endif
+#else
+  Work result = 0;
+#endif
+  for (int z = zs.x; z < zs.y; ++z) {
+    for (int y = ys.x; y < ys.y; ++y) {
+      for (int x = xs.x; x < xs.y; ++x) {
+        const int at = ((z * p.y.input + y) * p.x.input + x) * p.channels;
+        const Work value = READ(T, WORK, from + at, count);
+#ifdef MAXIMUM
+#ifdef INDICES
+        where = CONVERT(int, value > result) != 0 ? (intn)at : where;
+#endif
+        result = value > result ? value : result;
+#elif defined(QUANTIZED)
+        result += value;
+#else
+        result += p.root_mean_square ? value * value : value;
+#endif
+      }
+    }
+  }
+
+  const int at = part.start * p.channels + channel;
+#ifdef MAXIMUM
+  result = finish_maximum(result, &p);
+#else
+  result = finish_average(result, (zs.y - zs.x) * (ys.y - ys.x) * (xs.y - xs.x), (int3)(zs.z, ys.z, xs.z), &p);
+#endif
+  WRITE(T, result, TARGET(T, output) + at, count);
+#ifdef INDICES
+  STORE(int, where + lane_indices() + (int)(item % p.planes * item_size + channel), TARGET(int, indices) + at, count);
+#endif
+}

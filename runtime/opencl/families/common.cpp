@@ -1,0 +1,83 @@
+#include "runtime/opencl/families/common.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/ops/binary.h"
+
+namespace tandem::opencl {
+
+static_assert(kWalkAxes == kMaxRank);
+static_assert(kAdd == static_cast<int>(BinaryKind::add) && kSubtract == static_cast<int>(BinaryKind::subtract) &&
+              kMultiply == static_cast<int>(BinaryKind::multiply));
+
+std::string_view element_of(DataType type, const Traits& traits) {
+  switch (type) {
+    case DataType::f32: return "float";
+    case DataType::f16: return traits.fp16 ? "half" : "stored_half";
+    case DataType::i8: return "char";
+    case DataType::i16: return "short";
+    case DataType::i32: return "int";
+    case DataType::i64: return "long";
+    default: return "uchar";
+  }
+}
+
+int32_t lanes_of(DataType type) { return static_cast<int32_t>(16 / size_of(type)); }
+
+BuildOptions summing_options(DataType type, const Traits& traits) {
+  return BuildOptions()
+      .define("T", element_of(type, traits))
+      .define("WORK", is_float(type) ? "float" : "int")
+      .define_if(!is_float(type), "QUANTIZED");
+}
+
+int32_t team_size(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous) {
+  // Every device we know allows a work-group of 64 whatever the kernel.
+  const int64_t largest = std::min<int64_t>({64, traits.work_group, steps});
+  const int64_t wanted = std::max<int64_t>(ceil_div<int64_t>(traits.busy_items, tasks), contiguous ? 8 : 1);
+  return static_cast<int32_t>(std::bit_floor(static_cast<uint64_t>(std::min(wanted, largest))));
+}
+
+Stage stage_of(const Requantization& requantization) {
+  return {.input_zero = requantization.input_zero_point,
+          .factor = factor_of(requantization.multiplier),
+          .output_zero = requantization.output_zero_point,
+          .low = requantization.range.min,
+          .high = requantization.range.max};
+}
+
+Slide slide_of(const SlidingAxis& axis) {
+  return {axis.input, axis.output, axis.taps, axis.stride, axis.dilation, axis.pad_before, axis.pad_after};
+}
+
+Walk walk_of(const Traversal& traversal, int skipped) {
+  Walk walk{.rank = traversal.rank - skipped};
+  for (int level = 0; level < walk.rank; ++level) {
+    const Traversal::Axis& axis = traversal.axes[walk.rank - 1 - level];
+    walk.extent[level] = axis.extent;
+    walk.stride_a[level] = axis.stride[0];
+    walk.stride_b[level] = axis.stride[1];
+  }
+  return walk;
+}
+
+Arithmetic arithmetic_of(const Operation& operation) {
+  const auto& op = std::get<Binary>(*operation.op);
+  Arithmetic arithmetic{
+      .kind = static_cast<int>(op.kind), .wrap = op.overflow == Overflow::wrap, .bounds = bounds_of(op.activation)};
+  if (is_quantized(operation.output())) {
+    const QuantizedBinary quantized = quantized_binary_of(operation);
+    arithmetic.a_zero = quantized.a_zero_point;
+    arithmetic.b_zero = quantized.b_zero_point;
+    arithmetic.left_shift = quantized.left_shift;
+    arithmetic.a = factor_of(quantized.a);
+    arithmetic.b = factor_of(quantized.b);
+    arithmetic.stage = stage_of({0, quantized.output, quantized.output_zero_point, quantized.range});
+  } else if (!is_float(operation.output().type)) {
+    arithmetic.stage = stage_of({.range = activation_range(op.activation, operation.output())});
+  }
+  return arithmetic;
+}
+
+}  // namespace tandem::opencl

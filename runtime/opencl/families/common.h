@@ -1,0 +1,41 @@
+#pragma once
+
+// What the kernel families share: core's descriptions in the kernels' terms, and sizing teams.
+
+#include <string_view>
+
+#include "core/integers.h"
+#include "core/ops/quantize.h"
+#include "core/ops/sliding_window.h"
+#include "core/ops/traversal.h"
+#include "runtime/opencl/variant.h"
+
+namespace tandem::opencl {
+
+/// Fits every operation of type T.
+template <class T>
+Fit fit_any(const Request& request) {
+  return request.op<T>() != nullptr ? Fit::preferred : Fit::none;
+}
+
+/// The type's name in a kernel.
+std::string_view element_of(DataType type, const Traits& traits);
+/// How many elements fill 16 bytes, the vector of the GPUs we know.
+int32_t lanes_of(DataType type);
+/// T, the WORK type in which it is summed, and QUANTIZED if that is an integer.
+BuildOptions summing_options(DataType type, const Traits& traits);
+
+/// How many work-items should share each of `tasks`, which take `steps` steps each: a power of two. A team that reads
+/// `contiguous` memory is never so small that it would waste cache lines.
+int32_t team_size(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous);
+
+inline Factor factor_of(Multiplier multiplier) { return {multiplier.mantissa, multiplier.exponent}; }
+inline Bounds bounds_of(const Activation& activation) { return {activation.min, activation.max}; }
+Stage stage_of(const Requantization& requantization);
+Slide slide_of(const SlidingAxis& axis);
+/// Over the traversal's axes, leaving out the `skipped` innermost.
+Walk walk_of(const Traversal& traversal, int skipped = 0);
+/// For a Binary operation.
+Arithmetic arithmetic_of(const Operation& operation);
+
+}  // namespace tandem::opencl

@@ -1,0 +1,106 @@
+#include "runtime/opencl/launcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "core/integers.h"
+
+namespace tandem::opencl {
+namespace {
+
+Binding binding_of(Region region, const Bindings& bindings) {
+  if (region.kind == Region::Kind::input) return bindings.inputs[region.index];
+  if (region.kind == Region::Kind::output) return bindings.outputs[region.index];
+  return {.memory = bindings.scratch.memory, .offset = bindings.scratch.offset + region.index};
+}
+
+}  // namespace
+
+Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory) {
+  TANDEM_ASSIGN(cl_program program, programs.program(launch.kernel, launch.options));
+  const std::string name(launch.kernel);
+  TANDEM_ASSIGN(Handle<cl_kernel> kernel,
+                TANDEM_CL_CREATE(device.api(), CreateKernel, ReleaseKernel, program, name.c_str()));
+  Launcher launcher(device, launch, std::move(kernel));
+  TANDEM_TRY(launcher.choose_work_group());
+  TANDEM_TRY(launcher.set_fixed_arguments(launch, memory));
+  return launcher;
+}
+
+Launcher::Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel)
+    : device_(&device), name_(launch.kernel), kernel_(std::move(kernel)), grid_(launch.grid) {}
+
+Status Launcher::choose_work_group() {
+  size_t limit = 0;
+  TANDEM_TRY(TANDEM_CL(device_->api(), GetKernelWorkGroupInfo, kernel_.get(), device_->id(), CL_KERNEL_WORK_GROUP_SIZE,
+                       sizeof(limit), &limit, nullptr));
+  work_group_ = std::min<size_t>(std::bit_floor(limit), device_->traits().work_group);
+  if (work_group_ < static_cast<size_t>(grid_.team)) {
+    return unsupported("the kernel ", name_, " needs work-groups of ", grid_.team, ", but the device allows it ",
+                       limit);
+  }
+  // Kernels number their work-items in 32 bits.
+  const int64_t items = grid_.span({0, 1}, 1).blocks * grid_.items;
+  if (items > std::numeric_limits<uint32_t>::max() / 2) {
+    return unsupported("the kernel ", name_, " would need ", items, " work-items");
+  }
+  return {};
+}
+
+Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
+  cl_uint position = 0;
+  for (const Region region : launch.tensors) {
+    if (region.kind == Region::Kind::constant) {
+      TANDEM_TRY(set_tensor(position, {.memory = memory.constants[region.index].get()}));
+    } else if (region.kind == Region::Kind::table) {
+      TANDEM_TRY(set_tensor(position, {.memory = memory.tables[region.index].get()}));
+    } else {
+      slots_.push_back({.position = position, .region = region});
+    }
+    position += 2;
+  }
+  if (!launch.parameters.empty()) {
+    TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position++, launch.parameters.size(),
+                         launch.parameters.data()));
+  }
+  span_position_ = position;
+  return {};
+}
+
+Status Launcher::set_tensor(cl_uint position, Binding binding) {
+  cl_mem memory = memory_of(binding);
+  const auto offset = static_cast<cl_uint>(binding.offset);
+  TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position, sizeof(cl_mem), &memory));
+  return TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position + 1, sizeof(offset), &offset);
+}
+
+// Each remembered value is cleared before its argument is set, so that a failed call is repeated by the next run.
+Status Launcher::set_changed_arguments(const Bindings& bindings, Window window, int64_t rows) {
+  if (const uint32_t epoch = device_->buffer_epoch(); epoch != buffer_epoch_) {
+    for (Slot& slot : slots_) slot.bound = {};
+    buffer_epoch_ = epoch;
+  }
+  for (Slot& slot : slots_) {
+    const Binding binding = binding_of(slot.region, bindings);
+    if (binding == slot.bound && binding.memory != nullptr) continue;
+    slot.bound = {};
+    TANDEM_TRY(set_tensor(slot.position, binding));
+    slot.bound = binding;
+  }
+  if (window == window_) return {};
+  window_ = {};
+  const Span span = grid_.span(window, rows);
+  TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), span_position_, sizeof(span), &span));
+  items_ = round_up(static_cast<size_t>(span.blocks * grid_.items), work_group_);
+  window_ = window;
+  return {};
+}
+
+Status Launcher::run(Queue& queue, const Bindings& bindings, Window window, int64_t rows) {
+  Status status = set_changed_arguments(bindings, window, rows);
+  if (status.ok()) status = queue.launch(kernel_.get(), items_, work_group_);
+  return status.ok() ? status : within(status, "the OpenCL kernel ", name_);
+}
+
+}  // namespace tandem::opencl

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/opencl/program_store.h"
+#include "runtime/opencl/recipe.h"
+#include "runtime/opencl/stream.h"
+
+namespace tandem::opencl {
+
+/// The buffers behind a recipe's constants and tables.
+struct OwnMemory {
+  std::span<const Handle<cl_mem>> constants, tables;
+};
+
+/// A Launch with a cl_kernel of its own. It sets an argument again only when that has changed.
+class Launcher {
+ public:
+  static Result<Launcher> make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory);
+
+  /// The window is not empty, and is out of `rows`.
+  Status run(Queue& queue, const Bindings& bindings, Window window, int64_t rows);
+
+ private:
+  /// A tensor that Bindings supply.
+  struct Slot {
+    cl_uint position;
+    Region region;
+    Binding bound;
+  };
+
+  Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel);
+  Status choose_work_group();
+  Status set_fixed_arguments(const Launch& launch, OwnMemory memory);
+  Status set_tensor(cl_uint position, Binding binding);
+  Status set_changed_arguments(const Bindings& bindings, Window window, int64_t rows);
+
+  const Device* device_;
+  std::string_view name_;
+  Handle<cl_kernel> kernel_;
+  Grid grid_;
+  size_t work_group_ = 1;
+  std::vector<Slot> slots_;
+  cl_uint span_position_ = 0;
+
+  // What the kernel's arguments were last set for.
+  uint32_t buffer_epoch_ = 0;
+  Window window_;
+  size_t items_ = 0;
+};
+
+}  // namespace tandem::opencl

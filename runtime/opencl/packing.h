@@ -1,0 +1,25 @@
+#pragma once
+
+// Turns a variant's recipe into the PackedKernel and PlannedKernel that core/backend.h asks for.
+
+#include <memory>
+#include <mutex>
+
+#include "runtime/opencl/program_store.h"
+#include "runtime/opencl/stream.h"
+#include "runtime/opencl/variant.h"
+
+namespace tandem::opencl {
+
+/// What packing and planning share on one device.
+struct Workshop {
+  Device& device;
+  ProgramStore programs;
+  /// Runs the launches that fill constants, for whoever holds the mutex.
+  std::unique_ptr<Queue> setup;
+  std::mutex setup_mutex;
+};
+
+Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, const Variant& variant, Chain group);
+
+}  // namespace tandem::opencl

@@ -1,0 +1,61 @@
+#include "runtime/opencl/recipe.h"
+
+#include <algorithm>
+
+#include "core/integers.h"
+
+namespace tandem::opencl {
+namespace {
+
+constexpr size_t kScratchAlignment = 64;
+
+bool all_constant(std::span<const Region> regions) {
+  return std::ranges::all_of(regions, [](Region region) { return region.kind == Region::Kind::constant; });
+}
+
+}  // namespace
+
+Span Grid::span(Window window, int64_t rows) const {
+  const int64_t begin = whole ? 0 : window.begin * (units / rows);
+  const int64_t end = whole ? units : window.end * (units / rows);
+  const int64_t line_units = line > 0 ? line : units;
+  const int64_t first_line = begin / line_units;
+  const int64_t blocks_per_line = ceil_div(std::min(line_units, end - begin), block);
+  return {.begin = static_cast<int>(begin),
+          .end = static_cast<int>(end),
+          .line_units = static_cast<int>(line_units),
+          .first_line = static_cast<int>(first_line),
+          .blocks_per_line = static_cast<int>(blocks_per_line),
+          .blocks = static_cast<int>((ceil_div(end, line_units) - first_line) * blocks_per_line)};
+}
+
+bool Launch::uses_only_constants() const { return all_constant(tensors); }
+
+Region Recipe::input(Chain group, size_t index, size_t operation) {
+  const Operation& reader = group[operation];
+  if (reader.is_constant(index)) {
+    constants.push_back({reader.constant(index), reader.input(index).bytes()});
+    return {Region::Kind::constant, constants.size() - 1};
+  }
+  for (const Operation& earlier : group.first(operation)) index += earlier.inputs.size();
+  return {Region::Kind::input, index};
+}
+
+Region Recipe::scratch(size_t bytes) {
+  const size_t offset = round_up(scratch_bytes, kScratchAlignment);
+  scratch_bytes = offset + bytes;
+  return {Region::Kind::scratch, offset};
+}
+
+Region Recipe::derived(size_t bytes, std::span<const Region> sources) {
+  if (!all_constant(sources)) return scratch(bytes);
+  constants.push_back({.bytes = bytes});
+  return {Region::Kind::constant, constants.size() - 1};
+}
+
+Region Recipe::table(std::vector<int32_t> values) {
+  tables.push_back(std::move(values));
+  return {Region::Kind::table, tables.size() - 1};
+}
+
+}  // namespace tandem::opencl

@@ -1,0 +1,88 @@
+#pragma once
+
+// How a group of operations is computed, as data: some launches and the memory they use. Kernel families only write
+// recipes, and make no OpenCL call.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "cl_kernels/kernel_library.h"
+#include "cl_kernels/parameters.h"
+#include "core/backend.h"
+
+namespace tandem::opencl {
+
+/// Memory that a kernel takes as a tensor.
+struct Region {
+  enum class Kind : uint8_t {
+    input,     ///< An entry of Bindings::inputs.
+    output,    ///< An entry of Bindings::outputs.
+    scratch,   ///< At a byte offset in the scratch memory.
+    constant,  ///< An entry of Recipe::constants.
+    table,     ///< An entry of Recipe::tables.
+  };
+  Kind kind = Kind::input;
+  size_t index = 0;
+};
+
+/// How a launch's work-items cover its units, such as elements or pixels. See Span.
+struct Grid {
+  /// A multiple of the operation's rows, unless `whole`.
+  int64_t units = 1;
+  /// Units in a line, or 0 if all make one.
+  int64_t line = 0;
+  /// Units in a block, and the work-items that each block takes.
+  int32_t block = 1;
+  int64_t items = 1;
+  /// Those of a block's work-items that must be in one work-group.
+  int32_t team = 1;
+  /// Covers every unit, whatever the Window.
+  bool whole = false;
+
+  Span span(Window window, int64_t rows) const;
+};
+
+/// One call of a library kernel, with its tensors, then its parameters if it has any, then a Span.
+struct Launch {
+  std::string_view kernel;
+  BuildOptions options;
+  std::vector<Region> tensors;
+  std::vector<std::byte> parameters;
+  Grid grid;
+
+  /// Such a launch runs once, when the kernel is packed.
+  bool uses_only_constants() const;
+};
+
+template <class T>
+std::vector<std::byte> bytes_of(const T& parameters) {
+  const auto bytes = std::as_bytes(std::span(&parameters, 1));
+  return {bytes.begin(), bytes.end()};
+}
+
+struct Recipe {
+  /// Memory that is filled by packing and shared by every plan: from `values`, or if that is null by a launch.
+  struct Constant {
+    const void* values = nullptr;
+    size_t bytes = 0;
+  };
+
+  /// An input of one of the group's operations, whether constant or not.
+  Region input(Chain group, size_t index, size_t operation = 0);
+  static Region output(size_t index = 0) { return {Region::Kind::output, index}; }
+  Region scratch(size_t bytes);
+  /// Memory for a launch to fill from `sources`: a constant if they all are, and otherwise scratch.
+  Region derived(size_t bytes, std::span<const Region> sources);
+  /// A few 32-bit values that the host works out for each plan.
+  Region table(std::vector<int32_t> values);
+
+  std::vector<Launch> launches;
+  std::vector<Constant> constants;
+  std::vector<std::vector<int32_t>> tables;
+  size_t scratch_bytes = 0;
+};
+
+}  // namespace tandem::opencl
