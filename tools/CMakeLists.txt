@@ -1,6 +1,5 @@
 add_subdirectory(command)
 if(TANDEM_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
-  add_subdirectory(operator_table)
-if(NOT CMAKE_CROSSCOMPILING AND TANDEM_BUILD_TESTS)
   add_subdirectory(benchmarks)
+  add_subdirectory(operator_table)
 endif()
