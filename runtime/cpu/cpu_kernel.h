@@ -37,6 +37,8 @@ class CpuKernel : public PlannedKernel {
  public:
   size_t scratch_bytes() const final;
   Status run(Stream& stream, const Bindings& bindings, Window window) final;
+  /// Stops keeping a constant that is read only in its packed form.
+  void release_constant(size_t index) { constants_[index] = nullptr; }
 
  protected:
   CpuKernel(Chain group, ThreadPool& pool);

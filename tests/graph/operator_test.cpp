@@ -115,6 +115,17 @@ TEST_P(OperatorOn, CheckingAllocatesNothing) {
 INSTANTIATE_TEST_SUITE_P(, OperatorOn, ::testing::Values(BackendKind::cpu, BackendKind::gpu, BackendKind::reference),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 
+TEST(Operator, KeepsOnlyThePackedFormOfItsWeights) {
+  Operand weights = must(Operand::constant(floats({1, 2}, {3, 4})));
+  const std::weak_ptr<const void> unpacked = weights.values;
+  Operator dense = must(Operator::create(new_context(), BackendKind::cpu, FullyConnected{}, {f32({1, 2}), weights}));
+  weights = {};
+  EXPECT_TRUE(unpacked.expired());
+  const Tensor product = floats({1, 1}, {0});
+  must(dense.run({floats({1, 2}, {1, 10})}, {product}));
+  EXPECT_EQ(values_of(product), Floats{43});
+}
+
 TEST(SingleKernel, AFailedLaunchLeavesNothingPending) {
   DeviceLog log{.launches_until_failure = 1};
   const std::unique_ptr<Backend> device = make_queued_device(log);

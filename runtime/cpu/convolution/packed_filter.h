@@ -33,7 +33,9 @@ class PackedFilter final : public PackedKernel {
     if (group.size() > 1 && group[1].input(0).shape != group[1].input(1).shape) {
       return unsupported("the fused addition no longer has operands of one shape");
     }
-    return std::make_unique<Kernel>(group, row_, weights_.get(), pool_);
+    auto kernel = std::make_unique<Kernel>(group, row_, weights_.get(), pool_);
+    if (weights_) kernel->release_constant(kFilterInput);
+    return kernel;
   }
 
  private:
