@@ -145,11 +145,9 @@ TEST(Images, AreRefusedWhenTruncated) {
 
 TEST(Labels, EveryFormGivesTheSameList) {
   using Labels = std::vector<std::string>;
-  for (const std::string_view file : {"background\ncat\ngreat dane\n",
-                                      "\xef\xbb\xbf"
-                                      "background\r\ncat\r\ngreat dane\r\n\r\n",
-                                      "cat\ngreat dane", "0 background\n2  great dane\n1\tcat\n",
-                                      "0: cat\n1: great dane\n", "1,cat\n2,great dane\n"}) {
+  for (const std::string_view file :
+       {"background\ncat\ngreat dane\n", "\ufeffbackground\r\ncat\r\ngreat dane\r\n\r\n", "cat\ngreat dane",
+        "0 background\n2  great dane\n1\tcat\n", "0: cat\n1: great dane\n", "1,cat\n2,great dane\n"}) {
     Labels labels = must(read_labels(file, 3));
     if (labels[0] == "class 0") labels[0] = "background";
     EXPECT_EQ(labels, (Labels{"background", "cat", "great dane"})) << file;

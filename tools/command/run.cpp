@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "core/errors.h"
 #include "graph/file_bytes.h"
@@ -62,11 +62,12 @@ Result<std::vector<std::string>> labels_for(const Port& scores, const std::strin
 }
 
 void print_top_classes(const Tensor& scores, std::span<const std::string> labels) {
-  std::vector<size_t> order(labels.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return std::fmax(real_at(scores, i), -HUGE_VAL); });
+  // Negated, so that ascending order is best first and ties keep the classes' order. NaN comes last.
+  std::vector<std::pair<double, size_t>> order(labels.size());
+  for (size_t i = 0; i < order.size(); ++i) order[i] = {std::fmin(-real_at(scores, i), HUGE_VAL), i};
+  std::ranges::sort(order);
   order.resize(std::min(order.size(), kTopClasses));
-  for (const size_t i : order) print_line(concat(with_decimals(real_at(scores, i), 4), "  ", labels[i]));
+  for (const auto& [negated, i] : order) print_line(concat(with_decimals(real_at(scores, i), 4), "  ", labels[i]));
 }
 
 void print_first_values(size_t index, const Port& port, const Tensor& tensor) {
