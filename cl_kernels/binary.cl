@@ -18,8 +18,9 @@ INLINE Work exact(Work a, Work b, int kind) {
 
 INLINE Work combine(Work a, Work b, const struct Arithmetic* p) {
 #if defined(QUANTIZED)
-  if (p->kind == kMultiply) return requantized((a - p->a_zero) * (b - p->b_zero), p->stage);
-  return quantized_sum(a, b, p->kind == kSubtract, p);
+  if (p->kind != kMultiply) return quantized_sum(a, b, p->kind == kSubtract, p);
+  const intn product = (a - p->a_zero) * (b - p->b_zero);
+  return sizeof(A) == 1 ? requantize_small(product, p->stage) : requantize_by(product, p->stage.factor, p->stage);
 #elif defined(FLOATING)
   const Work result = exact(a, b, p->kind);
   return BOUNDED(WORK, result, p->bounds);

@@ -3,9 +3,10 @@
 //
 // Padding and missing lanes hold the input's zero point, whose products the packed filter's terms already cancel.
 
-#include "convolution_output.clh"
+#include "quantization.clh"
 
 #ifdef KERNEL_direct_convolution_quantized
+#include "convolution_output.clh"
 #include "dot_product.clh"
 
 typedef uint Word;

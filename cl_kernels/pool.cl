@@ -4,6 +4,7 @@
 // -DQUANTIZED   for integers
 // -DMAXIMUM     rather than an average
 // -DINDICES     with MAXIMUM
+// -DPAIRS       one channel, pooled in disjoint pairs along each line. The lanes are then neighbouring pixels.
 
 #include "quantization.clh"
 
@@ -19,6 +20,12 @@ INLINE int3 cells_of(struct Slide axis, int out, bool exclude_padding) {
 }
 
 #ifdef QUANTIZED
+// Multiplying by the reciprocal is exact while sum * n fits 32 bits, and the sum is below n * 2^16.
+INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
+  if (n > 1 && n <= 256) return mul_hi(sum, (VECTOR(uint))(UINT_MAX / n + 1));
+  return sum / n;
+}
+
 INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) {
   return p->same_quantization ? clamp(largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
 }
@@ -27,7 +34,7 @@ INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct Pool
   const int n = divisors.x * divisors.y * divisors.z;
   if (p->same_quantization) {
     sum += (n - cells) * p->stage.input_zero;
-    const Work magnitude = CONVERT(int, (abs(sum) + (uint)n / 2) / (uint)n);
+    const Work magnitude = CONVERT(int, divide(abs(sum) + (uint)n / 2, n));
     return clamp(sum < 0 ? -magnitude : magnitude, p->stage.low, p->stage.high);
   }
   const int k = min(31 - clz(n), 31 + p->stage.factor.exponent);
@@ -44,17 +51,35 @@ INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct Pool
 }
 #endif
 
+INLINE Work combine(Work result, Work value, const struct PoolParameters* p) {
+#if defined(MAXIMUM) && defined(QUANTIZED)
+  return max(result, value);
+#elif defined(MAXIMUM)
+  return fmax(result, value);
+#elif defined(QUANTIZED)
+  return result + value;
+#else
+  return result + (p->root_mean_square ? value * value : value);
+#endif
+}
+
 kernel void pool(INPUT(input), OUTPUT(output),
 #ifdef INDICES
                  OUTPUT(indices),
 #endif
                  struct PoolParameters p, struct Span span) {
   const uint id = get_global_id(0);
+#ifdef PAIRS
+  const struct Part part = part_of(span, id, LANES);
+  const int channel = 0;
+  const int count = part.count;
+#else
   const uint vectors = (p.channels + LANES - 1) / LANES;
   const struct Part part = part_of(span, id / vectors, 1);
-  if (part.count < 1) return;
   const int channel = id % vectors * LANES;
   const int count = p.channels - channel;
+#endif
+  if (part.count < 1) return;
   const uint slice = (uint)part.line / (uint)p.y.output;
   const uint item = slice / (uint)p.z.output;
   const int3 zs = cells_of(p.z, slice - item * p.z.output, p.exclude_padding);
@@ -64,8 +89,7 @@ kernel void pool(INPUT(input), OUTPUT(output),
   global const T* from = SOURCE(T, input) + item * item_size + channel;
 
 #ifdef MAXIMUM
-  const int first = ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels;
-  intn where = first;
+  intn where = ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels;
 #ifdef QUANTIZED
   Work result = INT_MIN;
 #else
@@ -76,20 +100,21 @@ kernel void pool(INPUT(input), OUTPUT(output),
 #endif
   for (int z = zs.x; z < zs.y; ++z) {
     for (int y = ys.x; y < ys.y; ++y) {
-      for (int x = xs.x; x < xs.y; ++x) {
-        const int at = ((z * p.y.input + y) * p.x.input + x) * p.channels;
-        const Work value = READ(T, WORK, from + at, count);
-#ifdef MAXIMUM
-#ifdef INDICES
-        where = CONVERT(int, value > result) != 0 ? (intn)at : where;
-#endif
-        result = value > result ? value : result;
-#elif defined(QUANTIZED)
-        result += value;
+      const int line = (z * p.y.input + y) * p.x.input;
+#ifdef PAIRS
+      const Work left = READ(T, WORK, from + line + xs.x, 2 * count);
+      const Work right = 2 * count > LANES ? READ(T, WORK, from + line + xs.x + LANES, 2 * count - LANES) : left;
+      result = combine(combine(result, (Work)(left.even, right.even), &p), (Work)(left.odd, right.odd), &p);
 #else
-        result += p.root_mean_square ? value * value : value;
+      for (int x = xs.x; x < xs.y; ++x) {
+        const int at = (line + x) * p.channels;
+        const Work value = READ(T, WORK, from + at, count);
+#ifdef INDICES
+        where = value > result ? (intn)at : where;
 #endif
+        result = combine(result, value, &p);
       }
+#endif
     }
   }
 

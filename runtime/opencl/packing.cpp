@@ -49,10 +49,8 @@ class Packed final : public PackedKernel {
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
     Device& device = workshop_.device;
-    if (!fits(variant_, group, device.traits())) {
-      return unsupported("the OpenCL kernel ", variant_.name, " cannot be resized to ", group[0].input());
-    }
-    const Recipe recipe = recipe_of(variant_, group, device.traits());
+    TANDEM_ASSIGN(const Variant* variant, variant_for(group));
+    const Recipe recipe = recipe_of(*variant, group, device.traits());
     Buffers tables;
     for (const std::vector<int32_t>& values : recipe.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
@@ -68,6 +66,17 @@ class Packed final : public PackedKernel {
   }
 
  private:
+  /// A variant that new shapes no longer fit gives way to another, provided that it packed nothing.
+  Result<const Variant*> variant_for(Chain group) const {
+    const Traits& traits = workshop_.device.traits();
+    if (fits(variant_, group, traits)) return &variant_;
+    if (!constants_.empty() || group.size() > 1) {
+      return unsupported("the OpenCL kernel ", variant_.name, " cannot be resized to ", group[0].input());
+    }
+    TANDEM_ASSIGN(const Selection selection, select_variant(group, traits, 0));
+    return find_variant(selection.kernel);
+  }
+
   Workshop& workshop_;
   const Variant& variant_;
   Buffers constants_;

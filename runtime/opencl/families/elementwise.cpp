@@ -105,14 +105,15 @@ void write_output_stage(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const Shape& shape = head.output().shape;
   const bool has_bias = head.has_input(1);
+  constexpr int32_t kLanes = 8;
   Launch launch{.kernel = "output_stage_quantized",
                 .options = BuildOptions()
                                .define("T", element_of(head.output().type, request.traits))
-                               .define("QUANTIZED")
+                               .define("LANES", kLanes)
                                .define_if(has_bias, "HAS_BIAS"),
                 .tensors = {recipe.input(request.chain, 0)},
                 .parameters = bytes_of(stage_of(output_stage_of(head))),
-                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = 4}};
+                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kLanes}};
   if (has_bias) launch.tensors.push_back(recipe.input(request.chain, 1));
   launch.tensors.push_back(Recipe::output());
   recipe.launches.push_back(std::move(launch));

@@ -14,12 +14,23 @@ namespace {
 /// In the vectors of the kernels that use teams.
 constexpr int32_t kLanes = 4;
 
+/// Planes have no channels to fill a vector with, but the usual halving of their width can fill it with pixels.
+Fit fit_pool_pairs(const Request& request) {
+  const Pool* op = request.op<Pool>();
+  if (op == nullptr || op->indices) return Fit::none;
+  const Pooling pooling = pooling_of(request.head());
+  const SlidingAxis& x = pooling.width;
+  const bool pairs = x.taps == 2 && x.stride == 2 && x.pad_before == 0 && x.output <= x.input / 2;
+  return pairs && pooling.channels == 1 ? Fit::preferred : Fit::none;
+}
+
+template <bool pairs>
 void write_pool(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const Pool& op = *request.op<Pool>();
   const Pooling pooling = pooling_of(head);
   const DataType type = head.input().type;
-  const int32_t lanes = pooling.channels < 4 ? 1 : lanes_of(type);
+  const int32_t lanes = pooling.channels < 4 && !pairs ? 1 : lanes_of(type);
   PoolParameters p{.z = slide_of(pooling.depth),
                    .y = slide_of(pooling.height),
                    .x = slide_of(pooling.width),
@@ -34,11 +45,13 @@ void write_pool(const Request& request, Recipe& recipe) {
                 .options = summing_options(type, request.traits)
                                .define("LANES", lanes)
                                .define_if(op.kind == PoolKind::max, "MAXIMUM")
-                               .define_if(op.indices, "INDICES"),
+                               .define_if(op.indices, "INDICES")
+                               .define_if(pairs, "PAIRS"),
                 .tensors = {recipe.input(request.chain, 0), Recipe::output()},
                 .parameters = bytes_of(p),
                 .grid = {.units = pooling.rows() * pooling.width.output,
                          .line = pooling.width.output,
+                         .block = pairs ? lanes : 1,
                          .items = ceil_div(pooling.channels, lanes)}};
   if (op.indices) launch.tensors.push_back(Recipe::output(1));
   recipe.launches.push_back(std::move(launch));
@@ -115,7 +128,8 @@ void write_min_max(const Request& request, Recipe& recipe) {
 }
 
 constexpr Variant kVariants[] = {
-    {"pool", fit_any<Pool>, write_pool},
+    {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
+    {"pool", fit_any<Pool>, write_pool<false>},
     {"reduce", fit_any<Reduce>, write_reduce},
     {"softmax", fit_any<Softmax>, write_softmax},
     {"min_max", fit_any<MinMax>, write_min_max},

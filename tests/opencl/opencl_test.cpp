@@ -1,0 +1,236 @@
+// The kernel library and the OpenCL backend's dealings with its driver. tests/backends checks what kernels compute.
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdlib>
+#include <map>
+#include <set>
+#include <thread>
+
+#include "cl_kernels/kernel_library.h"
+#include "runtime/opencl/program_store.h"
+
+namespace tandem::opencl {
+namespace {
+
+using testing::IsSubstring;
+
+TEST(KernelLibrary, MapsEveryKernelToTheFileThatDefinesIt) {
+  constexpr std::string_view kKeyword = "kernel void ";
+  std::set<std::string> defined, mapped;
+  for (const auto& [name, text] : source_files()) {
+    for (size_t at = text.find(kKeyword); at != std::string_view::npos; at = text.find(kKeyword, at)) {
+      at += kKeyword.size();
+      defined.insert(concat(name, ": ", text.substr(at, text.find('(', at) - at)));
+    }
+  }
+  for (const auto& [kernel, file] : kernel_files()) mapped.insert(concat(file, ": ", kernel));
+  EXPECT_EQ(defined, mapped);
+  EXPECT_TRUE(mapped.contains("direct_convolution_1x1_3x3_5x5_quantized.cl: output_stage_quantized"));
+  EXPECT_PRED_FORMAT2(IsSubstring, "no kernel sharpen", program_source("sharpen").status().message());
+}
+
+TEST(Loading, SaysWhyThereIsNoDevice) {
+  OpenClApi no_platform;
+  no_platform.GetPlatformIDs = [](cl_uint, cl_platform_id*, cl_uint*) { return -1001; };
+  const std::pair<OpenClOptions, const char*> cases[] = {
+      {{.library = "/nowhere/libOpenCL.so"}, "cannot load the OpenCL library /nowhere/libOpenCL.so"},
+      {{.library = "libm.so.6"}, "it lacks clGetPlatformIDs"},
+      {{.api = &no_platform}, "no OpenCL device was found"},
+  };
+  for (const auto& [options, message] : cases) {
+    for (const Status& status :
+         {Status(open_opencl_backend(options).status()), list_opencl_devices(options).status()}) {
+      EXPECT_EQ(status.code(), StatusCode::unavailable);
+      EXPECT_PRED_FORMAT2(IsSubstring, message, status.message());
+    }
+  }
+}
+
+// A function table cannot carry state, so the stand-in driver below keeps its own here.
+OpenClApi real_api;
+std::mutex calls_mutex;
+std::map<std::string, int> calls;
+int calls_until_failure = -1;
+
+/// Counts the calls of one function, and passes on all but the one that is due to fail.
+template <auto member, class Returned, class... Arguments>
+void intercept(const char* function_name, Returned (*&function)(Arguments...)) {
+  static const std::string name = function_name;
+  function = [](Arguments... arguments) -> Returned {
+    std::unique_lock lock(calls_mutex);
+    const bool fails = !name.starts_with("Release") && calls_until_failure-- == 0;
+    calls[name] += fails ? 0 : 1;
+    lock.unlock();
+    if (!fails) return (real_api.*member)(arguments...);
+    if constexpr (std::is_pointer_v<Returned>) {
+      *std::get<sizeof...(Arguments) - 1>(std::tie(arguments...)) = CL_OUT_OF_RESOURCES;
+      return nullptr;
+    } else {
+      return CL_OUT_OF_RESOURCES;
+    }
+  };
+}
+
+class Driver : public testing::Test {
+ protected:
+  void SetUp() override {
+    const Status found = list_opencl_devices({}).status();
+    if (!found.ok() && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) GTEST_SKIP() << found.message();
+    ASSERT_TRUE(found.ok()) << found.message();
+    real_api = *load_opencl("");
+#define TANDEM_INTERCEPT(name) intercept<&OpenClApi::name>(#name, api_.name);
+    TANDEM_OPENCL_FUNCTIONS(TANDEM_INTERCEPT)
+#undef TANDEM_INTERCEPT
+    calls.clear();
+    calls_until_failure = -1;
+  }
+
+  std::unique_ptr<Device> open_device() const { return *Device::open(api_); }
+
+  OpenClApi api_;
+};
+
+BuildOptions defining(std::initializer_list<const char*> definitions) {
+  BuildOptions options;
+  for (const char* definition : definitions) options.define(definition);
+  return options;
+}
+
+TEST_F(Driver, BuildsEveryMappedKernel) {
+  const std::map<std::string_view, BuildOptions> examples{
+      {"binary", defining({"A=uchar", "B=short", "OUT=short", "WORK=int"})},
+      {"convert_colour", defining({"COLOUR_BITS=13", "LANES=8", "CHANNELS=3"})},
+      {"convolution", defining({"T=float", "PIXELS=1", "BLOCKS=1"})},
+      {"depthwise_convolution", defining({"T=float"})},
+      {"depthwise_convolution_quantized", defining({"T=char", "QUANTIZED"})},
+      {"direct_convolution_quantized", defining({"T=char", "QUANTIZED", "PIXELS=1", "BLOCKS=1"})},
+      {"output_stage_quantized", defining({"T=uchar", "HAS_BIAS"})},
+      {"pack_filter", defining({"T=float"})},
+      {"pool", defining({"T=float", "WORK=float"})},
+      {"prepare_frame", defining({"T=float", "COLOUR_BITS=13", "WEIGHT_BITS=11", "BLEND_BITS=14"})},
+      {"reduce", defining({"T=float", "WORK=float"})},
+      {"softmax", defining({"T=float", "WORK=float"})},
+      {"transpose", defining({"T=int"})},
+      {"unary", defining({"FUNCTION=dequantize", "IN=char", "OUT=float", "WORK=float"})},
+  };
+  const auto device = open_device();
+  ProgramStore programs(*device);
+  for (const auto& [kernel, file] : kernel_files()) {
+    const auto program = programs.program(kernel, examples.contains(kernel) ? examples.at(kernel) : BuildOptions());
+    ASSERT_TRUE(program.ok()) << program.status().message();
+    const auto made = TANDEM_CL_CREATE(api_, CreateKernel, ReleaseKernel, *program, std::string(kernel).c_str());
+    EXPECT_TRUE(made.ok()) << kernel << ": " << made.status().message();
+  }
+}
+
+TEST_F(Driver, ReportsAFailedBuildWithItsOptionsAndLog) {
+  const auto device = open_device();
+  const Status status = ProgramStore(*device).program("transpose", defining({"T=no_such_type"})).status();
+  EXPECT_EQ(status.code(), StatusCode::device_error);
+  for (const char* part : {"kernel transpose", "-DT=no_such_type", "clBuildProgram failed with CL_", "unknown type name"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, part, status.message());
+  }
+}
+
+TEST_F(Driver, BuildsEachProgramOnceForAllThreads) {
+  const auto device = open_device();
+  ProgramStore programs(*device);
+  std::array<std::thread, 4> threads;
+  for (std::thread& thread : threads) {
+    thread = std::thread([&programs] { EXPECT_TRUE(programs.program("min_max", {}).ok()); });
+  }
+  for (std::thread& thread : threads) thread.join();
+  EXPECT_EQ(calls["BuildProgram"], 1);
+  EXPECT_TRUE(programs.program("transpose", defining({"T=int"})).ok());
+  EXPECT_EQ(calls["BuildProgram"], 2);
+}
+
+/// A fully connected layer that takes the rows (1, 2) and (3, 4) to 21 and 43.
+class Layer {
+ public:
+  Status prepare(const OpenClApi& api) {
+    TANDEM_ASSIGN(backend_, open_opencl_backend({.api = &api}));
+    const Op op = FullyConnected{};
+    std::array<Operand, 2> inputs{TensorInfo{DataType::f32, {2, 2}}, TensorInfo{DataType::f32, {1, 2}}};
+    inputs[1].values = std::make_shared<std::array<float, 2>>(std::array{1.0F, 10.0F});
+    std::array<TensorInfo, 1> outputs;
+    TANDEM_TRY(infer_outputs(op, inputs, outputs));
+    const std::array chain{Operation{&op, inputs, outputs}};
+    TANDEM_ASSIGN(const Selection selection, backend_->select(chain, 0));
+    TANDEM_ASSIGN(packed_, backend_->pack(chain, selection));
+    TANDEM_ASSIGN(planned_, packed_->plan(chain));
+    TANDEM_ASSIGN(stream_, backend_->open_stream());
+    TANDEM_ASSIGN(input_, backend_->allocate(sizeof(kInput), MemoryKind::device));
+    return replace_output();
+  }
+
+  Status replace_output() {
+    output_.reset();
+    TANDEM_ASSIGN(output_, backend_->allocate(2 * sizeof(float), MemoryKind::mappable));
+    return {};
+  }
+
+  Status run(Window window = {0, 2}) {
+    TANDEM_TRY(stream_->write(kInput, input_->at(0), sizeof(kInput)));
+    TANDEM_TRY(planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, window));
+    TANDEM_ASSIGN(std::byte * mapped, stream_->map(*output_, Access::read));
+    for (int64_t row = window.begin; row < window.end; ++row) {
+      EXPECT_EQ(reinterpret_cast<const float*>(mapped)[row], row == 0 ? 21 : 43);
+    }
+    TANDEM_TRY(stream_->unmap(*output_, mapped));
+    return stream_->finish();
+  }
+
+ private:
+  static constexpr float kInput[] = {1, 2, 3, 4};
+  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<PackedKernel> packed_;
+  std::unique_ptr<PlannedKernel> planned_;
+  std::unique_ptr<Buffer> input_, output_;
+  std::unique_ptr<Stream> stream_;
+};
+
+TEST_F(Driver, SetsArgumentsAgainOnlyWhenTheyChange) {
+  Layer layer;
+  ASSERT_TRUE(layer.prepare(api_).ok());
+  const auto arguments_set_by = [&layer](Window window) {
+    calls.clear();
+    EXPECT_TRUE(layer.run(window).ok());
+    return calls["SetKernelArg"];
+  };
+  EXPECT_GT(arguments_set_by({0, 2}), 1);
+  EXPECT_EQ(arguments_set_by({0, 2}), 0);
+  EXPECT_EQ(arguments_set_by({1, 2}), 1);
+  // The new buffer often has the old one's handle.
+  ASSERT_TRUE(layer.replace_output().ok());
+  EXPECT_GT(arguments_set_by({1, 2}), 0);
+}
+
+TEST_F(Driver, NamesAnyCallThatFailsAndReleasesEverything) {
+  int failures = 0;
+  for (int call = 0; calls_until_failure < 0; ++call) {
+    calls_until_failure = call;
+    Layer layer;
+    Status status = layer.prepare(api_);
+    if (status.ok()) {
+      status = layer.run();
+      if (!status.ok()) {
+        EXPECT_TRUE(layer.run().ok()) << "after " << status.message();
+      }
+    }
+    if (status.ok()) continue;
+    ++failures;
+    EXPECT_PRED_FORMAT2(IsSubstring, "failed with CL_OUT_OF_RESOURCES", status.message());
+  }
+  EXPECT_GT(failures, 20);
+  EXPECT_EQ(calls["CreateContext"], calls["ReleaseContext"]);
+  EXPECT_EQ(calls["CreateCommandQueue"], calls["ReleaseCommandQueue"]);
+  EXPECT_EQ(calls["CreateBuffer"], calls["ReleaseMemObject"]);
+  EXPECT_EQ(calls["CreateProgramWithSource"], calls["ReleaseProgram"]);
+  EXPECT_EQ(calls["CreateKernel"], calls["ReleaseKernel"]);
+}
+
+}  // namespace
+}  // namespace tandem::opencl
