@@ -18,5 +18,6 @@ x86_sources("${avx2}"
 )
 # GCC 12's AVX-512 intrinsics trip its own warning about uninitialised values.
 x86_sources("${avx2} -mbmi2 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -Wno-uninitialized"
+  avx512_binary.cpp
   avx512_convolution.cpp
 )

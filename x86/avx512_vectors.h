@@ -1,6 +1,6 @@
 #pragma once
 
-// The vector layer on AVX-512, as far as convolutions need it.
+// The vector layer on AVX-512, as far as convolutions and quantized Binary need it.
 
 #include <immintrin.h>
 
@@ -41,9 +41,40 @@ struct Avx512Vectors : GenericVectors<64, Avx512Vectors> {
     return as<I32>(_mm512_mask_blend_epi32(0xaaaa, _mm512_srli_epi64(even, 31), _mm512_add_epi64(odd, odd)));
   }
 
+  using GenericVectors::saturating_add;
+  TANDEM_INLINE static I16 saturating_add(I16 a, I16 b) { return as<I16>(_mm512_adds_epi16(raw(a), raw(b))); }
+
+  TANDEM_INLINE static Several<I16, 2> widen(I8 value) {
+    return {as<I16>(_mm512_cvtepi8_epi16(half_of<0>(value))), as<I16>(_mm512_cvtepi8_epi16(half_of<1>(value)))};
+  }
+  TANDEM_INLINE static Several<I16, 2> widen(U8 value) {
+    return {as<I16>(_mm512_cvtepu8_epi16(half_of<0>(value))), as<I16>(_mm512_cvtepu8_epi16(half_of<1>(value)))};
+  }
+  TANDEM_INLINE static Several<I32, 2> widen(I16 value) {
+    return {as<I32>(_mm512_cvtepi16_epi32(half_of<0>(value))), as<I32>(_mm512_cvtepi16_epi32(half_of<1>(value)))};
+  }
+  TANDEM_INLINE static I16 narrow_to_i16(I32 low, I32 high) {
+    return in_order<I16>(_mm512_packs_epi32(raw(low), raw(high)));
+  }
+  TANDEM_INLINE static I8 narrow_to_i8(I16 low, I16 high) {
+    return in_order<I8>(_mm512_packs_epi16(raw(low), raw(high)));
+  }
+  TANDEM_INLINE static U8 narrow_to_u8(I16 low, I16 high) {
+    return in_order<U8>(_mm512_packus_epi16(raw(low), raw(high)));
+  }
+
   TANDEM_INLINE static int32_t sum_lanes(I32 value) { return _mm512_reduce_add_epi32(raw(value)); }
 
  private:
+  template <int kIndex, class Vector>
+  TANDEM_INLINE static __m256i half_of(Vector value) {
+    return kIndex == 0 ? _mm512_castsi512_si256(raw(value)) : _mm512_extracti64x4_epi64(raw(value), 1);
+  }
+  /// Packing alternates between its operands every 64 bits.
+  template <class Vector>
+  TANDEM_INLINE static Vector in_order(__m512i packed) {
+    return as<Vector>(_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed));
+  }
   TANDEM_INLINE static __mmask64 first(size_t bytes) { return _bzhi_u64(~0ULL, bytes); }
   TANDEM_INLINE static __m512i odd_lanes(I32 value) { return _mm512_shuffle_epi32(raw(value), _MM_PERM_DDBB); }
 };

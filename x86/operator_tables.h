@@ -5,5 +5,6 @@
 namespace tandem::x86 {
 
 extern const OperatorTables kAvx2Operators;
+extern const Table<MapKernel> kAvx512Maps;
 
 }  // namespace tandem::x86

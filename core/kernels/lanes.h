@@ -148,6 +148,13 @@ TANDEM_INLINE void store_requantized(T* to, Several<typename V::I32, kParts> val
   store_quantized<V>(to, values, q.output_zero_point, q.range);
 }
 
+/// For loops that a core's own prefetcher serves poorly: those that read a few lines at once, and those whose
+/// arithmetic is so long that the core cannot run ahead to the next load.
+template <class V>
+TANDEM_INLINE void prefetch_ahead(const void* from) {
+  __builtin_prefetch(static_cast<const char*>(from) + 4096);
+}
+
 /// 0, 1, 2, ...
 template <class V, class T>
 TANDEM_INLINE auto lane_indices() {

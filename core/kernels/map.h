@@ -49,7 +49,7 @@ struct MapSignature {
 };
 
 /// No row's block has more elements.
-inline constexpr int kLargestMapBlock = 32;
+inline constexpr int kLargestMapBlock = 64;
 
 struct MapKernel : KernelRow {
   MapSignature signature;

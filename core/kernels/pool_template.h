@@ -220,6 +220,7 @@ void pool_across_channels(const PoolArgs& arguments) {
       Reducer reducer;
       for_each_tap_run(args, [&](ptrdiff_t offset) TANDEM_INLINE_LAMBDA {
         for (int32_t left = args.taps[2];; offset += args.tap_step[2]) {
+          prefetch_ahead<V>(window + offset);
           reducer.add(source.source(window + offset), static_cast<int32_t>(offset));
           if (--left == 0) break;
         }

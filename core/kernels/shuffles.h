@@ -1,6 +1,7 @@
 #pragma once
 
-// Rearranging the lanes of 128-bit vectors, which every instruction set does well.
+// Rearranging lanes within 128 bits, which every instruction set does well. Each such piece of a wider vector is
+// treated alike, and apart from the others.
 
 #include <utility>
 
@@ -11,37 +12,43 @@ namespace tandem {
 template <class T>
 using Short = typename VectorOf<T, 16>::Type;
 
-/// Lane i of the result is lane Pattern::source(i) of the vectors laid end to end.
+template <class Vector>
+inline constexpr int kLanesOf = sizeof(Vector) / sizeof Vector{}[0];
+template <class Vector>
+inline constexpr int kPieceLanes = 16 / sizeof Vector{}[0];
+
+/// Where vector kIndex of a transpose finds its lanes, when kCount pieces of kLanes form a matrix of kRows rows.
+template <int kRows, int kCount, int kLanes, int kIndex>
+struct TransposedLanes {
+  static consteval int vector(int lane) { return source(lane) / kLanes; }
+  static consteval int lane_in_vector(int lane) { return lane / kLanes * kLanes + source(lane) % kLanes; }
+  static consteval int source(int lane) {
+    const int place = kIndex * kLanes + lane % kLanes;
+    return place % kRows * (kCount * kLanes / kRows) + place / kRows;
+  }
+};
+
 template <class V, class Pattern, class Vector, int kCount, int... kLane>
 TANDEM_INLINE Vector gather_lanes(const Several<Vector, kCount>& from, std::integer_sequence<int, kLane...> /*lanes*/) {
   constexpr int kLanes = sizeof...(kLane);
-  // A lane that the pair does not hold is left to the compiler's choice.
-  const auto from_pair = [&from]<int kFirst>() TANDEM_INLINE_LAMBDA {
-    return __builtin_shufflevector(
-        from.part[kFirst], from.part[kFirst + 1 < kCount ? kFirst + 1 : kFirst],
-        (Pattern::source(kLane) / (2 * kLanes) == kFirst / 2 ? Pattern::source(kLane) % (2 * kLanes) : -1)...);
-  };
+  // -1 leaves a lane to the compiler's choice.
+  const Vector pair = __builtin_shufflevector(
+      from.part[0], from.part[1],
+      (Pattern::vector(kLane) < 2 ? Pattern::vector(kLane) * kLanes + Pattern::lane_in_vector(kLane) : -1)...);
   if constexpr (kCount == 2) {
-    return from_pair.template operator()<0>();
+    return pair;
   } else {
-    return __builtin_shufflevector(from_pair.template operator()<0>(), from_pair.template operator()<2>(),
-                                   (Pattern::source(kLane) < 2 * kLanes ? kLane : kLanes + kLane)...);
+    return __builtin_shufflevector(pair, from.part[2],
+                                   (Pattern::vector(kLane) < 2 ? kLane : kLanes + Pattern::lane_in_vector(kLane))...);
   }
 }
 
-/// The transpose of a matrix of kRows by kColumns lanes, from its lane kFirstLane on.
-template <int kRows, int kColumns, int kFirstLane>
-struct TransposedLanes {
-  static consteval int source(int lane) { return (kFirstLane + lane) % kRows * kColumns + (kFirstLane + lane) / kRows; }
-};
-
-/// Takes two to four vectors as a matrix of kRows rows, and transposes it.
+/// Takes two or three vectors as a matrix of kRows rows, and transposes it.
 template <class V, int kRows, class Vector, int kCount>
 TANDEM_INLINE Several<Vector, kCount> transpose_lanes(const Several<Vector, kCount>& from) {
-  constexpr int kLanes = sizeof(Vector) / sizeof from.part[0][0];
-  return [&from]<int... kIndex>(std::integer_sequence<int, kIndex...> /*vectors*/) TANDEM_INLINE_LAMBDA {
-    return Several<Vector, kCount>{gather_lanes<V, TransposedLanes<kRows, kCount * kLanes / kRows, kIndex * kLanes>>(
-        from, std::make_integer_sequence<int, kLanes>())...};
+  return [&]<int... kIndex>(std::integer_sequence<int, kIndex...> /*vectors*/) TANDEM_INLINE_LAMBDA {
+    return Several<Vector, kCount>{gather_lanes<V, TransposedLanes<kRows, kCount, kPieceLanes<Vector>, kIndex>>(
+        from, std::make_integer_sequence<int, kLanesOf<Vector>>())...};
   }(std::make_integer_sequence<int, kCount>());
 }
 
@@ -69,7 +76,7 @@ TANDEM_INLINE Several<Vector, kCount> interleave(Several<Vector, kCount> vectors
 /// The inverse, for two to four channels.
 template <class V, class Vector, int kCount>
 TANDEM_INLINE Several<Vector, kCount> deinterleave(const Several<Vector, kCount>& vectors) {
-  constexpr int kLanes = sizeof(Vector) / sizeof vectors.part[0][0];
+  constexpr int kLanes = kPieceLanes<Vector>;
   if constexpr (kCount == 4) {
     const auto split = [&](Vector a, Vector b)
                            TANDEM_INLINE_LAMBDA { return transpose_lanes<V, kLanes>(Several<Vector, 2>{a, b}); };

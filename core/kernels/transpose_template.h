@@ -47,15 +47,34 @@ TANDEM_INLINE bool transpose_pixels(const TransposeArgs& a) {
   return false;
 }
 
-/// Square tiles of one vector a side, for a matrix that is at least that large.
-template <class V, class T>
+/// One 16-byte piece from each of two places, or with 16-byte vectors just the first.
+template <class V, class T, int... kLane>
+TANDEM_INLINE auto load_pieces(const std::byte* from, size_t step, std::integer_sequence<int, kLane...> /*lanes*/) {
+  if constexpr (sizeof...(kLane) * sizeof(T) == 16) {
+    return V::template read<Short<T>>(from);
+  } else {
+    return __builtin_shufflevector(V::template read<Short<T>>(from), V::template read<Short<T>>(from + step), kLane...);
+  }
+}
+
+/// Tiles of 16 bytes of input by kBytes of output, for a matrix that is at least that large.
+template <class V, class T, int kBytes = 16>
 [[gnu::noinline]] void transpose_tiles(const TransposeArgs& args) {
-  constexpr size_t kLanes = 16 / sizeof(T);
+  constexpr int kColumns = 16 / sizeof(T);
+  constexpr int kRows = kBytes / sizeof(T);
   const TransposeArgs a = args;
-  for_each_piece<kLanes>(a.rows, [&](size_t row) TANDEM_INLINE_LAMBDA {
-    for_each_piece<kLanes>(a.columns, [&](size_t column) TANDEM_INLINE_LAMBDA {
-      move_vectors<V, T, kLanes, true>(a.input + row * a.input_pitch + column * sizeof(T), a.input_pitch,
-                                       a.output + column * a.output_pitch + row * sizeof(T), a.output_pitch);
+  for_each_piece<kRows>(a.rows, [&](size_t row) TANDEM_INLINE_LAMBDA {
+    for_each_piece<kColumns>(a.columns, [&](size_t column) TANDEM_INLINE_LAMBDA {
+      const std::byte* from = a.input + row * a.input_pitch + column * sizeof(T);
+      std::byte* to = a.output + column * a.output_pitch + row * sizeof(T);
+      Several<typename VectorOf<T, kBytes>::Type, kColumns> vectors;
+      TANDEM_UNROLL
+      for (int i = 0; i < kColumns; ++i, from += a.input_pitch) {
+        vectors.part[i] = load_pieces<V, T>(from, kColumns * a.input_pitch, std::make_integer_sequence<int, kRows>());
+      }
+      vectors = interleave<V>(vectors);
+      TANDEM_UNROLL
+      for (int i = 0; i < kColumns; ++i, to += a.output_pitch) V::store(to, vectors.part[i]);
     });
   });
 }
@@ -82,7 +101,9 @@ TANDEM_INLINE void transpose_thin(const TransposeArgs& a) {
 template <class V, class T>
 void transpose(const TransposeArgs& args) {
   const TransposeArgs a = args;
-  if (V::min(a.rows, a.columns) * sizeof(T) >= 16) return transpose_tiles<V, T>(a);
+  if (V::min(a.rows, a.columns) * sizeof(T) >= 16) {
+    return a.rows * sizeof(T) >= V::kBytes ? transpose_tiles<V, T, V::kBytes>(a) : transpose_tiles<V, T>(a);
+  }
   if (transpose_pixels<V, T, 2>(a) || transpose_pixels<V, T, 3>(a) || transpose_pixels<V, T, 4>(a)) return;
   transpose_thin<V, T>(a);
 }

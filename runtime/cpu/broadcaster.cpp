@@ -14,9 +14,14 @@ constexpr size_t kLargestElement = 4;
 constexpr size_t kTileBytes = kTileElements * kLargestElement + kHostAlignment;
 
 /// May write up to 15 bytes too many.
-void fill(std::byte* to, const std::byte* element, size_t size, size_t bytes) {
-  std::array<std::byte, kLargestElement> word;
-  for (size_t i = 0; i < word.size(); ++i) word[i] = element[i & (size - 1)];
+inline void fill(std::byte* to, const std::byte* element, size_t size, size_t bytes) {
+  uint32_t word = 0;
+  if (size == 4) {
+    std::memcpy(&word, element, 4);
+  } else {
+    // Every target is little-endian.
+    word = (std::to_integer<uint32_t>(element[0]) | std::to_integer<uint32_t>(element[size - 1]) << 8) * 0x10001;
+  }
   const std::array pattern{word, word, word, word};
   for (size_t done = 0; done < bytes; done += sizeof pattern) std::memcpy(to + done, &pattern, sizeof pattern);
 }
@@ -96,6 +101,10 @@ std::byte* Broadcaster::expand(int input, int axis, int32_t steps, const std::by
     return to + steps * size;
   }
   const int32_t next_steps = traversal_.axes[axis + 1].extent;
+  if (step != 0 && axis == traversal_.rank - 2 && traversal_.innermost().stride[input] == 0) {
+    for (int32_t i = 0; i < steps; ++i, to += next_steps * size) fill(to, from + i * step, size, next_steps * size);
+    return to;
+  }
   if (step != 0) {
     for (int32_t i = 0; i < steps; ++i) to = expand(input, axis + 1, next_steps, from + i * step, to);
     return to;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "core/integers.h"
+#include "core/memory.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 
@@ -20,11 +22,18 @@ constexpr Table<KernelRow> kCopies = kCopyRows;
 constexpr const Table<KernelRow>* kCopyTables[] = {&kCopies};
 
 constexpr size_t kLargestElement = 8;
-/// The most bytes along each side of a tile, and in all of it.
-constexpr size_t kTileSide = 512;
-constexpr size_t kTileBytes = 32 * 1024;
+/// A tile is about square, so that both sides of it are long runs of memory, and fits a second-level cache.
+constexpr size_t kTileBytes = 256 * 1024;
+constexpr size_t kLongestRun = 1024;
+/// How many rows of a tile are transposed together.
+constexpr size_t kStripRows = 32;
+constexpr size_t kPrefetchRows = 8;
 /// Past this, a tensor is not in the nearer caches.
 constexpr size_t kLargeTensor = 1 << 20;
+
+void prefetch(const std::byte* start, size_t bytes) {
+  for (size_t i = 0; i < bytes; i += kHostAlignment) __builtin_prefetch(start + i, 0, 2);
+}
 
 class PlannedCopy final : public CpuKernel {
  public:
@@ -71,25 +80,28 @@ class PlannedPermute final : public CpuKernel {
 
  private:
   void plan_tiles(const Operation& operation) {
-    const auto side = static_cast<int32_t>(std::max<size_t>(kTileSide / element_, 1));
     const auto area = static_cast<int32_t>(std::max<size_t>(kTileBytes / element_, 1));
-    tile_rows_ = std::min(rows_.extent, std::max(std::min(side, area / 128), area / columns_.extent / 16 * 16));
-    tile_rows_ = std::max(tile_rows_, 1);
-    tile_columns_ = std::max(area / tile_rows_ / 16 * 16, 1);
-    // Output lines that are a large power of two apart fall into one set of the cache, so tiles of a large tensor are
-    // transposed in scratch, and written out in whole runs.
-    staged_ = operation.output().bytes() > kLargeTensor && has_kernel() && tile_rows_ * element_ >= 128 &&
-              columns_.extent > 4 && tile_rows_ != columns_.stride[1];
-    work_.thread_scratch = staged_ ? tile_columns_ * staged_pitch() : 0;
+    const auto side = static_cast<int32_t>(std::bit_floor(static_cast<uint32_t>(std::sqrt(area))));
+    // A matrix that is thin one way has tiles that are long the other way.
+    const auto extent = [&](int32_t own, int32_t other) {
+      const int32_t run = std::max(static_cast<int32_t>(kLongestRun / element_), 1);
+      return std::min(own,
+                      other <= 4 ? std::max(area / 4, 1) : std::min(run, std::max(side, area / other / side * side)));
+    };
+    tile_rows_ = extent(rows_.extent, columns_.extent);
+    tile_columns_ = extent(columns_.extent, rows_.extent);
+    staged_ = operation.output().bytes() > kLargeTensor && has_kernel() && std::min(tile_rows_, tile_columns_) > 4;
+    work_.thread_scratch =
+        staged_ ? kStripRows * staged_pitch(tile_columns_) + tile_columns_ * staged_pitch(tile_rows_) : 0;
     work_.slices = ceil_div(rows_.extent, tile_rows_);
     const int64_t units = batch_.positions() * columns_.extent;
     work_.units_per_row = units / output_rows(operation);
-    work_.granule = std::min(tile_columns_, columns_.extent);
+    work_.granule = tile_columns_;
     work_.unit_cycles = 0.25 * static_cast<double>(element_) * rows_.extent;
   }
 
   bool has_kernel() const { return element_ <= kLargestElement && std::has_single_bit(element_); }
-  size_t staged_pitch() const { return tile_rows_ * element_ + 16; }
+  size_t staged_pitch(size_t elements) const { return round_up(elements * element_, kHostAlignment) | kHostAlignment; }
 
   void compute(const Task& task) const override {
     if (columns_outermost_) {
@@ -131,11 +143,37 @@ class PlannedPermute final : public CpuKernel {
 
   void move_tile(const TransposeArgs& tile, std::byte* scratch) const {
     if (!has_kernel()) return move_runs(tile);
-    const auto transpose = kernel_.transpose[std::countr_zero(element_)];
-    if (!staged_) return transpose(tile);
-    transpose({tile.input, tile.input_pitch, scratch, staged_pitch(), tile.rows, tile.columns});
-    for (size_t column = 0; column < tile.columns; ++column) {
-      std::memcpy(tile.output + column * tile.output_pitch, scratch + column * staged_pitch(), tile.rows * element_);
+    if (staged_) return move_staged(tile, scratch);
+    transpose(tile);
+  }
+
+  void transpose(const TransposeArgs& args) const { kernel_.transpose[std::countr_zero(element_)](args); }
+
+  /// Rows that are a large power of two apart fall into one set of the cache and evict each other. So such rows are
+  /// touched only by whole runs, which are copied to and from scratch whose rows are an odd number of lines apart.
+  void move_staged(const TransposeArgs& tile, std::byte* scratch) const {
+    const size_t input_run = tile.columns * element_;
+    const size_t output_run = tile.rows * element_;
+    const size_t strip_pitch = staged_pitch(tile.columns);
+    const bool stages_input = tile.input_pitch % kLongestRun == 0 && element_ < 4;
+    const bool stages_output = tile.output_pitch > output_run || output_run > kLongestRun / 4;
+    std::byte* const result = stages_output ? scratch + kStripRows * strip_pitch : tile.output;
+    const size_t result_pitch = stages_output ? staged_pitch(tile.rows) : tile.output_pitch;
+    for (size_t first = 0; first < tile.rows; first += kStripRows) {
+      const std::byte* const strip = tile.input + first * tile.input_pitch;
+      const size_t rows = std::min(kStripRows, tile.rows - first);
+      for (size_t row = 0; row < rows; ++row) {
+        const size_t ahead = first + row + kPrefetchRows;
+        if (ahead < tile.rows) prefetch(tile.input + ahead * tile.input_pitch, input_run);
+        if (stages_input) std::memcpy(scratch + row * strip_pitch, strip + row * tile.input_pitch, input_run);
+      }
+      transpose({stages_input ? scratch : strip, stages_input ? strip_pitch : tile.input_pitch,
+                 result + first * element_, result_pitch, rows, tile.columns});
+    }
+    for (size_t column = 0; stages_output && column < tile.columns; ++column) {
+      if (column + kPrefetchRows < tile.columns)
+        prefetch(tile.output + (column + kPrefetchRows) * tile.output_pitch, output_run);
+      std::memcpy(tile.output + column * tile.output_pitch, result + column * result_pitch, output_run);
     }
   }
 

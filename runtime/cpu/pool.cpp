@@ -19,6 +19,8 @@ namespace {
 
 constexpr const Table<PoolKernel>* kTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
 
+constexpr size_t kSpreadBytes = 8192;
+
 /// A Reduction has no more than three axes of taps, since they alternate with kept ones.
 void set_taps(PoolArgs& args, const Traversal& taps) {
   for (int i = 0; i < 3; ++i) {
@@ -53,6 +55,13 @@ void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t byte
   for (; i < count; ++i) std::memcpy(to + i * bytes, from + i * stride * bytes, bytes);
 }
 
+/// The outputs whose windows meet no padding on this axis.
+Window interior_of(const SlidingAxis& axis) {
+  const int32_t travel = axis.input + axis.pad_before - axis.taps;
+  const int32_t first = std::min(ceil_div(axis.pad_before, axis.stride), axis.output);
+  return {first, travel < 0 ? first : std::max(first, std::min(travel / axis.stride + 1, axis.output))};
+}
+
 class PlannedPool final : public CpuKernel {
  public:
   PlannedPool(Chain group, const PoolKernel& kernel, ThreadPool& pool)
@@ -62,11 +71,13 @@ class PlannedPool final : public CpuKernel {
         finisher_(group.front()),
         size_(size_of(kernel.type)) {
     const SlidingAxis& width = pool_.width;
-    const int32_t travel = width.input + width.pad_before - width.taps;
-    const int32_t first = std::min(ceil_div(width.pad_before, width.stride), width.output);
-    interior_ = {first, travel < 0 ? first : std::max(first, std::min(travel / width.stride + 1, width.output))};
-    if (width.stride > 1 && 2 * int64_t{width.stride} * pool_.channels <= kernel.block && interior_.size() > 2) {
-      spread_elements_ = round_up<size_t>(width.input * pool_.channels + kernel.block, kHostAlignment);
+    interior_columns_ = interior_of(width);
+    interior_lines_ = interior_of(pool_.height);
+    if (width.stride > 1 && 2 * int64_t{width.stride} * pool_.channels <= kernel.block &&
+        interior_columns_.size() > 2) {
+      const int32_t line = width.input * pool_.channels;
+      spread_lines_ = std::max(static_cast<int32_t>(kSpreadBytes / size_) / line, 1);
+      spread_elements_ = round_up<size_t>(spread_lines_ * line + kernel.block, kHostAlignment);
     }
     work_.thread_scratch = spread_elements_ * (size_ + (has_indices() ? sizeof(int32_t) : 0));
     const double taps = 1.0 * pool_.depth.taps * pool_.height.taps * width.taps;
@@ -85,26 +96,42 @@ class PlannedPool final : public CpuKernel {
 
   bool has_indices() const { return kernel_.op == PoolOp::max_with_indices; }
 
+  int64_t output_line() const { return int64_t{pool_.width.output} * pool_.channels; }
+
+  Run run_at(int64_t row, int64_t x, int64_t pixels, const Task& task) const {
+    const int32_t slab = static_cast<int32_t>(row) / pool_.height.output;
+    return {
+        .item = slab / pool_.depth.output,
+        .depth = pool_.span(pool_.depth, slab % pool_.depth.output),
+        .height = pool_.span(pool_.height, static_cast<int32_t>(row) % pool_.height.output),
+        .width = pool_.span(pool_.width, static_cast<int32_t>(x)),
+        .pixels = static_cast<int32_t>(pixels),
+        .pixel_step = pixels > 1 && pool_.width.output > 1 ? pool_.width.stride * pool_.channels : pool_.item_size(),
+        .position = row * output_line() + x * pool_.channels,
+        .limit = task.units.end * output_line()};
+  }
+
+  /// Kernels may write past their outputs, up to the task's end, so they go from left to right.
   void compute(const Task& task) const override {
-    const int64_t line = int64_t{pool_.width.output} * pool_.channels;
     // With one window for each item, a task's items are a single run.
-    const bool across_items = pool_.rows() == pool_.batch && pool_.width.output == 1 && !has_indices();
-    for (auto row = static_cast<int32_t>(task.units.begin); row < task.units.end; ++row) {
-      const int32_t slab = row / pool_.height.output;
-      Run run{.item = slab / pool_.depth.output,
-              .depth = pool_.span(pool_.depth, slab % pool_.depth.output),
-              .height = pool_.span(pool_.height, row % pool_.height.output),
-              .limit = task.units.end * line};
-      for (int32_t x = 0; x < pool_.width.output; x += run.pixels) {
-        run.width = pool_.span(pool_.width, x);
-        run.position = row * line + int64_t{x} * pool_.channels;
-        run.pixels = static_cast<int32_t>(across_items           ? task.units.size()
-                                          : x == interior_.begin ? std::max<int64_t>(interior_.size(), 1)
-                                                                 : 1);
-        run.pixel_step = across_items ? pool_.item_size() : run.pixels > 1 ? pool_.width.stride * pool_.channels : 0;
-        launch(arguments_for(run), across_items ? nullptr : task.scratch);
+    if (pool_.rows() == pool_.batch && pool_.width.output == 1 && !has_indices()) {
+      return launch(arguments_for(run_at(task.units.begin, 0, task.units.size(), task)));
+    }
+    const Window& inner = interior_columns_;
+    for (int64_t row = task.units.begin; row < task.units.end;) {
+      const int64_t y = static_cast<int32_t>(row) % pool_.height.output;
+      const int64_t alike = y < interior_lines_.begin ? 1 : std::min(interior_lines_.end - y, task.units.end - row);
+      const int64_t lines = std::max<int64_t>(std::min<int64_t>(alike, spread_lines_), 1);
+      for (int64_t line = row; line < row + lines; ++line) {
+        for (int64_t x = 0, pixels = 0; x < pool_.width.output; x += pixels) {
+          pixels = x == inner.begin ? std::max<int64_t>(inner.size(), 1) : 1;
+          if (pixels == 1 || spread_lines_ == 0) launch(arguments_for(run_at(line, x, pixels, task)));
+        }
       }
-      if (across_items) return;
+      if (spread_lines_ > 0)
+        launch_spread(arguments_for(run_at(row, inner.begin, inner.size(), task)), static_cast<int32_t>(lines),
+                      task.scratch);
+      row += lines;
     }
   }
 
@@ -132,41 +159,42 @@ class PlannedPool final : public CpuKernel {
   }
 
   /// Finds a way to fill the lanes.
-  void launch(PoolArgs args, std::byte* scratch) const {
-    const bool spreads = spread_elements_ > 0 && scratch != nullptr && args.pixels > 1;
-    if (args.pixel_step == args.channels) {
-      args.channels *= std::exchange(args.pixels, 1);
-    } else if (spreads) {
-      return launch_spread(args, scratch);
-    }
+  void launch(PoolArgs args) const {
+    if (args.pixel_step == args.channels) args.channels *= std::exchange(args.pixels, 1);
     const bool along =
         args.channels == 1 && args.tap_step[2] == 1 && args.taps[2] >= 4 && kernel_.along_taps != nullptr;
     (along ? kernel_.along_taps : kernel_.across_channels)(args);
   }
 
-  /// With few channels, it is cheaper to pool at a stride of 1, as one wide pixel, and keep only what is wanted.
-  void launch_spread(const PoolArgs& args, std::byte* scratch) const {
-    std::byte* const indices = scratch + spread_elements_ * size_;
+  /// With few channels, it is cheaper to pool each line at a stride of 1, as one wide pixel, and keep what is wanted.
+  /// `args` is for the first of some lines whose windows are alike. Writes nothing past its outputs.
+  void launch_spread(const PoolArgs& args, int32_t lines, std::byte* scratch) const {
     PoolArgs spread = args;
-    spread.pixels = 1;
+    spread.pixels = lines;
+    spread.pixel_step = lines > 1 ? pool_.height.stride * pool_.width.input * pool_.channels : 0;
     spread.channels += (args.pixels - 1) * args.pixel_step;
     spread.output = scratch;
-    spread.indices = reinterpret_cast<int32_t*>(indices);
+    spread.indices = reinterpret_cast<int32_t*>(scratch + spread_elements_ * size_);
     spread.room = spread_elements_;
     kernel_.across_channels(spread);
-    take_pixels(scratch, static_cast<std::byte*>(args.output), args.pixels, args.channels * size_, pool_.width.stride);
-    if (!has_indices()) return;
-    take_pixels(indices, reinterpret_cast<std::byte*>(args.indices), args.pixels, args.channels * sizeof(int32_t),
-                pool_.width.stride);
+    const auto keep = [&](const void* from, void* to, size_t size) {
+      for (int32_t line = 0; line < lines; ++line) {
+        take_pixels(static_cast<const std::byte*>(from) + line * spread.channels * size,
+                    static_cast<std::byte*>(to) + line * output_line() * size, args.pixels, args.channels * size,
+                    pool_.width.stride);
+      }
+    };
+    keep(spread.output, args.output, size_);
+    if (has_indices()) keep(spread.indices, args.indices, sizeof(int32_t));
   }
 
   const PoolKernel& kernel_;
   Pooling pool_;
   PoolFinisher finisher_;
   size_t size_;
-  /// The outputs along a line whose windows meet no padding there.
-  Window interior_;
-  /// The room for launch_spread(), or 0 if it does not pay.
+  Window interior_columns_, interior_lines_;
+  /// The most lines for one launch_spread(), or 0 if it does not pay, and the room for them.
+  int32_t spread_lines_ = 0;
   size_t spread_elements_ = 0;
 };
 

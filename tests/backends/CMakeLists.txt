@@ -8,5 +8,8 @@ tandem_add_test(tandem_backend_tests
   reduction_cases.cpp
   core_test.cpp
   cross_validation_test.cpp
+  independent_test.cpp
 )
 set_source_files_properties(${harness} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(independent_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS TANDEM_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/fixture.txt")

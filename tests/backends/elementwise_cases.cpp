@@ -221,6 +221,11 @@ Cases movement_cases(Random& random) {
       add(type, {2, 13, 11, channels}, {{0, 3, 1, 2}});
     }
     add(type, {263, 301}, {{1, 0}});
+    // Large enough to go through scratch memory, with rows a power of two apart on either side.
+    const auto planes = static_cast<int32_t>(560 / size_of(type)) + 1;
+    if (type != i64) add(type, {planes, 2048}, {{1, 0}});
+    if (type == f16) add(type, {3, 1024, 187}, {{0, 2, 1}});
+    if (type == f32) add(type, {1, 13, 20500}, {{0, 2, 1}});
     for (int n = 0; n < 4; ++n) cases.push_back(unary_case(random, Reshape{{-1, 1}}, {{type, nth_shape(random, n)}}));
   }
   return cases;
