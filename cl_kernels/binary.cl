@@ -27,7 +27,7 @@ INLINE Work combine(Work a, Work b, const struct Arithmetic* p) {
 #else
   Work result = exact(a, b, p->kind);
   if (p->wrap) result = CONVERT(WORK, CONVERT(OUT, result));
-  return clamp(result, (WORK)p->stage.low, (WORK)p->stage.high);
+  return CLAMPED(WORK, result, p->stage.low, p->stage.high);
 #endif
 }
 

@@ -11,9 +11,9 @@ INLINE struct Rgb to_rgb(intn luma, intn first, intn second, struct Colours k) {
   const intn y = (luma - k.black) * k.luma + (1 << (COLOUR_BITS - 1));
   const intn u = (k.u_index == 0 ? first : second) - 128;
   const intn v = (k.u_index == 0 ? second : first) - 128;
-  const struct Rgb rgb = {clamp((y + k.red_v * v) >> COLOUR_BITS, 0, 255),
-                          clamp((y + k.green_u * u + k.green_v * v) >> COLOUR_BITS, 0, 255),
-                          clamp((y + k.blue_u * u) >> COLOUR_BITS, 0, 255)};
+  const struct Rgb rgb = {CLAMPED(int, (y + k.red_v * v) >> COLOUR_BITS, 0, 255),
+                          CLAMPED(int, (y + k.green_u * u + k.green_v * v) >> COLOUR_BITS, 0, 255),
+                          CLAMPED(int, (y + k.blue_u * u) >> COLOUR_BITS, 0, 255)};
   return rgb;
 }
 
@@ -75,9 +75,9 @@ kernel void prepare_frame(INPUT(luma), INPUT(chroma), INPUT(x_taps), INPUT(y_tap
 
 #define PER_CHANNEL(T, array, member) ((T)(array[0] member, array[1] member, array[2] member, array[2] member))
 #ifdef QUANTIZED
-  const int4 result = output_stage(blend - PER_CHANNEL(int4, p.stage, .input_zero),
-                                   PER_CHANNEL(int4, p.stage, .factor.mantissa),
-                                   PER_CHANNEL(int4, p.stage, .factor.exponent), p.stage[0]);
+  const int4 result =
+      output_stage(blend - PER_CHANNEL(int4, p.stage, .input_zero), PER_CHANNEL(int4, p.stage, .factor.mantissa),
+                   PER_CHANNEL(int4, p.stage, .factor.exponent), p.stage[0]);
 #else
   const float4 result = (convert_float4(blend) * (1.0f / (1 << BLEND_BITS)) - PER_CHANNEL(float4, p.mean, )) /
                         PER_CHANNEL(float4, p.deviation, );

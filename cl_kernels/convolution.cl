@@ -28,7 +28,8 @@ INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
 
 #include "convolution_tile.clh"
 
-kernel void convolution(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p, struct Span span) {
+kernel void convolution(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
+                        struct Span span) {
   local Sum shares[SHARES];
   convolve(SOURCE(T, input), SOURCE(Sum, filter), RESULTS, shares, &p, span);
 }

@@ -18,7 +18,8 @@ INLINE Word padding_word(const struct ConvolutionParameters* p) { return (p->inp
 
 INLINE Word load_word(global const T* from, int count, const struct ConvolutionParameters* p) {
   const T zero = p->input_zero;
-  return as_uint((VECTOR(T))(from[0], count > 1 ? from[1] : zero, count > 2 ? from[2] : zero, count > 3 ? from[3] : zero));
+  return as_uint(
+      (VECTOR(T))(from[0], count > 1 ? from[1] : zero, count > 2 ? from[2] : zero, count > 3 ? from[3] : zero));
 }
 
 INLINE void load_step(global const T* from, Word* words, int stride) {
@@ -42,7 +43,8 @@ INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101
 
 #include "convolution_tile.clh"
 
-kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p, struct Span span) {
+kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
+                                         struct Span span) {
   local Sum shares[SHARES];
   convolve(SOURCE(T, input), SOURCE(Sum, filter), RESULTS, shares, &p, span);
 }
@@ -63,7 +65,7 @@ kernel void output_stage_quantized(INPUT(input),
 #endif
   // The offset may lie so far outside the bounds that only a saturating sum is right.
   const intn scaled = rescale(sum, (intn)stage.factor.mantissa, (intn)stage.factor.exponent);
-  WRITE(T, clamp(add_sat(scaled, (intn)stage.output_zero), stage.low, stage.high), TARGET(T, output) + part.start,
-        part.count);
+  WRITE(T, CLAMPED(int, add_sat(scaled, (intn)stage.output_zero), stage.low, stage.high),
+        TARGET(T, output) + part.start, part.count);
 }
 #endif

@@ -20,7 +20,8 @@ kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, str
     low = fmin(low, value);
     high = fmax(high, value);
   }
-  float2 bounds = (float2)(fmin(fmin(low.x, low.y), fmin(low.z, low.w)), fmax(fmax(high.x, high.y), fmax(high.z, high.w)));
+  float2 bounds =
+      (float2)(fmin(fmin(low.x, low.y), fmin(low.z, low.w)), fmax(fmax(high.x, high.y), fmax(high.z, high.w)));
   local float2 shares[WORK_GROUP];
   shares[get_local_id(0)] = bounds;
   barrier(CLK_LOCAL_MEM_FENCE);

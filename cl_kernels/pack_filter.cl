@@ -1,9 +1,9 @@
 // Rearranges a filter [output channel, tap, input channel] so that neighbouring work-items of a convolution read
 // neighbouring vectors. It runs once for a constant filter, and before each run otherwise.
 //
-// The result is rows of one 32-bit entry for each padded output channel. Row 0 holds each sum's constant term. Then come
-// each tap's input channels, padded with zeros to a multiple of four: one float in a row, or four bytes.
-// Units are entries, and lines are rows.
+// The result is rows of one 32-bit entry for each padded output channel. Row 0 holds each sum's constant term. Then
+// come each tap's input channels, padded with zeros to a multiple of four: one float in a row, or four bytes. Units are
+// entries, and lines are rows.
 //
 // -DT          the element type
 // -DQUANTIZED  for 8 bits

@@ -27,7 +27,7 @@ INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
 }
 
 INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) {
-  return p->same_quantization ? clamp(largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
+  return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
 }
 
 INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct PoolParameters* p) {
@@ -35,7 +35,7 @@ INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct Pool
   if (p->same_quantization) {
     sum += (n - cells) * p->stage.input_zero;
     const Work magnitude = CONVERT(int, divide(abs(sum) + (uint)n / 2, n));
-    return clamp(sum < 0 ? -magnitude : magnitude, p->stage.low, p->stage.high);
+    return CLAMPED(int, sum < 0 ? -magnitude : magnitude, p->stage.low, p->stage.high);
   }
   const int k = min(31 - clz(n), 31 + p->stage.factor.exponent);
   const struct Factor factor = {((ulong)p->stage.factor.mantissa << k) / (uint)n, p->stage.factor.exponent - k};

@@ -24,7 +24,9 @@ INLINE Normaliser normaliser_of(long total, const struct SoftmaxParameters* p) {
   return factor.exponent < -31 ? zero : factor;
 }
 
-INLINE int4 normalise(int4 x, Normaliser by, const struct SoftmaxParameters* p) { return requantize_by(x, by, p->stage); }
+INLINE int4 normalise(int4 x, Normaliser by, const struct SoftmaxParameters* p) {
+  return requantize_by(x, by, p->stage);
+}
 #else
 #define TOTAL float
 #define LOWEST (-INFINITY)

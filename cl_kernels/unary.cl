@@ -6,7 +6,8 @@
 
 #include "quantization.clh"
 
-// A correctly rounded x / scale, which OpenCL's division is not. Each step corrects the quotient by its exact remainder.
+// A correctly rounded x / scale, which OpenCL's division is not. Each step corrects the quotient by its exact
+// remainder.
 INLINE floatn divide_by_scale(floatn x, const struct ConversionParameters* p) {
   floatn quotient = x * p->inverse_scale;
   UNROLL for (int step = 0; step < 2; ++step) {
@@ -19,7 +20,8 @@ INLINE intn quantize(floatn x, const struct ConversionParameters* p) {
   // Values this far out saturate anyway, and bounding them keeps infinities out of the division.
   const float far = 0x1p20f * p->scale;
   const floatn near = isnan(x) ? (floatn)0 : clamp(x * p->prescale, -far, far);
-  return clamp(CONVERT(int, round(divide_by_scale(near, p))) + p->stage.output_zero, p->stage.low, p->stage.high);
+  return CLAMPED(int, CONVERT(int, round(divide_by_scale(near, p))) + p->stage.output_zero, p->stage.low,
+                 p->stage.high);
 }
 
 INLINE intn requantize(intn x, const struct ConversionParameters* p) { return requantized(x, p->stage); }

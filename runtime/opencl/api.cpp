@@ -69,13 +69,7 @@ constexpr ErrorName kErrorNames[] = {
 };
 #undef TANDEM_NAMED
 
-Result<OpenClApi> load_from(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    const char* reason = dlerror();
-    return failure(StatusCode::unavailable, "cannot load the OpenCL library ", path, ": ",
-                   reason != nullptr ? reason : "unknown error");
-  }
+Result<OpenClApi> find_functions(void* library, std::string_view path) {
   // Pixel phones and cars export no cl* symbols, and hand each function out on request instead.
   const auto enable = reinterpret_cast<void (*)()>(dlsym(library, "enableOpenCL"));
   const auto hand_out = reinterpret_cast<void* (*)(const char*)>(dlsym(library, "loadOpenCLPointer"));
@@ -95,6 +89,16 @@ Result<OpenClApi> load_from(const std::string& path) {
   return api;
 }
 
+Result<OpenClApi> load_from(const std::string& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    const char* reason = dlerror();
+    return failure(StatusCode::unavailable, "cannot load the OpenCL library ", path, ": ",
+                   reason != nullptr ? reason : "unknown error");
+  }
+  return find_functions(library, path);
+}
+
 }  // namespace
 
 Result<OpenClApi> load_opencl(const std::string& library) {
@@ -102,6 +106,10 @@ Result<OpenClApi> load_opencl(const std::string& library) {
   if (const char* named = std::getenv("TANDEM_OPENCL_LIBRARY"); named != nullptr && *named != '\0') {
     return load_from(named);
   }
+#if !defined(__ANDROID__)
+  // A preloaded implementation, such as Oclgrind, also captures any other driver's calls to itself, which crashes it.
+  if (Result<OpenClApi> api = find_functions(RTLD_DEFAULT, "the process"); api.ok()) return api;
+#endif
   for (const char* folder : kFolders) {
     for (const char* name : kLibraries) {
       if (Result<OpenClApi> api = load_from(concat(folder, name)); api.ok()) return api;
