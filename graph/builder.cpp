@@ -1,5 +1,7 @@
 #include "graph/builder.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 #include "core/tensor_info.h"
 #include "graph/constants.h"
@@ -12,6 +14,9 @@ Status replay(const Network& network, NetworkBuilder& builder) {
   std::vector<TensorIndex> rebuilt(network.tensors.size(), kAbsent);
   for (const TensorIndex input : network.inputs) {
     TANDEM_ASSIGN(rebuilt[input], builder.add_input(network.tensors[input].name, network.tensors[input].info));
+  }
+  for (const auto [current, next] : network.states) {
+    TANDEM_ASSIGN(rebuilt[current], builder.add_state(network.tensors[current].name, network.tensors[current].info));
   }
   for (size_t i = 0; i < network.tensors.size(); ++i) {
     if (!network.tensors[i].is_constant()) continue;
@@ -31,6 +36,7 @@ Status replay(const Network& network, NetworkBuilder& builder) {
     }
   }
   for (const TensorIndex output : network.outputs) TANDEM_TRY(builder.add_output(rebuilt[output]));
+  for (const auto [current, next] : network.states) TANDEM_TRY(builder.update_state(rebuilt[current], rebuilt[next]));
   return {};
 }
 
@@ -100,6 +106,27 @@ Status NetworkBuilder::fold(const Node& node) {
 Status NetworkBuilder::add_output(TensorIndex tensor) {
   if (!contains(tensor)) return invalid("output ", network_.outputs.size(), " is not a tensor of this graph");
   network_.outputs.push_back(tensor);
+  return {};
+}
+
+Result<TensorIndex> NetworkBuilder::add_state(std::string_view name, TensorInfo info) {
+  if (Status status = validate(info); !status.ok()) {
+    return within(status, describe_tensor("state", std::ssize(network_.states), name));
+  }
+  const TensorIndex current = add_tensor({std::string(name), std::move(info)});
+  network_.states.push_back({current, current});
+  return current;
+}
+
+Status NetworkBuilder::update_state(TensorIndex current, TensorIndex next) {
+  const auto state = std::ranges::find(network_.states, current, &State::current);
+  if (state == network_.states.end() || !contains(next)) return invalid("the tensor is not a state of this graph");
+  const NetworkTensor& tensor = network_.tensors[current];
+  if (const TensorInfo& info = network_.tensors[next].info; info != tensor.info) {
+    return invalid(describe_tensor("state", state - network_.states.begin(), tensor.name), " is ", tensor.info,
+                   ", but its next value is ", info, info.quantization ? ", or has another scale" : "");
+  }
+  state->next = next;
   return {};
 }
 

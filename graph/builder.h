@@ -32,6 +32,10 @@ class NetworkBuilder {
   Result<TensorIndex> add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
                                std::span<const TensorInfo> outputs);
   Status add_output(TensorIndex tensor);
+  /// Returns the state's `current` tensor. Until update_state(), a run leaves it as it was.
+  Result<TensorIndex> add_state(std::string_view name, TensorInfo info);
+  /// Makes `next`, which must have the same description, the value of the state in the following run.
+  Status update_state(TensorIndex current, TensorIndex next);
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 
   bool contains(TensorIndex tensor) const { return tensor >= 0 && tensor < std::ssize(network_.tensors); }

@@ -10,6 +10,18 @@ std::string quoted_suffix(std::string_view name) { return name.empty() ? "" : co
 
 }  // namespace
 
+std::vector<TensorIndex> sources_of(const Network& network) {
+  std::vector<TensorIndex> sources = network.inputs;
+  for (const State& state : network.states) sources.push_back(state.current);
+  return sources;
+}
+
+std::vector<TensorIndex> sinks_of(const Network& network) {
+  std::vector<TensorIndex> sinks = network.outputs;
+  for (const State& state : network.states) sinks.push_back(state.next);
+  return sinks;
+}
+
 std::vector<Uses> find_uses(const Network& network) {
   std::vector<Uses> uses(network.tensors.size());
   for (NodeIndex node = 0; node < std::ssize(network.nodes); ++node) {
@@ -17,7 +29,7 @@ std::vector<Uses> find_uses(const Network& network) {
       if (input != kAbsent) uses[input] = {uses[input].count + 1, node};
     }
   }
-  for (const TensorIndex output : network.outputs) ++uses[output].count;
+  for (const TensorIndex sink : sinks_of(network)) ++uses[sink].count;
   return uses;
 }
 

@@ -35,17 +35,30 @@ struct Node {
   int32_t origin = 0;
 };
 
+/// Recurrent state. A run reads `current` as it does an input and writes `next` as it does an output, and the run after
+/// it finds those values in `current`. It starts as real zeros.
+struct State {
+  TensorIndex current = kAbsent;
+  TensorIndex next = kAbsent;
+};
+
 /// Every node is valid, follows the nodes whose outputs it reads, and is the only one to write its own.
 struct Network {
   std::vector<NetworkTensor> tensors;
   std::vector<Node> nodes;
   std::vector<TensorIndex> inputs;
   std::vector<TensorIndex> outputs;
+  std::vector<State> states;
 };
+
+/// What a run is given: the inputs, then each state's `current`.
+std::vector<TensorIndex> sources_of(const Network& network);
+/// What a run must produce: the outputs, then each state's `next`.
+std::vector<TensorIndex> sinks_of(const Network& network);
 
 /// How a tensor is read.
 struct Uses {
-  /// By inputs of nodes and as an output of the network.
+  /// By inputs of nodes and as one of sinks_of() the network.
   int32_t count = 0;
   /// The last node to read it.
   NodeIndex reader = kAbsent;

@@ -9,7 +9,7 @@ void remove_dead_nodes(Network& network) {
   const auto is_dead = [&](const Node& node) {
     return std::ranges::none_of(node.outputs, [&](TensorIndex output) -> bool { return needed[output]; });
   };
-  for (const TensorIndex output : network.outputs) needed[output] = true;
+  for (const TensorIndex sink : sinks_of(network)) needed[sink] = true;
   for (auto node = network.nodes.rbegin(); node != network.nodes.rend(); ++node) {
     if (is_dead(*node)) continue;
     for (const TensorIndex input : node->inputs) {

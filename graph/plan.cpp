@@ -84,8 +84,8 @@ class Planner {
       }
     }
     int32_t port = 0;
-    for (const TensorIndex input : network_.inputs) on_host(input) = {Location::Kind::port, port++};
-    for (const TensorIndex output : network_.outputs) {
+    for (const TensorIndex input : sources_of(network_)) on_host(input) = {Location::Kind::port, port++};
+    for (const TensorIndex output : sinks_of(network_)) {
       const TensorIndex storage = storage_of_[output];
       storages_[storage].leaves = true;
       if (is_variable(storage) && on_host(storage).kind == Location::Kind::none) {
@@ -174,8 +174,8 @@ class Planner {
 
   /// For outputs that are constants, inputs or repeats of other outputs.
   Status add_output_copies() {
-    auto port = static_cast<int32_t>(network_.inputs.size());
-    for (const TensorIndex output : network_.outputs) {
+    auto port = static_cast<int32_t>(sources_of(network_).size());
+    for (const TensorIndex output : sinks_of(network_)) {
       const Location to{Location::Kind::port, port++};
       Location from = on_host(storage_of_[output]);
       if (!is_variable(output)) {

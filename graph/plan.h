@@ -24,7 +24,7 @@ struct Location {
   enum class Kind : uint8_t {
     none,      ///< The kernel needs no binding.
     arena,     ///< `index` is the space.
-    port,      ///< Host memory given with each run. `index` counts the network's inputs, then its outputs.
+    port,      ///< Host memory given with each run. `index` counts sources_of() the network, then its sinks.
     constant,  ///< `index` is a place in Plan::constants.
   };
   Kind kind = Kind::none;

@@ -13,7 +13,9 @@ struct RunnerState {
   Executor executor;
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
-  /// The memory of this run's inputs, then of its outputs.
+  /// A run reads the first of each pair and writes the second. Swapping them commits it.
+  std::vector<std::pair<Tensor, Tensor>> states;
+  /// The memory of this run's sources, then of its sinks.
   std::vector<void*> ports;
 };
 
@@ -25,6 +27,19 @@ Result<std::vector<Tensor>> allocate_tensors(std::span<const Port> ports) {
     TANDEM_ASSIGN(tensors[i], Tensor::allocate(ports[i].info));
   }
   return tensors;
+}
+
+/// Real zeros, which a quantized tensor stores as its zero point.
+void fill_with_zeros(const Tensor& tensor) {
+  const TensorInfo& info = tensor.info();
+  const int32_t zero = info.quantization.zero_point();
+  if (info.type == DataType::i16) {
+    std::fill_n(tensor.data<int16_t>(), info.shape.elements(), static_cast<int16_t>(zero));
+  } else if (info.type == DataType::i32) {
+    std::fill_n(tensor.data<int32_t>(), info.shape.elements(), zero);
+  } else {
+    std::fill_n(tensor.data<uint8_t>(), info.bytes(), static_cast<uint8_t>(zero));
+  }
 }
 
 Result<Tensor> tensor_at(std::string_view role, std::span<const Tensor> tensors, size_t index) {
@@ -73,8 +88,11 @@ Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<con
     if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
     *port++ = (inputs[i].is_dense() ? inputs[i] : runner.inputs[i]).data();
   }
+  for (const auto& [current, next] : runner.states) *port++ = current.data();
   for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
+  for (const auto& [current, next] : runner.states) *port++ = next.data();
   TANDEM_TRY(runner.executor.run(runner.ports));
+  for (auto& [current, next] : runner.states) std::swap(current, next);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
   }
@@ -95,7 +113,14 @@ Result<Runner> Runner::create(const Model& model) {
     auto runner = std::make_unique<RunnerState>(RunnerState{model, std::move(executor)});
     TANDEM_ASSIGN(runner->inputs, allocate_tensors(state.inputs));
     TANDEM_ASSIGN(runner->outputs, allocate_tensors(state.outputs));
-    runner->ports.resize(state.inputs.size() + state.outputs.size());
+    const Network& network = *state.plan->network;
+    for (const State& recurrent : network.states) {
+      auto& [current, next] = runner->states.emplace_back();
+      TANDEM_ASSIGN(current, Tensor::allocate(network.tensors[recurrent.current].info));
+      TANDEM_ASSIGN(next, Tensor::allocate(current.info()));
+      fill_with_zeros(current);
+    }
+    runner->ports.resize(state.inputs.size() + state.outputs.size() + 2 * network.states.size());
     return Handles::make<Runner>(std::move(runner));
   });
 }
@@ -109,6 +134,10 @@ Result<Tensor> Runner::input(std::string_view name) const {
 
 Result<Tensor> Runner::output(std::string_view name) const {
   return tensor_named("output", state_->outputs, state_->model.outputs(), name);
+}
+
+void Runner::reset() {
+  for (const auto& [current, next] : state_->states) fill_with_zeros(current);
 }
 
 Status Runner::run() {

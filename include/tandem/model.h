@@ -64,6 +64,9 @@ class TANDEM_API Runner {
   /// through the runner's own. No output may overlap another tensor.
   Status run(List<Tensor> inputs, List<Tensor> outputs);
 
+  /// Returns a recurrent model's state to zeros. The state is the runner's, and changes only when a run succeeds.
+  void reset();
+
  private:
   friend struct Handles;
   Runner();
