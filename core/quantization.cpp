@@ -35,6 +35,18 @@ int32_t rescale(int32_t x, Multiplier multiplier) {
   return static_cast<int32_t>(product < 0 ? -magnitude : magnitude);
 }
 
+WideMultiplier to_wide(Multiplier multiplier) {
+  // A factor of 2^14 or more leaves int16 only a few values, and is cut to that.
+  if (multiplier.exponent > 14) return {.mantissa = 0x7fff, .shift = 1};
+  return {.mantissa = static_cast<int32_t>(std::min<int64_t>((int64_t{multiplier.mantissa} + 0x8000) >> 16, 0x7fff)),
+          .shift = 15 - multiplier.exponent};
+}
+
+int64_t rescale_wide(int64_t x, WideMultiplier multiplier) {
+  const int64_t product = std::clamp(x, -kLargestWideSum, kLargestWideSum) * multiplier.mantissa;
+  return (product + (int64_t{1} << (multiplier.shift - 1))) >> multiplier.shift;
+}
+
 int32_t quantize_value(float real, const TensorInfo& info) {
   const int32_t zero_point = info.quantization.zero_point();
   if (std::isnan(real)) return zero_point;

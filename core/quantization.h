@@ -22,6 +22,19 @@ Multiplier to_multiplier(double factor);
 /// rounds ties away from zero.
 int32_t rescale(int32_t x, Multiplier multiplier);
 
+/// A factor for 64-bit sums, held as mantissa / 2^shift with few enough bits that the product cannot overflow.
+struct WideMultiplier {
+  int32_t mantissa = 0;  ///< Below 2^15.
+  int32_t shift = 1;     ///< At least 1.
+};
+/// Sums saturate at plus and minus this before they are multiplied.
+inline constexpr int64_t kLargestWideSum = int64_t{1} << 47;
+
+WideMultiplier to_wide(Multiplier multiplier);
+
+/// (x * mantissa + 2^(shift - 1)) >> shift.
+int64_t rescale_wide(int64_t x, WideMultiplier multiplier);
+
 /// The stored value nearest to `real`, dividing in float32 and rounding ties away from zero, clamped to the type.
 /// NaN gives the zero point.
 int32_t quantize_value(float real, const TensorInfo& info);

@@ -22,6 +22,7 @@ neon_sources("${baseline}"
   operators.cpp
 )
 if(TANDEM_ARCH STREQUAL aarch64)
+  neon_sources("-march=armv8.2-a+fp16" fp16_convolution.cpp)
   neon_sources("-march=armv8.2-a+dotprod" dot_product.cpp)
   neon_sources("-march=armv8.2-a+dotprod+i8mm" gemm_i8mm.cpp)
   neon_sources("-march=armv8.2-a+fp16" fp16_operators.cpp)

@@ -5,7 +5,7 @@
 
 namespace tandem::neon {
 
-extern const Table<GemmKernel> kI8mmGemms, kDotGemms, kGemms;
-extern const Table<DepthwiseKernel> kDotDepthwises, kDepthwises;
+extern const Table<GemmKernel> kI8mmGemms, kDotGemms, kFp16Gemms, kGemms;
+extern const Table<DepthwiseKernel> kDotDepthwises, kFp16Depthwises, kDepthwises;
 
 }  // namespace tandem::neon

@@ -36,6 +36,7 @@ struct Widening : Int8Lanes<Int8Vectors> {
 constexpr DepthwiseKernel kRows[] = {
     TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
     TANDEM_DEPTHWISE_ROWS(Widening, "depthwise_8bit"),
+    depthwise_row<WideLanes<Vectors>>("depthwise_i16"),
 };
 
 }  // namespace

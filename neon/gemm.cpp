@@ -1,6 +1,8 @@
 // Matrix kernels for any NEON core.
 
 #include "core/kernels/gemm_template.h"
+#include "core/kernels/gemm_wide_template.h"
+#include "neon/by_lane_step.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"
 
@@ -14,38 +16,14 @@ constexpr int kTileVectors = 4;
 constexpr int kTileVectors = 2;
 #endif
 
-/// Loads four inputs from each row at once, and multiplies by lane.
-struct FloatByLane : FloatStep<Vectors, 4, kTileVectors> {
+struct FloatVectors : Vectors {
   template <int kLane>
-  TANDEM_INLINE static Sum multiply_add(Sum sum, Sum weights, Sum inputs) {
+  TANDEM_INLINE static F32 multiply_add_lane(F32 sum, F32 weights, F32 inputs) {
 #ifdef __aarch64__
     return vfmaq_laneq_f32(sum, weights, inputs, kLane);
 #else
     return vmlaq_lane_f32(sum, weights, kLane < 2 ? vget_low_f32(inputs) : vget_high_f32(inputs), kLane % 2);
 #endif
-  }
-
-  template <int kR, int kC>
-  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const float* const (&starts)[kR], const float* weights,
-                                       int depth) {
-    const float* rows[kR];
-    TANDEM_UNROLL
-    for (int r = 0; r < kR; ++r) rows[r] = starts[r];
-    for (; depth >= 4; depth -= 4) {
-      Sum inputs[kR];
-      TANDEM_UNROLL
-      for (int r = 0; r < kR; rows[r++] += 4) inputs[r] = V::load(rows[r]);
-      unrolled<4>([&]<int kLane>() TANDEM_INLINE_LAMBDA {
-        TANDEM_UNROLL
-        for (int c = 0; c < kC; ++c) {
-          TANDEM_UNROLL
-          for (int r = 0; r < kR; ++r)
-            sums[r][c] = multiply_add<kLane>(sums[r][c], V::load(weights + 4 * c), inputs[r]);
-        }
-        weights += kCols;
-      });
-    }
-    FloatStep::accumulate(sums, rows, weights, depth);
   }
 };
 
@@ -85,8 +63,9 @@ struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors
 };
 
 constexpr GemmKernel kRows[] = {
-    gemm_row<FloatByLane>("gemm_f32"),
+    gemm_row<ByLaneStep<FloatVectors, kTileVectors, float>>("gemm_f32"),
     gemm_row<Widening>("gemm_i8"),
+    wide_gemm_row<Widening>("gemm_i16"),
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "core/kernels/depthwise_template.h"
 #include "core/kernels/gemm_template.h"
+#include "core/kernels/gemm_wide_template.h"
 #include "x86/avx2_int8_vectors.h"
 #include "x86/convolution_tables.h"
 
@@ -47,11 +48,13 @@ using Floats = FloatLanes<Avx2Vectors, 1>;
 constexpr GemmKernel kGemmRows[] = {
     gemm_row<FloatStep<Avx2Vectors, 6, 2>>("gemm_f32"),
     gemm_row<PairStep>("gemm_i8"),
+    wide_gemm_row<PairStep>("gemm_i16"),
 };
 
 constexpr DepthwiseKernel kDepthwiseRows[] = {
     TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
     TANDEM_DEPTHWISE_ROWS(PairLanes, "depthwise_8bit"),
+    depthwise_row<WideLanes<Avx2Vectors>>("depthwise_i16"),
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 //
 //   biases [channels]
 //   for each filter column, for each group of rows: weights [channels][group], and with `offsets` one more vector
-//   for int8, mantissas [channels], exponents [channels]
+//   for 8 bits, mantissas [channels], exponents [channels]; for int16, WideScale [channels]
 
 #include <cstddef>
 #include <cstdint>
@@ -42,10 +42,14 @@ struct DepthwiseArgs {
 
 enum class DepthwiseWeights : uint8_t {
   f32,
+  f16,
+  wide,        ///< As int16, for an int16 input. Sums have 32 bits, so there may be at most kMostWideTaps.
   i8,          ///< For a filter that is symmetric as int8.
   i8_offsets,  ///< As int8, followed by a vector that holds minus the zero point for each tap.
   i16,         ///< Less the zero point.
 };
+
+inline constexpr int kMostWideTaps = 511;
 
 struct DepthwiseLayout {
   DepthwiseWeights weights;

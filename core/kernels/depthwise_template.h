@@ -1,6 +1,7 @@
 #pragma once
 
-// Depthwise kernels, over an instruction family that derives from FloatLanes or Int8Lanes and supplies:
+// Depthwise kernels, over an instruction family that is FloatLanes or WideLanes, or derives from Int8Lanes and
+// supplies:
 //
 //   kLayout                         how its weights are packed
 //   Weights                         one group's, as they lie in memory
@@ -13,14 +14,17 @@
 
 namespace tandem {
 
-template <class Vectors, int kVectors>
+template <class Vectors, int kVectors, class Real = float>
 struct FloatLanes {
   using V = Vectors;
-  using Block = Several<typename V::F32, kVectors>;
+  using Element = Real;
+  using Reals = typename V::template Of<Real>;
+  using Block = Several<Reals, kVectors>;
   using Sums = Block;
   using Weights = Block;
-  static constexpr DepthwiseLayout kLayout{
-      .weights = DepthwiseWeights::f32, .channels = kVectors * V::kLanes, .group = 1};
+  static constexpr DepthwiseLayout kLayout{.weights = sizeof(Real) == 4 ? DepthwiseWeights::f32 : DepthwiseWeights::f16,
+                                           .channels = sizeof(Block) / sizeof(Real),
+                                           .group = 1};
   static constexpr bool kHoldsWeights = true;
 
   TANDEM_INLINE static Block combine(const Block* rows) { return rows[0]; }
@@ -34,11 +38,11 @@ struct FloatLanes {
   class Port {
    public:
     TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/)
-        : min_(V::splat(args.finish.min)), max_(V::splat(args.finish.max)) {}
+        : min_(V::splat(static_cast<Real>(args.finish.min))), max_(V::splat(static_cast<Real>(args.finish.max))) {}
     TANDEM_INLINE Block load(const std::byte* from) const {
       Block block;
       TANDEM_UNROLL
-      for (int i = 0; i < kVectors; ++i) block.part[i] = V::template read<typename V::F32>(from + i * V::kBytes);
+      for (int i = 0; i < kVectors; ++i) block.part[i] = V::template read<Reals>(from + i * V::kBytes);
       return block;
     }
     TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* /*scales*/) const {
@@ -47,13 +51,14 @@ struct FloatLanes {
     }
 
    private:
-    typename V::F32 min_, max_;
+    Reals min_, max_;
   };
 };
 
 template <class Vectors>
 struct Int8Lanes {
   using V = Vectors;
+  using Element = uint8_t;
   using Block = typename V::U8;
   using Sums = Several<typename V::I32, 4>;
   static constexpr bool kHoldsWeights = false;
@@ -77,6 +82,38 @@ struct Int8Lanes {
   };
 };
 
+/// For int16 inputs, on any vector layer.
+template <class Vectors>
+struct WideLanes {
+  using V = Vectors;
+  using Element = int16_t;
+  using Block = typename V::I16;
+  using Sums = Several<typename V::I32, 2>;
+  using Weights = Block;
+  static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::wide, .channels = 2 * V::kLanes, .group = 1};
+  static constexpr bool kHoldsWeights = false;
+
+  TANDEM_INLINE static Sums combine(const Block* rows) { return V::widen(rows[0]); }
+  TANDEM_INLINE static void accumulate(Sums& sums, const Sums& input, const Weights& weights) {
+    TANDEM_UNROLL
+    for (int i = 0; i < 2; ++i) sums.part[i] += input.part[i] * V::widen(weights).part[i];
+  }
+
+  template <Rounding>
+  class Port {
+   public:
+    TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/) : min_(args.finish.min), max_(args.finish.max) {}
+    TANDEM_INLINE Block load(const std::byte* from) const { return V::template read<Block>(from); }
+    TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* scales) const {
+      const auto lanes = V::template as<Several<int32_t, kLayout.channels>>(sums);
+      store_wide<V>(lanes.part, static_cast<const WideScale*>(scales), kLayout.channels, min_, max_, to);
+    }
+
+   private:
+    int64_t min_, max_;
+  };
+};
+
 template <class Family>
 class Depthwise {
   using V = typename Family::V;
@@ -85,12 +122,12 @@ class Depthwise {
   using Weights = typename Family::Weights;
   static constexpr DepthwiseLayout kLayout = Family::kLayout;
   static constexpr int kGroup = kLayout.group;
-  static constexpr bool kIsFloat = kLayout.weights == DepthwiseWeights::f32;
+  static constexpr size_t kElementBytes = sizeof(typename Family::Element);
 
  public:
   template <int kSize, int kStride>
   static void convolve(const DepthwiseArgs& args) {
-    if constexpr (kIsFloat) {
+    if constexpr (kElementBytes > 1) {
       each_block<kSize, kStride, Rounding::general>(args);
     } else {
       with_rounding(args.finish.rounding, [&]<Rounding kRounding>() { each_block<kSize, kStride, kRounding>(args); });
@@ -103,11 +140,12 @@ class Depthwise {
     const typename Family::template Port<kRounding> port(args, kLayout.flips);
     const std::byte* packed = args.weights;
     for (int channel = 0; channel < args.channels; channel += kLayout.channels, packed += args.block_bytes) {
-      const size_t at = V::max(V::min(channel, args.channels - kLayout.channels), 0) * (kIsFloat ? sizeof(float) : 1);
+      const size_t at = V::max(V::min(channel, args.channels - kLayout.channels), 0) * kElementBytes;
       if constexpr (kSize == 0) {
         any_filter(args, port, packed, at);
       } else {
-        slide<kSize, kStride, kSize == 3 && (kIsFloat || kRounding != Rounding::general)>(args, port, packed, at);
+        slide<kSize, kStride, kSize == 3 && (kElementBytes > 1 || kRounding != Rounding::general)>(args, port, packed,
+                                                                                                   at);
       }
     }
   }

@@ -19,12 +19,31 @@ enum class Rounding : uint8_t {
 };
 
 struct Finish {
+  /// For floats, and for int16.
   float min, max;
 
   // For 8-bit outputs, in uint8's terms: int8's values are 128 higher here, and `flip` takes them back.
   Rounding rounding;
   uint8_t zero_point, low, high, flip;
 };
+
+/// What takes one channel's sum to an int16 output: its bias and its WideMultiplier.
+struct WideScale {
+  int64_t bias;
+  int32_t mantissa, shift;
+};
+
+/// Writes `count` channels as rescale_wide() defines them. NEON has no 64-bit multiplication, so this step is scalar.
+template <class V, class Sum>
+TANDEM_INLINE void store_wide(const Sum* sums, const WideScale* scales, int count, int64_t min, int64_t max,
+                              std::byte* to) {
+  constexpr int64_t kLargestSum = int64_t{1} << 47;
+  for (int i = 0; i < count; ++i) {
+    const int64_t product = V::clamp(sums[i] + scales[i].bias, -kLargestSum, kLargestSum) * scales[i].mantissa;
+    V::store(to + i * sizeof(int16_t),
+             static_cast<int16_t>(V::clamp(((product >> (scales[i].shift - 1)) + 1) >> 1, min, max)));
+  }
+}
 
 /// What Requantizer needs beyond the vector layer V. An instruction set hides what it can do better.
 template <class V>

@@ -5,7 +5,9 @@
 //
 // Weights are packed in blocks of Tile::cols columns, the last filled out with zeros:
 //
-//   biases [cols], weights [depth / Tile::depth][cols][Tile::depth], and for int8 mantissas [cols], exponents [cols]
+//   biases [cols], weights [depth / Tile::depth][cols][Tile::depth], scales
+//
+// Floats have no scales. Those of 8 bits are mantissas [cols], exponents [cols], and those of int16 WideScale [cols].
 
 #include <cstddef>
 #include <cstdint>
@@ -17,9 +19,11 @@ namespace tandem {
 /// The elements that a kernel's instructions multiply the weights by. An 8-bit tensor in another form is converted.
 enum class InputForm : uint8_t {
   f32,
+  f16,
   i8,
   u8,
-  i16,  ///< Holding uint8's values.
+  i16,   ///< Holding uint8's values.
+  wide,  ///< An int16 tensor's own.
 };
 
 /// An entry of GemmArgs::offsets for a tap outside the input.
@@ -77,8 +81,10 @@ struct GemmKernel : KernelRow {
   Tile tile;
   int exponent_bias;
   void (*multiply)(const GemmArgs& args);
-  /// Null for floats.
+  /// For 8 bits.
   void (*convert)(const ConvertArgs& args);
+  /// For f32: makes a block from one that holds biases [cols], int8 weights [depth][cols] and float scales [cols].
+  void (*expand)(const std::byte* hybrid_block, int depth, std::byte* block);
 };
 
 }  // namespace tandem

@@ -20,7 +20,8 @@ struct GemmStep {
   static constexpr InputForm kForm = kInputForm;
   static constexpr int kRows = kTileRows;
   static constexpr int kVectors = kTileVectors;
-  static constexpr int kCols = kVectors * V::kLanes;
+  static constexpr int kLanes = kForm == InputForm::f16 ? 2 * V::kLanes : V::kLanes;
+  static constexpr int kCols = kVectors * kLanes;
   static constexpr int kDepth = kTileDepth;
 
   // A step that keeps its sums in another arrangement converts from rows of columns here, and back.
@@ -28,20 +29,21 @@ struct GemmStep {
   TANDEM_INLINE static void restore(auto& /*sums*/) {}
 };
 
-template <class V, int kRows, int kVectors>
-struct FloatStep : GemmStep<V, InputForm::f32, float, kRows, kVectors, 1> {
-  using Sum = typename V::F32;
-  using Weight = float;
+template <class V, int kRows, int kVectors, class Real = float>
+struct FloatStep : GemmStep<V, sizeof(Real) == 4 ? InputForm::f32 : InputForm::f16, Real, kRows, kVectors, 1> {
+  using Sum = typename V::template Of<Real>;
+  using Weight = Real;
 
   template <int kR, int kC>
-  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const float* const (&rows)[kR], const float* weights,
+  TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const Real* const (&rows)[kR], const Real* weights,
                                        int depth) {
-    for (ptrdiff_t k = 0; k < depth; ++k, weights += kVectors * V::kLanes) {
+    for (ptrdiff_t k = 0; k < depth; ++k, weights += FloatStep::kCols) {
       TANDEM_UNROLL
       for (int r = 0; r < kR; ++r) {
         const Sum input = V::splat(rows[r][k]);
         TANDEM_UNROLL
-        for (int c = 0; c < kC; ++c) sums[r][c] = V::multiply_add(sums[r][c], input, V::load(weights + c * V::kLanes));
+        for (int c = 0; c < kC; ++c)
+          sums[r][c] = V::multiply_add(sums[r][c], input, V::load(weights + c * FloatStep::kLanes));
       }
     }
   }
@@ -58,7 +60,7 @@ class Gemm {
   using V = typename Step::V;
   using Sum = typename Step::Sum;
   using Input = typename Step::Input;
-  static constexpr bool kIsFloat = Step::kForm == InputForm::f32;
+  static constexpr bool kIsFloat = Step::kForm == InputForm::f32 || Step::kForm == InputForm::f16;
 
  public:
   /// Each block of weights stays in cache while all the rows pass it.
@@ -82,14 +84,15 @@ class Gemm {
 
   template <int kC, bool kIndirect>
   TANDEM_INLINE static void narrowest_strip(const GemmArgs& args, Columns columns) {
-    if constexpr (kC % 2 == 0 && kC * V::kLanes > 8) {
-      if (columns.count <= kC / 2 * V::kLanes) return narrowest_strip<kC / 2, kIndirect>(args, columns);
+    if constexpr (kC % 2 == 0 && kC * Step::kLanes > 8) {
+      if (columns.count <= kC / 2 * Step::kLanes) return narrowest_strip<kC / 2, kIndirect>(args, columns);
     }
     const int whole = args.rows / Step::kRows * Step::kRows;
     const int rest = args.rows - whole;
     strip<Step::kRows, kC, kIndirect>(args, columns, 0, whole);
-    if (whole > 0 && 2 * rest > Step::kRows) {
-      // Computing some rows twice is quicker than that many single rows.
+    if (whole > 0 && 2 * rest > Step::kRows && args.residual != args.output) {
+      // Computing some rows twice is quicker than that many single rows, but only right if the first time changed no
+      // input.
       strip<Step::kRows, kC, kIndirect>(args, columns, args.rows - Step::kRows, args.rows);
     } else if (rest > 0) {
       strip<1, kC, kIndirect>(args, columns, whole, args.rows);
@@ -103,7 +106,7 @@ class Gemm {
       Sum sums[kR][kC];
       start(sums, args, columns, row);
       Step::arrange(sums);
-      const auto* weights = reinterpret_cast<const typename Step::Weight*>(columns.block + Step::kCols * 4);
+      const auto* weights = reinterpret_cast<const typename Step::Weight*>(columns.block + Step::kVectors * V::kBytes);
       size_t tap = 0;
       do {
         const Input* rows[kR];
@@ -164,9 +167,9 @@ class Gemm {
 
   template <int kR, int kC>
   TANDEM_INLINE static void clamp_and_store(Sum (&sums)[kR][kC], const GemmArgs& args, Columns columns, size_t row) {
-    constexpr int kWhole = kC * V::kLanes;
+    constexpr int kWhole = kC * Step::kLanes;
     const size_t stride = args.output_stride;
-    const size_t corner = row * stride + columns.first * sizeof(float);
+    const size_t corner = row * stride + columns.first * sizeof(Input);
     std::byte* const output = args.output + corner;
     if (columns.count != kWhole) [[unlikely]] {
       Sum spilled[kR][kC];
@@ -181,11 +184,11 @@ class Gemm {
                   [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { sum += V::template read<Sum>(residual + at); });
     }
     if (args.finish.min != -__builtin_inff()) {
-      const Sum min = V::splat(args.finish.min);
+      const Sum min = V::splat(static_cast<Input>(args.finish.min));
       each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::max(sum, min); });
     }
     if (args.finish.max != __builtin_inff()) {
-      const Sum max = V::splat(args.finish.max);
+      const Sum max = V::splat(static_cast<Input>(args.finish.max));
       each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::min(sum, max); });
     }
     each_vector(sums, stride, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { V::store(output + at, sum); });
@@ -194,15 +197,15 @@ class Gemm {
   /// The same for a tile with fewer columns than lanes.
   [[gnu::noinline]] static void store_ragged(const Sum* sums, int rows, int vectors, const GemmArgs& args,
                                              size_t corner, int cols) {
-    const Sum min = V::splat(args.finish.min);
-    const Sum max = V::splat(args.finish.max);
+    const Sum min = V::splat(static_cast<Input>(args.finish.min));
+    const Sum max = V::splat(static_cast<Input>(args.finish.max));
     for (int r = 0; r < rows; ++r, sums += vectors, corner += args.output_stride) {
-      for (int col = 0; col < cols; col += V::kLanes) {
-        const int lanes = V::min(cols - col, V::kLanes);
-        Sum sum = sums[col / V::kLanes];
+      for (int col = 0; col < cols; col += Step::kLanes) {
+        const int lanes = V::min(cols - col, Step::kLanes);
+        Sum sum = sums[col / Step::kLanes];
         if (args.residual != nullptr)
-          sum += V::load_first(reinterpret_cast<const float*>(args.residual + corner) + col, lanes);
-        V::store_first(reinterpret_cast<float*>(args.output + corner) + col, V::clamp(sum, min, max), lanes);
+          sum += V::load_first(reinterpret_cast<const Input*>(args.residual + corner) + col, lanes);
+        V::store_first(reinterpret_cast<Input*>(args.output + corner) + col, V::clamp(sum, min, max), lanes);
       }
     }
   }
@@ -210,15 +213,15 @@ class Gemm {
   template <Rounding kRounding, int kR, int kC>
   TANDEM_INLINE static void requantize_and_store(Sum (&sums)[kR][kC], const GemmArgs& args, Columns columns, size_t row,
                                                  const int32_t* scales) {
-    constexpr int kWhole = kC * V::kLanes;
+    constexpr int kWhole = kC * Step::kLanes;
     // Four vectors make one of bytes, so narrow tiles requantize several rows at once.
     constexpr int kRowsAtOnce = 4 / kC;
     const Requantizer<V, kRounding> requantize(args.finish);
     Several<Sum, 4> mantissas, exponents;
     TANDEM_UNROLL
     for (int i = 0; i < 4; ++i) {
-      mantissas.part[i] = V::load(scales + i % kC * V::kLanes);
-      exponents.part[i] = V::load(scales + Step::kCols + i % kC * V::kLanes);
+      mantissas.part[i] = V::load(scales + i % kC * Step::kLanes);
+      exponents.part[i] = V::load(scales + Step::kCols + i % kC * Step::kLanes);
     }
     using Line = typename VectorOf<uint8_t, kWhole>::Type;
     Line lines[kR];
@@ -250,11 +253,13 @@ class Gemm {
 
 template <class Step>
 constexpr GemmKernel gemm_row(const char* stem) {
-  GemmKernel kernel{row<typename Step::V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0,
-                    Gemm<Step>::multiply,        nullptr};
-  if constexpr (Step::kForm != InputForm::f32) {
-    kernel.exponent_bias = Step::V::kExponentBias;
-    kernel.convert = convert<typename Step::V, Step::kForm>;
+  using V = typename Step::V;
+  GemmKernel kernel{row<V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0, Gemm<Step>::multiply};
+  if constexpr (Step::kForm == InputForm::f32) {
+    kernel.expand = expand<V, Step::kCols>;
+  } else if constexpr (Step::kForm != InputForm::f16) {
+    kernel.exponent_bias = V::kExponentBias;
+    kernel.convert = convert<V, Step::kForm>;
   }
   return kernel;
 }

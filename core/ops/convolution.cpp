@@ -1,42 +1,57 @@
 #include "core/ops/convolution.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 
 namespace tandem {
 namespace {
 
-Result<Convolution> slide_filter(const auto& op, const Shape& input, const Shape& filter) {
-  if (input.rank() != 4) return invalid("the input must be [N,H,W,C], not ", input);
-  if (filter.rank() != 4 || filter.elements() == 0)
-    return invalid("the filter ", filter, " must have 4 axes, none empty");
-  if (op.stride.depth != 1 || op.dilation.depth != 1 || op.padding.front != 0 || op.padding.back != 0) {
+/// The spatial extents of [N,(D),H,W,C], or of a filter laid out alike.
+Extent spatial_extent(const Shape& shape) { return {shape.rank() == 5 ? shape[1] : 1, shape[-3], shape[-2]}; }
+
+Result<Convolution> slide_filter(const auto& op, int rank, const Shape& input, const Shape& filter) {
+  if (input.rank() != rank)
+    return invalid("the input must be ", rank == 4 ? "[N,H,W,C]" : "[N,D,H,W,C]", ", not ", input);
+  if (filter.rank() != rank || filter.elements() == 0) {
+    return invalid("the filter ", filter, " must have ", rank, " axes, none empty");
+  }
+  if (rank == 4 && (op.stride.depth != 1 || op.dilation.depth != 1 || op.padding.front != 0 || op.padding.back != 0)) {
     return invalid("a 2-D convolution has no stride, dilation or padding in depth");
   }
-  TANDEM_ASSIGN(const SlidingWindow window, resolve({.input = {.height = input[1], .width = input[2]},
-                                                     .taps = {.height = filter[1], .width = filter[2]},
+  TANDEM_ASSIGN(const SlidingWindow window, resolve({.input = spatial_extent(input),
+                                                     .taps = spatial_extent(filter),
                                                      .stride = op.stride,
                                                      .dilation = op.dilation,
                                                      .padding = op.padding}));
-  if (input[3] == 0) return invalid("the input ", input, " has no channels");
+  if (input[-1] == 0) return invalid("the input ", input, " has no channels");
   return Convolution{.batch = input[0],
+                     .depth = window.depth,
                      .height = window.height,
                      .width = window.width,
-                     .input_channels = input[3],
+                     .input_channels = input[-1],
                      .activation = op.activation};
 }
 
-Result<Convolution> describe(const Conv2D& op, const Shape& input, const Shape& filter) {
-  TANDEM_ASSIGN(Convolution conv, slide_filter(op, input, filter));
+Result<Convolution> describe_grouped(const auto& op, int rank, const Shape& input, const Shape& filter) {
+  TANDEM_ASSIGN(Convolution conv, slide_filter(op, rank, input, filter));
   conv.output_channels = filter[0];
-  conv.groups = input[3] / filter[3];
-  if (input[3] % filter[3] != 0 || filter[0] % conv.groups != 0) {
+  conv.groups = input[-1] / filter[-1];
+  if (input[-1] % filter[-1] != 0 || filter[0] % conv.groups != 0) {
     return invalid("the filter ", filter, " does not divide the channels of the input ", input, " into equal groups");
   }
   return conv;
 }
 
+Result<Convolution> describe(const Conv2D& op, const Shape& input, const Shape& filter) {
+  return describe_grouped(op, 4, input, filter);
+}
+Result<Convolution> describe(const Conv3D& op, const Shape& input, const Shape& filter) {
+  return describe_grouped(op, 5, input, filter);
+}
+
 Result<Convolution> describe(const DepthwiseConv2D& op, const Shape& input, const Shape& filter) {
-  TANDEM_ASSIGN(Convolution conv, slide_filter(op, input, filter));
+  TANDEM_ASSIGN(Convolution conv, slide_filter(op, 4, input, filter));
   if (filter[0] != 1 || filter[3] % input[3] != 0) {
     return invalid("the filter ", filter, " must be [1,KH,KW,a multiple of ", input[3], "] for the input ", input);
   }
@@ -46,34 +61,76 @@ Result<Convolution> describe(const DepthwiseConv2D& op, const Shape& input, cons
   return conv;
 }
 
+Result<Convolution> describe_batched(const FullyConnected& op, const Shape& input, const Shape& weights) {
+  if (input.rank() != weights.rank() || input[-1] != weights[-1] ||
+      !std::equal(input.begin(), input.end() - 2, weights.begin())) {
+    return invalid("the input ", input, " and the weights ", weights, " must differ only on the next to last axis");
+  }
+  return Convolution{.batch = static_cast<int32_t>(input.elements(0, input.rank() - 2)),
+                     .height = {.input = input[-2], .output = input[-2]},
+                     .input_channels = weights[-1],
+                     .output_channels = weights[-2],
+                     .filter_per_image = true,
+                     .activation = op.activation};
+}
+
 Result<Convolution> describe(const FullyConnected& op, const Shape& input, const Shape& weights) {
-  if (weights.rank() != 2 || weights.elements() == 0)
-    return invalid("the weights ", weights, " must have 2 axes, none empty");
+  if (weights.rank() < 2 || weights[-1] == 0 || weights[-2] == 0) {
+    return invalid("the weights ", weights, " must end in 2 axes, neither empty");
+  }
+  if (weights.rank() > 2) return describe_batched(op, input, weights);
   const bool fits = op.keep_dims ? input.rank() > 0 && input[-1] == weights[1] : input.elements() % weights[1] == 0;
-  if (!fits)
+  if (!fits) {
     return invalid("the input ", input, " is not made of rows of ", weights[1], ", as the weights ", weights, " need");
+  }
   return Convolution{.batch = static_cast<int32_t>(input.elements() / weights[1]),
                      .input_channels = weights[1],
                      .output_channels = weights[0],
                      .activation = op.activation};
 }
 
+struct Types {
+  DataType input, filter, bias;
+  ConvArithmetic arithmetic;
+};
+
+constexpr Types kTypes[] = {
+    {DataType::f32, DataType::f32, DataType::f32, ConvArithmetic::f32},
+    {DataType::f32, DataType::i8, DataType::f32, ConvArithmetic::hybrid},
+    {DataType::f16, DataType::f16, DataType::f16, ConvArithmetic::f16},
+    {DataType::u8, DataType::u8, DataType::i32, ConvArithmetic::int8},
+    {DataType::i8, DataType::i8, DataType::i32, ConvArithmetic::int8},
+    {DataType::i16, DataType::i8, DataType::i64, ConvArithmetic::int16},
+};
+
+const Types* find_types(const TensorInfo& input, const TensorInfo& filter) {
+  for (const Types& types : kTypes) {
+    if (types.input == input.type && types.filter == filter.type) return &types;
+  }
+  return nullptr;
+}
+
 Status check_quantization(const Convolution& conv, const TensorInfo& input, const TensorInfo& filter,
                           const TensorInfo& output) {
-  if (!is_quantized(input) || !is_quantized(filter) || !is_quantized(output)) {
-    return invalid("the input, filter and output of ", input.type, " each need a scale and zero point");
+  if (!is_quantized(filter) || (!is_float(input.type) && (!is_quantized(input) || !is_quantized(output)))) {
+    return invalid("an integer input, filter and output each need a scale and zero point");
   }
   if (input.quantization.is_per_channel() || output.quantization.is_per_channel()) {
     return invalid("only the filter may have a scale for each channel");
   }
-  const int channel_axis = conv.depthwise ? 3 : 0;
+  const int channel_axis = conv.depthwise ? 3 : conv.filter_per_image ? filter.shape.rank() - 2 : 0;
   if (filter.quantization.is_per_channel() &&
       (filter.type != DataType::i8 || filter.quantization.axis() != channel_axis)) {
     return invalid("a filter with a scale for each channel must be int8, with the scales along axis ", channel_axis);
   }
-  return {};
+  if (input.type != filter.type && filter.quantization.zero_point() != 0) {
+    return unsupported("with ", input.type, " input, the filter's zero point must be 0");
+  }
+  TANDEM_TRY(check_symmetric(input));
+  return check_symmetric(output);
 }
 
+/// Leaves the output's shape as [N,D,H,W,O].
 Status infer_any(const auto& op, std::span<const Operand> inputs, TensorInfo& output) {
   const TensorInfo& input = inputs[0].info;
   const TensorInfo& filter = inputs[kFilterInput].info;
@@ -81,38 +138,48 @@ Status infer_any(const auto& op, std::span<const Operand> inputs, TensorInfo& ou
   TANDEM_TRY(check_activation(op.activation));
 
   if (output.type == DataType::none) output.type = input.type;
-  if ((input.type != DataType::f32 && !is_8bit(input.type)) || filter.type != input.type || output.type != input.type) {
-    return unsupported("the input, filter and output must be all float32, all int8 or all uint8, not ", input.type,
-                       ", ", filter.type, " and ", output.type);
+  const Types* const types = find_types(input, filter);
+  if (types == nullptr || output.type != input.type) {
+    return unsupported(input.type, " input, ", filter.type, " filter and ", output.type, " output do not combine");
   }
-  if (is_8bit(input.type)) TANDEM_TRY(check_quantization(conv, input, filter, output));
+  if (!is_float(filter.type)) TANDEM_TRY(check_quantization(conv, input, filter, output));
 
   if (inputs.size() > kBiasInput && inputs[kBiasInput].info.type != DataType::none) {
     const TensorInfo& bias = inputs[kBiasInput].info;
-    const DataType type = is_float(input.type) ? DataType::f32 : DataType::i32;
-    if (bias.type != type || bias.shape.elements() != conv.output_channels) {
-      return invalid("the bias must be ", type, " [", conv.output_channels, "], not ", bias);
+    const bool has_type = bias.type == types->bias || (types->bias == DataType::i64 && bias.type == DataType::i32);
+    if (!has_type || bias.shape.elements() != conv.output_channels) {
+      return invalid("the bias must be ", types->bias, " [", conv.output_channels, "], not ", bias);
     }
   }
-  output.shape = {conv.batch, conv.height.output, conv.width.output, conv.output_channels};
+  output.shape = {conv.batch, conv.depth.output, conv.height.output, conv.width.output, conv.output_channels};
+  return {};
+}
+
+Status infer_planar(const auto& op, std::span<const Operand> inputs, TensorInfo& output) {
+  TANDEM_TRY(infer_any(op, inputs, output));
+  output.shape = {output.shape[0], output.shape[2], output.shape[3], output.shape[4]};
   return {};
 }
 
 }  // namespace
 
 Status infer(const Conv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  return infer_planar(op, inputs, outputs[0]);
+}
+
+Status infer(const Conv3D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_any(op, inputs, outputs[0]);
 }
 
 Status infer(const DepthwiseConv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
-  return infer_any(op, inputs, outputs[0]);
+  return infer_planar(op, inputs, outputs[0]);
 }
 
 Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(infer_any(op, inputs, outputs[0]));
   Shape& shape = outputs[0].shape;
   const int32_t channels = shape[-1];
-  shape = op.keep_dims ? inputs[0].info.shape : Shape{shape[0], channels};
+  shape = op.keep_dims || inputs[kFilterInput].info.shape.rank() > 2 ? inputs[0].info.shape : Shape{shape[0], channels};
   shape[-1] = channels;
   return {};
 }
@@ -121,8 +188,13 @@ Convolution convolution_of(const Operation& operation) {
   const Shape& input = operation.input().shape;
   const Shape& filter = operation.input(kFilterInput).shape;
   if (const auto* op = std::get_if<Conv2D>(operation.op)) return *describe(*op, input, filter);
+  if (const auto* op = std::get_if<Conv3D>(operation.op)) return *describe(*op, input, filter);
   if (const auto* op = std::get_if<DepthwiseConv2D>(operation.op)) return *describe(*op, input, filter);
   return *describe(std::get<FullyConnected>(*operation.op), input, filter);
+}
+
+ConvArithmetic convolution_arithmetic(const Operation& operation) {
+  return find_types(operation.input(), operation.input(kFilterInput))->arithmetic;
 }
 
 Multiplier channel_multiplier(const Operation& operation, int32_t channel) {

@@ -38,8 +38,25 @@ struct Padding {
   int32_t left = 0, right = 0;
 };
 
+// Convolutions and dense layers take these types, and the output has the input's:
+//
+//   input            filter                               bias
+//   float32          float32, or symmetric int8           float32
+//   float16          float16                              float16, and the sums are float16 too
+//   uint8            uint8                                int32
+//   int8             int8, with one scale or per channel  int32
+//   symmetric int16  symmetric int8                       int64 or int32
+
 /// input [N,H,W,C], filter [O,KH,KW,C/groups], (bias [O]) -> [N,OH,OW,O]. The filter's shape gives the groups.
 struct Conv2D {
+  Extent stride;
+  Extent dilation;
+  Padding padding;
+  Activation activation;
+};
+
+/// input [N,D,H,W,C], filter [O,KD,KH,KW,C/groups], (bias [O]) -> [N,OD,OH,OW,O].
+struct Conv3D {
   Extent stride;
   Extent dilation;
   Padding padding;
@@ -55,6 +72,8 @@ struct DepthwiseConv2D {
 };
 
 /// input of rows * K elements, weights [O,K], (bias [O]) -> [rows,O].
+/// Weights of higher rank make it a batched matrix product: [batches...,rows,K], [batches...,O,K] ->
+/// [batches...,rows,O].
 struct FullyConnected {
   /// Takes [...,K] to [...,O] instead of flattening the leading axes.
   bool keep_dims = false;
@@ -186,8 +205,8 @@ struct PrepareFrame {
   std::array<float, 3> deviation{1, 1, 1};
 };
 
-using Op =
-    std::variant<Conv2D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape, Permute, Quantize,
-                 Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax, ConvertColour, PrepareFrame>;
+using Op = std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape,
+                        Permute, Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax,
+                        ConvertColour, PrepareFrame>;
 
 }  // namespace tandem

@@ -1,61 +1,88 @@
 #include "core/ops/convolution.h"
 
-#include "core/ops/quantize.h"
 #include "runtime/reference/operators.h"
 
 namespace tandem::reference {
 namespace {
 
-/// The sum of (x - its zero point) * (w - its zero point) for one channel of the output pixel {batch, y, x}.
-template <class T, class Sum>
-Sum sum_of_products(const Convolution& conv, const Elements& input, const Elements& filter, const Coordinates& pixel,
-                    int32_t channel) {
-  const Sum input_zero = input.info().quantization.zero_point();
-  const Sum filter_zero = filter.info().quantization.zero_point();
-  const int32_t depth = conv.group_inputs();
-  const int32_t first_input = channel / conv.group_outputs() * depth;
-  Sum sum = 0;
-  for (int32_t tap_y = 0; tap_y < conv.height.taps; ++tap_y) {
-    for (int32_t tap_x = 0; tap_x < conv.width.taps; ++tap_x) {
-      const int32_t y = conv.height.position(pixel[1], tap_y);
-      const int32_t x = conv.width.position(pixel[2], tap_x);
-      if (!conv.height.is_inside(y) || !conv.width.is_inside(x)) continue;
-      const int32_t cell = (pixel[0] * conv.height.input + y) * conv.width.input + x;
-      const T* values = input.as<T>() + cell * conv.input_channels + first_input;
-      const T* weights = filter.as<T>() + conv.filter_index(channel, tap_y * conv.width.taps + tap_x, 0);
-      for (int32_t i = 0; i < depth; ++i) sum += (values[i] - input_zero) * (weights[i] - filter_zero);
-    }
+/// Calls add(input index, filter index) for each product of one channel of the output pixel {batch, z, y, x}.
+void each_product(const Convolution& conv, const Coordinates& pixel, int32_t channel, const auto& add) {
+  const int32_t first_input = channel / conv.group_outputs() * conv.group_inputs();
+  const size_t first_weight = conv.filter_per_image ? pixel[0] * conv.filter_elements() : 0;
+  for (int32_t tap = 0; tap < conv.taps(); ++tap) {
+    const int32_t z = conv.depth.position(pixel[1], tap / conv.width.taps / conv.height.taps);
+    const int32_t y = conv.height.position(pixel[2], tap / conv.width.taps % conv.height.taps);
+    const int32_t x = conv.width.position(pixel[3], tap % conv.width.taps);
+    if (!conv.depth.is_inside(z) || !conv.height.is_inside(y) || !conv.width.is_inside(x)) continue;
+    const int32_t cell = ((pixel[0] * conv.depth.input + z) * conv.height.input + y) * conv.width.input + x;
+    const size_t value = cell * conv.input_channels + first_input;
+    const size_t weight = first_weight + conv.filter_index(channel, tap, 0);
+    for (int32_t i = 0, count = conv.group_inputs(); i < count; ++i) add(value + i, weight + i);
   }
+}
+
+/// The sum of (x - its zero point) * (w - its zero point).
+template <class X, class W>
+int64_t integer_sum(const Convolution& conv, const Task& task, const Coordinates& pixel, int32_t channel) {
+  const Elements input = task.input();
+  const Elements filter = task.input(kFilterInput);
+  const int64_t input_zero = input.info().quantization.zero_point();
+  const int64_t filter_zero = filter.info().quantization.zero_point();
+  int64_t sum = 0;
+  each_product(conv, pixel, channel,
+               [&](size_t x, size_t w) { sum += (input.as<X>()[x] - input_zero) * (filter.as<W>()[w] - filter_zero); });
   return sum;
 }
 
-void convolve(const Task& task) {
-  const Operation& operation = task.operation();
-  const Convolution conv = convolution_of(operation);
+int64_t integer_result(const Convolution& conv, const Task& task, const Coordinates& pixel, int32_t channel,
+                       Multiplier multiplier) {
+  int64_t bias = 0;
+  if (task.operation().has_input(kBiasInput)) {
+    const Elements biases = task.input(kBiasInput);
+    bias = biases.info().type == DataType::i64
+               ? std::clamp(biases.as<int64_t>()[channel], -kLargestWideSum, kLargestWideSum)
+               : biases.integer(channel);
+  }
+  const TensorInfo& output = task.operation().output();
+  if (output.type == DataType::i16)
+    return rescale_wide(bias + integer_sum<int16_t, int8_t>(conv, task, pixel, channel), to_wide(multiplier));
+  const auto sum = output.type == DataType::u8 ? integer_sum<uint8_t, uint8_t> : integer_sum<int8_t, int8_t>;
+  return int64_t{output.quantization.zero_point()} +
+         rescale(static_cast<int32_t>(bias + sum(conv, task, pixel, channel)), multiplier);
+}
+
+float real_result(const Convolution& conv, const Task& task, const Coordinates& pixel, int32_t channel) {
   const Elements input = task.input();
   const Elements filter = task.input(kFilterInput);
-  const Elements output = task.output();
-  const bool has_bias = operation.has_input(kBiasInput);
-  const Shape pixels{conv.batch, conv.height.output, conv.width.output};
-  const Indices share = task.share(conv.output_channels);
-  const auto integer_sum =
-      input.info().type == DataType::u8 ? sum_of_products<uint8_t, int64_t> : sum_of_products<int8_t, int64_t>;
+  double sum = task.operation().has_input(kBiasInput) ? task.input(kBiasInput).real(channel) : 0;
+  if (filter.info().type == DataType::f32) {
+    each_product(conv, pixel, channel,
+                 [&](size_t x, size_t w) { sum += double{input.as<float>()[x]} * filter.as<float>()[w]; });
+  } else if (filter.info().type == DataType::f16) {
+    each_product(conv, pixel, channel, [&](size_t x, size_t w) { sum += double{input.real(x)} * filter.real(w); });
+  } else {
+    const double scale = filter.info().quantization.scale(channel);
+    each_product(conv, pixel, channel,
+                 [&](size_t x, size_t w) { sum += input.as<float>()[x] * scale * filter.as<int8_t>()[w]; });
+  }
+  return static_cast<float>(sum);
+}
 
+void convolve(const Task& task) {
+  const Convolution conv = convolution_of(task.operation());
+  const Elements output = task.output();
+  const Shape pixels{conv.batch, conv.depth.output, conv.height.output, conv.width.output};
+  const IntRange range = activation_range(conv.activation, output.info());
   for (int32_t channel = 0; channel < conv.output_channels; ++channel) {
-    const Requantization requantize{.multiplier = channel_multiplier(operation, channel),
-                                    .output_zero_point = output.info().quantization.zero_point(),
-                                    .range = activation_range(conv.activation, output.info())};
-    for (const int64_t pixel : share) {
+    const Multiplier multiplier = channel_multiplier(task.operation(), channel);
+    for (const int64_t pixel : task.share(conv.output_channels)) {
       const Coordinates at = coordinates_of(pixel, pixels);
       const int64_t index = pixel * conv.output_channels + channel;
-      if (is_float(input.info().type)) {
-        const double bias = has_bias ? task.input(kBiasInput).real(channel) : 0;
-        const double sum = bias + sum_of_products<float, double>(conv, input, filter, at, channel);
-        output.set_real(index, activate(static_cast<float>(sum), conv.activation));
+      if (is_float(output.info().type)) {
+        output.set_real(index, activate(real_result(conv, task, at, channel), conv.activation));
       } else {
-        const int64_t bias = has_bias ? task.input(kBiasInput).integer(channel) : 0;
-        output.set_integer(index,
-                           requantize(static_cast<int32_t>(bias + integer_sum(conv, input, filter, at, channel))));
+        output.set_integer(
+            index, std::clamp<int64_t>(integer_result(conv, task, at, channel, multiplier), range.min, range.max));
       }
     }
   }
@@ -64,6 +91,7 @@ void convolve(const Task& task) {
 }  // namespace
 
 void compute(const Conv2D& /*op*/, const Task& task) { convolve(task); }
+void compute(const Conv3D& /*op*/, const Task& task) { convolve(task); }
 void compute(const DepthwiseConv2D& /*op*/, const Task& task) { convolve(task); }
 void compute(const FullyConnected& /*op*/, const Task& task) { convolve(task); }
 

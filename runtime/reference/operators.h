@@ -7,6 +7,7 @@
 namespace tandem::reference {
 
 void compute(const Conv2D& op, const Task& task);
+void compute(const Conv3D& op, const Task& task);
 void compute(const DepthwiseConv2D& op, const Task& task);
 void compute(const FullyConnected& op, const Task& task);
 

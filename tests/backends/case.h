@@ -68,6 +68,8 @@ struct Case {
   std::vector<Step> steps;
   /// The attributes, for a failure's report.
   std::string note;
+  /// A backend need not have a kernel for it. Half-precision sums are only offered where the hardware has them.
+  bool optional = false;
 };
 using Cases = std::vector<Case>;
 

@@ -10,6 +10,18 @@ namespace {
 
 constexpr DataType kTypes[] = {DataType::f32, DataType::i8, DataType::u8};
 
+struct Types {
+  DataType input, filter, bias;
+};
+
+/// The types that fewer models use, which get a sample of the shapes.
+constexpr Types kRarerTypes[] = {
+    {DataType::f32, DataType::i8, DataType::f32},
+    {DataType::f16, DataType::f16, DataType::f16},
+    {DataType::i16, DataType::i8, DataType::i64},
+    {DataType::i16, DataType::i8, DataType::i32},
+};
+
 /// What a quantized layer's values and scales put under stress.
 enum class Stress : uint8_t {
   none,
@@ -18,7 +30,7 @@ enum class Stress : uint8_t {
   wild_scales,  ///< Multipliers from below 2^-32 to far above 1.
 };
 
-enum class Kind : uint8_t { dense, depthwise, fully_connected };
+enum class Kind : uint8_t { dense, volume, depthwise, fully_connected, matrix_product };
 
 struct Layer {
   Kind kind = Kind::dense;
@@ -31,8 +43,24 @@ struct Layer {
 
 Shape filter_shape(const Layer& layer) {
   if (layer.kind == Kind::fully_connected) return {layer.outputs, layer.input[-1]};
+  if (layer.kind == Kind::matrix_product) {
+    Shape shape = layer.input;
+    shape[-2] = layer.outputs;
+    return shape;
+  }
+  if (layer.kind == Kind::volume)
+    return {layer.outputs, layer.taps.depth, layer.taps.height, layer.taps.width, layer.input[4] / layer.groups};
   if (layer.kind == Kind::depthwise) return {1, layer.taps.height, layer.taps.width, layer.outputs};
   return {layer.outputs, layer.taps.height, layer.taps.width, layer.input[3] / layer.groups};
+}
+
+int channel_axis(const Layer& layer) {
+  return layer.kind == Kind::depthwise ? 3 : layer.kind == Kind::matrix_product ? layer.input.rank() - 2 : 0;
+}
+
+double depth_of(const Layer& layer) {
+  const Shape filter = filter_shape(layer);
+  return layer.kind == Kind::matrix_product ? filter[-1] : static_cast<double>(filter.elements()) / layer.outputs;
 }
 
 /// The typical size of a sum of `depth` products, each input less its zero point.
@@ -64,7 +92,7 @@ void quantize_step(Random& random, const Layer& layer, Step& step) {
   Input& input = step.inputs[0];
   Input& filter = step.inputs[1];
   const DataType type = input.info.type;
-  const bool symmetric = type == DataType::i8 && !random.one_in(5);
+  const bool symmetric = type == DataType::i16 || (type == DataType::i8 && !random.one_in(5));
   input.info = quantized(random, type, input.info.shape);
   step.output = quantized(random, type);
   filter.info.quantization = symmetric ? Quantization(1, 0) : quantized(random, type).quantization;
@@ -76,49 +104,72 @@ void quantize_step(Random& random, const Layer& layer, Step& step) {
     std::ranges::replace(filter.special, -128, -127);
   }
 
-  const double sum = typical_sum(input, filter, static_cast<double>(filter.info.shape.elements()) / layer.outputs);
+  const double sum = typical_sum(input, filter, depth_of(layer));
   step.inputs[2].interval = {-sum, sum};
+  const double steps = type == DataType::i16 ? 256 : 1;
   const auto scale = [&] {
     const double wild = stress == Stress::wild_scales ? random.pick({1e-13, 1e-7, 1.0, 1.0, 1e4, 1e9}) : 1;
-    const double multiplier = random.real(20, 90) / sum * wild;
+    const double multiplier = random.real(20, 90) * steps / sum * wild;
     return static_cast<float>(multiplier * step.output.quantization.scale() / input.info.quantization.scale());
   };
   if (symmetric && !random.one_in(4)) {
     std::vector<float> scales(layer.outputs);
     std::ranges::generate(scales, scale);
-    filter.info.quantization = Quantization::per_channel(scales, layer.kind == Kind::depthwise ? 3 : 0);
+    filter.info.quantization = Quantization::per_channel(scales, channel_axis(layer));
   } else {
     filter.info.quantization = {scale(), filter.info.quantization.zero_point()};
   }
   if (stress == Stress::extremes) input.interval = filter.interval = std::nullopt;
 }
 
-Case make_case(Random& random, DataType type, const Layer& layer) {
+void quantize_hybrid_filter(Random& random, const Layer& layer, double reach, Input& filter) {
+  std::vector<float> scales(layer.outputs);
+  std::ranges::generate(scales, [&] { return random.real(reach / 256, reach / 128); });
+  filter.info.quantization =
+      random.one_in(3) ? Quantization(scales[0], 0) : Quantization::per_channel(scales, channel_axis(layer));
+}
+
+Case make_case(Random& random, const Types& types, const Layer& layer) {
+  const DataType type = types.input;
   const Activation activation = any_activation(random);
-  Step step{
-      .inputs = {{.info = {type, layer.input}},
-                 {.info = {type, filter_shape(layer)}, .constant = !random.one_in(8)},
-                 {.info = {is_float(type) ? type : DataType::i32, {layer.outputs}}, .constant = !random.one_in(10)}}};
-  if (is_float(type)) {
-    // As in a trained layer, the results are about as large as the inputs, so that activations clamp only some.
-    const double reach = std::sqrt(3.0 * layer.outputs / static_cast<double>(filter_shape(layer).elements()));
+  Step step{.inputs = {{.info = {type, layer.input}},
+                       {.info = {types.filter, filter_shape(layer)}, .constant = !random.one_in(8)},
+                       {.info = {types.bias, {layer.outputs}}, .constant = !random.one_in(10)}}};
+  // As in a trained layer, the results are about as large as the inputs, so that activations clamp only some.
+  const double reach = std::sqrt(3 / depth_of(layer));
+  if (types.filter == DataType::f32) {
     step.inputs[1].interval = {-reach, reach};
+  } else if (type == DataType::f32) {
+    quantize_hybrid_filter(random, layer, reach, step.inputs[1]);
+  } else if (type == DataType::f16) {
+    // Sums of small whole numbers are exact in half precision, in any order.
+    for (Input& input : step.inputs) input.special = {-2, -1, 0, 1, 2};
   } else {
     quantize_step(random, layer, step);
   }
   if (random.one_in(8)) step.inputs[2] = {};
   if (random.one_in(16)) step.inputs.pop_back();
-  if (random.one_in(4)) {
+  if (layer.kind != Kind::matrix_product && random.one_in(4)) {
     step.inputs[0].resized = grown(layer.input, random.between(0, layer.input.rank() - 2), random.between(1, 3));
   }
   switch (layer.kind) {
     case Kind::dense: step.op = Conv2D{layer.stride, layer.dilation, layer.padding, activation}; break;
     case Kind::depthwise: step.op = DepthwiseConv2D{layer.stride, layer.dilation, layer.padding, activation}; break;
+    case Kind::volume: step.op = Conv3D{layer.stride, layer.dilation, layer.padding, activation}; break;
+    case Kind::matrix_product:
     case Kind::fully_connected: step.op = FullyConnected{random.one_in(2), activation}; break;
   }
   return {{step},
           concat("stride ", describe(layer.stride), " dilation ", describe(layer.dilation), " padding ",
-                 describe(layer.padding), " activation ", describe(activation))};
+                 describe(layer.padding), " activation ", describe(activation)),
+          type == DataType::f16 || type != types.filter || layer.kind == Kind::volume ||
+              layer.kind == Kind::matrix_product};
+}
+
+Types usual_types(DataType type) { return {type, type, is_float(type) ? type : DataType::i32}; }
+
+Case make_case(Random& random, DataType type, const Layer& layer) {
+  return make_case(random, usual_types(type), layer);
 }
 
 /// A square window with `same` padding, as most models have.
@@ -143,6 +194,27 @@ Layer odd_layer(Random& random, Kind kind, int32_t channels, int32_t outputs) {
   layer.input = {random.pick({1, 1, 2, 3}), size(&Extent::height, layer.padding.top + layer.padding.bottom),
                  size(&Extent::width, layer.padding.left + layer.padding.right), channels};
   return layer;
+}
+
+Layer volume_layer(Random& random) {
+  const int32_t groups = random.pick({1, 1, 2});
+  Layer layer = odd_layer(random, Kind::volume, groups * random.between(1, 8), groups * random.between(1, 18));
+  layer.groups = groups;
+  layer.taps.depth = random.between(1, 3);
+  layer.stride.depth = random.between(1, 2);
+  layer.dilation.depth = random.between(1, 2);
+  if (!layer.padding.same) layer.padding.front = random.between(0, 1);
+  const Shape& plane = layer.input;
+  layer.input = {plane[0], (layer.taps.depth - 1) * layer.dilation.depth + random.between(1, 3), plane[1], plane[2],
+                 plane[3]};
+  return layer;
+}
+
+Layer matrix_product_layer(Random& random) {
+  Shape input = random.one_in(2) ? Shape{3} : Shape{2, random.between(1, 2)};
+  input.push_back(random.between(1, 14));
+  input.push_back(edgy_size(random));
+  return {.kind = Kind::matrix_product, .input = input, .outputs = edgy_size(random)};
 }
 
 /// What models do next with a convolution's result. `shape` is that result's.
@@ -193,6 +265,16 @@ Cases convolution_cases(Random& random) {
     add(common_layer(Kind::dense, {1, 37, 45, 3}, 32, 3, 2));
     add(common_layer(Kind::dense, {1, 10, 11, 32}, 36, 3, 1));
     add(common_layer(Kind::dense, {1, 3, 2, 260}, 33, 3, 1));
+    for (int i = 0; i < 6; ++i) add(volume_layer(random));
+  }
+  for (const Types& types : kRarerTypes) {
+    const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, types, layer)); };
+    for (int i = 0; i < 8; ++i) {
+      add(common_layer(Kind::dense, {1, 2, random.between(1, 9), edgy_size(random)}, edgy_size(random),
+                       i % 4 == 0 ? 3 : 1, 1));
+      add(odd_layer(random, Kind::dense, random.between(1, 9), random.between(1, 18)));
+    }
+    add(volume_layer(random));
   }
   return cases;
 }
@@ -216,6 +298,14 @@ Cases depthwise_cases(Random& random) {
       add(common_layer(Kind::depthwise, {1, 12, 14, 48}, 48, 5, stride));
     }
   }
+  for (const Types& types : kRarerTypes) {
+    for (int i = 0; i < 12; ++i) {
+      const int32_t channels = edgy_size(random);
+      const Layer common = common_layer(Kind::depthwise, {1, 3, random.between(1, 9), channels}, channels,
+                                        i % 2 == 0 ? 3 : 5, 1 + i / 2 % 2);
+      cases.push_back(make_case(random, types, i < 8 ? common : odd_layer(random, Kind::depthwise, 1 + i % 3, 6)));
+    }
+  }
   return cases;
 }
 
@@ -230,6 +320,15 @@ Cases fully_connected_cases(Random& random) {
     add({1, 1280}, 257);
     add({3, 4099}, 19);
     add({9, 300}, 131);
+    for (int i = 0; i < 8; ++i) cases.push_back(make_case(random, type, matrix_product_layer(random)));
+  }
+  for (const Types& types : kRarerTypes) {
+    for (const int32_t depth : {5, 64, 301, 1100}) {
+      cases.push_back(make_case(
+          random, types,
+          {.kind = Kind::fully_connected, .input = {random.pick({1, 6}), depth}, .outputs = edgy_size(random)}));
+    }
+    cases.push_back(make_case(random, types, matrix_product_layer(random)));
   }
   return cases;
 }

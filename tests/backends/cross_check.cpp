@@ -190,7 +190,7 @@ Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Cas
   for (const auto& backend : backends) {
     for (int choice = 0;; ++choice) {
       const Result<Selection> selection = select_without_allocating(*backend, instances[0]->chain(), choice);
-      if (choice > 0 && selection.status().code() == StatusCode::unsupported) break;
+      if ((choice > 0 || recipe.optional) && selection.status().code() == StatusCode::unsupported) break;
       const Status status = selection.ok() ? check_kernel(*backend, *selection, instances, random) : selection.status();
       const std::string_view kernel = selection.ok() ? selection->kernel : "no kernel";
       if (!status.ok())

@@ -9,7 +9,7 @@ namespace {
 
 size_t size_of(DepthwiseWeights weights) {
   if (weights == DepthwiseWeights::f32) return 4;
-  return weights == DepthwiseWeights::i16 ? 2 : 1;
+  return weights == DepthwiseWeights::i8 || weights == DepthwiseWeights::i8_offsets ? 1 : 2;
 }
 
 /// The lane, counted across a block's four vectors, that holds the block's channel `index`.
@@ -27,8 +27,9 @@ DepthwisePacker::DepthwisePacker(const Operation& operation, const DepthwiseKern
       group_bytes_(layout_.channels *
                    (layout_.group * weight_bytes_ + (layout_.weights == DepthwiseWeights::i8_offsets ? 1 : 0))),
       block_bytes_(group_bytes_ * groups_per_column_ * facts_.conv.width.taps +
-                   layout_.channels * (facts_.is_float() ? 4 : 12)) {
-  if (!facts_.is_float()) zero_point_ = flipped_zero_point(operation.input(), layout_.unsigned_input);
+                   layout_.channels * (facts_.bias_bytes() + facts_.scale_bytes())) {
+  if (facts_.arithmetic == ConvArithmetic::int8)
+    zero_point_ = flipped_zero_point(operation.input(), layout_.unsigned_input);
 }
 
 size_t DepthwisePacker::bytes() const { return block_bytes_ * ceil_div(facts_.conv.output_channels, layout_.channels); }
@@ -45,36 +46,48 @@ void DepthwisePacker::pack(FilterValues values, std::byte* packed) const {
 
 void DepthwisePacker::pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const {
   const Convolution& conv = facts_.conv;
-  const uint8_t flip = flip_to(facts_.type, false);
-  uint32_t bias = values.bias_bits(channel);
-  std::byte* group = block + 4 * layout_.channels;
+  uint32_t bias = facts_.bias_bits(values, channel);
+  std::byte* group = block + facts_.bias_bytes() * layout_.channels;
   for (int32_t x = 0; x < conv.width.taps; ++x) {
     for (int32_t top = 0; top < conv.height.taps; top += layout_.group, group += group_bytes_) {
       for (int32_t row = 0; row < std::min(layout_.group, conv.height.taps - top); ++row) {
-        const size_t from = conv.filter_index(channel, (top + row) * conv.width.taps + x, 0);
-        const size_t to = lane * layout_.group + row;
-        if (facts_.is_float()) {
-          reinterpret_cast<float*>(group)[to] = static_cast<const float*>(values.filter)[from];
-          continue;
-        }
-        const auto weight = static_cast<int8_t>(static_cast<const uint8_t*>(values.filter)[from] ^ flip);
-        bias -= zero_point_ * (weight - facts_.zero_point);
-        if (layout_.weights == DepthwiseWeights::i16) {
-          reinterpret_cast<int16_t*>(group)[to] = static_cast<int16_t>(weight - facts_.zero_point);
-        } else {
-          group[to] = static_cast<std::byte>(weight);
-        }
-        if (layout_.weights == DepthwiseWeights::i8_offsets) {
-          group[4 * layout_.channels + to % layout_.channels] = static_cast<std::byte>(-facts_.zero_point);
-        }
+        const int32_t tap = (top + row) * conv.width.taps + x;
+        bias -= zero_point_ * pack_weight(values.filter, channel, tap, group, lane * layout_.group + row);
       }
     }
   }
-  reinterpret_cast<uint32_t*>(block)[lane] = bias;
-  if (facts_.is_float()) return;
-  auto* const scales = reinterpret_cast<int32_t*>(group);
-  scales[lane] = facts_.multipliers[channel].mantissa;
-  scales[layout_.channels + lane] = facts_.multipliers[channel].exponent + layout_.exponent_bias;
+  std::memcpy(block + lane * facts_.bias_bytes(), &bias, facts_.bias_bytes());
+  if (facts_.arithmetic == ConvArithmetic::int16) {
+    reinterpret_cast<WideScale*>(group)[lane] = facts_.wide_scale(values, channel);
+  } else if (facts_.arithmetic == ConvArithmetic::int8) {
+    auto* const scales = reinterpret_cast<int32_t*>(group);
+    scales[lane] = facts_.multipliers[channel].mantissa;
+    scales[layout_.channels + lane] = facts_.multipliers[channel].exponent + layout_.exponent_bias;
+  }
+}
+
+int32_t DepthwisePacker::pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* group,
+                                     size_t place) const {
+  const size_t index = facts_.conv.filter_index(channel, tap, 0);
+  if (is_float(facts_.type)) {
+    std::memcpy(group + place * weight_bytes_, static_cast<const std::byte*>(filter) + index * weight_bytes_,
+                weight_bytes_);
+    return 0;
+  }
+  const auto stored = static_cast<int8_t>(static_cast<const uint8_t*>(filter)[index] ^ flip_to(facts_.type, false));
+  const int32_t weight = stored - facts_.zero_point;
+  if (layout_.weights == DepthwiseWeights::f32) {
+    // A hybrid depthwise filter is too small to be worth keeping as int8.
+    reinterpret_cast<float*>(group)[place] = static_cast<float>(weight) * facts_.quantization.scale(channel);
+  } else if (weight_bytes_ == sizeof(int16_t)) {
+    reinterpret_cast<int16_t*>(group)[place] = static_cast<int16_t>(weight);
+  } else {
+    group[place] = static_cast<std::byte>(stored);
+  }
+  if (layout_.weights == DepthwiseWeights::i8_offsets) {
+    group[layout_.channels * layout_.group + place % layout_.channels] = static_cast<std::byte>(-facts_.zero_point);
+  }
+  return weight;
 }
 
 }  // namespace tandem

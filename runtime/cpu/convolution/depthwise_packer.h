@@ -19,6 +19,8 @@ class DepthwisePacker {
 
  private:
   void pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const;
+  /// Returns an integer weight less its zero point.
+  int32_t pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* group, size_t place) const;
 
   const DepthwiseLayout& layout_;
   FilterFacts facts_;

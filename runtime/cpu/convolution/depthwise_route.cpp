@@ -16,7 +16,7 @@ namespace {
 
 // clang-format off
 constexpr const Table<DepthwiseKernel>* kTables[] = {
-    TANDEM_ON_AARCH64(&neon::kDotDepthwises)
+    TANDEM_ON_AARCH64(&neon::kDotDepthwises, &neon::kFp16Depthwises)
     TANDEM_ON_ARM(&neon::kDepthwises)
     TANDEM_ON_X86(&x86::kAvx512Depthwises, &x86::kAvx2Depthwises)
     &portable::kDepthwises,
@@ -50,7 +50,7 @@ class PlannedDepthwise final : public CpuKernel {
         is_staged_(is_narrow_ || conv_.group_outputs() > 1),
         lines_(round_up(conv_.height.taps, kernel.layout.group)),
         staged_at_(round_up(weights == nullptr ? packer_.bytes() : 0, kHostAlignment)),
-        padding_(line_bytes_ + kSlack, static_cast<std::byte>(input_.quantization.zero_point())) {
+        padding_(line_bytes_ + kSlack, zero_byte(input_)) {
     const size_t window_bytes = pixel_bytes_ * conv_.height.taps * conv_.width.stride;
     const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
     piece_outputs_ = ceil_div(conv_.width.output, pieces);
@@ -63,7 +63,8 @@ class PlannedDepthwise final : public CpuKernel {
  private:
   Status prepare(Window /*rows*/) override {
     if (weights_ == nullptr)
-      packer_.pack({input(kFilterInput), packer_.facts().has_bias ? input(kBiasInput) : nullptr}, shared_scratch());
+      packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
+                   shared_scratch());
     if (is_staged_) stage_input();
     return {};
   }
@@ -74,7 +75,10 @@ class PlannedDepthwise final : public CpuKernel {
     if (conv_.group_outputs() == 1) {
       std::memcpy(staged, input(), input_.bytes());
     } else {
-      const auto repeat = input_.type == DataType::f32 ? repeat_each<float> : repeat_each<uint8_t>;
+      const size_t element = size_of(input_.type);
+      const auto repeat = element == 4   ? repeat_each<float>
+                          : element == 2 ? repeat_each<uint16_t>
+                                         : repeat_each<uint8_t>;
       repeat(input(), input_.shape.elements(), conv_.group_outputs(), staged);
     }
   }
@@ -138,10 +142,12 @@ class PlannedDepthwise final : public CpuKernel {
   std::vector<std::byte> padding_;
 };
 
-bool takes_values(const DepthwiseLayout& layout, const Operation& operation) {
+bool takes_values(const DepthwiseLayout& layout, const Operation& operation, const Convolution& conv) {
   const DataType type = operation.input().type;
-  if (type == DataType::f32 || layout.weights == DepthwiseWeights::f32)
-    return type == DataType::f32 && layout.weights == DepthwiseWeights::f32;
+  if (layout.weights == DepthwiseWeights::f32) return type == DataType::f32;
+  if (layout.weights == DepthwiseWeights::f16) return type == DataType::f16;
+  if (layout.weights == DepthwiseWeights::wide) return type == DataType::i16 && conv.taps() <= kMostWideTaps;
+  if (!is_8bit(type)) return false;
   if (!layout.flips && flip_to(type, layout.unsigned_input) != 0) return false;
   const int32_t zero_point = flipped_zero_point(operation.input(kFilterInput), false);
   if (layout.weights == DepthwiseWeights::i8) return zero_point == 0;
@@ -162,7 +168,7 @@ Choice choose(Chain chain, Selector& selector) {
   // With one input channel it is a plain convolution.
   if (conv.groups == 1) return {};
   const auto matches = [&](const DepthwiseKernel& kernel) {
-    return takes_values(kernel.layout, operation) && takes_window(kernel, operation, conv);
+    return takes_values(kernel.layout, operation, conv) && takes_window(kernel, operation, conv);
   };
   return {selector.find(kTables, matches), PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack};
 }

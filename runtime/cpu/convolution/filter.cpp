@@ -16,7 +16,9 @@ Finish integer_finish(const Operation& operation, const Activation& activation,
   Rounding rounding = range.min == zero_point ? Rounding::rectified : Rounding::shrinking;
   if (std::ranges::any_of(multipliers, [](Multiplier each) { return each.exponent >= 0; }))
     rounding = Rounding::general;
-  return {.rounding = rounding,
+  return {.min = static_cast<float>(range.min),
+          .max = static_cast<float>(range.max),
+          .rounding = rounding,
           .zero_point = as_unsigned(zero_point),
           .low = as_unsigned(range.min),
           .high = as_unsigned(range.max),
@@ -31,9 +33,11 @@ int32_t flipped_zero_point(const TensorInfo& info, bool to_unsigned) {
 
 FilterFacts::FilterFacts(const Operation& operation)
     : conv(convolution_of(operation)),
+      arithmetic(convolution_arithmetic(operation)),
       type(operation.input(kFilterInput).type),
-      has_bias(operation.has_input(kBiasInput)) {
-  if (is_float()) {
+      bias_type(operation.has_input(kBiasInput) ? operation.input(kBiasInput).type : DataType::none),
+      quantization(operation.input(kFilterInput).quantization) {
+  if (is_float(operation.input().type)) {
     finish = {.min = conv.activation.min, .max = conv.activation.max};
     return;
   }
@@ -44,6 +48,27 @@ FilterFacts::FilterFacts(const Operation& operation)
     multipliers[channel] = multiplier.mantissa == 0 ? Multiplier{.exponent = -1} : multiplier;
   }
   finish = integer_finish(operation, conv.activation, multipliers);
+}
+
+uint32_t FilterFacts::bias_bits(FilterValues values, size_t channel) const {
+  if (bias_type == DataType::none || arithmetic == ConvArithmetic::int16) return 0;
+  if (bias_type == DataType::f16) return static_cast<const uint16_t*>(values.bias)[channel];
+  uint32_t bits = 0;
+  std::memcpy(&bits, static_cast<const uint32_t*>(values.bias) + channel, sizeof bits);
+  return bits;
+}
+
+WideScale FilterFacts::wide_scale(FilterValues values, size_t channel) const {
+  int64_t bias = 0;
+  if (bias_type == DataType::i32) bias = static_cast<const int32_t*>(values.bias)[channel];
+  if (bias_type == DataType::i64) bias = static_cast<const int64_t*>(values.bias)[channel];
+  const WideMultiplier multiplier = to_wide(multipliers[channel]);
+  return {std::clamp(bias, -kLargestWideSum, kLargestWideSum), multiplier.mantissa, multiplier.shift};
+}
+
+size_t FilterFacts::scale_bytes() const {
+  if (arithmetic == ConvArithmetic::int16) return sizeof(WideScale);
+  return arithmetic == ConvArithmetic::int8 ? 2 * sizeof(int32_t) : 0;
 }
 
 }  // namespace tandem

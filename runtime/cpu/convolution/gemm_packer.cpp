@@ -33,6 +33,17 @@ uint32_t sum_as_int8(const uint8_t* from, size_t count, size_t step, uint8_t fli
   return sum - 128 * static_cast<uint32_t>(count);
 }
 
+/// Writes `cols` columns, which start `col_step` apart and have elements `step` apart, as rows of `stride`.
+template <class Element>
+void transpose(const void* columns, size_t col_step, size_t step, size_t cols, size_t depth, std::byte* rows,
+               size_t stride) {
+  const auto* const from = static_cast<const Element*>(columns);
+  for (size_t k = 0; k < depth; ++k, rows += stride * sizeof(Element)) {
+    for (size_t col = 0; col < cols; ++col)
+      std::memcpy(rows + col * sizeof(Element), from + col * col_step + k * step, sizeof(Element));
+  }
+}
+
 }  // namespace
 
 GemmPacker::GemmPacker(const Operation& operation, const GemmKernel& kernel)
@@ -40,40 +51,55 @@ GemmPacker::GemmPacker(const Operation& operation, const GemmKernel& kernel)
       facts_(operation),
       depth_(facts_.conv.taps() * facts_.conv.group_inputs()),
       padded_depth_(round_up(depth_, kernel.tile.depth)),
-      blocks_per_group_(ceil_div(facts_.conv.group_outputs(), kernel.tile.cols)),
-      block_bytes_((padded_depth_ * size_of(facts_.type) + (facts_.is_float() ? 4 : 12)) * kernel.tile.cols) {
-  if (facts_.is_float()) return;
+      blocks_per_group_(ceil_div(facts_.conv.group_outputs(), kernel.tile.cols)) {
+  const size_t scale_bytes = facts_.arithmetic == ConvArithmetic::hybrid ? sizeof(float) : facts_.scale_bytes();
+  block_bytes_ = (facts_.bias_bytes() + padded_depth_ * size_of(facts_.type) + scale_bytes) * kernel.tile.cols;
+  if (facts_.arithmetic != ConvArithmetic::int8) return;
   zero_point_ = flipped_zero_point(operation.input(), kernel.form != InputForm::i8);
   unsigned_zero_point_ = flipped_zero_point(operation.input(), true);
 }
 
 void GemmPacker::pack(FilterValues values, std::byte* packed) const {
   const int32_t outputs = facts_.conv.group_outputs();
-  for (int32_t group = 0; group < facts_.conv.groups; ++group) {
-    for (int32_t first = 0; first < outputs; first += kernel_.tile.cols, packed += block_bytes_) {
-      const int cols = std::min(kernel_.tile.cols, outputs - first);
-      if (cols < kernel_.tile.cols || depth_ < padded_depth_) std::memset(packed, 0, block_bytes_);
-      for (int col = 0; col < cols; ++col) pack_column(values, group * outputs + first + col, packed, col);
+  for (int32_t filter = 0; filter < filters(); ++filter) {
+    for (int32_t group = 0; group < facts_.conv.groups; ++group) {
+      for (int32_t first = 0; first < outputs; first += kernel_.tile.cols, packed += block_bytes_) {
+        pack_block(values, group * outputs + first, std::min(kernel_.tile.cols, outputs - first), packed);
+      }
     }
+    values.filter = static_cast<const std::byte*>(values.filter) + facts_.conv.filter_elements() * size_of(facts_.type);
   }
 }
 
-void GemmPacker::pack_column(FilterValues values, int32_t channel, std::byte* block, int col) const {
+void GemmPacker::pack_block(FilterValues values, int32_t first_channel, int cols, std::byte* block) const {
+  const size_t stride = kernel_.tile.cols;
+  if (cols < kernel_.tile.cols || depth_ < padded_depth_) std::memset(block, 0, block_bytes_);
+  for (int col = 0; col < cols; ++col) {
+    const uint32_t bias = facts_.bias_bits(values, first_channel + col);
+    std::memcpy(block + col * facts_.bias_bytes(), &bias, facts_.bias_bytes());
+  }
+  if (facts_.scale_bytes() > 0) {
+    for (int col = 0; col < cols; ++col) pack_integer_column(values, first_channel + col, block, col);
+    return;
+  }
+
+  const Convolution& conv = facts_.conv;
+  const size_t element = size_of(facts_.type);
+  std::byte* const weights = block + stride * facts_.bias_bytes();
+  const auto move = element == 4 ? transpose<uint32_t> : element == 2 ? transpose<uint16_t> : transpose<uint8_t>;
+  move(static_cast<const std::byte*>(values.filter) + conv.filter_index(first_channel, 0, 0) * element,
+       conv.filter_index(1, 0, 0), conv.depthwise ? conv.output_channels : 1, cols, depth_, weights, stride);
+  if (facts_.arithmetic != ConvArithmetic::hybrid) return;
+  auto* const scales = reinterpret_cast<float*>(weights + depth_ * stride);
+  for (int col = 0; col < cols; ++col) scales[col] = facts_.quantization.scale(first_channel + col);
+}
+
+void GemmPacker::pack_integer_column(FilterValues values, int32_t channel, std::byte* block, int col) const {
   const Convolution& conv = facts_.conv;
   const size_t cols = kernel_.tile.cols;
   const size_t first = conv.filter_index(channel, 0, 0);
   const size_t step = conv.depthwise ? conv.output_channels : 1;
-  auto* const biases = reinterpret_cast<uint32_t*>(block);
-  std::byte* const weights = block + 4 * cols;
-  biases[col] = values.bias_bits(channel);
-
-  if (facts_.is_float()) {
-    const float* const from = static_cast<const float*>(values.filter) + first;
-    for (size_t k = 0; k < static_cast<size_t>(depth_); ++k)
-      reinterpret_cast<float*>(weights)[k * cols + col] = from[k * step];
-    return;
-  }
-
+  std::byte* const weights = block + cols * facts_.bias_bytes();
   const uint8_t* const from = static_cast<const uint8_t*>(values.filter) + first;
   const uint8_t flip = flip_to(facts_.type, false);
   const size_t word = kernel_.tile.depth;
@@ -88,8 +114,12 @@ void GemmPacker::pack_column(FilterValues values, int32_t channel, std::byte* bl
     to[k / word * cols * word + k % word] = static_cast<std::byte>(from[k * step] ^ flip);
   }
 
-  biases[col] += static_cast<uint32_t>(facts_.zero_point) * unsigned_zero_point_ * depth_ -
-                 zero_point_ * sum_as_int8(from, depth_, step, flip);
+  if (facts_.arithmetic == ConvArithmetic::int16) {
+    reinterpret_cast<WideScale*>(weights + padded_depth_ * cols)[col] = facts_.wide_scale(values, channel);
+    return;
+  }
+  reinterpret_cast<uint32_t*>(block)[col] += static_cast<uint32_t>(facts_.zero_point) * unsigned_zero_point_ * depth_ -
+                                             zero_point_ * sum_as_int8(from, depth_, step, flip);
   auto* const scales = reinterpret_cast<int32_t*>(weights + padded_depth_ * cols);
   scales[col] = facts_.multipliers[channel].mantissa;
   scales[cols + col] = facts_.multipliers[channel].exponent + kernel_.exponent_bias;

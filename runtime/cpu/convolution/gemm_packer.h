@@ -5,7 +5,7 @@
 
 namespace tandem {
 
-/// Lays a filter out as core/kernels/gemm.h describes, one group after another.
+/// Lays a filter out as core/kernels/gemm.h describes, one group after another, and so one image's after another.
 ///
 /// For 8 bits, with x and w as the kernel sees them and zx and zw their zero points,
 ///
@@ -21,18 +21,21 @@ class GemmPacker {
   int32_t padded_depth() const { return padded_depth_; }
   int32_t blocks_per_group() const { return blocks_per_group_; }
   size_t block_bytes() const { return block_bytes_; }
-  size_t bytes() const { return block_bytes_ * blocks_per_group_ * facts_.conv.groups; }
+  size_t filter_bytes() const { return block_bytes_ * blocks_per_group_ * facts_.conv.groups; }
+  int32_t filters() const { return facts_.conv.filter_per_image ? facts_.conv.batch : 1; }
+  size_t bytes() const { return filter_bytes() * filters(); }
 
   /// Allocates nothing.
   void pack(FilterValues values, std::byte* packed) const;
 
  private:
-  void pack_column(FilterValues values, int32_t channel, std::byte* block, int col) const;
+  void pack_block(FilterValues values, int32_t first_channel, int cols, std::byte* block) const;
+  void pack_integer_column(FilterValues values, int32_t channel, std::byte* block, int col) const;
 
   const GemmKernel& kernel_;
   FilterFacts facts_;
   int32_t depth_, padded_depth_, blocks_per_group_;
-  size_t block_bytes_;
+  size_t block_bytes_ = 0;
   /// The input's, in the kernel's form and as uint8.
   uint32_t zero_point_ = 0, unsigned_zero_point_ = 0;
 };

@@ -18,7 +18,7 @@ namespace {
 
 // clang-format off
 constexpr const Table<GemmKernel>* kTables[] = {
-    TANDEM_ON_AARCH64(&neon::kI8mmGemms, &neon::kDotGemms)
+    TANDEM_ON_AARCH64(&neon::kI8mmGemms, &neon::kDotGemms, &neon::kFp16Gemms)
     TANDEM_ON_ARM(&neon::kGemms)
     TANDEM_ON_X86(&x86::kAvx512Gemms, &x86::kAvx2Gemms)
     &portable::kGemms,
@@ -60,20 +60,22 @@ class PlannedGemm final : public CpuKernel {
 
  private:
   void choose_reach(const TensorInfo& input) {
-    const bool has_form =
-        kernel_.form == InputForm::f32 || kernel_.form == (input.type == DataType::u8 ? InputForm::u8 : InputForm::i8);
     const bool has_whole_taps = conv_.group_inputs() % kernel_.tile.depth == 0;
-    converts_ = !has_form || packer_.facts().zero_point != 0 || (conv_.is_pointwise() && !has_whole_taps);
+    if (is_8bit(input.type)) {
+      const bool has_form = kernel_.form == (input.type == DataType::u8 ? InputForm::u8 : InputForm::i8);
+      converts_ = !has_form || packer_.facts().zero_point != 0 || (conv_.is_pointwise() && !has_whole_taps);
+    }
     const size_t tap_bytes = conv_.group_inputs() * element_;
-    if (conv_.is_pointwise()) {
+    const bool suits_table = kernel_.form != InputForm::wide && input.shape.rank() == 4 &&
+                             tap_bytes >= kLeastIndirectTapBytes && image_pixels() * conv_.taps() <= kMostIndirectTaps;
+    if (conv_.is_pointwise() && (converts_ || has_whole_taps)) {
       reach_ = Reach::direct;
-    } else if (converts_ || !has_whole_taps || tap_bytes < kLeastIndirectTapBytes ||
-               image_pixels() * conv_.taps() > kMostIndirectTaps) {
+    } else if (converts_ || !has_whole_taps || !suits_table) {
       reach_ = Reach::gathered;
     } else {
       reach_ = Reach::indirect;
       offsets_ = make_indirection(conv_, element_);
-      padding_.assign(tap_bytes, static_cast<std::byte>(input.quantization.zero_point()));
+      padding_.assign(tap_bytes, zero_byte(input));
     }
   }
 
@@ -83,8 +85,9 @@ class PlannedGemm final : public CpuKernel {
     const auto most_pixels = static_cast<size_t>(std::min(chunk_pixels_, conv_.output_pixels()));
     converted_stride_ = packer_.padded_depth() * (kernel_.form == InputForm::i16 ? 2 : 1);
     converted_at_ = round_up(reach_ == Reach::gathered ? most_pixels * gatherer_.stride() : 0, kHostAlignment);
-    row_terms_at_ =
-        converted_at_ + round_up(converts_ ? most_pixels * converted_stride_ + kConvertSlack : 0, kHostAlignment);
+    size_t converted_bytes = converts_ ? most_pixels * converted_stride_ : 0;
+    if (is_hybrid()) converted_bytes = (depth_ + size_t{1}) * kernel_.tile.cols * sizeof(float);
+    row_terms_at_ = converted_at_ + round_up(converted_bytes + kConvertSlack, kHostAlignment);
 
     work_ = {
         .units_per_row = conv_.width.output,
@@ -96,20 +99,21 @@ class PlannedGemm final : public CpuKernel {
         .thread_scratch = row_terms_at_ + most_pixels * sizeof(int32_t)};
   }
 
-  int64_t image_pixels() const { return int64_t{conv_.height.output} * conv_.width.output; }
+  int64_t image_pixels() const { return conv_.output_pixels() / conv_.batch; }
 
   Status prepare(Window /*rows*/) override {
     if (weights_ == nullptr)
-      packer_.pack({input(kFilterInput), packer_.facts().has_bias ? input(kBiasInput) : nullptr}, shared_scratch());
+      packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
+                   shared_scratch());
     return {};
   }
 
   void compute(const Task& task) const override {
     const int64_t blocks = packer_.blocks_per_group();
     for (int64_t first = task.units.begin; first < task.units.end;) {
-      // The indirection table serves one image at a time.
+      const bool goes_by_image = reach_ == Reach::indirect || conv_.filter_per_image;
       const int64_t limit =
-          reach_ == Reach::indirect ? std::min(task.units.end, round_up(first + 1, image_pixels())) : task.units.end;
+          goes_by_image ? std::min(task.units.end, round_up(first + 1, image_pixels())) : task.units.end;
       const int64_t even_share =
           round_up(ceil_div(limit - first, ceil_div(limit - first, chunk_pixels_)), kernel_.tile.rows);
       const Window pixels{first, std::min(first + even_share, limit)};
@@ -126,7 +130,8 @@ class PlannedGemm final : public CpuKernel {
     const int64_t first_col = blocks.begin * kernel_.tile.cols;
     const size_t output_stride = conv_.output_channels * element_;
     const size_t corner = pixels.begin * output_stride + (group * conv_.group_outputs() + first_col) * element_;
-    const size_t first_block = group * packer_.blocks_per_group() + blocks.begin;
+    const size_t filter = conv_.filter_per_image ? pixels.begin / image_pixels() : 0;
+    const size_t first_block = (filter * conv_.groups + group) * packer_.blocks_per_group() + blocks.begin;
     GemmArgs args{
         .taps = 1,
         .depth = packer_.padded_depth(),
@@ -140,7 +145,27 @@ class PlannedGemm final : public CpuKernel {
         .finish = finish_};
     const std::byte* const input_end = reach_input(pixels, group, scratch, args);
     if (converts_) convert_input(input_end, scratch, args);
-    kernel_.multiply(args);
+    if (is_hybrid()) {
+      multiply_hybrid(args, scratch + converted_at_);
+    } else {
+      kernel_.multiply(args);
+    }
+  }
+
+  bool is_hybrid() const { return packer_.facts().arithmetic == ConvArithmetic::hybrid; }
+
+  /// Only the block in use is ever held as floats.
+  void multiply_hybrid(const GemmArgs& whole, std::byte* expanded) const {
+    const std::byte* block = whole.weights;
+    for (int col = 0; col < whole.cols; col += kernel_.tile.cols, block += whole.block_bytes) {
+      kernel_.expand(block, depth_, expanded);
+      GemmArgs args = whole;
+      args.weights = expanded;
+      args.cols = std::min(kernel_.tile.cols, whole.cols - col);
+      args.output += col * element_;
+      if (args.residual != nullptr) args.residual += col * element_;
+      kernel_.multiply(args);
+    }
   }
 
   /// Points `args` at the pixels' windows, and returns how far past them it is safe to read.
@@ -152,7 +177,7 @@ class PlannedGemm final : public CpuKernel {
       return scratch + work_.thread_scratch;
     }
     args.input_stride = conv_.input_channels * element_;
-    const size_t image_bytes = args.input_stride * conv_.height.input * conv_.width.input;
+    const size_t image_bytes = args.input_stride * conv_.depth.input * conv_.height.input * conv_.width.input;
     args.input = input() + group * conv_.group_inputs() * element_;
     if (reach_ == Reach::direct) {
       args.input += pixels.begin * args.input_stride;
@@ -204,30 +229,36 @@ class PlannedGemm final : public CpuKernel {
 
   bool converts_ = false;
   int64_t chunk_pixels_ = 0;
-  // A thread's scratch holds a chunk's gathered rows, then its converted rows, then its row terms.
+  // A thread's scratch holds a chunk's gathered rows, then its converted rows or expanded block, then its row terms.
   size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;
 };
 
 /// Whether the next operation only adds another tensor to an unclamped float result.
 bool adds_residual(Chain chain, const Convolution& conv) {
-  if (chain.size() < 2 || chain[0].output().type != DataType::f32 || conv.activation != Activation()) return false;
+  if (chain.size() < 2 || !is_float(chain[0].output().type) || conv.activation != Activation()) return false;
   const auto* binary = std::get_if<Binary>(chain[1].op);
   return binary != nullptr && binary->kind == BinaryKind::add && !chain[1].is_constant(1 - chain[1].chained_input) &&
          chain[1].input(0) == chain[1].input(1) && chain[1].output() == chain[0].output() &&
          output_rows(chain[1]) == output_rows(chain[0]);
 }
 
+bool takes(InputForm form, DataType type) {
+  if (form == InputForm::f32) return type == DataType::f32;
+  if (form == InputForm::f16) return type == DataType::f16;
+  return form == InputForm::wide ? type == DataType::i16 : is_8bit(type);
+}
+
 Choice choose(Chain chain, Selector& selector) {
   const Convolution conv = convolution_of(chain.front());
   if (conv.depthwise && conv.groups > 1) return {};
-  const bool is_float = chain.front().input().type == DataType::f32;
-  return {selector.find(kTables, [&](const GemmKernel& kernel) { return (kernel.form == InputForm::f32) == is_float; }),
+  const DataType type = chain.front().input().type;
+  return {selector.find(kTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
           PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, adds_residual(chain, conv) ? 2 : 1};
 }
 
 }  // namespace
 
-const CpuOperator kGemmOperator{is_one_of<Conv2D, DepthwiseConv2D, FullyConnected>, choose,
+const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose,
                                 [](RowList& rows) { append_rows(kTables, rows); }};
 
 }  // namespace tandem

@@ -31,11 +31,13 @@ std::vector<int32_t> make_indirection(const Convolution& conv, size_t element) {
   offsets.reserve(static_cast<size_t>(conv.height.output) * conv.width.output * conv.taps());
   for (int32_t out_y = 0; out_y < conv.height.output; ++out_y) {
     for (int32_t out_x = 0; out_x < conv.width.output; ++out_x) {
-      for (int32_t tap = 0; tap < conv.taps(); ++tap) {
-        const int32_t y = conv.height.position(out_y, tap / conv.width.taps);
-        const int32_t x = conv.width.position(out_x, tap % conv.width.taps);
-        const bool is_inside = conv.height.is_inside(y) && conv.width.is_inside(x);
-        offsets.push_back(is_inside ? (y * conv.width.input + x) * pixel_bytes : kPaddingTap);
+      for (int32_t tap_y = 0; tap_y < conv.height.taps; ++tap_y) {
+        const int32_t y = conv.height.position(out_y, tap_y);
+        for (int32_t tap_x = 0; tap_x < conv.width.taps; ++tap_x) {
+          const int32_t x = conv.width.position(out_x, tap_x);
+          const bool is_inside = conv.height.is_inside(y) && conv.width.is_inside(x);
+          offsets.push_back(is_inside ? (y * conv.width.input + x) * pixel_bytes : kPaddingTap);
+        }
       }
     }
   }
@@ -56,19 +58,25 @@ PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t ze
 void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const {
   const size_t line_bytes = conv_.width.input * pixel_bytes_;
   const size_t filter_row_bytes = conv_.width.taps * tap_bytes_;
-  const std::byte* const input_end = input + line_bytes * conv_.height.input * conv_.batch;
-  for (int64_t pixel = pixels.begin; pixel < pixels.end;) {
-    const auto line = static_cast<int32_t>(pixel / conv_.width.output);
-    const auto begin = static_cast<int32_t>(pixel % conv_.width.output);
+  const size_t plane_bytes = conv_.height.input * line_bytes;
+  const std::byte* const input_end = input + plane_bytes * conv_.depth.input * conv_.batch;
+  for (auto pixel = static_cast<int32_t>(pixels.begin); pixel < pixels.end;) {
+    const int32_t line = pixel / conv_.width.output;
+    const int32_t plane = line / conv_.height.output;
+    const int32_t begin = pixel % conv_.width.output;
     const auto end = static_cast<int32_t>(std::min<int64_t>(conv_.width.output, begin + pixels.end - pixel));
-    const std::byte* const image = input + line / conv_.height.output * line_bytes * conv_.height.input;
-    for (int32_t tap = 0; tap < conv_.height.taps; ++tap) {
-      const int32_t y = conv_.height.position(line % conv_.height.output, tap);
-      std::byte* const to = rows + tap * filter_row_bytes;
-      if (conv_.height.is_inside(y)) {
-        gather_line(image + y * line_bytes + group * tap_bytes_, input_end, begin, end, to);
-      } else {
-        for (int32_t x = 0; x < end - begin; ++x) std::memset(to + x * stride_, zero_, filter_row_bytes);
+    const std::byte* const image =
+        input + plane / conv_.depth.output * plane_bytes * conv_.depth.input + group * tap_bytes_;
+    std::byte* to = rows;
+    for (int32_t tap_z = 0; tap_z < conv_.depth.taps; ++tap_z) {
+      const int32_t z = conv_.depth.position(plane % conv_.depth.output, tap_z);
+      for (int32_t tap_y = 0; tap_y < conv_.height.taps; ++tap_y, to += filter_row_bytes) {
+        const int32_t y = conv_.height.position(line % conv_.height.output, tap_y);
+        if (conv_.depth.is_inside(z) && conv_.height.is_inside(y)) {
+          gather_line(image + z * plane_bytes + y * line_bytes, input_end, begin, end, to);
+        } else {
+          for (int32_t x = 0; x < end - begin; ++x) std::memset(to + x * stride_, zero_, filter_row_bytes);
+        }
       }
     }
     pixel += end - begin;

@@ -9,7 +9,7 @@
 
 namespace tandem {
 
-/// GemmArgs::offsets for every output pixel of one image.
+/// GemmArgs::offsets for every output pixel of one 2-D image.
 std::vector<int32_t> make_indirection(const Convolution& conv, size_t element);
 
 /// Copies windows into contiguous rows, for taps too thin to be worth a pointer each, such as a photo's three channels,

@@ -1,5 +1,6 @@
 #include "core/kernels/depthwise_template.h"
 #include "core/kernels/gemm_template.h"
+#include "core/kernels/gemm_wide_template.h"
 #include "runtime/cpu/portable/convolution_tables.h"
 #include "runtime/cpu/portable/vectors.h"
 
@@ -12,13 +13,6 @@ struct Int8Vectors : GenericRequantize<Vectors> {
     const Several<I32, 2> wider = widen(wide.part[0] + wide.part[1]);
     return sums + wider.part[0] + wider.part[1];
   }
-
-  /// Adds sixteen products, each of which must fit 16 bits.
-  template <int kVectors>
-  TANDEM_INLINE static void add_products(I32 (&sums)[kVectors], const Several<I16, 2>& a, const Several<I16, 2>& b) {
-    TANDEM_UNROLL
-    for (int i = 0; i < kVectors; ++i) sums[i] += widen(a.part[i / 2] * b.part[i / 2]).part[i % 2];
-  }
 };
 
 struct ProductStep : Int8Step<Int8Vectors, InputForm::i16, int16_t, 2, 4, 1> {
@@ -28,7 +22,10 @@ struct ProductStep : Int8Step<Int8Vectors, InputForm::i16, int16_t, 2, 4, 1> {
     for (ptrdiff_t k = 0; k < depth; ++k, weights += kCols) {
       const auto wide = V::widen(V::load(weights));
       TANDEM_UNROLL
-      for (int r = 0; r < kR; ++r) V::add_products(sums[r], wide, {V::splat(rows[r][k]), V::splat(rows[r][k])});
+      for (int c = 0; c < kC; ++c) {
+        TANDEM_UNROLL
+        for (int r = 0; r < kR; ++r) sums[r][c] += V::widen(wide.part[c / 2]).part[c % 2] * int32_t{rows[r][k]};
+      }
     }
   }
 };
@@ -39,18 +36,22 @@ struct ProductLanes : Int8Lanes<Int8Vectors> {
 
   TANDEM_INLINE static Weights combine(const Block* rows) { return V::widen(V::as<V::I8>(rows[0])); }
   TANDEM_INLINE static void accumulate(Sums& sums, const Weights& input, const Weights& weights) {
-    V::add_products(sums.part, input, weights);
+    // An int8 times a weight less its zero point fits 16 bits.
+    TANDEM_UNROLL
+    for (int i = 0; i < 4; ++i) sums.part[i] += V::widen(input.part[i / 2] * weights.part[i / 2]).part[i % 2];
   }
 };
 
 constexpr GemmKernel kGemmRows[] = {
     gemm_row<FloatStep<Vectors, 4, 2>>("gemm_f32"),
     gemm_row<ProductStep>("gemm_i8"),
+    wide_gemm_row<ProductStep>("gemm_i16"),
 };
 
 constexpr DepthwiseKernel kDepthwiseRows[] = {
     depthwise_row<FloatLanes<Vectors, 2>>("depthwise_f32"),
     depthwise_row<ProductLanes>("depthwise_8bit"),
+    depthwise_row<WideLanes<Vectors>>("depthwise_i16"),
 };
 
 }  // namespace

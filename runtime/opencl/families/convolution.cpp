@@ -16,7 +16,8 @@ constexpr int32_t kBlock = 4;
 enum class Numbers : uint8_t { floating, quantized };
 
 bool has_numbers(const Request& request, Numbers numbers) {
-  return is_float(request.head().input().type) == (numbers == Numbers::floating);
+  const ConvArithmetic wanted = numbers == Numbers::floating ? ConvArithmetic::f32 : ConvArithmetic::int8;
+  return convolution_arithmetic(request.head()) == wanted && !convolution_of(request.head()).filter_per_image;
 }
 
 /// An addition is fused if neither side is broadcast, so that each result needs one element of the residual.
