@@ -150,9 +150,12 @@ TANDEM_INLINE void store_requantized(T* to, Several<typename V::I32, kParts> val
 
 /// For loops that a core's own prefetcher serves poorly: those that read a few lines at once, and those whose
 /// arithmetic is so long that the core cannot run ahead to the next load.
-template <class V>
-TANDEM_INLINE void prefetch_ahead(const void* from) {
-  __builtin_prefetch(static_cast<const char*>(from) + 4096);
+template <class V, int kCount, class T>
+TANDEM_INLINE void prefetch_ahead(const T* from) {
+  constexpr size_t kDistance = 4096;
+  TANDEM_UNROLL
+  for (size_t line = 0; line < kCount * sizeof(T); line += 64)
+    __builtin_prefetch(reinterpret_cast<const char*>(from) + kDistance + line);
 }
 
 /// 0, 1, 2, ...

@@ -101,11 +101,8 @@ template <class V, MapOp kOp, class T>
   requires(kOp >= MapOp::add_quantized && kOp <= MapOp::multiply_quantized)
 TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out, const MapParameters& p) {
   constexpr bool kSums = kOp != MapOp::multiply_quantized;
-  TANDEM_UNROLL
-  for (size_t i = 0; i < V::kBytes; i += 64 / sizeof(T)) {
-    prefetch_ahead<V>(a + i);
-    prefetch_ahead<V>(b + i);
-  }
+  prefetch_ahead<V, V::kBytes>(a);
+  prefetch_ahead<V, V::kBytes>(b);
   auto y = load_wide<V, 4>(b, sizeof(T) == 1 ? p.b_zero_point : 0);
   if constexpr (kSums) {
     TANDEM_UNROLL

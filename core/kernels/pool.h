@@ -51,6 +51,9 @@ struct PoolKernel : KernelRow {
   void (*across_channels)(const PoolArgs& args);
   /// With lanes along the innermost taps, for one channel and a tap_step[2] of 1. May be null.
   void (*along_taps)(const PoolArgs& args);
+  /// As across_channels, but output [p][c] starts at input[p * pixel_step + 2 * c]: a plane at a stride of 2. May be
+  /// null.
+  void (*every_other)(const PoolArgs& args);
 };
 
 }  // namespace tandem

@@ -5,6 +5,8 @@
 // A reducer has add(block, offset), which takes kBlock elements, and store(). One that can also work along the taps has
 // a kNeutral element, and fold(), which combines its lanes into one of another's.
 
+#include <utility>
+
 #include "core/kernels/lanes.h"
 #include "core/kernels/pool.h"
 
@@ -205,23 +207,37 @@ TANDEM_INLINE void for_each_tap_run(const PoolArgs& args, const Body& body) {
   } while (++outer < args.taps[0]);
 }
 
-template <class Reducer, class V = typename Reducer::V, class T = typename Reducer::T>
+/// Copies the even elements of two blocks into one.
+template <class V, int kBlock, class T, int... kLane>
+TANDEM_INLINE void copy_even(T* to, const T* from, std::integer_sequence<int, kLane...> /*lanes*/) {
+  constexpr int kLanes = sizeof...(kLane);
+  TANDEM_UNROLL
+  for (int i = 0; i < kBlock; i += kLanes) {
+    V::store(to + i, __builtin_shufflevector(V::load(from + 2 * i), V::load(from + 2 * i + kLanes), 2 * kLane...));
+  }
+}
+
+template <class Reducer, int kStep = 1, class V = typename Reducer::V, class T = typename Reducer::T>
 void pool_across_channels(const PoolArgs& arguments) {
   constexpr bool kIndexes = Reducer::kOp == PoolOp::max_with_indices;
   const PoolArgs args = arguments;
   T* const output = static_cast<T*>(args.output);
-  Overhang<V, T, Reducer::kBlock> source(args.input_end);
+  Overhang<V, T, kStep * Reducer::kBlock> source(args.input_end);
   Overhang<V, T, Reducer::kBlock> values(output + args.room);
   [[maybe_unused]] Overhang<V, int32_t, Reducer::kBlock> indices(args.indices + (kIndexes ? args.room : 0));
   for (ptrdiff_t pixel = 0; pixel < args.pixels; ++pixel) {
     for (ptrdiff_t channel = 0; channel < args.channels; channel += Reducer::kBlock) {
-      const ptrdiff_t first = pixel * args.pixel_step + channel;
+      const ptrdiff_t first = pixel * args.pixel_step + kStep * channel;
       const T* const window = static_cast<const T*>(args.input) + first;
       Reducer reducer;
       for_each_tap_run(args, [&](ptrdiff_t offset) TANDEM_INLINE_LAMBDA {
         for (int32_t left = args.taps[2];; offset += args.tap_step[2]) {
-          prefetch_ahead<V>(window + offset);
-          reducer.add(source.source(window + offset), static_cast<int32_t>(offset));
+          prefetch_ahead<V, kStep * Reducer::kBlock>(window + offset);
+          const T* block = source.source(window + offset);
+          T even[Reducer::kBlock];
+          if constexpr (kStep == 2)
+            copy_even<V, Reducer::kBlock>(even, block, std::make_integer_sequence<int, V::kBytes / sizeof(T)>());
+          reducer.add(kStep == 2 ? even : block, static_cast<int32_t>(offset));
           if (--left == 0) break;
         }
       });
@@ -283,7 +299,10 @@ consteval PoolKernel pool_row() {
                     Reducer::kBlock,
                     pool_across_channels<Reducer>,
                     nullptr};
-  if constexpr (Reducer::kOp != PoolOp::max_with_indices) kernel.along_taps = pool_along_taps<Reducer>;
+  if constexpr (Reducer::kOp != PoolOp::max_with_indices) {
+    kernel.along_taps = pool_along_taps<Reducer>;
+    kernel.every_other = pool_across_channels<Reducer, 2>;
+  }
   return kernel;
 }
 

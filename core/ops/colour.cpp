@@ -17,6 +17,8 @@ Status check_frame(const FrameFormat& format, std::span<const Operand> inputs) {
   TANDEM_TRY(check_enum("colour range", format.range, ColourRange::limited));
   const TensorInfo& luma = inputs[0].info;
   const TensorInfo& chroma = inputs[1].info;
+  TANDEM_TRY(check_plain("luma", luma));
+  TANDEM_TRY(check_plain("chroma", chroma));
   if (luma.type != DataType::u8 || luma.shape.rank() != 2) return invalid("luma must be uint8 [H,W], not ", luma);
   if (luma.shape[0] % 2 != 0 || luma.shape[1] % 2 != 0) {
     return invalid("a frame's height and width must be even, not ", luma.shape);
@@ -51,6 +53,7 @@ Status infer(const ConvertColour& op, std::span<const Operand> inputs, std::span
     output.shape = inputs[0].info.shape;
     if (op.to != PixelFormat::yuv444) output.shape.push_back(op.to == PixelFormat::rgb888 ? 3 : 4);
     TANDEM_TRY(require_type(output, DataType::u8));
+    TANDEM_TRY(check_plain("output", output));
   }
   return {};
 }

@@ -19,6 +19,8 @@ Status infer_conversion(DataType from, DataType to, std::span<const Operand> inp
   if (bounds.type != DataType::f32 || bounds.shape != shape) {
     return invalid("min_max must be float32 ", shape, " for the input ", inputs[0].info.shape, ", not ", bounds);
   }
+  TANDEM_TRY(check_plain("input", inputs[0].info));
+  TANDEM_TRY(check_plain("output", output));
   output.shape = inputs[0].info.shape;
   return require_type(output, to);
 }

@@ -30,6 +30,10 @@ Status require_type(TensorInfo& output, DataType type) {
   return check_type("output", output, {type});
 }
 
+Status check_plain(const char* what, const TensorInfo& info) {
+  return is_quantized(info) ? invalid("the ", what, " takes no scale or zero point") : Status();
+}
+
 Status inherit(TensorInfo& output, const TensorInfo& input) {
   TANDEM_TRY(require_type(output, input.type));
   if (!is_quantized(output)) output.quantization = input.quantization;

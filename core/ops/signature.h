@@ -41,6 +41,8 @@ Status check_activation(const Activation& activation);
 Status check_type(const char* what, const TensorInfo& info, std::initializer_list<DataType> types);
 /// Gives an output this type, unless it has another, which is an error.
 Status require_type(TensorInfo& output, DataType type);
+/// For bytes whose meaning the operator itself defines.
+Status check_plain(const char* what, const TensorInfo& info);
 /// Gives an output the input's type, and its quantization unless it has one. Both or neither must be quantized.
 Status inherit(TensorInfo& output, const TensorInfo& input);
 /// That a quantized int16 tensor has a zero point of 0, on which the width of sums and products relies.

@@ -6,13 +6,11 @@
 #include <utility>
 
 #include "core/integers.h"
-#include "core/kernels/shuffles.h"
 #include "core/memory.h"
 #include "core/ops/reduce.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 #include "runtime/cpu/pool_finisher.h"
-#include "runtime/cpu/portable/vectors.h"
 
 namespace tandem {
 namespace {
@@ -30,26 +28,10 @@ void set_taps(PoolArgs& args, const Traversal& taps) {
   }
 }
 
-/// Returns how many of the even elements it copied, in whole vectors.
-template <class T>
-size_t take_even(const std::byte* from, std::byte* to, size_t count) {
-  using V = portable::Vectors;
-  constexpr size_t kLanes = 16 / sizeof(T);
-  size_t done = 0;
-  for (; done + kLanes <= count; done += kLanes) {
-    V::store(to + done * sizeof(T),
-             deinterleave<V>(V::read<Several<Short<T>, 2>>(from + 2 * done * sizeof(T))).part[0]);
-  }
-  return done;
-}
-
 /// Packs together `count` pixels that are `stride` apart. May read a vector past the last.
 void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t bytes, size_t stride) {
   constexpr size_t kChunk = 16;
   size_t i = 0;
-  if (stride == 2 && bytes == 1) i = take_even<uint8_t>(from, to, count);
-  if (stride == 2 && bytes == 2) i = take_even<uint16_t>(from, to, count);
-  if (stride == 2 && bytes == 4) i = take_even<uint32_t>(from, to, count);
   for (; bytes <= kChunk && (count - i) * bytes >= kChunk; ++i)
     std::memcpy(to + i * bytes, from + i * stride * bytes, kChunk);
   for (; i < count; ++i) std::memcpy(to + i * bytes, from + i * stride * bytes, bytes);
@@ -172,6 +154,10 @@ class PlannedPool final : public CpuKernel {
     PoolArgs spread = args;
     spread.pixels = lines;
     spread.pixel_step = lines > 1 ? pool_.height.stride * pool_.width.input * pool_.channels : 0;
+    if (pool_.channels == 1 && pool_.width.stride == 2 && kernel_.every_other != nullptr) {
+      spread.channels = args.pixels;
+      return launch_every_other(spread);
+    }
     spread.channels += (args.pixels - 1) * args.pixel_step;
     spread.output = scratch;
     spread.indices = reinterpret_cast<int32_t*>(scratch + spread_elements_ * size_);
@@ -186,6 +172,17 @@ class PlannedPool final : public CpuKernel {
     };
     keep(spread.output, args.output, size_);
     if (has_indices()) keep(spread.indices, args.indices, sizeof(int32_t));
+  }
+
+  /// The kernel's outputs are dense, so lines that have borders go one at a time.
+  void launch_every_other(PoolArgs args) const {
+    const int32_t calls = args.channels == pool_.width.output ? 1 : std::exchange(args.pixels, 1);
+    args.room = args.pixels * args.channels;
+    for (int32_t call = 0; call < calls; ++call) {
+      kernel_.every_other(args);
+      args.input = static_cast<const std::byte*>(args.input) + args.pixel_step * size_;
+      args.output = static_cast<std::byte*>(args.output) + pool_.width.output * size_;
+    }
   }
 
   const PoolKernel& kernel_;

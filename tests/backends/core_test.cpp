@@ -118,6 +118,7 @@ TEST(Validation, NamesTheCause) {
       {MinMax{}, {{f32, {2, 2}}}, "at least 3 axes"},
       {QuantizeMinMax{}, {image, {f32, {2}}}, "min_max must be float32 [1,2]"},
       {ConvertColour{}, {{u8, {3, 6}}, {u8, {1, 3, 2}}}, "must be even"},
+      {DequantizeMinMax{}, {q(u8, {1, 1, 1}), {f32, {2}}}, "takes no scale"},
       {ConvertColour{}, {luma, luma}, "chroma must be uint8 [2,3,2]"},
       {PrepareFrame{.crop = {4, 0, 3, 1}, .height = 1, .width = 1}, {luma, chroma}, "leaves the frame"},
       {PrepareFrame{.quarter_turns = 4, .height = 1, .width = 1}, {luma, chroma}, "quarter_turns is 4"},
