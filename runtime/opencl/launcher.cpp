@@ -69,9 +69,9 @@ Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
 }
 
 Status Launcher::set_tensor(cl_uint position, Binding binding) {
-  cl_mem memory = memory_of(binding);
   const auto offset = static_cast<cl_uint>(binding.offset);
-  TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position, sizeof(cl_mem), &memory));
+  TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position, sizeof(cl_mem),
+                       static_cast<const void*>(&binding.memory)));
   return TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position + 1, sizeof(offset), &offset);
 }
 
