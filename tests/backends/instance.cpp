@@ -40,6 +40,8 @@ Status run_reference(const Operation& operation, Instance::Stage& stage) {
   static const std::unique_ptr<Backend> reference = make_reference_backend();
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
+  inputs.reserve(stage.inputs.size());
+  outputs.reserve(stage.outputs.size());
   for (Bytes& values : stage.input_values) inputs.push_back({values.data()});
   for (const TensorInfo& info : stage.outputs) outputs.push_back({stage.expected.emplace_back(info.bytes()).data()});
   TANDEM_ASSIGN(const auto packed, reference->pack({&operation, 1}, {}));
