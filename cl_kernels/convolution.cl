@@ -3,6 +3,7 @@
 #include "convolution_output.clh"
 
 typedef float4 Word;
+typedef Sum Entries;
 typedef float16 Weights;
 #define WORD_ROWS 4
 #define STEP_WORDS 1
@@ -15,7 +16,7 @@ INLINE Word load_word(global const float* from, int count, const struct Convolut
 
 INLINE void load_step(global const float* from, Word* words, int stride) { words[0] = LOAD_DIRECT(float, from); }
 
-INLINE Weights load_weights(global const Sum* from, int row_stride) {
+INLINE Weights load_weights(global const Entries* from, int row_stride) {
   return (Weights)(from[0], from[row_stride], from[2 * row_stride], from[3 * row_stride]);
 }
 
@@ -31,5 +32,5 @@ INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
 kernel void convolution(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
                         struct Span span) {
   local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Sum, filter), RESULTS, shares, &p, span);
+  convolve(SOURCE(T, input), SOURCE(Entries, filter), RESULTS, shares, &p, span);
 }

@@ -10,6 +10,7 @@
 #include "dot_product.clh"
 
 typedef uint Word;
+typedef Sum Entries;
 typedef uint4 Weights;
 #define WORD_ROWS 1
 #define STEP_WORDS 2
@@ -32,7 +33,7 @@ INLINE void load_step(global const T* from, Word* words, int stride) {
   words[stride] = step.y;
 }
 
-INLINE Weights load_weights(global const Sum* from, int row_stride) { return as_uint4(from[0]); }
+INLINE Weights load_weights(global const Entries* from, int row_stride) { return as_uint4(from[0]); }
 
 INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
   return (Sum)(DOT_ACCUMULATE(word, weights.x, sum.x), DOT_ACCUMULATE(word, weights.y, sum.y),
@@ -46,7 +47,7 @@ INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101
 kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
                                          struct Span span) {
   local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Sum, filter), RESULTS, shares, &p, span);
+  convolve(SOURCE(T, input), SOURCE(Entries, filter), RESULTS, shares, &p, span);
 }
 #endif
 

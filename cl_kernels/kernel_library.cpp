@@ -12,6 +12,7 @@ constexpr KernelFile kKernelFiles[] = {
     {"binary", "binary.cl"},
     {"convert_colour", "colour.cl"},
     {"convolution", "convolution.cl"},
+    {"convolution_mixed", "convolution_mixed.cl"},
     {"copy_strided", "movement.cl"},
     {"depthwise_convolution", "depthwise_convolution.cl"},
     {"depthwise_convolution_quantized", "depthwise_convolution_quantized.cl"},

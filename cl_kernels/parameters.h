@@ -75,14 +75,17 @@ struct ConversionParameters {
 };
 
 struct ConvolutionParameters {
-  struct Slide y, x;
+  struct Slide z, y, x;
   int input_channels, output_channels;
   int group_inputs, group_outputs;
   /// Work-items across the output channels, of one group and of all.
   int group_columns, columns;
   /// Work-items that share each sum.
   int team;
+  /// Vectors between the packed filters of a batch.
+  int filter_stride;
   int input_zero, filter_zero;
+  int has_long_bias;
   /// Its factor is unused, since each channel has its own.
   struct Stage stage;
   struct Bounds bounds;
@@ -92,9 +95,10 @@ struct ConvolutionParameters {
 };
 
 struct FilterParameters {
-  int taps, group_inputs, group_outputs;
-  /// With padding.
-  int padded_group_outputs;
+  int taps, group_inputs, group_outputs, output_channels;
+  int padded_inputs, padded_group_outputs;
+  /// Of each packed filter.
+  int rows;
   int input_zero, filter_zero;
   int has_bias;
 };

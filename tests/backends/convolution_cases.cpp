@@ -162,8 +162,7 @@ Case make_case(Random& random, const Types& types, const Layer& layer) {
   return {{step},
           concat("stride ", describe(layer.stride), " dilation ", describe(layer.dilation), " padding ",
                  describe(layer.padding), " activation ", describe(activation)),
-          type == DataType::f16 || type != types.filter || layer.kind == Kind::volume ||
-              layer.kind == Kind::matrix_product};
+          type == DataType::f16};
 }
 
 Types usual_types(DataType type) { return {type, type, is_float(type) ? type : DataType::i32}; }

@@ -103,6 +103,7 @@ TEST_F(Driver, BuildsEveryMappedKernel) {
       {"binary", defining({"A=uchar", "B=short", "OUT=short", "WORK=int"})},
       {"convert_colour", defining({"COLOUR_BITS=13", "LANES=8", "CHANNELS=3"})},
       {"convolution", defining({"T=float", "PIXELS=1", "BLOCKS=1"})},
+      {"convolution_mixed", defining({"T=float", "MIXED", "HYBRID", "PIXELS=1", "BLOCKS=1"})},
       {"depthwise_convolution", defining({"T=float"})},
       {"depthwise_convolution_quantized", defining({"T=char", "QUANTIZED"})},
       {"direct_convolution_quantized", defining({"T=char", "QUANTIZED", "PIXELS=1", "BLOCKS=1"})},
@@ -129,7 +130,8 @@ TEST_F(Driver, ReportsAFailedBuildWithItsOptionsAndLog) {
   const auto device = open_device();
   const Status status = ProgramStore(*device).program("transpose", defining({"T=no_such_type"})).status();
   EXPECT_EQ(status.code(), StatusCode::device_error);
-  for (const char* part : {"kernel transpose", "-DT=no_such_type", "clBuildProgram failed with CL_", "unknown type name"}) {
+  for (const char* part :
+       {"kernel transpose", "-DT=no_such_type", "clBuildProgram failed with CL_", "unknown type name"}) {
     EXPECT_PRED_FORMAT2(IsSubstring, part, status.message());
   }
 }
