@@ -2,6 +2,7 @@ tandem_add_component(tandem_core
   backend.cpp
   errors.cpp
   memory.cpp
+  lookup_table.cpp
   operation.cpp
   quantization.cpp
   tensor.cpp
@@ -9,13 +10,17 @@ tandem_add_component(tandem_core
   ops/binary.cpp
   ops/colour.cpp
   ops/convolution.cpp
+  ops/gather.cpp
+  ops/l2_normalize.cpp
   ops/min_max.cpp
   ops/movement.cpp
   ops/pool.cpp
   ops/quantize.cpp
   ops/reduce.cpp
+  ops/resize.cpp
   ops/signature.cpp
   ops/sliding_window.cpp
   ops/softmax.cpp
   ops/traversal.cpp
+  ops/unary.cpp
 )

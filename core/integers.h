@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 namespace tandem {
 
 /// For a >= 0 and b > 0.
@@ -11,6 +13,12 @@ constexpr T ceil_div(T a, auto b) {
 template <class T>
 constexpr T round_up(T a, auto multiple) {
   return ceil_div(a, multiple) * static_cast<T>(multiple);
+}
+
+/// Saturates, and takes NaN to 0.
+constexpr int64_t truncate_to_int64(float value) {
+  if (value > -0x1p63F && value < 0x1p63F) return static_cast<int64_t>(value);
+  return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
 }
 
 }  // namespace tandem

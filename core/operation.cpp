@@ -4,12 +4,16 @@
 #include "core/ops/binary.h"
 #include "core/ops/colour.h"
 #include "core/ops/convolution.h"
+#include "core/ops/gather.h"
+#include "core/ops/l2_normalize.h"
 #include "core/ops/min_max.h"
 #include "core/ops/movement.h"
 #include "core/ops/pool.h"
 #include "core/ops/quantize.h"
 #include "core/ops/reduce.h"
+#include "core/ops/resize.h"
 #include "core/ops/softmax.h"
+#include "core/ops/unary.h"
 
 namespace tandem {
 namespace {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "core/integers.h"
+
 namespace tandem {
 namespace {
 
@@ -57,6 +59,19 @@ int32_t quantize_value(float real, const TensorInfo& info) {
 
 IntRange activation_range(const Activation& activation, const TensorInfo& output) {
   return {quantize_value(activation.min, output), quantize_value(activation.max, output)};
+}
+
+int64_t wrap_to(DataType type, int64_t value) {
+  const auto unused = static_cast<int>(64 - 8 * size_of(type));
+  return type == DataType::u8 ? value & 255 : value << unused >> unused;
+}
+
+PlainBounds plain_bounds(const Activation& activation, DataType type) {
+  if (type != DataType::i64) {
+    const IntRange range = activation_range(activation, {type});
+    return {range.min, range.max};
+  }
+  return {truncate_to_int64(std::round(activation.min)), truncate_to_int64(std::round(activation.max))};
 }
 
 }  // namespace tandem

@@ -42,4 +42,13 @@ int32_t quantize_value(float real, const TensorInfo& info);
 /// The stored values that an integer output may take under an activation.
 IntRange activation_range(const Activation& activation, const TensorInfo& output);
 
+/// The value of an integer type that has these low bits.
+int64_t wrap_to(DataType type, int64_t value);
+
+struct PlainBounds {
+  int64_t min, max;
+};
+/// activation_range() for a plain integer type, which may be int64.
+PlainBounds plain_bounds(const Activation& activation, DataType type);
+
 }  // namespace tandem

@@ -4,9 +4,12 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/quantize.h"
 
 namespace tandem {
 namespace {
+
+using enum BinaryKind;
 
 /// Counting from the innermost axis, which is -1; missing axes have an extent of 1.
 int32_t extent_from_end(const Shape& shape, int axis) { return -axis <= shape.rank() ? shape[axis] : 1; }
@@ -26,49 +29,167 @@ Status infer_quantized(const Binary& op, const TensorInfo& a, const TensorInfo& 
   if (!is_quantized(a) || !is_quantized(b)) return invalid("one input is quantized, but the other is not");
   if (a.type != b.type) return invalid("quantized ", a.type, " and ", b.type, " do not combine");
   if (op.overflow == Overflow::wrap) return invalid("quantized arithmetic saturates, and cannot wrap");
-  TANDEM_TRY(inherit(output, a));
-  for (const TensorInfo* info : {&a, &b, static_cast<const TensorInfo*>(&output)}) {
+  if (op.kind == power || op.kind == floor_divide || op.kind == floor_modulo) {
+    return unsupported("the inputs may not be quantized");
+  }
+  TANDEM_TRY(gives_bool(op.kind) ? require_type(output, DataType::boolean) : inherit(output, a));
+  for (const TensorInfo* info : {&a, &b, gives_bool(op.kind) ? &a : &output}) {
     TANDEM_TRY(check_type("quantized tensors", *info, {DataType::u8, DataType::i8, DataType::i16}));
     TANDEM_TRY(check_symmetric(*info));
   }
   return {};
 }
 
-Status infer_plain(const TensorInfo& a, const TensorInfo& b, TensorInfo& output) {
+Status infer_plain(BinaryKind kind, const TensorInfo& a, const TensorInfo& b, TensorInfo& output) {
   if (is_quantized(output)) return invalid("the output is quantized, but the inputs are not");
   const auto widens = [](DataType type) { return type == DataType::u8 || type == DataType::i16; };
-  if (widens(a.type) && widens(b.type) && (a.type != b.type || output.type == DataType::i16)) {
+  if (kind <= multiply && widens(a.type) && widens(b.type) && (a.type != b.type || output.type == DataType::i16)) {
     return require_type(output, DataType::i16);
   }
   if (a.type != b.type) return invalid(a.type, " and ", b.type, " do not combine");
-  TANDEM_TRY(check_type("inputs, unless quantized,", a,
-                        {DataType::f32, DataType::f16, DataType::u8, DataType::i16, DataType::i32}));
-  return require_type(output, a.type);
+  if (a.type == DataType::boolean && kind != equal && kind != not_equal && kind < logical_and) {
+    return unsupported("the inputs must be numbers, not bool");
+  }
+  return require_type(output, gives_bool(kind) ? DataType::boolean : a.type);
+}
+
+/// The kinds that are alike for floats and integers.
+template <class T>
+T compare(BinaryKind kind, T a, T b) {
+  switch (kind) {
+    case maximum: return std::max(a, b);
+    case minimum: return std::min(a, b);
+    case equal: return a == b;
+    case not_equal: return a != b;
+    case less: return a < b;
+    case less_equal: return a <= b;
+    case greater: return a > b;
+    case greater_equal: return a >= b;
+    case logical_and: return a != 0 && b != 0;
+    default: return a != 0 || b != 0;
+  }
+}
+
+/// For add, subtract and multiply.
+int64_t checked(BinaryKind kind, Overflow overflow, int64_t a, int64_t b) {
+  int64_t wrapped = 0;
+  const bool overflows = kind == add        ? __builtin_add_overflow(a, b, &wrapped)
+                         : kind == subtract ? __builtin_sub_overflow(a, b, &wrapped)
+                                            : __builtin_mul_overflow(a, b, &wrapped);
+  if (!overflows || overflow == Overflow::wrap) return wrapped;
+  return (kind == multiply ? a ^ b : a) < 0 ? INT64_MIN : INT64_MAX;
+}
+
+int64_t integer_power(Overflow overflow, int64_t base, int64_t exponent) {
+  if (exponent < 0) return base != 1 && base != -1 ? 0 : exponent % 2 == 0 ? 1 : base;
+  int64_t result = 1;
+  for (; exponent > 0; exponent /= 2, base = checked(multiply, overflow, base, base)) {
+    if (exponent % 2 != 0) result = checked(multiply, overflow, result, base);
+  }
+  return result;
+}
+
+int64_t integer_division(BinaryKind kind, Overflow overflow, int64_t a, int64_t b) {
+  if (b == 0) return 0;
+  if (b == -1) return kind == floor_modulo ? 0 : checked(subtract, overflow, 0, a);
+  const bool rounded_up = kind != divide && a % b != 0 && (a ^ b) < 0;
+  return kind == floor_modulo ? a % b + (rounded_up ? b : 0) : a / b - (rounded_up ? 1 : 0);
 }
 
 }  // namespace
 
+Signature signature_of(const Binary& op) {
+  return {pick_name(op.kind, {"ADD", "SUB", "MUL", "DIV", "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "POW", "PRELU",
+                              "FLOOR_DIV", "FLOOR_MOD", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER",
+                              "GREATER_EQUAL", "LOGICAL_AND", "LOGICAL_OR"}),
+          2};
+}
+
 Status infer(const Binary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
-  TANDEM_TRY(check_enum("kind", op.kind, BinaryKind::multiply));
+  TANDEM_TRY(check_enum("kind", op.kind, logical_or));
   TANDEM_TRY(check_enum("overflow policy", op.overflow, Overflow::wrap));
   TANDEM_TRY(check_activation(op.activation));
   const TensorInfo& a = inputs[0].info;
   const TensorInfo& b = inputs[1].info;
+  if (gives_bool(op.kind) && op.activation != Activation()) return invalid("a result of bool takes no activation");
+  if (op.kind >= logical_and) TANDEM_TRY(check_type("inputs", a, {DataType::boolean}));
   TANDEM_TRY(is_quantized(a) || is_quantized(b) ? infer_quantized(op, a, b, outputs[0])
-                                                : infer_plain(a, b, outputs[0]));
+                                                : infer_plain(op.kind, a, b, outputs[0]));
   return broadcast(a.shape, b.shape, outputs[0].shape);
+}
+
+Status infer(const Select& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  const TensorInfo& a = inputs[1].info;
+  const TensorInfo& b = inputs[2].info;
+  TANDEM_TRY(check_type("condition", inputs[0].info, {DataType::boolean}));
+  TANDEM_TRY(check_type("second value", b, {a.type}));
+  TANDEM_TRY(keep_elements(a, outputs[0]));
+  if (!same_quantization(a, b) || !same_quantization(a, outputs[0])) {
+    return unsupported("both values and the output must have one scale and zero point");
+  }
+  Shape values;
+  TANDEM_TRY(broadcast(a.shape, b.shape, values));
+  return broadcast(inputs[0].info.shape, values, outputs[0].shape);
 }
 
 Traversal broadcast_of(const Operation& operation) {
   const Shape& output = operation.output().shape;
   Traversal traversal;
   for (int axis = -output.rank(); axis < 0; ++axis) {
-    const auto stride = [axis](const Shape& shape) {
-      return extent_from_end(shape, axis) == 1 ? 0 : dense_stride(shape, shape.rank() + axis);
-    };
-    traversal.append({output[axis], {stride(operation.input(0).shape), stride(operation.input(1).shape)}});
+    Traversal::Axis next{output[axis]};
+    for (size_t i = 0; i < operation.inputs.size(); ++i) {
+      const Shape& shape = operation.input(i).shape;
+      if (extent_from_end(shape, axis) != 1) next.stride[i] = dense_stride(shape, shape.rank() + axis);
+    }
+    traversal.append(next);
   }
   return traversal;
+}
+
+float combine_reals(BinaryKind kind, float a, float b) {
+  switch (kind) {
+    case add: return a + b;
+    case subtract: return a - b;
+    case multiply: return a * b;
+    case divide: return a / b;
+    case squared_difference: return (a - b) * (a - b);
+    case power: return std::pow(a, b);
+    case prelu: return a < 0 ? a * b : a;
+    case floor_divide: return std::floor(a / b);
+    case floor_modulo: {
+      const float rest = std::fmod(a, b);
+      return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+    }
+    default: return compare(kind, a, b);
+  }
+}
+
+int64_t combine_integers(BinaryKind kind, Overflow overflow, int64_t a, int64_t b) {
+  switch (kind) {
+    case add:
+    case subtract:
+    case multiply: return checked(kind, overflow, a, b);
+    case divide:
+    case floor_divide:
+    case floor_modulo: return integer_division(kind, overflow, a, b);
+    case squared_difference: return integer_power(overflow, checked(subtract, overflow, a, b), 2);
+    case power: return integer_power(overflow, a, b);
+    case prelu: return a < 0 ? checked(multiply, overflow, a, b) : a;
+    default: return compare(kind, a, b);
+  }
+}
+
+int32_t QuantizedBinary::operator()(BinaryKind kind, int32_t x, int32_t y) const {
+  x -= a_zero_point;
+  y -= b_zero_point;
+  if (kind == divide) {
+    x <<= left_shift;
+  } else if (kind != multiply && kind != prelu) {
+    x = rescale(x << left_shift, a);
+    y = rescale(y << left_shift, b);
+  }
+  const auto v = static_cast<int32_t>(combine_integers(kind, Overflow::wrap, x, y));
+  return gives_bool(kind) ? v : Requantization{0, kind == prelu && x >= 0 ? a : output, output_zero_point, range}(v);
 }
 
 QuantizedBinary quantized_binary_of(const Operation& operation) {
@@ -80,15 +201,24 @@ QuantizedBinary quantized_binary_of(const Operation& operation) {
                          .b_zero_point = b.zero_point(),
                          .output_zero_point = output.zero_point(),
                          .range = activation_range(op.activation, operation.output())};
-  if (op.kind == BinaryKind::multiply) {
+  const size_t bytes = size_of(operation.input().type);
+  if (op.kind == multiply || op.kind == prelu) {
     result.output = to_multiplier(a.scale() * b.scale() / output.scale());
+    if (op.kind == prelu) result.a = to_multiplier(a.scale() / output.scale());
     return result;
   }
+  if (op.kind == divide) {
+    result.left_shift = bytes == 1 ? 22 : 15;
+    result.output = to_multiplier(std::ldexp(double{a.scale()} / b.scale() / output.scale(), -result.left_shift));
+    return result;
+  }
+  const bool squares = op.kind == squared_difference;
   const double common_scale = 2.0 * std::max(a.scale(), b.scale());
-  result.left_shift = sum_left_shift(size_of(operation.output().type));
+  result.left_shift = !squares ? sum_left_shift(bytes) : bytes == 1 ? 7 : 0;
   result.a = to_multiplier(a.scale() / common_scale);
   result.b = to_multiplier(b.scale() / common_scale);
-  result.output = to_multiplier(std::ldexp(common_scale / output.scale(), -result.left_shift));
+  const double step = std::ldexp(common_scale, -result.left_shift);
+  result.output = to_multiplier((squares ? step * step : step) / output.scale());
   return result;
 }
 

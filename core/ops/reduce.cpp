@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "core/errors.h"
@@ -11,10 +12,32 @@ namespace {
 
 bool reduces(const Reduce& op, int axis) { return (op.axes >> axis & 1) != 0; }
 
+Status infer_type(ReduceKind kind, const TensorInfo& input, int64_t count, TensorInfo& output) {
+  if (gives_index(kind)) {
+    if (output.type == DataType::none) output.type = DataType::i32;
+    TANDEM_TRY(check_type("input", input, {input.type}));
+    TANDEM_TRY(check_plain("index", output));
+    return check_type("output", output, {DataType::i32, DataType::i64});
+  }
+  if (kind == ReduceKind::any || kind == ReduceKind::all) {
+    TANDEM_TRY(check_type("input", input, {DataType::boolean}));
+  } else if (input.type == DataType::boolean) {
+    return unsupported("the input must be numbers, not bool");
+  } else if (is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2)) {
+    return infer_average(input, kind <= ReduceKind::sum ? count : 1, output);
+  }
+  return inherit(output, input);
+}
+
 }  // namespace
 
+Signature signature_of(const Reduce& op) {
+  return {pick_name(op.kind, {"MEAN", "SUM", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_ANY", "REDUCE_ALL",
+                              "ARG_MAX", "ARG_MIN"})};
+}
+
 Status infer(const Reduce& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
-  TANDEM_TRY(check_enum("kind", op.kind, ReduceKind::mean));
+  TANDEM_TRY(check_enum("kind", op.kind, ReduceKind::arg_min));
   const Shape& input = inputs[0].info.shape;
   if (op.axes >> input.rank() != 0) return invalid("the input ", input, " has no axis ", std::bit_width(op.axes) - 1);
   Shape& shape = outputs[0].shape = {};
@@ -23,8 +46,11 @@ Status infer(const Reduce& op, std::span<const Operand> inputs, std::span<Tensor
     if (reduces(op, axis)) count *= input[axis];
     if (!reduces(op, axis) || op.keep_dims) shape.push_back(reduces(op, axis) ? 1 : input[axis]);
   }
-  if (count == 0 && shape.elements() > 0) return invalid("an empty axis of ", input, " has no mean");
-  return infer_average(inputs[0].info, count, outputs[0]);
+  if (gives_index(op.kind)) {
+    if (!std::has_single_bit(op.axes)) return invalid("an index is along one axis, not ", std::popcount(op.axes));
+    if (count == 0 && shape.elements() > 0) return invalid("an empty axis of ", input, " has no extreme");
+  }
+  return infer_type(op.kind, inputs[0].info, count, outputs[0]);
 }
 
 Reduction reduction_of(const Operation& operation) {
@@ -50,6 +76,39 @@ Multiplier divided(Multiplier multiplier, int32_t n) {
   const int log2 = 31 - std::countl_zero(static_cast<uint32_t>(n));
   const int k = std::min(log2, 31 + multiplier.exponent);
   return {static_cast<int32_t>((int64_t{multiplier.mantissa} << k) / n), multiplier.exponent - k};
+}
+
+IntegerFold integer_fold_of(ReduceKind kind, DataType type) {
+  switch (kind) {
+    case ReduceKind::product: return {BinaryKind::multiply, 1};
+    case ReduceKind::maximum: return {BinaryKind::maximum, plain_bounds({}, type).min};
+    case ReduceKind::minimum: return {BinaryKind::minimum, plain_bounds({}, type).max};
+    case ReduceKind::any: return {BinaryKind::logical_or, 0};
+    case ReduceKind::all: return {BinaryKind::logical_and, 1};
+    default: return {BinaryKind::add, 0};
+  }
+}
+
+void QuantizedProduct::multiply(int32_t factor) {
+  negative = negative != (factor < 0);
+  magnitude *= std::abs(factor);
+  const int excess = std::max(33 - std::countl_zero(static_cast<uint64_t>(magnitude)), 0);
+  magnitude >>= excess;
+  exponent += excess;
+}
+
+int32_t QuantizedProduct::rounded() const {
+  const int64_t shift = std::clamp<int64_t>(31 - exponent, 0, 32);
+  const auto steps = static_cast<int32_t>((magnitude + (int64_t{1} << shift >> 1)) >> shift);
+  return negative ? -steps : steps;
+}
+
+QuantizedProduct quantized_product_of(const Operation& operation) {
+  const auto n = static_cast<double>(reduction_of(operation).reduced.positions());
+  const double log2 = n * std::log2(double{operation.input().quantization.scale()}) -
+                      std::log2(double{operation.output().quantization.scale()});
+  const Multiplier fraction = to_multiplier(std::exp2(log2 - std::floor(log2)));
+  return {fraction.mantissa, fraction.exponent + static_cast<int64_t>(std::floor(log2))};
 }
 
 }  // namespace tandem

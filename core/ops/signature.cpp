@@ -41,6 +41,12 @@ Status inherit(TensorInfo& output, const TensorInfo& input) {
                                                      : invalid("the output is quantized, but the input is not");
 }
 
+Status keep_elements(const TensorInfo& input, TensorInfo& output) {
+  TANDEM_TRY(check_type("input", input, {input.type}));
+  if (!is_quantized(output)) output.quantization = input.quantization;
+  return require_type(output, input.type);
+}
+
 Status check_symmetric(const TensorInfo& info) {
   if (info.type != DataType::i16 || info.quantization.zero_point() == 0) return {};
   return unsupported("int16 must have a zero point of 0, not ", info.quantization.zero_point());

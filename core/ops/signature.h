@@ -45,6 +45,8 @@ Status require_type(TensorInfo& output, DataType type);
 Status check_plain(const char* what, const TensorInfo& info);
 /// Gives an output the input's type, and its quantization unless it has one. Both or neither must be quantized.
 Status inherit(TensorInfo& output, const TensorInfo& input);
+/// Gives an output the input's type, and its quantization unless it has one, which then only relabels the elements.
+Status keep_elements(const TensorInfo& input, TensorInfo& output);
 /// That a quantized int16 tensor has a zero point of 0, on which the width of sums and products relies.
 Status check_symmetric(const TensorInfo& info);
 

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "core/errors.h"
 
@@ -13,10 +14,15 @@ Status infer(const Softmax& op, std::span<const Operand> inputs, std::span<Tenso
   if (!std::isfinite(op.beta) || op.beta < 0)
     return invalid("beta is ", op.beta, ", but must be finite and not negative");
   if (input.shape.rank() == 0) return invalid("the input must have at least one axis");
-  TANDEM_TRY(check_type("input", input, {DataType::f32, DataType::u8, DataType::i8}));
-  if (is_8bit(input.type)) {
+  TANDEM_TRY(check_type("input", input, {DataType::f32, DataType::u8, DataType::i8, DataType::i16}));
+  if (!is_float(input.type)) {
     if (!is_quantized(input)) return invalid("an input of ", input.type, " needs a scale and zero point");
-    if (!is_quantized(output)) output.quantization = {1.0F / 256, range_of(input.type).min};
+    if (!is_quantized(output)) {
+      const float span = op.log ? 16 : 1;
+      const IntRange range = range_of(input.type);
+      output.quantization = is_8bit(input.type) ? Quantization(span / 256, op.log ? range.max : range.min)
+                                                : Quantization(span / 32768, 0);
+    }
   }
   output.shape = input.shape;
   return require_type(output, input.type);
@@ -29,13 +35,29 @@ Multiplier QuantizedSoftmax::row_multiplier(int64_t sum) const {
           inverse_scale.exponent - k};
 }
 
+int32_t QuantizedSoftmax::row_logarithm(int64_t sum) const {
+  int32_t logarithm = 33 - std::countl_zero(static_cast<uint64_t>(sum));
+  int64_t leading = sum >> logarithm;
+  for (int bit = 0; bit < 20; ++bit) {
+    leading = leading * leading >> 30;
+    const auto carry = static_cast<int32_t>(leading >> 31);
+    logarithm = 2 * logarithm + carry;
+    leading >>= carry;
+  }
+  return rescale(logarithm, logarithm_steps);
+}
+
 QuantizedSoftmax quantized_softmax_of(const Operation& operation) {
   const Quantization& output = operation.output().quantization;
   QuantizedSoftmax softmax{.inverse_scale = to_multiplier(1.0 / output.scale()), .zero_point = output.zero_point()};
   const double step = double{std::get<Softmax>(*operation.op).beta} * operation.input().quantization.scale();
   for (int distance = 0; distance < std::ssize(softmax.exponentials); ++distance) {
     softmax.exponentials[distance] = static_cast<int32_t>(std::lround(0x1p30 * std::exp(-step * distance)));
+    softmax.coarse_exponentials[distance] =
+        static_cast<int32_t>(std::lround(0x1p30 * std::exp(-step * 256 * distance)));
   }
+  softmax.distance_steps = to_multiplier(256 * step / output.scale());
+  softmax.logarithm_steps = to_multiplier(0x1p-12 * std::numbers::ln2 / output.scale());
   return softmax;
 }
 

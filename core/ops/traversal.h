@@ -11,10 +11,10 @@ namespace tandem {
 
 /// Visits positions in row-major order. There is always at least one axis, and an extent is 1 only if it is alone.
 struct Traversal {
-  static constexpr int kInputs = 2;
+  static constexpr int kInputs = 3;
   struct Axis {
     int32_t extent = 1;
-    /// For each input, in elements. 0 repeats an element.
+    /// For each input, in elements. 0 repeats an element, and a negative one goes backward.
     std::array<int32_t, kInputs> stride{};
   };
 

@@ -104,7 +104,29 @@ struct Pool {
   Activation activation;
 };
 
-enum class BinaryKind : uint8_t { add, subtract, multiply };
+enum class BinaryKind : uint8_t {
+  add,
+  subtract,
+  multiply,
+  divide,
+  maximum,
+  minimum,
+  squared_difference,
+  power,
+  prelu,  ///< a if it is not negative, and otherwise a * b.
+  floor_divide,
+  floor_modulo,
+  // These give bool.
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  logical_and,
+  logical_or,
+};
+
 /// What plain integer arithmetic does past the output type's range. Quantized arithmetic always saturates.
 enum class Overflow : uint8_t { saturate, wrap };
 
@@ -115,7 +137,57 @@ struct Binary {
   Activation activation;
 };
 
-enum class ReduceKind : uint8_t { mean };
+enum class UnaryKind : uint8_t {
+  identity,  ///< With an activation, a ReLU.
+  abs,
+  negate,
+  sign,
+  square,
+  sqrt,
+  rsqrt,
+  exp,
+  log,
+  sin,
+  cos,
+  floor,
+  ceil,
+  round,  ///< Ties to even.
+  logistic,
+  tanh,
+  elu,
+  gelu,
+  gelu_tanh,  ///< The approximation through tanh.
+  hard_swish,
+  leaky_relu,
+  logical_not,
+};
+
+/// input -> a function of each element's real value. A quantized output may have its own scale and zero point.
+struct Unary {
+  UnaryKind kind = UnaryKind::identity;
+  /// For leaky_relu: the slope below zero.
+  float alpha = 0;
+  Activation activation;
+};
+
+/// bool condition, a, b -> a where the condition holds and b elsewhere, all three broadcasting.
+struct Select {};
+
+/// input -> its stored values in the type given for the output. Floats round toward zero and saturate, integers wrap.
+struct Cast {};
+
+enum class ReduceKind : uint8_t {
+  mean,
+  sum,
+  product,
+  maximum,
+  minimum,
+  any,
+  all,
+  // Over exactly one axis: the first extreme's index, as int32 or, if given for the output, int64.
+  arg_max,
+  arg_min,
+};
 
 /// input -> the input reduced over some axes.
 struct Reduce {
@@ -129,7 +201,12 @@ struct Reduce {
 /// input -> exp(beta * x), normalised along the innermost axis.
 struct Softmax {
   float beta = 1;
+  /// Gives the logarithm.
+  bool log = false;
 };
+
+/// input -> x / max(sqrt(sum of squares), 1e-6) along the innermost axis.
+struct L2Normalize {};
 
 /// input -> the same bytes under another shape, in which one extent may be -1. In a graph it costs nothing.
 struct Reshape {
@@ -139,6 +216,55 @@ struct Reshape {
 /// input -> the input with output axis i taken from input axis order[i]. Entries past the input's rank are ignored.
 struct Permute {
   std::array<int32_t, kMaxRank> order{0, 1, 2, 3, 4, 5};
+};
+
+/// One value for each axis. Entries past a tensor's rank are ignored.
+using PerAxis = std::array<int32_t, kMaxRank>;
+
+/// input -> `shape`, of the same rank, where index i on an axis is the input's begin + i * step. A negative step
+/// reverses, and a step of 0 repeats.
+struct Slice {
+  PerAxis begin{};
+  PerAxis step{1, 1, 1, 1, 1, 1};
+  Shape shape;
+};
+
+enum class PadMode : uint8_t {
+  constant,
+  reflect,    ///< Mirrors about the edge element.
+  symmetric,  ///< Mirrors with the edge element.
+};
+
+/// input, (one element of the input's type, by default real zero) -> the input with a border.
+struct Pad {
+  PerAxis before{}, after{};
+  PadMode mode = PadMode::constant;
+};
+
+/// one or more inputs -> their join along an axis. Quantized inputs are brought to the output's scale.
+struct Concatenate {
+  int32_t axis = 0;
+};
+
+/// values [batches...,outer...,n_1..n_k,inner...], int32 or int64 indices [batches...,picks...,(k)]
+///   -> [batches...,outer...,picks...,inner...]
+/// An index outside its axis picks real zeros.
+struct Gather {
+  /// Where n_1 is.
+  int32_t axis = 0;
+  int32_t batch_axes = 0;
+  /// The indices' innermost axis holds k coordinates. Otherwise k is 1 and there is no such axis.
+  bool coordinates = false;
+};
+
+enum class Interpolation : uint8_t { nearest, bilinear };
+
+/// input [N,H,W,C] -> [N,height,width,C], sampled as TensorFlow Lite samples.
+struct Resize {
+  Interpolation interpolation = Interpolation::bilinear;
+  int32_t height = 0, width = 0;
+  bool align_corners = false;
+  bool half_pixel_centres = false;
 };
 
 /// float32 or quantized input -> the type and quantization given for the output.
@@ -205,8 +331,9 @@ struct PrepareFrame {
   std::array<float, 3> deviation{1, 1, 1};
 };
 
-using Op = std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape,
-                        Permute, Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax,
-                        ConvertColour, PrepareFrame>;
+using Op =
+    std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape, Permute,
+                 Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax, ConvertColour,
+                 PrepareFrame, Unary, Select, Cast, L2Normalize, Slice, Pad, Concatenate, Gather, Resize>;
 
 }  // namespace tandem

@@ -173,6 +173,7 @@ class PlannedMinMaxMap final : public CpuKernel {
 
 Choice choose(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
+  if (const auto* binary = std::get_if<Binary>(operation.op); binary && binary->kind > BinaryKind::multiply) return {};
   const MapOp op = mapping_of(operation).op;
   const MapKernel* found = selector.find(kTables, [&](const MapKernel& kernel) {
     const MapSignature& row = kernel.signature;

@@ -251,6 +251,8 @@ PoolOp op_of(const Pool* pool) {
 Choice choose(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const auto* pool = std::get_if<Pool>(operation.op);
+  const auto* reduce = std::get_if<Reduce>(operation.op);
+  if (reduce != nullptr && (reduce->kind != ReduceKind::mean || operation.input().shape.elements() == 0)) return {};
   const PoolKernel* found = selector.find(kTables, [&](const PoolKernel& kernel) {
     return kernel.op == op_of(pool) && kernel.type == operation.input().type;
   });

@@ -65,6 +65,7 @@ class PlannedMinMax final : public CpuKernel {
 };
 
 Choice choose_softmax(Chain chain, Selector& selector) {
+  if (std::get<Softmax>(*chain.front().op).log) return {};
   const DataType type = chain.front().input().type;
   return {selector.find(kSoftmaxTables, [type](const SoftmaxKernel& kernel) { return kernel.type == type; }),
           pack_nothing<PlannedSoftmax, SoftmaxKernel>};

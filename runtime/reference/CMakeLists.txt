@@ -2,6 +2,7 @@ tandem_add_component(tandem_reference
   colour.cpp
   convolution.cpp
   elementwise.cpp
+  movement.cpp
   reduction.cpp
   reference_backend.cpp
   task.cpp

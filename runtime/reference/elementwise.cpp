@@ -1,47 +1,22 @@
 // Operators whose every output element comes from one element of each input.
 
-#include <cstring>
-
+#include "core/integers.h"
 #include "core/ops/binary.h"
 #include "core/ops/min_max.h"
 #include "core/ops/quantize.h"
+#include "core/ops/unary.h"
 #include "runtime/reference/operators.h"
 
 namespace tandem::reference {
 namespace {
 
-template <class T>
-T combine(BinaryKind kind, T a, T b) {
-  return kind == BinaryKind::add ? a + b : kind == BinaryKind::subtract ? a - b : a * b;
-}
-
 int64_t saturate(int64_t value, IntRange range) { return std::clamp<int64_t>(value, range.min, range.max); }
-
-int64_t wrap(int64_t value, IntRange range) {
-  const int64_t values = int64_t{range.max} - range.min + 1;
-  return ((value - range.min) & (values - 1)) + range.min;
-}
-
-int32_t combine_quantized(BinaryKind kind, const QuantizedBinary& q, int32_t a, int32_t b) {
-  a -= q.a_zero_point;
-  b -= q.b_zero_point;
-  if (kind != BinaryKind::multiply) {
-    a = rescale(a << q.left_shift, q.a);
-    b = rescale(b << q.left_shift, q.b);
-  }
-  return Requantization{0, q.output, q.output_zero_point, q.range}(combine(kind, a, b));
-}
 
 /// The element of an input that broadcasts to this place in an output of this rank.
 int64_t broadcast_index(const Coordinates& at, int rank, const Shape& input) {
   Coordinates own{};
   for (int axis = 0; axis < input.rank(); ++axis) own[axis] = input[axis] == 1 ? 0 : at[axis + rank - input.rank()];
   return index_of(own, input);
-}
-
-void move_element(const Elements& from, int64_t from_index, const Elements& to, int64_t to_index) {
-  const size_t size = size_of(from.info().type);
-  std::memmove(to.as<std::byte>() + to_index * size, from.as<std::byte>() + from_index * size, size);
 }
 
 struct Bounds {
@@ -60,34 +35,63 @@ void compute(const Binary& op, const Task& task) {
   const Elements b = task.input(1);
   const Elements output = task.output();
   const QuantizedBinary quantized = quantized_binary_of(task.operation());
-  const IntRange type = range_of(output.info().type);
+  const PlainBounds bounds = plain_bounds(op.activation, output.info().type);
   for (const int64_t index : task.share()) {
     const Coordinates at = coordinates_of(index, output.shape());
     const int64_t i = broadcast_index(at, output.shape().rank(), a.shape());
     const int64_t j = broadcast_index(at, output.shape().rank(), b.shape());
     if (is_float(output.info().type)) {
-      output.set_real(index, activate(combine(op.kind, a.real(i), b.real(j)), op.activation));
-    } else if (is_quantized(output.info())) {
-      output.set_integer(index, combine_quantized(op.kind, quantized, a.integer(i), b.integer(j)));
+      output.set_real(index, activate(combine_reals(op.kind, a.real(i), b.real(j)), op.activation));
+    } else if (is_float(a.info().type)) {
+      output.set_integer(index, combine_reals(op.kind, a.real(i), b.real(j)) != 0 ? 1 : 0);
+    } else if (is_quantized(a.info())) {
+      output.set_integer(index, quantized(op.kind, a.integer(i), b.integer(j)));
     } else {
-      const auto exact = combine<int64_t>(op.kind, a.integer(i), b.integer(j));
-      output.set_integer(index, saturate(op.overflow == Overflow::wrap ? wrap(exact, type) : exact, quantized.range));
+      const int64_t exact = combine_integers(op.kind, op.overflow, a.wide_integer(i), b.wide_integer(j));
+      const int64_t value = op.overflow == Overflow::wrap ? wrap_to(output.info().type, exact) : exact;
+      output.set_integer(index, std::clamp(value, bounds.min, bounds.max));
     }
   }
 }
 
-void compute(const Reshape& /*op*/, const Task& task) {
-  for (const int64_t index : task.share()) move_element(task.input(), index, task.output(), index);
-}
-
-void compute(const Permute& op, const Task& task) {
+void compute(const Unary& op, const Task& task) {
   const Elements input = task.input();
   const Elements output = task.output();
   for (const int64_t index : task.share()) {
-    const Coordinates to = coordinates_of(index, output.shape());
-    Coordinates from{};
-    for (int axis = 0; axis < output.shape().rank(); ++axis) from[op.order[axis]] = to[axis];
-    move_element(input, index_of(from, input.shape()), output, index);
+    if (is_float(input.info().type)) {
+      output.set_real(index, static_cast<float>(unary_real(op, input.real(index))));
+    } else {
+      output.set_integer(index, unary_integer(op, input.wide_integer(index), input.info(), output.info()));
+    }
+  }
+}
+
+void compute(const Select& /*op*/, const Task& task) {
+  const Elements output = task.output();
+  const int rank = output.shape().rank();
+  for (const int64_t index : task.share()) {
+    const Coordinates at = coordinates_of(index, output.shape());
+    const Elements chosen =
+        task.input(task.input().integer(broadcast_index(at, rank, task.input().shape())) != 0 ? 1 : 2);
+    output.set(index, chosen, broadcast_index(at, rank, chosen.shape()));
+  }
+}
+
+void compute(const Cast& /*op*/, const Task& task) {
+  const Elements input = task.input();
+  const Elements output = task.output();
+  const bool from_real = is_float(input.info().type);
+  const PlainBounds bounds = plain_bounds({}, output.info().type);
+  for (const int64_t index : task.share()) {
+    const float real = from_real ? input.real(index) : static_cast<float>(input.wide_integer(index));
+    if (is_float(output.info().type)) {
+      output.set_real(index, real);
+    } else if (output.info().type == DataType::boolean) {
+      output.set_integer(index, real != 0 ? 1 : 0);
+    } else {
+      output.set_integer(
+          index, from_real ? std::clamp(truncate_to_int64(real), bounds.min, bounds.max) : input.wide_integer(index));
+    }
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/ops/binary.h"
+#include "core/ops/l2_normalize.h"
 #include "core/ops/min_max.h"
 #include "core/ops/pool.h"
 #include "core/ops/quantize.h"
@@ -56,20 +58,89 @@ int64_t pool_integers(const Pool& op, const Summary& window, double n, const Ten
   return std::clamp<int64_t>(average, requantize.range.min, requantize.range.max);
 }
 
-void softmax_reals(float beta, const Elements& input, const Elements& output, Indices row, double max) {
-  const auto exponential = [&](int64_t index) { return std::exp(beta * (input.real(index) - max)); };
-  double sum = 0;
-  for (const int64_t index : row) sum += exponential(index);
-  for (const int64_t index : row) output.set_real(index, static_cast<float>(exponential(index) / sum));
+/// The input's elements that make one output of a Reduce.
+struct Members {
+  Elements input;
+  int64_t first;
+  /// With an extent of 1 on the axes that are kept.
+  Shape shape;
+
+  int32_t count() const { return static_cast<int32_t>(shape.elements()); }
+  int64_t operator[](int32_t i) const { return first + index_of(coordinates_of(i, shape), input.shape()); }
+};
+
+int32_t first_extreme(const Members& members, bool largest) {
+  const Elements& input = members.input;
+  const auto less = [&](int64_t i, int64_t j) {
+    return is_float(input.info().type) ? input.real(i) < input.real(j) : input.wide_integer(i) < input.wide_integer(j);
+  };
+  int32_t best = 0;
+  for (int32_t i = 1; i < members.count(); ++i) {
+    if (largest ? less(members[best], members[i]) : less(members[i], members[best])) best = i;
+  }
+  return best;
 }
 
-void softmax_integers(const QuantizedSoftmax& softmax, const Elements& input, const Elements& output, Indices row,
-                      int32_t max) {
-  const auto exponential = [&](int64_t index) { return softmax.exponentials[max - input.integer(index)]; };
+float reduce_reals(ReduceKind kind, const Members& members) {
+  if (kind == ReduceKind::maximum || kind == ReduceKind::minimum) {
+    if (members.count() == 0) return kind == ReduceKind::maximum ? -INFINITY : INFINITY;
+    return members.input.real(members[first_extreme(members, kind == ReduceKind::maximum)]);
+  }
+  double total = kind == ReduceKind::product ? 1 : 0;
+  for (int32_t i = 0; i < members.count(); ++i) {
+    const float x = members.input.real(members[i]);
+    total = kind == ReduceKind::product ? total * x : total + x;
+  }
+  return static_cast<float>(kind == ReduceKind::mean ? total / members.count() : total);
+}
+
+int64_t multiply_quantized(const Members& members, const Operation& operation) {
+  QuantizedProduct product = quantized_product_of(operation);
+  for (int32_t i = 0; i < members.count(); ++i) {
+    product.multiply(members.input.integer(members[i]) - operation.input().quantization.zero_point());
+  }
+  const IntRange range = range_of(operation.output().type);
+  return std::clamp<int64_t>(int64_t{product.rounded()} + operation.output().quantization.zero_point(), range.min,
+                             range.max);
+}
+
+int64_t reduce_integers(ReduceKind kind, const Members& members, const Operation& operation) {
+  const TensorInfo& info = operation.input();
+  if (kind == ReduceKind::product && is_quantized(info)) return multiply_quantized(members, operation);
+  const IntegerFold fold = integer_fold_of(kind, info.type);
+  int64_t total = fold.start;
+  for (int32_t i = 0; i < members.count(); ++i) {
+    total = combine_integers(fold.kind, Overflow::wrap, total, members.input.wide_integer(members[i]));
+  }
+  const int32_t divisor = kind == ReduceKind::mean ? std::max(members.count(), 1) : 1;
+  if (!is_quantized(info) && (kind != ReduceKind::mean || size_of(info.type) > 2)) return total / divisor;
+  total -= int64_t{info.quantization.zero_point()} * (fold.kind == BinaryKind::add ? members.count() : 1);
+  return requantize_mean(requantization_of(info, operation.output()), static_cast<double>(total), divisor);
+}
+
+void softmax_reals(const Softmax& op, const Elements& input, const Elements& output, Indices row, double max) {
+  const auto exponent = [&](int64_t index) { return op.beta * (input.real(index) - max); };
+  double sum = 0;
+  for (const int64_t index : row) sum += std::exp(exponent(index));
+  for (const int64_t index : row) {
+    output.set_real(index,
+                    static_cast<float>(op.log ? exponent(index) - std::log(sum) : std::exp(exponent(index)) / sum));
+  }
+}
+
+void softmax_integers(const QuantizedSoftmax& softmax, bool log, const Elements& input, const Elements& output,
+                      Indices row, int32_t max) {
   int64_t sum = 0;
-  for (const int64_t index : row) sum += exponential(index);
-  const Requantization requantize{0, softmax.row_multiplier(sum), softmax.zero_point, range_of(output.info().type)};
-  for (const int64_t index : row) output.set_integer(index, requantize(exponential(index)));
+  for (const int64_t index : row) sum += softmax.exponential(max - input.integer(index));
+  const IntRange range = range_of(output.info().type);
+  const Requantization requantize{0, softmax.row_multiplier(sum), softmax.zero_point, range};
+  const int64_t logarithm = softmax.row_logarithm(sum);
+  for (const int64_t index : row) {
+    const int32_t distance = max - input.integer(index);
+    const int64_t below = (rescale(distance, softmax.distance_steps) + logarithm + 128) >> 8;
+    output.set_integer(index, log ? std::max<int64_t>(softmax.zero_point - below, range.min)
+                                  : requantize(softmax.exponential(distance)));
+  }
 }
 
 }  // namespace
@@ -109,15 +180,14 @@ void compute(const Reduce& op, const Task& task) {
   Shape kept = input.shape();
   Shape reduced = input.shape();
   for (int axis = 0; axis < kept.rank(); ++axis) ((op.axes >> axis & 1) != 0 ? kept : reduced)[axis] = 1;
-  const auto n = static_cast<int32_t>(reduced.elements());
   for (const int64_t index : task.share()) {
-    const int64_t first = index_of(coordinates_of(index, kept), input.shape());
-    Summary values;
-    for (int32_t i = 0; i < n; ++i) values.include(input, first + index_of(coordinates_of(i, reduced), input.shape()));
-    if (is_float(input.info().type)) {
-      output.set_real(index, static_cast<float>(values.sum / n));
+    const Members members{input, index_of(coordinates_of(index, kept), input.shape()), reduced};
+    if (gives_index(op.kind)) {
+      output.set_integer(index, first_extreme(members, op.kind == ReduceKind::arg_max));
+    } else if (is_float(input.info().type)) {
+      output.set_real(index, reduce_reals(op.kind, members));
     } else {
-      output.set_integer(index, requantize_mean(requantization_of(input.info(), output.info()), values.sum, n));
+      output.set_integer(index, reduce_integers(op.kind, members, task.operation()));
     }
   }
 }
@@ -131,9 +201,28 @@ void compute(const Softmax& op, const Task& task) {
     Summary values;
     for (const int64_t index : indices) values.include(input, index);
     if (is_float(input.info().type)) {
-      softmax_reals(op.beta, input, task.output(), indices, values.max);
+      softmax_reals(op, input, task.output(), indices, values.max);
     } else {
-      softmax_integers(quantized, input, task.output(), indices, input.integer(values.max_index));
+      softmax_integers(quantized, op.log, input, task.output(), indices, input.integer(values.max_index));
+    }
+  }
+}
+
+void compute(const L2Normalize& /*op*/, const Task& task) {
+  const Elements input = task.input();
+  const Elements output = task.output();
+  const int64_t length = input.shape()[-1];
+  for (const int64_t row : task.rows()) {
+    const Indices indices(row * length, (row + 1) * length);
+    Summary values;
+    for (const int64_t index : indices) values.include(input, index);
+    if (is_float(input.info().type)) {
+      const double norm = std::max<double>(std::sqrt(values.sum_of_squares), kSmallestNorm);
+      for (const int64_t index : indices) output.set_real(index, static_cast<float>(input.real(index) / norm));
+    } else {
+      Requantization requantize = normalization_of(task.operation());
+      requantize.multiplier = divided_by_root(requantize.multiplier, static_cast<int64_t>(values.sum_of_squares));
+      for (const int64_t index : indices) output.set_integer(index, requantize(input.integer(index)));
     }
   }
 }

@@ -1,5 +1,7 @@
 #include "runtime/reference/task.h"
 
+#include <cstring>
+
 #include "core/half.h"
 #include "runtime/host_backend.h"
 
@@ -14,10 +16,15 @@ int32_t Elements::integer(int64_t index) const {
   }
 }
 
+int64_t Elements::wide_integer(int64_t index) const {
+  return info_->type == DataType::i64 ? as<int64_t>()[index] : integer(index);
+}
+
 void Elements::set_integer(int64_t index, int64_t value) const {
   switch (info_->type) {
     case DataType::i16: as<int16_t>()[index] = static_cast<int16_t>(value); break;
     case DataType::i32: as<int32_t>()[index] = static_cast<int32_t>(value); break;
+    case DataType::i64: as<int64_t>()[index] = value; break;
     default: as<uint8_t>()[index] = static_cast<uint8_t>(value); break;
   }
 }
@@ -32,6 +39,11 @@ void Elements::set_real(int64_t index, float value) const {
   } else {
     as<float>()[index] = value;
   }
+}
+
+void Elements::set(int64_t index, const Elements& from, int64_t from_index) const {
+  const size_t size = size_of(info_->type);
+  std::memmove(as<std::byte>() + index * size, from.as<std::byte>() + from_index * size, size);
 }
 
 Elements Task::input(size_t index) const {

@@ -21,10 +21,14 @@ class Elements {
 
   /// For integer types. Writing keeps the low bits.
   int32_t integer(int64_t index) const;
+  /// Also for int64.
+  int64_t wide_integer(int64_t index) const;
   void set_integer(int64_t index, int64_t value) const;
   /// For float types.
   float real(int64_t index) const;
   void set_real(int64_t index, float value) const;
+  /// Copies an element of the same type.
+  void set(int64_t index, const Elements& from, int64_t from_index) const;
 
  private:
   const TensorInfo* info_;

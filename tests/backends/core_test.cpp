@@ -103,7 +103,7 @@ TEST(Validation, NamesTheCause) {
       {Pool{}, {{f32, {1, 0, 4, 2}}}, "no cells"},
       {Pool{}, {{f32, {4, 4}}}, "4 or 5 axes"},
       {Reduce{.axes = 1 << 4}, {image}, "no axis 4"},
-      {Reduce{.axes = 1}, {{f32, {0, 2}}}, "has no mean"},
+      {Reduce{ReduceKind::arg_max, 1}, {{f32, {0, 2}}}, "has no extreme"},
       {Reduce{.axes = 1}, {q(u8, {1 << 24})}, "at most 8388607 values"},
       {Softmax{-1}, {image}, "beta is -1"},
       {Softmax{}, {{u8, {2}}}, "needs a scale"},

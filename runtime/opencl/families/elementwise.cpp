@@ -38,6 +38,14 @@ void launch_binary(const Request& request, Region b, DataType b_type, const Trav
        .grid = {.units = output.shape.elements(), .line = line.extent, .block = lanes}});
 }
 
+Fit fit_binary(const Request& request) {
+  const Binary* op = request.op<Binary>();
+  if (op == nullptr || op->kind > BinaryKind::multiply) return Fit::none;
+  const TensorInfo& output = request.head().output();
+  return output.type == DataType::i64 || (output.type == DataType::i8 && !is_quantized(output)) ? Fit::none
+                                                                                                : Fit::preferred;
+}
+
 void write_binary(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   launch_binary(request, recipe.input(request.chain, 1), head.input(1).type, broadcast_of(head), arithmetic_of(head),
@@ -128,7 +136,7 @@ void write_range_conversion(const Request& request, Recipe& recipe) {
 }
 
 constexpr Variant kVariants[] = {
-    {"binary", fit_any<Binary>, write_binary},
+    {"binary", fit_binary, write_binary},
     {"quantize", fit_quantize<true>, write_quantize},
     {"requantize", fit_quantize<false>, write_requantize},
     {"dequantize", fit_any<Dequantize>, write_dequantize},

@@ -57,6 +57,18 @@ void write_pool(const Request& request, Recipe& recipe) {
   recipe.launches.push_back(std::move(launch));
 }
 
+Fit fit_mean(const Request& request) {
+  const Reduce* op = request.op<Reduce>();
+  if (op == nullptr || op->kind != ReduceKind::mean) return Fit::none;
+  const TensorInfo& input = request.head().input();
+  return input.shape.elements() > 0 && (is_float(input.type) || size_of(input.type) <= 2) ? Fit::preferred : Fit::none;
+}
+
+Fit fit_softmax(const Request& request) {
+  const Softmax* op = request.op<Softmax>();
+  return op != nullptr && !op->log && request.head().input().type != DataType::i16 ? Fit::preferred : Fit::none;
+}
+
 void write_reduce(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const auto [kept, reduced] = reduction_of(head);
@@ -130,8 +142,8 @@ void write_min_max(const Request& request, Recipe& recipe) {
 constexpr Variant kVariants[] = {
     {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
     {"pool", fit_any<Pool>, write_pool<false>},
-    {"reduce", fit_any<Reduce>, write_reduce},
-    {"softmax", fit_any<Softmax>, write_softmax},
+    {"reduce", fit_mean, write_reduce},
+    {"softmax", fit_softmax, write_softmax},
     {"min_max", fit_any<MinMax>, write_min_max},
 };
 

@@ -1,0 +1,105 @@
+#include "core/ops/unary.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/errors.h"
+#include "core/ops/quantize.h"
+
+namespace tandem {
+namespace {
+
+using enum UnaryKind;
+
+/// x times a gate between 0 and 1 that closes faster than x grows.
+double gated(double x, double gate) { return gate == 0 ? 0 : x * gate; }
+
+double evaluate(const Unary& op, double x) {
+  switch (op.kind) {
+    case abs: return std::abs(x);
+    case negate: return -x;
+    case sign: return x > 0 ? 1 : x < 0 ? -1 : x;
+    case square: return x * x;
+    case sqrt: return std::sqrt(x);
+    case rsqrt: return 1 / std::sqrt(x);
+    case exp: return std::exp(x);
+    case log: return std::log(x);
+    case sin: return std::sin(x);
+    case cos: return std::cos(x);
+    case floor: return std::floor(x);
+    case ceil: return std::ceil(x);
+    case round: return std::nearbyint(x);
+    case logistic: return 1 / (1 + std::exp(-x));
+    case tanh: return std::tanh(x);
+    case elu: return x < 0 ? std::expm1(x) : x;
+    case gelu: return gated(x, std::erfc(-x / std::numbers::sqrt2) / 2);
+    case gelu_tanh: return gated(x, (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x))) / 2);
+    case hard_swish: return gated(x, std::clamp(x / 6 + 0.5, 0.0, 1.0));
+    case leaky_relu: return x < 0 ? x * op.alpha : x;
+    default: return x;
+  }
+}
+
+int64_t evaluate_plain(UnaryKind kind, int64_t x) {
+  const auto bits = static_cast<uint64_t>(x);
+  switch (kind) {
+    case abs: return static_cast<int64_t>(x < 0 ? -bits : bits);
+    case negate: return static_cast<int64_t>(-bits);
+    case sign: return std::clamp<int64_t>(x, -1, 1);
+    case square: return static_cast<int64_t>(bits * bits);
+    case logical_not: return x == 0 ? 1 : 0;
+    default: return x;
+  }
+}
+
+}  // namespace
+
+Signature signature_of(const Unary& op) {
+  return {pick_name(op.kind, {"RELU", "ABS",  "NEG",       "SIGN",       "SQUARE",     "SQRT",       "RSQRT",    "EXP",
+                              "LOG",  "SIN",  "COS",       "FLOOR",      "CEIL",       "ROUND",      "LOGISTIC", "TANH",
+                              "ELU",  "GELU", "GELU_TANH", "HARD_SWISH", "LEAKY_RELU", "LOGICAL_NOT"})};
+}
+
+Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  TANDEM_TRY(check_enum("kind", op.kind, logical_not));
+  TANDEM_TRY(check_activation(op.activation));
+  const TensorInfo& input = inputs[0].info;
+  if (op.kind == logical_not) {
+    TANDEM_TRY(check_type("input", input, {DataType::boolean}));
+  } else if (is_quantized(input)) {
+    TANDEM_TRY(check_type("quantized input", input, {DataType::u8, DataType::i8, DataType::i16}));
+  } else if (op.kind > square || input.type == DataType::boolean) {
+    TANDEM_TRY(check_type("input, unless quantized,", input, {DataType::f32, DataType::f16}));
+  }
+  outputs[0].shape = input.shape;
+  return inherit(outputs[0], input);
+}
+
+Status infer(const Cast& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  outputs[0].shape = inputs[0].info.shape;
+  return outputs[0].type == DataType::none ? invalid("the output's type must be given") : Status();
+}
+
+double unary_real(const Unary& op, double x) {
+  return std::clamp<double>(evaluate(op, x), op.activation.min, op.activation.max);
+}
+
+int64_t unary_integer(const Unary& op, int64_t x, const TensorInfo& input, const TensorInfo& output) {
+  if (!is_quantized(input)) {
+    const PlainBounds bounds = plain_bounds(op.activation, output.type);
+    return std::clamp(wrap_to(output.type, evaluate_plain(op.kind, x)), bounds.min, bounds.max);
+  }
+  if (op.kind == identity) return requantization_of(input, output, op.activation)(static_cast<int32_t>(x));
+  const float real = static_cast<float>(x - input.quantization.zero_point()) * input.quantization.scale();
+  return quantize_value(static_cast<float>(unary_real(op, real)), output);
+}
+
+LookupTable unary_table(const Operation& operation) {
+  return tabulate(operation.input().type, [&operation](int32_t x) {
+    return static_cast<int32_t>(
+        unary_integer(std::get<Unary>(*operation.op), x, operation.input(), operation.output()));
+  });
+}
+
+}  // namespace tandem
