@@ -87,13 +87,15 @@ class Gemm {
     if constexpr (kC % 2 == 0 && kC * Step::kLanes > 8) {
       if (columns.count <= kC / 2 * Step::kLanes) return narrowest_strip<kC / 2, kIndirect>(args, columns);
     }
-    const int whole = args.rows / Step::kRows * Step::kRows;
+    // A narrow tile takes more rows, to keep enough sums in flight.
+    constexpr int kR = kC == 1 && Step::kRows < 6 ? 2 * Step::kRows : Step::kRows;
+    const int whole = args.rows / kR * kR;
     const int rest = args.rows - whole;
-    strip<Step::kRows, kC, kIndirect>(args, columns, 0, whole);
-    if (whole > 0 && 2 * rest > Step::kRows && args.residual != args.output) {
+    strip<kR, kC, kIndirect>(args, columns, 0, whole);
+    if (whole > 0 && 2 * rest > kR && args.residual != args.output) {
       // Computing some rows twice is quicker than that many single rows, but only right if the first time changed no
       // input.
-      strip<Step::kRows, kC, kIndirect>(args, columns, args.rows - Step::kRows, args.rows);
+      strip<kR, kC, kIndirect>(args, columns, args.rows - kR, args.rows);
     } else if (rest > 0) {
       strip<1, kC, kIndirect>(args, columns, whole, args.rows);
     }

@@ -68,6 +68,11 @@ class PlannedGemm final : public CpuKernel {
     const size_t tap_bytes = conv_.group_inputs() * element_;
     const bool suits_table = kernel_.form != InputForm::wide && input.shape.rank() == 4 &&
                              tap_bytes >= kLeastIndirectTapBytes && image_pixels() * conv_.taps() <= kMostIndirectTaps;
+    const bool only_flips = converts_ && kernel_.form != InputForm::i16 && packer_.facts().zero_point == 0;
+    if (only_flips && has_whole_taps && suits_table && conv_.taps() > 1) {
+      flipped_bytes_ = input.bytes();
+      converts_ = false;
+    }
     if (conv_.is_pointwise() && (converts_ || has_whole_taps)) {
       reach_ = Reach::direct;
     } else if (converts_ || !has_whole_taps || !suits_table) {
@@ -75,7 +80,7 @@ class PlannedGemm final : public CpuKernel {
     } else {
       reach_ = Reach::indirect;
       offsets_ = make_indirection(conv_, element_);
-      padding_.assign(tap_bytes, zero_byte(input));
+      padding_.assign(tap_bytes, zero_byte(input) ^ std::byte(flipped_bytes_ > 0 ? 0x80 : 0));
     }
   }
 
@@ -84,7 +89,7 @@ class PlannedGemm final : public CpuKernel {
     chunk_pixels_ = round_up<int64_t>(std::max(kChunkBytes / pixel_bytes, kLeastChunkPixels), kernel_.tile.rows);
     const auto most_pixels = static_cast<size_t>(std::min(chunk_pixels_, conv_.output_pixels()));
     converted_stride_ = packer_.padded_depth() * (kernel_.form == InputForm::i16 ? 2 : 1);
-    converted_at_ = round_up(reach_ == Reach::gathered ? most_pixels * gatherer_.stride() : 0, kHostAlignment);
+    converted_at_ = round_up(reach_ == Reach::gathered ? gatherer_.bytes(most_pixels) : 0, kHostAlignment);
     size_t converted_bytes = converts_ ? most_pixels * converted_stride_ : 0;
     if (is_hybrid()) converted_bytes = (depth_ + size_t{1}) * kernel_.tile.cols * sizeof(float);
     row_terms_at_ = converted_at_ + round_up(converted_bytes + kConvertSlack, kHostAlignment);
@@ -95,13 +100,24 @@ class PlannedGemm final : public CpuKernel {
         .slices = int64_t{conv_.groups} * packer_.blocks_per_group(),
         .slices_first = packer_.bytes() > 2 * operation.input().bytes(),
         .unit_cycles = (static_cast<double>(depth_) * static_cast<double>(element_) / 32 + 0.5) * conv_.output_channels,
-        .shared_scratch = weights_ == nullptr ? packer_.bytes() : 0,
+        .shared_scratch = flipped_at() + flipped_bytes_ + kConvertSlack,
         .thread_scratch = row_terms_at_ + most_pixels * sizeof(int32_t)};
   }
 
   int64_t image_pixels() const { return conv_.output_pixels() / conv_.batch; }
 
+  /// The shared scratch holds the weights, if they are packed with each run, and then the flipped input.
+  size_t flipped_at() const { return round_up(weights_ == nullptr ? packer_.bytes() : 0, kHostAlignment); }
+
   Status prepare(Window /*rows*/) override {
+    if (flipped_bytes_ > 0) {
+      kernel_.convert({.input = input<uint8_t>(),
+                       .input_end = input<uint8_t>() + flipped_bytes_,
+                       .flip = to_unsigned_,
+                       .output = shared_scratch() + flipped_at(),
+                       .rows = 1,
+                       .depth = static_cast<int>(flipped_bytes_)});
+    }
     if (weights_ == nullptr)
       packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
                    shared_scratch());
@@ -178,7 +194,8 @@ class PlannedGemm final : public CpuKernel {
     }
     args.input_stride = conv_.input_channels * element_;
     const size_t image_bytes = args.input_stride * conv_.depth.input * conv_.height.input * conv_.width.input;
-    args.input = input() + group * conv_.group_inputs() * element_;
+    args.input =
+        (flipped_bytes_ > 0 ? shared_scratch() + flipped_at() : input()) + group * conv_.group_inputs() * element_;
     if (reach_ == Reach::direct) {
       args.input += pixels.begin * args.input_stride;
     } else {
@@ -227,7 +244,9 @@ class PlannedGemm final : public CpuKernel {
   std::vector<int32_t> offsets_;
   std::vector<std::byte> padding_;
 
+  /// Each chunk's rows are converted, unless flipping the whole input once, before the table reads it, is all it takes.
   bool converts_ = false;
+  size_t flipped_bytes_ = 0;
   int64_t chunk_pixels_ = 0;
   // A thread's scratch holds a chunk's gathered rows, then its converted rows or expanded block, then its row terms.
   size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;

@@ -12,14 +12,10 @@ namespace {
 // Copies go in whole chunks, and what overshoots is overwritten by the next or falls in the slack after a row.
 constexpr size_t kChunk = 16;
 
-void copy_runs(const std::byte* from, size_t from_step, const std::byte* from_end, std::byte* to, size_t to_step,
-               size_t bytes, int32_t runs) {
-  const auto reach = static_cast<ptrdiff_t>(round_up(bytes, kChunk));
-  for (; runs > 0 && from_end - (from + (runs - 1) * from_step) < reach; --runs) {
-    std::memcpy(to + (runs - 1) * to_step, from + (runs - 1) * from_step, bytes);
-  }
-  for (ptrdiff_t at = 0; at < reach; at += kChunk) {
-    for (int32_t run = 0; run < runs; ++run) std::memcpy(to + at + run * to_step, from + at + run * from_step, kChunk);
+void copy_runs(const std::byte* from, size_t from_step, std::byte* to, size_t to_step, size_t bytes, size_t runs) {
+  for (size_t at = 0; at < bytes; at += kChunk) {
+#pragma GCC unroll 4
+    for (size_t run = 0; run < runs; ++run) std::memcpy(to + at + run * to_step, from + at + run * from_step, kChunk);
   }
 }
 
@@ -49,17 +45,18 @@ PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t ze
       pixel_bytes_(conv.input_channels * element),
       tap_bytes_(conv.group_inputs() * element),
       stride_(round_up(conv.taps() * tap_bytes_, kChunk) + kChunk),
-      inner_begin_(ceil_div(conv.width.pad_before, conv.width.stride)),
-      zero_(zero) {
-  const int32_t last_start = conv.width.input + conv.width.pad_before - conv.width.span();
-  inner_end_ = last_start < 0 ? 0 : last_start / conv.width.stride + 1;
+      zero_(zero) {}
+
+size_t PatchGatherer::bytes(int64_t pixels) const {
+  const auto outputs = static_cast<int32_t>(std::min<int64_t>(pixels, conv_.width.output));
+  return pixels * stride_ + cells_under(outputs) * tap_bytes_ + kChunk;
 }
 
 void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const {
   const size_t line_bytes = conv_.width.input * pixel_bytes_;
   const size_t filter_row_bytes = conv_.width.taps * tap_bytes_;
   const size_t plane_bytes = conv_.height.input * line_bytes;
-  const std::byte* const input_end = input + plane_bytes * conv_.depth.input * conv_.batch;
+  std::byte* const padded = rows + pixels.size() * stride_;
   for (auto pixel = static_cast<int32_t>(pixels.begin); pixel < pixels.end;) {
     const int32_t line = pixel / conv_.width.output;
     const int32_t plane = line / conv_.height.output;
@@ -73,10 +70,12 @@ void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels,
       for (int32_t tap_y = 0; tap_y < conv_.height.taps; ++tap_y, to += filter_row_bytes) {
         const int32_t y = conv_.height.position(line % conv_.height.output, tap_y);
         if (conv_.depth.is_inside(z) && conv_.height.is_inside(y)) {
-          gather_line(image + z * plane_bytes + y * line_bytes, input_end, begin, end, to);
+          pad_line(image + z * plane_bytes + y * line_bytes, conv_.width.position(begin, 0), cells_under(end - begin),
+                   padded);
         } else {
-          for (int32_t x = 0; x < end - begin; ++x) std::memset(to + x * stride_, zero_, filter_row_bytes);
+          std::memset(padded, zero_, cells_under(end - begin) * tap_bytes_);
         }
+        spread_line(padded, end - begin, to);
       }
     }
     pixel += end - begin;
@@ -84,34 +83,24 @@ void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels,
   }
 }
 
-void PatchGatherer::gather_line(const std::byte* line, const std::byte* input_end, int32_t begin, int32_t end,
-                                std::byte* to) const {
-  const SlidingAxis& width = conv_.width;
-  const int32_t inner_begin = std::clamp(inner_begin_, begin, end);
-  const int32_t inner_end = std::clamp(inner_end_, inner_begin, end);
-
-  const int32_t taps_per_run = width.dilation == 1 && conv_.groups == 1 ? width.taps : 1;
-  for (int32_t tap = 0; tap < width.taps && inner_begin < inner_end; tap += taps_per_run) {
-    copy_runs(line + width.position(inner_begin, tap) * pixel_bytes_, width.stride * pixel_bytes_, input_end,
-              to + (inner_begin - begin) * stride_ + tap * tap_bytes_, stride_, taps_per_run * tap_bytes_,
-              inner_end - inner_begin);
+void PatchGatherer::pad_line(const std::byte* line, int32_t first, int32_t count, std::byte* padded) const {
+  const int32_t begin = std::clamp(-first, 0, count);
+  const int32_t end = std::clamp(conv_.width.input - first, begin, count);
+  if (begin > 0) std::memset(padded, zero_, begin * tap_bytes_);
+  const int32_t cells_per_run = conv_.groups == 1 ? end - begin : 1;
+  for (int32_t cell = begin; cell < end; cell += cells_per_run) {
+    std::memcpy(padded + cell * tap_bytes_, line + (first + cell) * pixel_bytes_, cells_per_run * tap_bytes_);
   }
+  if (end < count) std::memset(padded + end * tap_bytes_, zero_, (count - end) * tap_bytes_);
+}
 
-  const auto gather_border = [&](int32_t first, int32_t last) {
-    for (int32_t out = first; out < last; ++out) {
-      for (int32_t tap = 0; tap < width.taps; ++tap) {
-        const int32_t x = width.position(out, tap);
-        std::byte* const place = to + (out - begin) * stride_ + tap * tap_bytes_;
-        if (width.is_inside(x)) {
-          std::memcpy(place, line + x * pixel_bytes_, tap_bytes_);
-        } else {
-          std::memset(place, zero_, tap_bytes_);
-        }
-      }
-    }
-  };
-  gather_border(begin, inner_begin);
-  gather_border(inner_end, end);
+void PatchGatherer::spread_line(const std::byte* padded, int32_t outputs, std::byte* to) const {
+  const SlidingAxis& width = conv_.width;
+  const int32_t taps_per_run = width.dilation == 1 ? width.taps : 1;
+  for (int32_t tap = 0; tap < width.taps; tap += taps_per_run) {
+    copy_runs(padded + tap * width.dilation * tap_bytes_, width.stride * tap_bytes_, to + tap * tap_bytes_, stride_,
+              taps_per_run * tap_bytes_, outputs);
+  }
 }
 
 }  // namespace tandem

@@ -21,16 +21,20 @@ class PatchGatherer {
 
   /// Between the rows that gather() writes.
   size_t stride() const { return stride_; }
+  /// What gather() needs for so many pixels: their rows, and then room to pad a line.
+  size_t bytes(int64_t pixels) const;
   void gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const;
 
  private:
-  /// The windows of outputs [begin, end) along one input line, for one row of the filter.
-  void gather_line(const std::byte* line, const std::byte* input_end, int32_t begin, int32_t end, std::byte* to) const;
+  /// The input cells under `outputs` neighbouring windows.
+  int32_t cells_under(int32_t outputs) const { return (outputs - 1) * conv_.width.stride + conv_.width.span(); }
+  /// Copies one group's channels of cells [first, first + count) of an input line, with zeros for those outside it.
+  void pad_line(const std::byte* line, int32_t first, int32_t count, std::byte* padded) const;
+  /// Writes one row of the filter's taps for each of `outputs` windows along a padded line.
+  void spread_line(const std::byte* padded, int32_t outputs, std::byte* to) const;
 
   Convolution conv_;
   size_t pixel_bytes_, tap_bytes_, stride_;
-  /// The outputs along a line whose windows have no padding.
-  int32_t inner_begin_, inner_end_;
   uint8_t zero_;
 };
 
