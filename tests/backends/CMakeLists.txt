@@ -5,6 +5,8 @@ tandem_add_test(tandem_backend_tests
   case.cpp
   convolution_cases.cpp
   elementwise_cases.cpp
+  function_cases.cpp
+  indexing_cases.cpp
   reduction_cases.cpp
   core_test.cpp
   cross_validation_test.cpp

@@ -27,6 +27,14 @@ Shape small_shape(Random& random, int rank) {
   return shape;
 }
 
+Shape broadcast_from(Random& random, const Shape& shape) {
+  Shape result;
+  for (int axis = random.one_in(2) ? 0 : random.between(0, shape.rank()); axis < shape.rank(); ++axis) {
+    result.push_back(random.one_in(2) ? 1 : shape[axis]);
+  }
+  return result;
+}
+
 Shape grown(Shape shape, int axis, int32_t by) {
   shape[axis] += by;
   return shape;

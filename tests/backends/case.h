@@ -79,11 +79,25 @@ Activation any_activation(Random& random);
 /// Up to 70, and half the time next to a multiple of a vector's lanes.
 int32_t edgy_size(Random& random);
 Shape small_shape(Random& random, int rank);
+/// With some axes of 1, and perhaps without the leading ones.
+Shape broadcast_from(Random& random, const Shape& shape);
 /// The shape with one axis longer.
 Shape grown(Shape shape, int axis, int32_t by = 1);
 std::string describe(const Extent& extent);
 std::string describe(const Padding& padding);
 std::string describe(const Activation& activation);
+
+struct ElementType {
+  DataType stored;
+  bool is_quantized = false;
+
+  TensorInfo of(Random& random, const Shape& shape) const {
+    return is_quantized ? quantized(random, stored, shape) : TensorInfo{stored, shape};
+  }
+};
+inline constexpr ElementType kElementTypes[] = {
+    {DataType::f32}, {DataType::f16}, {DataType::u8, true}, {DataType::i8, true}, {DataType::i16, true}, {DataType::u8},
+    {DataType::i8},  {DataType::i16}, {DataType::i32},      {DataType::i64},      {DataType::boolean}};
 
 Cases convolution_cases(Random& random);
 Cases depthwise_cases(Random& random);
@@ -98,5 +112,14 @@ Cases pool_cases(Random& random);
 Cases reduce_cases(Random& random);
 Cases softmax_cases(Random& random);
 Cases min_max_cases(Random& random);
+Cases binary_kind_cases(Random& random);
+Cases unary_cases(Random& random);
+Cases select_and_cast_cases(Random& random);
+Cases reduce_kind_cases(Random& random);
+Cases normalize_cases(Random& random);
+Cases slice_and_pad_cases(Random& random);
+Cases concatenate_cases(Random& random);
+Cases gather_cases(Random& random);
+Cases resize_cases(Random& random);
 
 }  // namespace tandem::test

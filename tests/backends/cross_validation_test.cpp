@@ -21,6 +21,8 @@ namespace {
 struct Family {
   const char* name;
   Cases (*cases)(Random& random);
+  /// Makes every case Case::optional.
+  bool optional = false;
 };
 
 constexpr Family kFamilies[] = {
@@ -37,6 +39,15 @@ constexpr Family kFamilies[] = {
     {"min_max", min_max_cases},
     {"movement", movement_cases},
     {"colour", colour_cases},
+    {"binary_kind", binary_kind_cases, true},
+    {"unary", unary_cases, true},
+    {"select_and_cast", select_and_cast_cases, true},
+    {"reduce_kind", reduce_kind_cases, true},
+    {"normalize", normalize_cases, true},
+    {"slice_and_pad", slice_and_pad_cases, true},
+    {"concatenate", concatenate_cases, true},
+    {"gather", gather_cases, true},
+    {"resize", resize_cases, true},
 };
 
 constexpr int kMostFailuresShown = 5;
@@ -112,7 +123,8 @@ TEST_P(CrossValidation, MatchesReference) {
 
   const char* seed = std::getenv("TANDEM_TEST_SEED");
   Random random(seed != nullptr ? std::strtoull(seed, nullptr, 10) : 1);
-  const Cases cases = family.cases(random);
+  Cases cases = family.cases(random);
+  for (Case& recipe : cases) recipe.optional = recipe.optional || family.optional;
   // Against itself, the reference can only show that it honours windows, which a sample does.
   const size_t step = kind == BackendKind::reference ? 13 : 1;
   int failures = 0;

@@ -27,15 +27,6 @@ Shape nth_shape(Random& random, int n) {
   return small_shape(random, n == 1 ? 0 : random.between(1, kMaxRank));
 }
 
-/// With some axes of 1, and perhaps without the leading ones.
-Shape broadcast_from(Random& random, const Shape& shape) {
-  Shape result;
-  for (int axis = random.one_in(2) ? 0 : random.between(0, shape.rank()); axis < shape.rank(); ++axis) {
-    result.push_back(random.one_in(2) ? 1 : shape[axis]);
-  }
-  return result;
-}
-
 struct BinaryTypes {
   DataType a, b, output;
   bool is_quantized = false;
