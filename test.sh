@@ -35,15 +35,11 @@ run_tests() {
 
 # run_cases BACKENDS COMMAND... also compares integer results between all those backends and commands.
 run_cases() {
-  local backends=$1 pattern command arguments=()
+  local backends=$1 command arguments=()
   shift
   for command in "$@"; do arguments+=(--tandem "$command"); done
-  while read -r pattern; do
-    # shellcheck disable=SC2206 # The pattern is meant to expand.
-    [[ $pattern == "#"* ]] || arguments+=("$shared"/cases/$pattern)
-  done <tools/scripts/shared-cases.txt
   say "Running $shared/cases on $backends with: $(printf '%s; ' "$@")"
-  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends "$backends" "${arguments[@]}" ||
+  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends "$backends" "${arguments[@]}" "$shared/cases" ||
     failures+=("$shared/cases on $backends")
 }
 
@@ -80,6 +76,13 @@ for cpu in "${arm_cpus[@]}"; do run_tests aarch64 "$cpu"; done
 if $full; then
   run_tests armv7 cortex-a15
   run_tests aarch64-gcc max,sve-default-vector-length=32
+fi
+
+if $full; then
+  say "Comparing generated models with LiteRT's reference kernels"
+  install_python_packages build/litert tests/litert/requirements.txt
+  build/litert/bin/python tests/litert/compare.py --jobs "$(nproc)" --backends reference,cpu,gpu \
+    --tandem build/release/tandem || failures+=("the comparison with LiteRT")
 fi
 
 if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then

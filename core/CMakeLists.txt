@@ -19,7 +19,10 @@ tandem_add_component(tandem_core
   ops/reduce.cpp
   ops/resize.cpp
   ops/signature.cpp
+  ops/lstm.cpp
+  ops/selection.cpp
   ops/sliding_window.cpp
+  ops/spectrum.cpp
   ops/softmax.cpp
   ops/traversal.cpp
   ops/unary.cpp

@@ -6,13 +6,16 @@
 #include "core/ops/convolution.h"
 #include "core/ops/gather.h"
 #include "core/ops/l2_normalize.h"
+#include "core/ops/lstm.h"
 #include "core/ops/min_max.h"
 #include "core/ops/movement.h"
 #include "core/ops/pool.h"
 #include "core/ops/quantize.h"
 #include "core/ops/reduce.h"
 #include "core/ops/resize.h"
+#include "core/ops/selection.h"
 #include "core/ops/softmax.h"
+#include "core/ops/spectrum.h"
 #include "core/ops/unary.h"
 
 namespace tandem {

@@ -18,7 +18,7 @@ struct TypeFacts {
 constexpr IntRange kInt32Range{std::numeric_limits<int32_t>::min(), std::numeric_limits<int32_t>::max()};
 
 // In DataType's order.
-constexpr std::array<TypeFacts, 9> kTypes{{
+constexpr std::array<TypeFacts, 10> kTypes{{
     {"none", 0, {0, 0}},
     {"float32", 4, kInt32Range},
     {"float16", 2, kInt32Range},
@@ -28,6 +28,7 @@ constexpr std::array<TypeFacts, 9> kTypes{{
     {"int32", 4, kInt32Range},
     {"int64", 8, kInt32Range},
     {"bool", 1, {0, 1}},
+    {"complex64", 8, kInt32Range},
 }};
 
 const TypeFacts& facts_of(DataType type) {
@@ -37,7 +38,7 @@ const TypeFacts& facts_of(DataType type) {
 
 Status validate_quantization(const TensorInfo& info) {
   const Quantization& quantization = info.quantization;
-  if (is_float(info.type) || info.type == DataType::boolean) return invalid(info.type, " cannot be quantized");
+  if (!is_integer(info.type)) return invalid(info.type, " cannot be quantized");
   if (quantization.is_per_channel()) {
     const int axis = quantization.axis();
     if (axis < 0 || axis >= info.shape.rank() ||

@@ -19,6 +19,7 @@ struct IntRange {
 IntRange range_of(DataType type);
 
 inline bool is_float(DataType type) { return type == DataType::f32 || type == DataType::f16; }
+inline bool is_integer(DataType type) { return type >= DataType::u8 && type <= DataType::i64; }
 inline bool is_8bit(DataType type) { return type == DataType::u8 || type == DataType::i8; }
 inline bool is_quantized(const TensorInfo& info) { return static_cast<bool>(info.quantization); }
 

@@ -26,7 +26,11 @@ tandem_add_component(tandem_graph
   groups.cpp
   model.cpp
   network.cpp
-  passes.cpp
+  passes/editing.cpp
+  passes/folding.cpp
+  passes/half_precision.cpp
+  passes/layout.cpp
+  passes/pruning.cpp
   plan.cpp
   runner.cpp
   tflite/custom_options.cpp
@@ -35,7 +39,11 @@ tandem_add_component(tandem_graph
   tflite/map_elementwise.cpp
   tflite/map_layout.cpp
   tflite/map_reduction.cpp
+  tflite/map_shape.cpp
+  tflite/map_slice.cpp
+  tflite/map_task.cpp
   tflite/mapping.cpp
+  tflite/sparse.cpp
   tflite/tensors.cpp
 )
 tandem_use_schema(tandem_graph)

@@ -70,18 +70,21 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
     const NetworkTensor& tensor = network_.tensors[inputs[i]];
     operands[i].info = tensor.info;
     if (tensor.stored.info.type == tensor.info.type) operands[i].values = tensor.stored.values;
-    all_constant = all_constant && tensor.is_constant();
-  }
-  if (auto* reshape = std::get_if<Reshape>(&op); reshape && resizing_.batch > 0 && !all_constant) {
-    if (reshape->shape.rank() > 0 && reshape->shape[0] == 1) reshape->shape[0] = resizing_.batch;
+    all_constant = all_constant && (tensor.is_constant() || tensor.info.bytes() == 0);
   }
   std::vector<TensorInfo> resolved(output_count(op));
-  TANDEM_TRY(resolve_outputs(op, operands, outputs, resolved));
+  TANDEM_TRY(infer_given(op, operands, outputs, resolved));
 
   Node node{.op = op, .inputs = {inputs.begin(), inputs.end()}, .origin = origin};
+  const bool folds = all_constant && context_ != nullptr;
+  if (std::holds_alternative<Concatenate>(op) && resolved[0].bytes() > 0) {
+    std::erase_if(node.inputs, [this](TensorIndex input) { return network_.tensors[input].info.bytes() == 0; });
+  } else if (!all_constant) {
+    TANDEM_TRY(resolve_outputs(op, operands, outputs, resolved));
+  }
   for (TensorInfo& info : resolved) node.outputs.push_back(add_tensor({.info = std::move(info)}));
   const TensorIndex first = node.outputs[0];
-  if (all_constant && context_ != nullptr) {
+  if (folds) {
     TANDEM_TRY(fold(node));
   } else {
     network_.nodes.push_back(std::move(node));
@@ -89,9 +92,16 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
   return first;
 }
 
+Shape NetworkBuilder::with_batch(Shape shape, TensorIndex tensor) const {
+  const bool follows_batch = resizing_.batch > 0 && contains(tensor) && !network_.tensors[tensor].is_constant();
+  if (follows_batch && shape.rank() > 0 && shape[0] == 1) shape[0] = resizing_.batch;
+  return shape;
+}
+
 Status NetworkBuilder::fold(const Node& node) {
   // These two need no computing now: see NetworkTensor::stored.
-  if (is_view(node.op) || std::holds_alternative<Dequantize>(node.op)) {
+  if (network_.tensors[node.inputs[0]].is_constant() &&
+      (is_view(node.op) || std::holds_alternative<Dequantize>(node.op))) {
     const NetworkTensor& input = network_.tensors[node.inputs[0]];
     Operand& stored = network_.tensors[node.outputs[0]].stored = input.stored;
     if (stored.info.type == input.info.type && !is_view(node.op)) stored.info = input.info;

@@ -21,7 +21,7 @@ struct Resizing {
 /// Makes a Network, validating each piece and inferring each shape. A failed call leaves the network valid.
 class NetworkBuilder {
  public:
-  /// With a context to compute in, a node whose inputs are all constant becomes constants itself.
+  /// With a context to compute in, a node whose inputs are all constant or empty becomes constants itself.
   explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {})
       : context_(context), resizing_(std::move(resizing)) {}
 
@@ -38,6 +38,8 @@ class NetworkBuilder {
   Status update_state(TensorIndex current, TensorIndex next);
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 
+  /// A shape that the model gives `tensor`, after Resizing::batch.
+  Shape with_batch(Shape shape, TensorIndex tensor) const;
   bool contains(TensorIndex tensor) const { return tensor >= 0 && tensor < std::ssize(network_.tensors); }
   /// With its values, if it is constant. Needs a context.
   Result<Operand> operand(TensorIndex tensor) const;

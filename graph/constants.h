@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-/// The outputs of an operation whose inputs are all constant.
+/// The outputs of an operation whose inputs are all constant or empty.
 Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation);
 
 /// The tensor as a backend sees it: with its values, if it is a constant.

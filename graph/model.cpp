@@ -36,7 +36,7 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
   TANDEM_TRY(source(builder));
   auto network = std::make_shared<Network>(std::move(builder).finish());
   if (network->outputs.empty()) return invalid("the model has no outputs");
-  for (const Pass pass : kPasses) pass(*network);
+  for (const Pass pass : kPasses) TANDEM_TRY(pass(context, *network));
   return network;
 }
 

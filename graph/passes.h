@@ -1,24 +1,43 @@
 #pragma once
 
-// Rewrites that make a network cheaper. Each keeps it valid, and leaves quantized results byte-identical.
-
-#include <array>
+// Rewrites that make a network cheaper. Each keeps it valid, and leaves quantized results byte-identical. A pass may
+// leave behind nodes that nothing reads.
 
 #include "graph/network.h"
+#include "runtime/context.h"
 
 namespace tandem {
 
 /// Removes nodes that no output depends on.
-void remove_dead_nodes(Network& network);
+Status remove_dead_nodes(ContextState& context, Network& network);
 /// Frees the values of constants that nothing reads, such as the steps on the way to a folded one.
-void release_unused_constants(Network& network);
+Status release_unused_constants(ContextState& context, Network& network);
 
-using Pass = void (*)(Network&);
+/// Moves transposes past operators that do not care about the order of axes, until they meet and cancel. Models that
+/// were converted from NCHW have a pair around every convolution.
+Status cancel_transposes(ContextState& context, Network& network);
+/// Makes a view of whatever leaves the bytes as they were, such as a whole slice, or dequantizing and then quantizing
+/// with equal parameters.
+Status remove_copies(ContextState& context, Network& network);
+
+/// Makes a border of zeros around an image the padding of the convolutions that read it.
+Status fold_padding(ContextState& context, Network& network);
+/// Makes a float layer's weights and bias do the multiplying by and adding of constants that follows it.
+Status fold_scales(ContextState& context, Network& network);
+/// Makes a clamp the activation of the node before it.
+Status fold_activations(ContextState& context, Network& network);
+
+using Pass = Status (*)(ContextState&, Network&);
 
 /// In the order in which they run. Constants are folded earlier, as nodes are added.
-inline constexpr std::array<Pass, 2> kPasses{
-    remove_dead_nodes,
-    release_unused_constants,
+inline constexpr Pass kPasses[] = {
+    remove_dead_nodes, cancel_transposes, remove_copies,
+    fold_padding,      remove_dead_nodes, fold_scales,
+    fold_activations,  remove_dead_nodes, release_unused_constants,
 };
+
+/// Not one of kPasses, because it changes results: moves float32 nodes to float16 where `backend` has kernels for that
+/// and their values are bounded. Inputs, outputs and states keep their types.
+Status use_half_precision(ContextState& context, const Backend& backend, Network& network);
 
 }  // namespace tandem

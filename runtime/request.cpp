@@ -6,11 +6,16 @@
 
 namespace tandem {
 
-Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
-                       std::span<TensorInfo> outputs) {
+Status infer_given(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
+                   std::span<TensorInfo> outputs) {
   if (given.size() > outputs.size()) return invalid("has ", outputs.size(), " outputs, not ", given.size());
   std::ranges::copy(given, outputs.begin());
-  TANDEM_TRY(infer_outputs(op, inputs, outputs));
+  return infer_outputs(op, inputs, outputs);
+}
+
+Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
+                       std::span<TensorInfo> outputs) {
+  TANDEM_TRY(infer_given(op, inputs, given, outputs));
   if (!needs_kernel(op, outputs)) return {};
   for (const Operand& input : inputs) {
     if (input.info.shape.elements() == 0 && input.info.type != DataType::none) {

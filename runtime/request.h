@@ -8,6 +8,10 @@
 
 namespace tandem {
 
+/// infer_outputs(), starting from what the caller gave for the leading outputs.
+Status infer_given(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
+                   std::span<TensorInfo> outputs);
+
 /// Fills `outputs`, of output_count(op) entries, starting from the leading ones that the caller gave.
 Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
                        std::span<TensorInfo> outputs);

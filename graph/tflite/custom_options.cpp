@@ -2,6 +2,7 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -54,6 +55,18 @@ Result<std::vector<int32_t>> CustomOptions::integers(const char* key) const {
   if (value.IsTypedVector()) return integers_in(value.AsTypedVector(), key);
   if (value.IsUntypedVector()) return integers_in(value.AsVector(), key);
   return invalid("the option \"", key, "\" is missing or is not a list");
+}
+
+int32_t CustomOptions::integer(const char* key, int32_t if_missing) const {
+  const flexbuffers::Reference value = root_of(bytes_).AsMap()[key];
+  if (!value.IsIntOrUint() && !value.IsBool()) return if_missing;
+  return static_cast<int32_t>(std::clamp<int64_t>(value.AsInt64(), INT32_MIN, INT32_MAX));
+}
+
+Result<float> CustomOptions::real(const char* key) const {
+  const flexbuffers::Reference value = root_of(bytes_).AsMap()[key];
+  if (!value.IsNumeric()) return invalid("the option \"", key, "\" is missing or is not a number");
+  return value.AsFloat();
 }
 
 }  // namespace tandem::tflite

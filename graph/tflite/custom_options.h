@@ -18,6 +18,9 @@ class CustomOptions {
   /// Empty if the option is missing or is not text.
   std::string_view text(const char* key) const;
   Result<std::vector<int32_t>> integers(const char* key) const;
+  /// A number or a truth value, saturated.
+  int32_t integer(const char* key, int32_t if_missing) const;
+  Result<float> real(const char* key) const;
 
  private:
   /// An aligned copy, followed by a zero so that every key ends.

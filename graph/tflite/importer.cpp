@@ -39,12 +39,29 @@ std::string name_of_code(const OperatorCode& code) {
   return name.empty() ? concat("builtin ", static_cast<int32_t>(builtin)) : std::string(name);
 }
 
+/// Null for an empty name.
+Result<const SignatureEntry*> find_signature(const ModelFile& model, std::string_view name) {
+  if (name.empty()) return nullptr;
+  std::string names;
+  for (uint32_t i = 0; i < length_of(model.signatures()); ++i) {
+    const SignatureEntry* const signature = model.signatures()->Get(i);
+    if (text_of(signature->name()) == name) {
+      if (signature->subgraph() < length_of(model.subgraphs())) return signature;
+      return invalid("the signature \"", name, "\" has no graph");
+    }
+    if (constexpr uint32_t kMostNamed = 32; i < kMostNamed)
+      names += concat(i == 0 ? "\"" : ", \"", text_of(signature->name()), "\"");
+  }
+  return invalid("the model has no signature \"", name, "\"; it has ", names.empty() ? "none" : names);
+}
+
 class Importer {
  public:
-  Importer(const FileBytes& file, const ModelFile& model, NetworkBuilder& builder)
+  Importer(const FileBytes& file, const ModelFile& model, const SignatureEntry* signature, NetworkBuilder& builder)
       : file_(file),
         model_(model),
-        graph_(*model.subgraphs()->Get(0)),
+        signature_(signature),
+        graph_(*model.subgraphs()->Get(signature != nullptr ? signature->subgraph() : 0)),
         builder_(builder),
         imported_(length_of(graph_.tensors()), kAbsent) {}
 
@@ -64,6 +81,10 @@ class Importer {
       if (!output.ok()) return within(output.status(), "output ", i);
       TANDEM_TRY(builder_.add_output(*output));
     }
+    if (signature_ != nullptr) {
+      name_ports(signature_->inputs());
+      name_ports(signature_->outputs());
+    }
     return {};
   }
 
@@ -76,6 +97,14 @@ class Importer {
   }
   Status at_tensor(const Status& status, int32_t index) const {
     return within(status, describe_tensor("tensor", index, name_at(index)));
+  }
+
+  void name_ports(const flatbuffers::Vector<flatbuffers::Offset<SignaturePort>>* ports) {
+    for (uint32_t i = 0; i < length_of(ports); ++i) {
+      const auto index = static_cast<int32_t>(ports->Get(i)->tensor());
+      if (exists(index) && imported_[index] != kAbsent)
+        builder_.set_name(imported_[index], text_of(ports->Get(i)->name()));
+    }
   }
 
   /// Fails with the name of every operator that has no mapping.
@@ -114,6 +143,11 @@ class Importer {
   Result<TensorIndex> read(int32_t index) {
     if (!exists(index)) return invalid("there is no tensor ", index);
     if (imported_[index] != kAbsent) return imported_[index];
+    if (tensor_at(index).is_variable()) {
+      TANDEM_ASSIGN(TensorInfo info, declare(index));
+      TANDEM_ASSIGN(imported_[index], builder_.add_state(name_at(index), std::move(info)));
+      return imported_[index];
+    }
     const Result<Operand> constant = read_constant(file_, model_, tensor_at(index));
     if (!constant.ok()) return at_tensor(constant.status(), index);
     if (!constant->values) return at_tensor(invalid("it has no data, and no earlier node writes it"), index);
@@ -133,7 +167,10 @@ class Importer {
     for (uint32_t i = 0; i < length_of(entry.outputs()); ++i) {
       TANDEM_ASSIGN(source.outputs.emplace_back(), declare(entry.outputs()->Get(i)));
     }
+    if (source.outputs.empty()) return invalid("it has no output");
     TANDEM_ASSIGN(TensorIndex output, mappings_[origin]->map(Mapper(source, builder_)));
+    if (!builder_.contains(output + static_cast<TensorIndex>(source.outputs.size()) - 1))
+      return invalid("it has too many outputs");
     for (uint32_t i = 0; i < source.outputs.size(); ++i) {
       const int32_t index = entry.outputs()->Get(i);
       if (imported_[index] != kAbsent) return at_tensor(invalid("it is written twice"), index);
@@ -145,6 +182,7 @@ class Importer {
 
   const FileBytes& file_;
   const ModelFile& model_;
+  const SignatureEntry* signature_;
   const Subgraph& graph_;
   NetworkBuilder& builder_;
   /// For each of the file's tensors, the builder's, once it has values.
@@ -155,9 +193,10 @@ class Importer {
 
 }  // namespace
 
-Status import_model(const FileBytes& file, NetworkBuilder& builder) {
+Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
   TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
-  return Importer(file, *model, builder).run();
+  TANDEM_ASSIGN(const SignatureEntry* entry, find_signature(*model, signature));
+  return Importer(file, *model, entry, builder).run();
 }
 
 }  // namespace tandem::tflite

@@ -11,6 +11,7 @@ namespace tandem::tflite {
 inline constexpr size_t kFileAlignment = 8;
 
 /// Describes the main subgraph of a .tflite file to a builder that folds constants. The file is not trusted.
-Status import_model(const FileBytes& file, NetworkBuilder& builder);
+/// With a signature, it is that one's subgraph, and its inputs and outputs take the signature's names.
+Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_view signature = {});
 
 }  // namespace tandem::tflite

@@ -1,22 +1,12 @@
-// Operators that move values without computing.
+// Operators that rearrange, join, pad, pick or resample values.
+
+#include <algorithm>
 
 #include "core/errors.h"
 #include "graph/tflite/mapping.h"
 
 namespace tandem::tflite {
 namespace {
-
-Result<TensorIndex> map_reshape(const Mapper& mapper) {
-  std::vector<int32_t> extents;
-  if (const TensorInfo shape = mapper.input(1); shape.shape.rank() == 1 && shape.type == DataType::i32) {
-    TANDEM_ASSIGN(extents, mapper.integers(1));
-  } else if (const auto* new_shape = mapper.options<ReshapeOptions>().new_shape()) {
-    extents.assign(new_shape->begin(), new_shape->end());
-    // Old converters write a scalar's shape as [0].
-    if (extents.size() == 1 && extents[0] == 0) extents.clear();
-  }
-  return mapper.emit(Reshape{Shape(extents)}, 1);
-}
 
 Result<TensorIndex> map_transpose(const Mapper& mapper) {
   const Shape shape = mapper.input(0).shape;
@@ -29,9 +19,162 @@ Result<TensorIndex> map_transpose(const Mapper& mapper) {
   return mapper.emit(op, 1);
 }
 
+Result<TensorIndex> map_space_to_depth(const Mapper& mapper) {
+  const Shape in = mapper.input(0).shape;
+  const int32_t block = mapper.options<SpaceToDepthOptions>().block();
+  if (in.rank() != 4 || block < 1 || in[1] % block != 0 || in[2] % block != 0)
+    return invalid("the input ", in, " is not made of blocks of ", block);
+  const int32_t run = product(block, in[3]);
+  return shuffle(mapper, mapper.tensor(0), {in[0], in[1] / block, block, in[2] / block, run}, {0, 1, 3, 2, 4},
+                 {in[0], in[1] / block, in[2] / block, product(block, run)}, mapper.outputs()[0]);
+}
+
+Result<TensorIndex> map_depth_to_space(const Mapper& mapper) {
+  const Shape in = mapper.input(0).shape;
+  const int32_t block = mapper.options<DepthToSpaceOptions>().block();
+  if (in.rank() != 4 || block < 1 || in[3] % product(block, block) != 0)
+    return invalid("the channels of ", in, " are not made of blocks of ", block, "x", block);
+  return shuffle(mapper, mapper.tensor(0), {in[0], in[1], in[2], block, in[3] / block}, {0, 1, 3, 2, 4},
+                 {in[0], product(in[1], block), product(in[2], block), in[3] / block / block}, mapper.outputs()[0]);
+}
+
+/// The operands of SPACE_TO_BATCH_ND and its inverse. One spatial axis counts as two, with a width of 1.
+struct Blocking {
+  std::vector<int32_t> block;
+  /// Before and after on each spatial axis: what is padded, or cropped.
+  std::vector<int32_t> margins;
+};
+
+Result<Blocking> blocking_of(const Mapper& mapper) {
+  Blocking blocking;
+  TANDEM_ASSIGN(blocking.block, mapper.integers(1));
+  TANDEM_ASSIGN(blocking.margins, mapper.integers(2));
+  const Shape shape = mapper.input(0).shape;
+  const auto axes = std::ssize(blocking.block);
+  if (axes < 1 || axes > 2 || shape.rank() != axes + 2 || std::ssize(blocking.margins) != 2 * axes ||
+      std::ranges::min(blocking.block) < 1 || std::ranges::min(blocking.margins) < 0) {
+    return invalid("the blocks ", Shape(blocking.block), " and margins ", Shape(blocking.margins), " do not fit ",
+                   shape);
+  }
+  blocking.block.resize(2, 1);
+  blocking.margins.resize(4, 0);
+  return blocking;
+}
+
+Result<TensorIndex> map_space_to_batch(const Mapper& mapper) {
+  TANDEM_ASSIGN(const Blocking blocking, blocking_of(mapper));
+  const auto& [block, pads] = blocking;
+  TANDEM_ASSIGN(const TensorIndex padded,
+                mapper.add(Pad{{0, pads[0], pads[2]}, {0, pads[1], pads[3]}}, mapper.tensor(0)));
+  const Shape in = mapper.info(padded).shape;
+  const int32_t width = in.rank() == 4 ? in[2] : 1;
+  if (in[1] % block[0] != 0 || width % block[1] != 0)
+    return invalid("the padded input ", in, " is not made of whole blocks");
+  const Shape out{product(product(block[0], block[1]), in[0]), in[1] / block[0], width / block[1], in[-1]};
+  return shuffle(mapper, padded, {in[0], out[1], block[0], out[2], block[1], in[-1]}, {2, 4, 0, 1, 3, 5},
+                 in.rank() == 4 ? out : without_axis(out, 2), mapper.outputs()[0]);
+}
+
+Result<TensorIndex> map_batch_to_space(const Mapper& mapper) {
+  TANDEM_ASSIGN(const Blocking blocking, blocking_of(mapper));
+  const auto& [block, crops] = blocking;
+  const Shape in = mapper.input(0).shape;
+  const int32_t width = in.rank() == 4 ? in[2] : 1;
+  const int32_t cells = product(block[0], block[1]);
+  if (in[0] % cells != 0) return invalid("the batch of ", in, " is not made of whole blocks");
+  Shape out{in[0] / cells, product(in[1], block[0]), product(width, block[1]), in[-1]};
+  if (in.rank() == 3) out = without_axis(out, 2);
+  TANDEM_ASSIGN(
+      const TensorIndex whole,
+      shuffle(mapper, mapper.tensor(0), {block[0], block[1], out[0], in[1], width, in[-1]}, {2, 3, 0, 4, 1, 5}, out));
+  for (int axis = 1; axis + 1 < out.rank(); ++axis)
+    out[axis] = product(int64_t{out[axis]} - crops[2 * axis - 2] - crops[2 * axis - 1], 1);
+  return mapper.emit(Slice{.begin = {0, crops[0], crops[2]}, .shape = out}, {whole});
+}
+
+Result<TensorIndex> map_concatenation(const Mapper& mapper) {
+  const auto& options = mapper.options<ConcatenationOptions>();
+  TANDEM_ASSIGN(const int32_t axis, resolve_axis(options.axis(), mapper.input(0).shape));
+  TANDEM_ASSIGN(const Activation activation, activation_of(options.activation()));
+  TANDEM_ASSIGN(const TensorIndex joined, mapper.emit(Concatenate{axis}));
+  return activation == Activation() ? joined : mapper.emit(Unary{.activation = activation}, {joined});
+}
+
+Result<TensorIndex> map_pack(const Mapper& mapper) {
+  const int32_t axis = mapper.options<PackOptions>().axis();
+  std::vector<TensorIndex> layers(mapper.input_count());
+  TANDEM_ASSIGN(const Shape layer, with_axis(mapper.input(0).shape, axis, 1));
+  for (size_t i = 0; i < layers.size(); ++i) {
+    if (mapper.input(i).shape != mapper.input(0).shape)
+      return invalid("input ", i, " is ", mapper.input(i).shape, ", not ", mapper.input(0).shape);
+    TANDEM_ASSIGN(layers[i], mapper.add(Reshape{layer}, mapper.tensor(i)));
+  }
+  return mapper.add(Concatenate{axis < 0 ? axis + layer.rank() : axis}, layers, mapper.outputs());
+}
+
+Result<TensorIndex> emit_pad(const Mapper& mapper, PadMode mode) {
+  TANDEM_ASSIGN(const std::vector<int32_t> amounts, mapper.integers(1));
+  const Shape shape = mapper.input(0).shape;
+  if (std::ssize(amounts) != 2 * shape.rank()) return invalid(amounts.size(), " amounts of padding do not fit ", shape);
+  Pad op{.mode = mode};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    op.before[axis] = amounts[2 * axis];
+    op.after[axis] = amounts[2 * axis + 1];
+  }
+  return mapper.emit(op, {mapper.tensor(0), mapper.tensor(2)});
+}
+
+Result<TensorIndex> map_pad(const Mapper& mapper) { return emit_pad(mapper, PadMode::constant); }
+
+Result<TensorIndex> map_mirror_pad(const Mapper& mapper) {
+  return emit_pad(mapper, mapper.options<MirrorPadOptions>().symmetric() ? PadMode::symmetric : PadMode::reflect);
+}
+
+Result<TensorIndex> map_gather(const Mapper& mapper) {
+  const auto& options = mapper.options<GatherOptions>();
+  Gather op{.batch_axes = options.batch_axes() + (options.batch_axes() < 0 ? mapper.input(1).shape.rank() : 0)};
+  TANDEM_ASSIGN(op.axis, resolve_axis(options.axis(), mapper.input(0).shape));
+  return mapper.emit(op);
+}
+
+Result<TensorIndex> map_gather_nd(const Mapper& mapper) { return mapper.emit(Gather{.coordinates = true}); }
+
+/// A quantized table may give floats, and then only the rows that are picked are dequantized.
+Result<TensorIndex> map_embedding_lookup(const Mapper& mapper) {
+  const std::array inputs{mapper.tensor(1), mapper.tensor(0)};
+  const TensorInfo table = mapper.input(1);
+  if (mapper.outputs()[0].type == table.type) return mapper.add(Gather{}, inputs, mapper.outputs());
+  TANDEM_ASSIGN(const TensorIndex rows, mapper.add(Gather{}, inputs, std::array{TensorInfo()}));
+  return mapper.emit(Dequantize{}, {rows});
+}
+
+template <Interpolation kInterpolation, class Table>
+Result<TensorIndex> map_resize(const Mapper& mapper) {
+  const auto& options = mapper.options<Table>();
+  TANDEM_ASSIGN(const std::vector<int32_t> size, mapper.integers(1));
+  if (size.size() != 2) return invalid("the size must be a height and a width, not ", size.size(), " values");
+  return mapper.emit(Resize{kInterpolation, size[0], size[1], options.align_corners(), options.half_pixel_centres()},
+                     1);
+}
+
+using enum BuiltinOperator;
+
 constexpr Mapping kMappings[] = {
-    {BuiltinOperator::RESHAPE, map_reshape},
-    {BuiltinOperator::TRANSPOSE, map_transpose},
+    {TRANSPOSE, map_transpose},
+    {SPACE_TO_DEPTH, map_space_to_depth},
+    {DEPTH_TO_SPACE, map_depth_to_space},
+    {SPACE_TO_BATCH_ND, map_space_to_batch},
+    {BATCH_TO_SPACE_ND, map_batch_to_space},
+    {CONCATENATION, map_concatenation},
+    {PACK, map_pack},
+    {PAD, map_pad},
+    {PADV2, map_pad},
+    {MIRROR_PAD, map_mirror_pad},
+    {GATHER, map_gather},
+    {GATHER_ND, map_gather_nd},
+    {EMBEDDING_LOOKUP, map_embedding_lookup},
+    {RESIZE_BILINEAR, map_resize<Interpolation::bilinear, ResizeBilinearOptions>},
+    {RESIZE_NEAREST_NEIGHBOR, map_resize<Interpolation::nearest, ResizeNearestOptions>},
 };
 
 }  // namespace

@@ -14,9 +14,8 @@ const void* Mapper::empty_table() {
   return &kBytes[4];
 }
 
-TensorInfo Mapper::input(size_t index) const {
-  if (index >= source_.inputs.size() || source_.inputs[index] == kAbsent) return {};
-  return builder_.network().tensors[source_.inputs[index]].info;
+TensorInfo Mapper::info(TensorIndex tensor) const {
+  return tensor == kAbsent ? TensorInfo() : builder_.network().tensors[tensor].info;
 }
 
 Result<std::vector<int32_t>> Mapper::integers(size_t index) const {
@@ -37,16 +36,55 @@ Result<std::vector<int32_t>> Mapper::integers(size_t index) const {
   return values;
 }
 
+Result<int32_t> Mapper::integer(size_t index) const {
+  TANDEM_ASSIGN(const std::vector<int32_t> values, integers(index));
+  if (values.size() != 1) return invalid("input ", index, " must hold one value, not ", values.size());
+  return values[0];
+}
+
 Result<TensorIndex> Mapper::emit(const Op& op, size_t inputs) const {
-  if (std::ssize(source_.outputs) != output_count(op)) {
-    return invalid("has ", output_count(op), " outputs, not ", source_.outputs.size());
+  return add(op, std::span(source_.inputs).first(std::min(inputs, input_count())), outputs());
+}
+
+Result<TensorIndex> Mapper::emit(const Op& op, std::initializer_list<TensorIndex> inputs) const {
+  return add(op, std::span(inputs.begin(), inputs.size()), outputs());
+}
+
+Result<TensorIndex> Mapper::add(const Op& op, std::span<const TensorIndex> inputs,
+                                std::span<const TensorInfo> outputs) const {
+  if (std::ssize(outputs) != output_count(op))
+    return invalid("has ", output_count(op), " outputs, not ", outputs.size());
+  return builder_.add_node(source_.origin, op, inputs, outputs);
+}
+
+Result<TensorIndex> Mapper::add(const Op& op, TensorIndex input, const TensorInfo& output) const {
+  return add(op, std::span(&input, 1), std::span(&output, 1));
+}
+
+Result<TensorIndex> Mapper::add_integers(DataType type, const Shape& shape, std::span<const int32_t> values) const {
+  if (type != DataType::i32 && type != DataType::i64)
+    return unsupported("the output must be int32 or int64, not ", type);
+  TANDEM_ASSIGN(const Tensor tensor, Tensor::allocate({type, shape}));
+  if (type == DataType::i32) {
+    std::ranges::copy(values, tensor.data<int32_t>());
+  } else {
+    std::ranges::copy(values, tensor.data<int64_t>());
   }
-  const std::span taken = std::span(source_.inputs).first(std::min(inputs, source_.inputs.size()));
-  return builder_.add_node(source_.origin, op, taken, source_.outputs);
+  TANDEM_ASSIGN(const Operand constant, Operand::constant(tensor));
+  return builder_.add_constant("", constant);
+}
+
+Result<TensorIndex> Mapper::relabel(TensorIndex tensor, const Quantization& quantization) const {
+  if (info(tensor).quantization == quantization) return tensor;
+  if (!builder_.network().tensors[tensor].is_constant()) return unsupported(info(tensor), " must be constant here");
+  TANDEM_ASSIGN(Operand constant, builder_.operand(tensor));
+  constant.info.quantization = quantization;
+  return builder_.add_constant("", constant);
 }
 
 const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code) {
-  for (const auto family : {convolution_mappings(), elementwise_mappings(), layout_mappings(), reduction_mappings()}) {
+  for (const auto family : {convolution_mappings(), elementwise_mappings(), layout_mappings(), reduction_mappings(),
+                            shape_mappings(), slice_mappings(), task_mappings()}) {
     for (const Mapping& mapping : family) {
       if (mapping.code == code && (code != BuiltinOperator::CUSTOM || mapping.custom_code == custom_code))
         return &mapping;
@@ -78,6 +116,45 @@ Result<Padding> padding_of(PaddingMode mode) {
 Result<int32_t> resolve_axis(int32_t axis, const Shape& shape) {
   if (axis < -shape.rank() || axis >= shape.rank()) return invalid("the input ", shape, " has no axis ", axis);
   return axis < 0 ? axis + shape.rank() : axis;
+}
+
+Result<Shape> with_axis(const Shape& shape, int32_t axis, int32_t extent) {
+  if (axis < -shape.rank() - 1 || axis > shape.rank()) return invalid("axis ", axis, " cannot be added to ", shape);
+  std::vector<int32_t> extents(shape.begin(), shape.end());
+  extents.insert(extents.begin() + (axis < 0 ? axis + shape.rank() + 1 : axis), extent);
+  return Shape(extents);
+}
+
+Shape without_axis(const Shape& shape, int32_t axis) {
+  Shape rest;
+  for (int i = 0; i < shape.rank(); ++i) {
+    if (i != axis) rest.push_back(shape[i]);
+  }
+  return rest;
+}
+
+int32_t product(int64_t a, int64_t b) { return static_cast<int32_t>(std::clamp<int64_t>(a * b, INT32_MIN, INT32_MAX)); }
+
+Result<TensorIndex> broadcast(const Mapper& mapper, TensorIndex tensor, const Shape& shape, const TensorInfo& output) {
+  const Shape given = mapper.info(tensor).shape;
+  Shape aligned;
+  Slice repeat{.shape = shape};
+  bool fits = given.rank() <= shape.rank();
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    aligned.push_back(shape.rank() - axis <= given.rank() ? given[axis - shape.rank()] : 1);
+    fits = fits && (aligned[axis] == 1 || aligned[axis] == shape[axis]);
+    repeat.step[axis] = aligned[axis] == shape[axis] ? 1 : 0;
+  }
+  if (!fits) return invalid(given, " does not broadcast to ", shape);
+  TANDEM_ASSIGN(tensor, mapper.add(Reshape{aligned}, tensor));
+  return mapper.add(repeat, tensor, output);
+}
+
+Result<TensorIndex> shuffle(const Mapper& mapper, TensorIndex tensor, const Shape& split, const PerAxis& order,
+                            const Shape& merged, const TensorInfo& output) {
+  TANDEM_ASSIGN(tensor, mapper.add(Reshape{split}, tensor));
+  TANDEM_ASSIGN(tensor, mapper.add(Permute{order}, tensor));
+  return mapper.add(Reshape{merged}, tensor, output);
 }
 
 }  // namespace tandem::tflite

@@ -40,13 +40,33 @@ class Mapper {
   }
   std::span<const std::byte> custom_options() const { return source_.custom_options; }
 
-  /// Has the type `none` if the input is left out.
-  TensorInfo input(size_t index) const;
+  size_t input_count() const { return source_.inputs.size(); }
+  /// kAbsent if the input is left out.
+  TensorIndex tensor(size_t index) const { return index < input_count() ? source_.inputs[index] : kAbsent; }
+  /// Has the type `none` for kAbsent.
+  TensorInfo info(TensorIndex tensor) const;
+  TensorInfo input(size_t index) const { return info(tensor(index)); }
   /// The values of an input that becomes an attribute, such as a shape or axes. It must be constant.
   Result<std::vector<int32_t>> integers(size_t index) const;
+  /// The same, for an input of one value.
+  Result<int32_t> integer(size_t index) const;
+  /// There is at least one.
+  std::span<const TensorInfo> outputs() const { return source_.outputs; }
 
   /// Adds the node that computes the operator's outputs from its inputs, or from the first `inputs` of them.
   Result<TensorIndex> emit(const Op& op, size_t inputs = SIZE_MAX) const;
+  /// The same, from any tensors.
+  Result<TensorIndex> emit(const Op& op, std::initializer_list<TensorIndex> inputs) const;
+
+  // For an operator that takes several nodes. What `outputs` leaves open is inferred.
+
+  Result<TensorIndex> add(const Op& op, std::span<const TensorIndex> inputs, std::span<const TensorInfo> outputs) const;
+  Result<TensorIndex> add(const Op& op, TensorIndex input, const TensorInfo& output = {}) const;
+  /// A constant of int32 or int64.
+  Result<TensorIndex> add_integers(DataType type, const Shape& shape, std::span<const int32_t> values) const;
+  /// A constant's stored values under another quantization, so that they can be moved apart from their scales.
+  Result<TensorIndex> relabel(TensorIndex tensor, const Quantization& quantization) const;
+  NetworkBuilder& builder() const { return builder_; }
 
  private:
   static const void* empty_table();
@@ -73,11 +93,25 @@ std::span<const Mapping> convolution_mappings();
 std::span<const Mapping> elementwise_mappings();
 std::span<const Mapping> layout_mappings();
 std::span<const Mapping> reduction_mappings();
+std::span<const Mapping> shape_mappings();
+std::span<const Mapping> slice_mappings();
+std::span<const Mapping> task_mappings();
 
 // What families share.
 Result<Activation> activation_of(FusedActivation activation);
 Result<Padding> padding_of(PaddingMode mode);
 /// Counts a negative axis from the innermost.
 Result<int32_t> resolve_axis(int32_t axis, const Shape& shape);
+/// The shape with one more axis, at a place counted within the result.
+Result<Shape> with_axis(const Shape& shape, int32_t axis, int32_t extent);
+Shape without_axis(const Shape& shape, int32_t axis);
+/// A product of extents, which a file could make overflow. One that does is too large for any tensor.
+int32_t product(int64_t a, int64_t b);
+/// Repeats the tensor to `shape`, as NumPy broadcasts.
+Result<TensorIndex> broadcast(const Mapper& mapper, TensorIndex tensor, const Shape& shape,
+                              const TensorInfo& output = {});
+/// Reshapes, permutes and reshapes again, which is all that moving blocks between axes takes.
+Result<TensorIndex> shuffle(const Mapper& mapper, TensorIndex tensor, const Shape& split, const PerAxis& order,
+                            const Shape& merged, const TensorInfo& output = {});
 
 }  // namespace tandem::tflite

@@ -5,6 +5,7 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
+#include "graph/tflite/sparse.h"
 
 namespace tandem::tflite {
 namespace {
@@ -20,6 +21,7 @@ Result<DataType> type_of(TensorType type) {
     case TensorType::INT16: return DataType::i16;
     case TensorType::INT32: return DataType::i32;
     case TensorType::INT64: return DataType::i64;
+    case TensorType::COMPLEX64: return DataType::c64;
     case TensorType::BOOL: return DataType::boolean;
     default: break;
   }
@@ -73,8 +75,6 @@ Result<std::span<const std::byte>> stored_bytes(const FileBytes& file, const fla
 }
 
 Result<TensorInfo> read_info(const TensorEntry& tensor) {
-  if (tensor.is_variable()) return unsupported("variable tensors are not supported");
-  if (tensor.sparsity() != nullptr) return unsupported("sparse tensors are not supported");
   if (tensor.external_buffer() != 0) return unsupported("data in other files is not supported");
   TensorInfo info;
   TANDEM_ASSIGN(info.type, type_of(tensor.type()));
@@ -82,7 +82,7 @@ Result<TensorInfo> read_info(const TensorEntry& tensor) {
     info.shape.push_back(tensor.shape()->Get(axis));
   }
   // Converters leave ranges and scales on float tensors, where they mean nothing.
-  if (tensor.quantization() != nullptr && !is_float(info.type) && info.type != DataType::boolean) {
+  if (tensor.quantization() != nullptr && is_integer(info.type)) {
     TANDEM_ASSIGN(info.quantization, read_quantization(*tensor.quantization(), info.shape));
   }
   return info;
@@ -98,6 +98,7 @@ Result<Operand> read_constant(const FileBytes& file, const ModelFile& model, con
   } else if (tensor.buffer() != 0) {
     return invalid("there is no buffer ", tensor.buffer());
   }
+  if (tensor.sparsity() != nullptr) return densify(operand.info, *tensor.sparsity(), bytes);
   if (bytes.empty() && operand.info.bytes() > 0) return operand;
   if (bytes.size() != operand.info.bytes()) {
     return invalid(operand.info, " needs ", operand.info.bytes(), " bytes, but its buffer has ", bytes.size());

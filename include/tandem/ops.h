@@ -331,9 +331,67 @@ struct PrepareFrame {
   std::array<float, 3> deviation{1, 1, 1};
 };
 
-using Op =
-    std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape, Permute,
-                 Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax, ConvertColour,
-                 PrepareFrame, Unary, Select, Cast, L2Normalize, Slice, Pad, Concatenate, Gather, Resize>;
+// The operators below run on the CPU only.
+
+/// float32 box encodings [1,A,4 or more], class scores [1,A,classes, after a background class if any], anchors [A,4]
+///   -> float32 boxes [1,D,4], classes [1,D], scores [1,D], count [1].
+/// The last step of an SSD detector, where D = max_detections * classes_per_detection. Encodings and anchors are (y, x,
+/// height, width), and boxes (top, left, bottom, right). Equal scores keep their anchors' order, and unused entries are
+/// zero.
+struct DecodeDetections {
+  /// Suppresses within each class, instead of by each anchor's best score.
+  bool per_class = false;
+  int32_t classes = 1;
+  int32_t max_detections = 1;
+  int32_t classes_per_detection = 1;
+  int32_t detections_per_class = 100;
+  float score_threshold = 0;
+  float overlap_threshold = 0.5F;
+  float y_scale = 1, x_scale = 1, height_scale = 1, width_scale = 1;
+};
+
+/// float32 boxes [N,4] as two opposite corners, scores [N], overlap threshold, score threshold, (sigma if `soft`)
+///   -> int32 indices [max_boxes], (their scores if `soft`), int32 count. Non-maximum suppression.
+struct SuppressOverlaps {
+  int32_t max_boxes = 0;
+  bool soft = false;
+};
+
+/// input [...,N] -> the largest values [...,count] in falling order, int32 indices [...,count]. Ties keep their order.
+struct TopK {
+  int32_t count = 1;
+};
+
+/// int32 or int64 indices [picks...,k], updates [picks...,shape after its first k axes] -> `shape`: zeros, with each
+/// update added at its index. An index outside the shape fails the run.
+struct Scatter {
+  Shape shape;
+};
+
+/// float32 [...,H,W] -> complex64 [...,height,width/2+1]: the Fourier transform of the input, cropped or padded with
+/// zeros to these lengths, which are powers of two.
+struct RealFft2D {
+  int32_t height = 1, width = 1;
+};
+
+/// complex64 -> float32 magnitudes.
+struct ComplexAbs {};
+
+/// The 24 inputs of TensorFlow Lite's UNIDIRECTIONAL_SEQUENCE_LSTM -> sequence, next hidden state, next cell state.
+/// The sequence is float32, with float32 or int8 weights, or int8 with int8 weights and an int16 cell.
+struct Lstm {
+  /// Sequences are [time,batch,features] rather than [batch,time,features].
+  bool time_major = false;
+  /// What squashes the cell and its update: tanh, or else `activation`.
+  bool tanh = true;
+  Activation activation;
+  /// Bounds on magnitude; 0 means none.
+  float cell_clip = 0, projection_clip = 0;
+};
+
+using Op = std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape,
+                        Permute, Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax,
+                        ConvertColour, PrepareFrame, Unary, Select, Cast, L2Normalize, Slice, Pad, Concatenate, Gather,
+                        Resize, DecodeDetections, SuppressOverlaps, TopK, Scatter, RealFft2D, ComplexAbs, Lstm>;
 
 }  // namespace tandem

@@ -26,6 +26,7 @@ enum class DataType : uint8_t {
   i32,
   i64,
   boolean,  ///< One byte, 0 or 1.
+  c64,      ///< Two float32: real, then imaginary.
 };
 
 TANDEM_API size_t size_of(DataType type);

@@ -17,6 +17,10 @@ target_sources(tandem_runtime PRIVATE
   pool.cpp
   pool_finisher.cpp
   statistics.cpp
+  tasks/detection.cpp
+  tasks/indexing.cpp
+  tasks/lstm.cpp
+  tasks/spectrum.cpp
   thread_pool.cpp
   topology.cpp
 )

@@ -23,9 +23,19 @@ extern const CpuOperator kMinMaxOperator;
 extern const CpuOperator kMovementOperator;
 extern const CpuOperator kColourOperator;
 
+// In tasks/.
+extern const CpuOperator kDetectionOperator;
+extern const CpuOperator kSuppressionOperator;
+extern const CpuOperator kTopKOperator;
+extern const CpuOperator kScatterOperator;
+extern const CpuOperator kFftOperator;
+extern const CpuOperator kMagnitudeOperator;
+extern const CpuOperator kLstmOperator;
+
 inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kDepthwiseOperator, &kGemmOperator,   &kElementwiseOperator, &kPoolOperator,
-    &kSoftmaxOperator,   &kMinMaxOperator, &kMovementOperator,    &kColourOperator,
+    &kDetectionOperator, &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,  &kFftOperator,
+    &kMagnitudeOperator, &kLstmOperator,        &kDepthwiseOperator, &kGemmOperator,     &kElementwiseOperator,
+    &kPoolOperator,      &kSoftmaxOperator,     &kMinMaxOperator,    &kMovementOperator, &kColourOperator,
 };
 
 }  // namespace tandem

@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::string_view kKernelName = "reference";
 
+/// The operators that run on the CPU only have nothing to be compared with.
+template <class Kind>
+constexpr bool kHasReference = requires(const Kind& op, const reference::Task& task) { reference::compute(op, task); };
+
 class ReferencePlan final : public PlannedKernel {
  public:
   explicit ReferencePlan(const Operation& operation)
@@ -18,7 +22,11 @@ class ReferencePlan final : public PlannedKernel {
 
   Status run(Stream& /*stream*/, const Bindings& bindings, Window window) override {
     const reference::Task task({.op = &op_, .inputs = inputs_, .outputs = outputs_}, bindings, window);
-    std::visit([&task](const auto& op) { reference::compute(op, task); }, op_);
+    std::visit(
+        [&task]<class Kind>(const Kind& op) {
+          if constexpr (kHasReference<Kind>) reference::compute(op, task);
+        },
+        op_);
     return {};
   }
 
@@ -41,7 +49,9 @@ class ReferenceBackend final : public HostBackend {
   BackendKind kind() const override { return BackendKind::reference; }
   std::vector<KernelEntry> kernels() const override { return {{kKernelName}}; }
 
-  Result<Selection> select(Chain /*chain*/, int choice) const override {
+  Result<Selection> select(Chain chain, int choice) const override {
+    if (!std::visit([]<class Kind>(const Kind&) { return kHasReference<Kind>; }, *chain.front().op))
+      return unsupported("the operator runs on the CPU only");
     if (choice != 0) return unsupported("the reference backend has one kernel for each operator");
     return Selection{.kernel = kKernelName};
   }

@@ -4,6 +4,7 @@ tandem_add_test(tandem_graph_tests
   importer_test.cpp
   model_test.cpp
   operator_test.cpp
+  passes_test.cpp
   queued_device.cpp
 )
 tandem_use_schema(tandem_graph_tests)

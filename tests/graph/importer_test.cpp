@@ -220,7 +220,7 @@ TEST_F(Importing, NamesWhatIsWrong) {
       {[](File& f) { f.operators[1].code_index = 9; }, "node 1: there is no operator code 9"},
       {[](File& f) { f.operators[1].inputs = {0, -2}; }, "node 1 (MUL \"scaled\"): there is no tensor -2"},
       {[](File& f) { f.operators[1].inputs = {0, -1}; }, "node 1 (MUL \"scaled\")"},
-      {[](File& f) { f.operators[1].outputs = {}; }, "node 1 (MUL): has 1 outputs, not 0"},
+      {[](File& f) { f.operators[1].outputs = {}; }, "node 1 (MUL): it has no output"},
       {[](File& f) { f.operators[1].outputs = {0}; }, "it already has values"},
       {[](File& f) { f.operators[4].inputs = {7}; }, "node 4 (MEAN \"mean\"): input 1 is missing"},
       {[](File& f) { std::swap(f.operators[0], f.operators[1]); }, "\"weights\": it has no data, and no earlier node"},

@@ -30,7 +30,8 @@ struct Format {
 constexpr Format kFormats[] = {
     {"f4", "", DataType::f32}, {"f2", "", DataType::f16}, {"u1", "", DataType::u8},  {"i1", "", DataType::i8},
     {"i2", "", DataType::i16}, {"i4", "", DataType::i32}, {"i8", "", DataType::i64}, {"b1", "", DataType::boolean},
-    {"f8", "float64"},         {"u2", "uint16"},          {"u4", "uint32"},          {"u8", "uint64"},
+    {"c8", "", DataType::c64}, {"f8", "float64"},         {"u2", "uint16"},          {"u4", "uint32"},
+    {"u8", "uint64"},
 };
 
 struct Array {
@@ -94,8 +95,8 @@ Result<Array> parse(std::string_view file) {
 bool fits(const Array& array, const TensorInfo& info) {
   Shape batched{1};
   for (const int32_t extent : array.shape) batched.push_back(extent);
-  const bool narrows = (array.format.code == "f8" && info.type == DataType::f32) ||
-                       (array.format.code == "i8" && !is_float(info.type) && info.type != DataType::boolean);
+  const bool narrows =
+      (array.format.code == "f8" && info.type == DataType::f32) || (array.format.code == "i8" && is_integer(info.type));
   return (array.shape == info.shape || batched == info.shape) && (array.format.type == info.type || narrows);
 }
 
@@ -112,6 +113,7 @@ uint64_t element_at(const Array& array, size_t index) {
   const size_t size = array.element_size();
   uint64_t bits = 0;
   std::memcpy(&bits, &array.data[index * size], size);
+  if (array.big_endian && array.format.type == DataType::c64) return std::rotl(__builtin_bswap64(bits), 32);
   return array.big_endian ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
 }
 

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source tools/scripts/common.sh
 
-readonly venv=build/venv requirements=tools/scripts/requirements.txt
+readonly venv=build/venv
 failures=()
 
 check() {
@@ -19,13 +19,8 @@ on_files() {
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 -r "${@:2}"
 }
 
-install_packages clang-format-19 clang-tidy-19 git python3-venv shellcheck
-if ! cmp -s "$requirements" "$venv/requirements.txt"; then
-  say "Installing into $venv: $(grep -v '^#' "$requirements" | paste -sd ' ')"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
-  cp "$requirements" "$venv/requirements.txt"
-fi
+install_packages clang-format-19 clang-tidy-19 git shellcheck
+install_python_packages "$venv" tools/scripts/requirements.txt
 
 check clang-format on_files "*.cpp *.h" clang-format-19 --dry-run --Werror
 check shellcheck on_files "*.sh .ci/run" shellcheck --external-sources

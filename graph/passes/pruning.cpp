@@ -1,10 +1,12 @@
-#include "graph/passes.h"
+// Passes that remove what is not needed.
 
 #include <algorithm>
 
+#include "graph/passes.h"
+
 namespace tandem {
 
-void remove_dead_nodes(Network& network) {
+Status remove_dead_nodes(ContextState& /*context*/, Network& network) {
   std::vector<bool> needed(network.tensors.size());
   const auto is_dead = [&](const Node& node) {
     return std::ranges::none_of(node.outputs, [&](TensorIndex output) -> bool { return needed[output]; });
@@ -17,13 +19,15 @@ void remove_dead_nodes(Network& network) {
     }
   }
   std::erase_if(network.nodes, is_dead);
+  return {};
 }
 
-void release_unused_constants(Network& network) {
+Status release_unused_constants(ContextState& /*context*/, Network& network) {
   const std::vector<Uses> uses = find_uses(network);
   for (size_t i = 0; i < uses.size(); ++i) {
     if (uses[i].count == 0) network.tensors[i].stored = {};
   }
+  return {};
 }
 
 }  // namespace tandem

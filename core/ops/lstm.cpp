@@ -1,0 +1,88 @@
+#include "core/ops/lstm.h"
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+
+namespace tandem {
+namespace {
+
+using namespace lstm;
+
+class Inputs {
+ public:
+  explicit Inputs(std::span<const Operand> inputs) : operation_{.inputs = inputs} {}
+
+  bool has(size_t index) const { return operation_.has_input(index); }
+  const TensorInfo& operator[](size_t index) const { return operation_.input(index); }
+
+  /// That a parameter has this shape and real values, if it is there.
+  Status check(size_t index, const Shape& shape, bool is_required) const {
+    if (!has(index)) return is_required ? invalid("input ", index, " is missing") : Status();
+    const TensorInfo& info = (*this)[index];
+    if (info.shape != shape) return invalid("input ", index, " must be ", shape, ", not ", info.shape);
+    if (!operation_.is_constant(index)) return unsupported("input ", index, " must be constant");
+    const bool is_matrix = shape.rank() == 2;
+    if (is_matrix && info.type != (*this)[kWeights + kOutputGate].type)
+      return invalid("the weights must all have one type");
+    const bool is_symmetric =
+        is_quantized(info) && info.quantization.zero_point() == 0 && (is_matrix || !info.quantization.is_per_channel());
+    const bool has_integers =
+        info.type == DataType::i8 || (!is_matrix && (info.type == DataType::i16 || info.type == DataType::i32));
+    if (info.type == DataType::f32 || (has_integers && is_symmetric && info.quantization.axis() == 0)) return {};
+    return unsupported("input ", index, " must be float32 or symmetrically quantized, not ", info);
+  }
+
+ private:
+  Operation operation_;
+};
+
+Status check_parameters(const Inputs& inputs, int32_t features, int32_t units, int32_t hidden) {
+  for (size_t gate = 0; gate < kGates; ++gate) {
+    const bool exists = gate != kInputGate || inputs.has(kWeights + kInputGate);
+    TANDEM_TRY(inputs.check(kWeights + gate, {units, features}, exists));
+    TANDEM_TRY(inputs.check(kRecurrentWeights + gate, {units, hidden}, exists));
+    for (const size_t index : {kPeepholes[gate], kBiases + gate, kNorms + gate})
+      TANDEM_TRY(inputs.check(index, {units}, false));
+  }
+  TANDEM_TRY(inputs.check(kProjection, {hidden, units}, hidden != units));
+  return inputs.check(kProjectionBias, {hidden}, false);
+}
+
+}  // namespace
+
+Status infer(const Lstm& op, std::span<const Operand> operands, std::span<TensorInfo> outputs) {
+  const Inputs inputs(operands);
+  TANDEM_TRY(check_activation(op.activation));
+  if (!(op.cell_clip >= 0) || !(op.projection_clip >= 0)) return invalid("a clip must not be negative");
+  const TensorInfo& sequence = inputs[0];
+  TANDEM_TRY(check_type("input", sequence, {DataType::f32, DataType::i8}));
+  constexpr size_t kRecurrent = kRecurrentWeights + kOutputGate;
+  if (sequence.shape.rank() != 3 || !inputs.has(kHidden) || !inputs.has(kCell) || !inputs.has(kRecurrent) ||
+      inputs[kRecurrent].shape.rank() != 2 || inputs[kRecurrent].shape.elements() == 0 ||
+      !inputs.has(kWeights + kOutputGate)) {
+    return invalid("needs a sequence of 3 axes, both states, and the output gate's weights");
+  }
+  const int32_t batch = sequence.shape[op.time_major ? 1 : 0];
+  const int32_t units = inputs[kRecurrent].shape[0];
+  const int32_t hidden = inputs[kRecurrent].shape[1];
+  TANDEM_TRY(check_parameters(inputs, sequence.shape[2], units, hidden));
+
+  const bool is_real = sequence.type == DataType::f32;
+  TANDEM_TRY(check_type("hidden state", inputs[kHidden], {sequence.type}));
+  TANDEM_TRY(check_type("cell state", inputs[kCell], {is_real ? DataType::f32 : DataType::i16}));
+  if (!is_real && (!is_quantized(sequence) || !is_quantized(inputs[kHidden]) || !is_quantized(inputs[kCell]))) {
+    return invalid("an int8 sequence and its states each need a scale and zero point");
+  }
+  if (inputs[kHidden].shape.elements() != int64_t{batch} * hidden ||
+      inputs[kCell].shape.elements() != int64_t{batch} * units) {
+    return invalid("the states ", inputs[kHidden].shape, " and ", inputs[kCell].shape, " must be ",
+                   Shape{batch, hidden}, " and ", Shape{batch, units});
+  }
+  if (sequence.shape[op.time_major ? 0 : 1] == 0) return unsupported("the sequence has no steps");
+  outputs[1] = inputs[kHidden];
+  outputs[2] = inputs[kCell];
+  outputs[0].shape = {sequence.shape[0], sequence.shape[1], hidden};
+  return inherit(outputs[0], inputs[kHidden]);
+}
+
+}  // namespace tandem

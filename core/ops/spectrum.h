@@ -1,0 +1,18 @@
+#pragma once
+
+// RealFft2D and ComplexAbs. Each has one row.
+
+#include "core/ops/signature.h"
+
+namespace tandem {
+
+inline Signature signature_of(const RealFft2D& /*op*/) { return {"RFFT2D"}; }
+inline Signature signature_of(const ComplexAbs& /*op*/) { return {"COMPLEX_ABS"}; }
+
+Status infer(const RealFft2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
+Status infer(const ComplexAbs& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
+
+inline int64_t rows_of(const RealFft2D& /*op*/, const Operation& /*operation*/) { return 1; }
+inline int64_t rows_of(const ComplexAbs& /*op*/, const Operation& /*operation*/) { return 1; }
+
+}  // namespace tandem

@@ -1,0 +1,26 @@
+#pragma once
+
+// What passes share.
+
+#include <vector>
+
+#include "graph/constants.h"
+#include "graph/network.h"
+
+namespace tandem {
+
+/// For each tensor, the node that writes it, or kAbsent.
+std::vector<NodeIndex> find_writers(const Network& network);
+
+/// A tensor like `original`, whose name it takes, with another description and, if it is a constant, other values.
+TensorIndex add_variant(Network& network, TensorIndex original, const Operand& operand);
+
+/// The result of an operator of one constant input. What `output` leaves open is inferred.
+Result<Operand> apply(ContextState& context, const Op& op, const Operand& input, TensorInfo output = {});
+
+/// Null if the operator has none.
+Activation* activation_in(Op& op);
+
+bool is_convolution(const Op& op);
+
+}  // namespace tandem

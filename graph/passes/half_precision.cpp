@@ -1,0 +1,124 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/errors.h"
+#include "graph/passes.h"
+#include "graph/passes/editing.h"
+
+namespace tandem {
+namespace {
+
+/// A longer sum loses too much in half precision, and could overflow it.
+constexpr int64_t kLongestHalfSum = 4096;
+
+/// Whether results stay about as large as the inputs. Powers, exponentials and plain sums do not, and averages do
+/// because every backend sums them in float32.
+bool is_bounded(const Network& network, const Node& node) {
+  if (is_convolution(node.op)) {
+    const int64_t weights = network.tensors[node.inputs[1]].info.shape.elements();
+    return weights <= kLongestHalfSum * network.tensors[node.outputs[0]].info.shape[-1];
+  }
+  if (const auto* binary = std::get_if<Binary>(&node.op)) {
+    using enum BinaryKind;
+    return std::ranges::count(std::array{add, subtract, multiply, maximum, minimum, prelu}, binary->kind) > 0;
+  }
+  if (const auto* unary = std::get_if<Unary>(&node.op)) {
+    using enum UnaryKind;
+    return std::ranges::count(std::array{identity, logistic, tanh, hard_swish, leaky_relu}, unary->kind) > 0;
+  }
+  if (const auto* reduce = std::get_if<Reduce>(&node.op)) return reduce->kind == ReduceKind::mean;
+  const auto is = [&node]<class... Kinds>(Kinds...) { return (std::holds_alternative<Kinds>(node.op) || ...); };
+  return node.outputs.size() == 1 && is(Pool(), Reshape(), Permute(), Slice(), Pad(), Concatenate(), Resize());
+}
+
+TensorInfo halved(const TensorInfo& info) { return {DataType::f16, info.shape}; }
+
+bool has_infinity(const Operand& halves) {
+  const std::span bits(static_cast<const uint16_t*>(halves.values.get()), halves.info.shape.elements());
+  return std::ranges::any_of(bits, [](uint16_t half) { return (half & 0x7fff) == 0x7c00; });
+}
+
+class Halver {
+ public:
+  Halver(ContextState& context, const Backend& backend, Network& network)
+      : context_(context), backend_(backend), network_(network) {}
+
+  /// Each result is also cast back, for whatever reads it as float32. Casts that nothing reads are pruned later.
+  Status run() {
+    for (Node& node : std::exchange(network_.nodes, {})) {
+      TANDEM_ASSIGN(const bool suits, suits_halves(node));
+      if (suits) {
+        for (TensorIndex& input : node.inputs) input = input == kAbsent ? kAbsent : half_of(input, node.origin);
+        const TensorIndex full = node.outputs[0];
+        node.outputs[0] = halves_[full] = add_variant(network_, full, halved(network_.tensors[full].info));
+        network_.nodes.push_back(node);
+        node = {Cast{}, node.outputs, {full}, node.origin};
+      }
+      network_.nodes.push_back(std::move(node));
+    }
+    return {};
+  }
+
+ private:
+  Result<bool> suits_halves(const Node& node) {
+    if (network_.tensors[node.outputs[0]].info.type != DataType::f32 || !is_bounded(network_, node)) return false;
+    std::vector<Operand> inputs;
+    bool reads_halves = false;
+    for (const TensorIndex input : node.inputs) {
+      Operand& operand = inputs.emplace_back();
+      if (input == kAbsent) continue;
+      if (network_.tensors[input].info.type != DataType::f32) return false;
+      if (network_.tensors[input].is_constant()) {
+        TANDEM_ASSIGN(operand, halve_constant(input));
+        if (has_infinity(operand)) return false;
+      } else {
+        operand = halved(network_.tensors[input].info);
+        reads_halves = reads_halves || halves_.contains(input);
+      }
+    }
+    // Only a convolution gains enough to pay for a cast.
+    if (!reads_halves && !is_convolution(node.op)) return false;
+    TensorInfo output = halved(network_.tensors[node.outputs[0]].info);
+    if (output.bytes() == 0 || !infer_outputs(node.op, inputs, {&output, 1}).ok()) return false;
+    const Operation operation{&node.op, inputs, {&output, 1}};
+    return is_view(node.op) || backend_.select({&operation, 1}, 0).ok();
+  }
+
+  Result<Operand> halve_constant(TensorIndex tensor) {
+    if (!halves_.contains(tensor)) {
+      const NetworkTensor& constant = network_.tensors[tensor];
+      Operand halves = constant.stored;
+      if (halves.info.type != DataType::f16) {
+        TANDEM_ASSIGN(const Operand full, operand_of(context_, constant));
+        TANDEM_ASSIGN(halves, apply(context_, Cast{}, full, halved(full.info)));
+      }
+      halves.info = halved(constant.info);
+      halves_[tensor] = add_variant(network_, tensor, halves);
+    }
+    return network_.tensors[halves_[tensor]].stored;
+  }
+
+  TensorIndex half_of(TensorIndex tensor, int32_t origin) {
+    if (!halves_.contains(tensor)) {
+      halves_[tensor] = add_variant(network_, tensor, halved(network_.tensors[tensor].info));
+      network_.nodes.push_back({Cast{}, {tensor}, {halves_[tensor]}, origin});
+    }
+    return halves_[tensor];
+  }
+
+  ContextState& context_;
+  const Backend& backend_;
+  Network& network_;
+  std::map<TensorIndex, TensorIndex> halves_;
+};
+
+}  // namespace
+
+Status use_half_precision(ContextState& context, const Backend& backend, Network& network) {
+  TANDEM_TRY(Halver(context, backend, network).run());
+  TANDEM_TRY(remove_dead_nodes(context, network));
+  return release_unused_constants(context, network);
+}
+
+}  // namespace tandem

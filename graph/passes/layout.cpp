@@ -1,0 +1,192 @@
+// Passes that spare moving values.
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "core/errors.h"
+#include "graph/passes.h"
+#include "graph/passes/editing.h"
+
+namespace tandem {
+namespace {
+
+/// Whether the axes longer than 1 keep their order.
+bool keeps_order(const PerAxis& order, const Shape& input) {
+  int last = -1;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (input[order[axis]] == 1) continue;
+    if (order[axis] < last) return false;
+    last = order[axis];
+  }
+  return true;
+}
+
+bool leaves_bytes(const Op& op, const TensorInfo& input, const TensorInfo& output) {
+  if (input.type != output.type || input.quantization.is_per_channel()) return false;
+  if (const auto* permute = std::get_if<Permute>(&op)) return keeps_order(permute->order, input.shape);
+  if (input != output) return false;
+  if (const auto* slice = std::get_if<Slice>(&op)) {
+    return std::all_of(slice->step.begin(), slice->step.begin() + input.shape.rank(),
+                       [](int32_t step) { return step == 1; });
+  }
+  return std::holds_alternative<Pad>(op) || std::holds_alternative<Cast>(op) || std::holds_alternative<Quantize>(op);
+}
+
+size_t transposed_bytes(const Network& network) {
+  size_t bytes = 0;
+  for (const Node& node : network.nodes) {
+    const auto* permute = std::get_if<Permute>(&node.op);
+    if (permute == nullptr) continue;
+    const TensorInfo& input = network.tensors[node.inputs[0]].info;
+    if (!keeps_order(permute->order, input.shape)) bytes += input.bytes();
+  }
+  return bytes;
+}
+
+/// The same operator for tensors that are yet to be transposed by `order`, if the order of axes means nothing to it.
+std::optional<Op> before_transposing(const Op& op, const PerAxis& order, int rank) {
+  if (std::holds_alternative<Unary>(op) || std::holds_alternative<Binary>(op) || std::holds_alternative<Select>(op) ||
+      std::holds_alternative<Cast>(op) || std::holds_alternative<Quantize>(op) ||
+      std::holds_alternative<Dequantize>(op)) {
+    return op;
+  }
+  if (const auto* join = std::get_if<Concatenate>(&op); join != nullptr && join->axis >= 0)
+    return Concatenate{order[join->axis]};
+  if (const auto* pad = std::get_if<Pad>(&op)) {
+    Pad moved = *pad;
+    for (int axis = 0; axis < rank; ++axis) {
+      moved.before[order[axis]] = pad->before[axis];
+      moved.after[order[axis]] = pad->after[axis];
+    }
+    return moved;
+  }
+  if (const auto* reduce = std::get_if<Reduce>(&op); reduce != nullptr && reduce->keep_dims) {
+    Reduce moved = *reduce;
+    moved.axes = 0;
+    for (int axis = 0; axis < rank; ++axis) moved.axes |= (reduce->axes >> axis & 1) << order[axis];
+    return moved;
+  }
+  return std::nullopt;
+}
+
+/// Rebuilds the nodes with every transpose as late as it can go. Those that it passes stay, for any other readers.
+class TransposeSinker {
+ public:
+  TransposeSinker(ContextState& context, Network& network) : context_(context), network_(network) {}
+
+  Status run() {
+    for (Node& node : std::exchange(network_.nodes, {})) {
+      if (!std::holds_alternative<Permute>(node.op)) TANDEM_TRY(sink_past(node));
+      if (auto* permute = std::get_if<Permute>(&node.op)) note(node, *permute);
+      network_.nodes.push_back(std::move(node));
+    }
+    return {};
+  }
+
+ private:
+  struct Transposed {
+    TensorIndex source;
+    PerAxis order;
+  };
+
+  const TensorInfo& info(TensorIndex tensor) const { return network_.tensors[tensor].info; }
+
+  /// Joins a transpose to one before it, and remembers it.
+  void note(Node& node, Permute& permute) {
+    const int rank = info(node.outputs[0]).shape.rank();
+    for (int axis = rank; axis < kMaxRank; ++axis) permute.order[axis] = axis;
+    if (const auto earlier = transposed_.find(node.inputs[0]); earlier != transposed_.end()) {
+      node.inputs[0] = earlier->second.source;
+      for (int32_t& axis : permute.order) axis = earlier->second.order[axis];
+    }
+    if (permute.order != Permute().order && info(node.inputs[0]).quantization == info(node.outputs[0]).quantization) {
+      transposed_[node.outputs[0]] = {node.inputs[0], permute.order};
+    }
+  }
+
+  /// The order that all of the node's inputs, other than constants, were transposed by.
+  std::optional<PerAxis> common_order(const Node& node, int rank) const {
+    std::optional<PerAxis> order;
+    for (const TensorIndex input : node.inputs) {
+      if (input == kAbsent || network_.tensors[input].is_constant()) continue;
+      const auto found = transposed_.find(input);
+      if (found == transposed_.end() || info(input).shape.rank() != rank || (order && *order != found->second.order))
+        return std::nullopt;
+      order = found->second.order;
+    }
+    return order;
+  }
+
+  /// If it can, adds a node that does this one's work on untransposed tensors, and makes this one the transpose.
+  Status sink_past(Node& node) {
+    const TensorInfo output = info(node.outputs[0]);
+    const int rank = output.shape.rank();
+    const std::optional<PerAxis> order = common_order(node, rank);
+    const std::optional<Op> op = order ? before_transposing(node.op, *order, rank) : std::nullopt;
+    if (!op) return {};
+
+    Permute inverse;
+    TensorInfo early = output;
+    for (int axis = 0; axis < rank; ++axis) {
+      inverse.order[(*order)[axis]] = axis;
+      early.shape[(*order)[axis]] = output.shape[axis];
+    }
+    Node moved{*op, node.inputs, {add_variant(network_, node.outputs[0], early)}, node.origin};
+    for (TensorIndex& input : moved.inputs) {
+      if (input == kAbsent) continue;
+      TANDEM_ASSIGN(input, network_.tensors[input].is_constant() ? transpose_constant(input, inverse, rank)
+                                                                 : transposed_[input].source);
+    }
+    node = {Permute{*order}, moved.outputs, node.outputs, node.origin};
+    network_.nodes.push_back(std::move(moved));
+    return {};
+  }
+
+  Result<TensorIndex> transpose_constant(TensorIndex tensor, const Permute& permute, int rank) {
+    if (info(tensor).shape.rank() == 0) return tensor;
+    TANDEM_ASSIGN(Operand constant, operand_of(context_, network_.tensors[tensor]));
+    Shape aligned;
+    for (int axis = -rank; axis < 0; ++axis)
+      aligned.push_back(-axis <= info(tensor).shape.rank() ? info(tensor).shape[axis] : 1);
+    constant.info.shape = aligned;
+    TANDEM_ASSIGN(constant, apply(context_, permute, constant));
+    return add_variant(network_, tensor, constant);
+  }
+
+  ContextState& context_;
+  Network& network_;
+  std::map<TensorIndex, Transposed> transposed_;
+};
+
+}  // namespace
+
+Status cancel_transposes(ContextState& context, Network& network) {
+  const size_t before = transposed_bytes(network);
+  if (before == 0) return {};
+  // A transpose that meets no other may end up on a larger tensor, or on several.
+  Network sunk = network;
+  TANDEM_TRY(TransposeSinker(context, sunk).run());
+  TANDEM_TRY(remove_dead_nodes(context, sunk));
+  if (transposed_bytes(sunk) < before) network = std::move(sunk);
+  return {};
+}
+
+Status remove_copies(ContextState& /*context*/, Network& network) {
+  const std::vector<NodeIndex> writers = find_writers(network);
+  for (Node& node : network.nodes) {
+    TensorIndex input = node.inputs[0];
+    if (std::holds_alternative<Quantize>(node.op) && writers[input] != kAbsent) {
+      const Node& producer = network.nodes[writers[input]];
+      if (std::holds_alternative<Dequantize>(producer.op)) input = producer.inputs[0];
+    }
+    const TensorInfo& output = network.tensors[node.outputs[0]].info;
+    if (!leaves_bytes(node.op, network.tensors[input].info, output)) continue;
+    node.op = Reshape{output.shape};
+    node.inputs = {input};
+  }
+  return {};
+}
+
+}  // namespace tandem

@@ -1,0 +1,127 @@
+// Operators that only change a shape, and those that turn one into values.
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+#include "graph/tflite/mapping.h"
+
+namespace tandem::tflite {
+namespace {
+
+Result<TensorIndex> map_reshape(const Mapper& mapper) {
+  std::vector<int32_t> extents;
+  if (const TensorInfo shape = mapper.input(1); shape.shape.rank() == 1 && !is_float(shape.type)) {
+    TANDEM_ASSIGN(extents, mapper.integers(1));
+  } else if (const auto* new_shape = mapper.options<ReshapeOptions>().new_shape()) {
+    extents.assign(new_shape->begin(), new_shape->end());
+    // Old converters write a scalar's shape as [0].
+    if (extents.size() == 1 && extents[0] == 0) extents.clear();
+  }
+  return mapper.emit(Reshape{mapper.builder().with_batch(Shape(extents), mapper.tensor(0))}, 1);
+}
+
+Result<TensorIndex> map_squeeze(const Mapper& mapper) {
+  const Shape shape = mapper.input(0).shape;
+  const auto* const axes = mapper.options<SqueezeOptions>().axes();
+  uint32_t chosen = axes == nullptr || axes->size() == 0 ? ~0U : 0;
+  for (uint32_t i = 0; axes != nullptr && i < axes->size(); ++i) {
+    TANDEM_ASSIGN(const int32_t axis, resolve_axis(axes->Get(i), shape));
+    if (shape[axis] != 1) return invalid("axis ", axis, " of ", shape, " is not 1");
+    chosen |= 1U << axis;
+  }
+  Shape squeezed;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] != 1 || (chosen >> axis & 1) == 0) squeezed.push_back(shape[axis]);
+  }
+  return mapper.emit(Reshape{squeezed});
+}
+
+Result<TensorIndex> map_expand_dims(const Mapper& mapper) {
+  TANDEM_ASSIGN(const int32_t axis, mapper.integer(1));
+  TANDEM_ASSIGN(const Shape shape, with_axis(mapper.input(0).shape, axis, 1));
+  return mapper.emit(Reshape{shape}, 1);
+}
+
+/// A sparse constant is already dense once it has been read.
+Result<TensorIndex> map_densify(const Mapper& mapper) {
+  if (mapper.tensor(0) == kAbsent) return invalid("input 0 is missing");
+  TANDEM_ASSIGN(const Operand constant, mapper.builder().operand(mapper.tensor(0)));
+  if (!constant.values) return invalid("the input must be constant");
+  return mapper.builder().add_constant("", constant);
+}
+
+Result<TensorIndex> emit_integers(const Mapper& mapper, std::span<const int32_t> values) {
+  return mapper.add_integers(mapper.outputs()[0].type, {static_cast<int32_t>(values.size())}, values);
+}
+
+Result<TensorIndex> map_shape(const Mapper& mapper) {
+  const Shape shape = mapper.input(0).shape;
+  return emit_integers(mapper, {shape.begin(), shape.end()});
+}
+
+Result<TensorIndex> map_rank(const Mapper& mapper) {
+  return mapper.add_integers(DataType::i32, {}, std::array<int32_t, 1>{mapper.input(0).shape.rank()});
+}
+
+Result<TensorIndex> map_range(const Mapper& mapper) {
+  TANDEM_ASSIGN(const int64_t start, mapper.integer(0));
+  TANDEM_ASSIGN(const int64_t limit, mapper.integer(1));
+  TANDEM_ASSIGN(const int64_t step, mapper.integer(2));
+  constexpr int64_t kLongest = 1 << 24;
+  if (step == 0 || (limit - start) / step < 0 || (limit - start) / step > kLongest) {
+    return invalid("steps of ", step, " do not lead from ", start, " to ", limit, " within ", kLongest, " values");
+  }
+  std::vector<int32_t> values;
+  for (int64_t value = start; step > 0 ? value < limit : value > limit; value += step)
+    values.push_back(static_cast<int32_t>(value));
+  return emit_integers(mapper, values);
+}
+
+Result<TensorIndex> map_broadcast_args(const Mapper& mapper) {
+  TANDEM_ASSIGN(std::vector<int32_t> longer, mapper.integers(0));
+  TANDEM_ASSIGN(std::vector<int32_t> shorter, mapper.integers(1));
+  if (longer.size() < shorter.size()) std::swap(longer, shorter);
+  auto extent = longer.end() - std::ssize(shorter);
+  for (const int32_t other : shorter) {
+    if (*extent != other && *extent != 1 && other != 1)
+      return invalid("extents ", *extent, " and ", other, " do not broadcast");
+    if (*extent == 1) *extent = other;
+    ++extent;
+  }
+  return emit_integers(mapper, longer);
+}
+
+template <size_t kValue, size_t kShape>
+Result<TensorIndex> map_broadcast(const Mapper& mapper) {
+  TANDEM_ASSIGN(const std::vector<int32_t> extents, mapper.integers(kShape));
+  return broadcast(mapper, mapper.tensor(kValue), Shape(extents), mapper.outputs()[0]);
+}
+
+Result<TensorIndex> map_zeros_like(const Mapper& mapper) {
+  TANDEM_ASSIGN(const Tensor zeros, Tensor::allocate({mapper.input(0).type, mapper.input(0).shape}));
+  TANDEM_ASSIGN(const Operand constant, Operand::constant(zeros));
+  return mapper.builder().add_constant("", constant);
+}
+
+using enum BuiltinOperator;
+
+constexpr Mapping kMappings[] = {
+    {RESHAPE, map_reshape},
+    {SQUEEZE, map_squeeze},
+    {EXPAND_DIMS, map_expand_dims},
+    {DENSIFY, map_densify},
+    {SHAPE, map_shape},
+    {RANK, map_rank},
+    {RANGE, map_range},
+    {BROADCAST_ARGS, map_broadcast_args},
+    {BROADCAST_TO, map_broadcast<0, 1>},
+    {FILL, map_broadcast<1, 0>},
+    {ZEROS_LIKE, map_zeros_like},
+};
+
+}  // namespace
+
+std::span<const Mapping> shape_mappings() { return kMappings; }
+
+}  // namespace tandem::tflite

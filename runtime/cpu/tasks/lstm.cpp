@@ -1,0 +1,266 @@
+// Lstm, in float32 whatever the tensors' types. It uses only baseline vectors, no fused multiply-add and no library
+// function but sqrt, so that quantized results are the same bytes on every processor.
+
+#include "core/ops/lstm.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/integers.h"
+#include "core/kernels/statistics_template.h"
+#include "core/quantization.h"
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/portable/vectors.h"
+#include "runtime/cpu/tasks/serial_kernel.h"
+
+namespace tandem {
+namespace {
+
+using namespace lstm;
+using V = portable::Vectors;
+using F32 = V::F32;
+
+/// The outputs that a matrix computes at once. Every Reals is padded with zeros to a multiple.
+constexpr size_t kBlock = 16;
+using Reals = std::vector<float>;
+
+Reals zeros(size_t count) { return Reals(round_up(count, kBlock)); }
+
+void read_reals(const TensorInfo& info, const void* values, size_t first, size_t count, float* to) {
+  const auto read = [&](const auto* stored) {
+    for (size_t i = 0; i < count; ++i) {
+      to[i] = (static_cast<float>(stored[first + i]) - static_cast<float>(info.quantization.zero_point())) *
+              info.quantization.scale();
+    }
+  };
+  if (info.type == DataType::f32) read(static_cast<const float*>(values));
+  if (info.type == DataType::i8) read(static_cast<const int8_t*>(values));
+  if (info.type == DataType::i16) read(static_cast<const int16_t*>(values));
+  if (info.type == DataType::i32) read(static_cast<const int32_t*>(values));
+}
+
+void write_reals(const float* from, size_t count, const TensorInfo& info, std::byte* values, size_t first) {
+  for (size_t i = 0; i < count; ++i) {
+    if (info.type == DataType::f32) reinterpret_cast<float*>(values)[first + i] = from[i];
+    if (info.type == DataType::i8)
+      reinterpret_cast<int8_t*>(values)[first + i] = static_cast<int8_t>(quantize_value(from[i], info));
+    if (info.type == DataType::i16)
+      reinterpret_cast<int16_t*>(values)[first + i] = static_cast<int16_t>(quantize_value(from[i], info));
+  }
+}
+
+/// Empty if the input is left out.
+Reals parameter(const Operation& operation, size_t index) {
+  if (!operation.has_input(index)) return {};
+  const size_t count = operation.input(index).shape.elements();
+  Reals reals = zeros(count);
+  read_reals(operation.input(index), operation.constant(index), 0, count, reals.data());
+  return reals;
+}
+
+/// Packed as [blocks][depth][kBlock], in the type it came in.
+class Matrix {
+ public:
+  Matrix(const Operation& operation, size_t index) {
+    if (!operation.has_input(index)) return;
+    const TensorInfo& info = operation.input(index);
+    depth_ = info.shape[1];
+    scales_ = zeros(info.shape[0]);
+    for (int32_t row = 0; row < info.shape[0]; ++row) scales_[row] = info.quantization.scale(row);
+    if (info.type == DataType::f32) pack(operation.constant<float>(index), info.shape[0], reals_);
+    if (info.type == DataType::i8) pack(operation.constant<int8_t>(index), info.shape[0], integers_);
+  }
+
+  bool exists() const { return !scales_.empty(); }
+
+  void add_product(const Reals& vector, Reals& sums) const {
+    for (size_t first = 0; first < scales_.size(); first += kBlock) {
+      F32 block[kBlock / V::kLanes] = {};
+      for (size_t k = 0; k < depth_; ++k) {
+        const size_t at = first * depth_ + k * kBlock;
+        TANDEM_UNROLL
+        for (size_t part = 0; part < std::size(block); ++part) {
+          block[part] += vector[k] *
+                         (integers_.empty()
+                              ? V::load(&reals_[at + part * V::kLanes])
+                              : V::to_float(V::widen(V::widen(V::load(&integers_[at])).part[part / 2]).part[part % 2]));
+        }
+      }
+      for (size_t part = 0, at = first; part < std::size(block); ++part, at += V::kLanes) {
+        V::store(&sums[at], V::load(&sums[at]) + block[part] * V::load(&scales_[at]));
+      }
+    }
+  }
+
+ private:
+  template <class T>
+  void pack(const T* weights, size_t rows, std::vector<T>& packed) const {
+    packed.resize(scales_.size() * depth_);
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t k = 0; k < depth_; ++k)
+        packed[(row / kBlock * depth_ + k) * kBlock + row % kBlock] = weights[row * depth_ + k];
+    }
+  }
+
+  size_t depth_ = 0;
+  Reals scales_, reals_;
+  std::vector<int8_t> integers_;
+};
+
+struct GateWeights {
+  GateWeights(const Operation& operation, size_t gate)
+      : input(operation, kWeights + gate),
+        recurrent(operation, kRecurrentWeights + gate),
+        peephole(parameter(operation, kPeepholes[gate])),
+        norm(parameter(operation, kNorms + gate)),
+        bias(parameter(operation, kBiases + gate)) {}
+
+  Matrix input, recurrent;
+  Reals peephole, norm, bias;
+};
+
+struct Weights {
+  explicit Weights(const Operation& operation)
+      : gates{{operation, kInputGate}, {operation, kForgetGate}, {operation, kUpdate}, {operation, kOutputGate}},
+        projection(operation, kProjection),
+        projection_bias(parameter(operation, kProjectionBias)) {}
+
+  GateWeights gates[kGates];
+  Matrix projection;
+  Reals projection_bias;
+};
+
+F32 logistic(F32 x) {
+  const F32 small = exp_of_negative<V>(V::min(x, -x));
+  return (x < 0 ? small : V::splat(1.0F)) / (1 + small);
+}
+
+F32 clip(F32 x, float bound) { return bound > 0 ? V::clamp(x, V::splat(-bound), V::splat(bound)) : x; }
+
+/// Sets each vector of `target` to function(a reader of that vector of any Reals).
+void update(Reals& target, const auto& function) {
+  for (size_t at = 0; at < target.size(); at += V::kLanes) {
+    V::store(&target[at], function([at](const Reals& reals) { return V::load(&reals[at]); }));
+  }
+}
+
+class PlannedLstm final : public SerialKernel {
+ public:
+  PlannedLstm(Chain group, const Weights& weights, ThreadPool& pool)
+      : SerialKernel(group, pool),
+        op_(std::get<Lstm>(*group[0].op)),
+        weights_(weights),
+        sequence_(group[0].input()),
+        results_{group[0].output(0), group[0].output(1), group[0].output(2)},
+        units_(group[0].input(kRecurrentWeights + kOutputGate).shape[0]),
+        x_(zeros(sequence_.shape[2])),
+        hidden_(zeros(results_[0].shape[2])),
+        cell_(zeros(units_)),
+        gates_{cell_, cell_, cell_, cell_} {}
+
+ private:
+  Status prepare(Window /*rows*/) override {
+    const size_t batch = sequence_.shape[op_.time_major ? 1 : 0];
+    const size_t steps = sequence_.shape[op_.time_major ? 0 : 1];
+    const size_t features = sequence_.shape[2];
+    const size_t width = results_[0].shape[2];
+    for (size_t item = 0; item < batch; ++item) {
+      read_reals(results_[1], input(kHidden), item * width, width, hidden_.data());
+      read_reals(results_[2], input(kCell), item * units_, units_, cell_.data());
+      for (size_t time = 0; time < steps; ++time) {
+        const size_t row = op_.time_major ? time * batch + item : item * steps + time;
+        read_reals(sequence_, input(), row * features, features, x_.data());
+        update_cell();
+        commit(cell_, units_, 2, item);
+        update_hidden();
+        commit(hidden_, width, 1, item);
+        write_reals(hidden_.data(), width, results_[0], output(), row * width);
+      }
+    }
+    return {};
+  }
+
+  /// Stores a state, and reads it back as rounded.
+  void commit(Reals& state, size_t count, size_t result, size_t item) const {
+    write_reals(state.data(), count, results_[result], output(result), item * count);
+    read_reals(results_[result], output(result), item * count, count, state.data());
+  }
+
+  F32 squash(F32 x) const {
+    return op_.tanh ? 2 * logistic(2 * x) - 1 : V::clamp(x, V::splat(op_.activation.min), V::splat(op_.activation.max));
+  }
+
+  const Reals& compute_gate(Gate gate) {
+    const GateWeights& weights = weights_.gates[gate];
+    Reals& sums = gates_[gate];
+    update(sums, [&](auto of) { return weights.peephole.empty() ? F32{} : of(weights.peephole) * of(cell_); });
+    weights.input.add_product(x_, sums);
+    weights.recurrent.add_product(hidden_, sums);
+    if (!weights.norm.empty()) normalize(sums, weights.norm);
+    if (!weights.bias.empty()) update(sums, [&](auto of) { return of(sums) + of(weights.bias); });
+    return sums;
+  }
+
+  void normalize(Reals& sums, const Reals& scales) const {
+    float mean = 0, variance = 0;
+    for (size_t i = 0; i < units_; ++i) mean += sums[i];
+    mean /= static_cast<float>(units_);
+    for (size_t i = 0; i < units_; ++i) variance += (sums[i] - mean) * (sums[i] - mean);
+    const float deviation = std::sqrt(variance / static_cast<float>(units_) + 1e-8F);
+    update(sums, [&](auto of) { return (of(sums) - mean) / deviation * of(scales); });
+  }
+
+  void update_cell() {
+    const Reals& forget = compute_gate(kForgetGate);
+    const Reals& fresh = compute_gate(kUpdate);
+    const Reals* const admit = weights_.gates[kInputGate].input.exists() ? &compute_gate(kInputGate) : nullptr;
+    update(cell_, [&](auto of) {
+      const F32 kept = logistic(of(forget));
+      return clip(kept * of(cell_) + (admit != nullptr ? logistic(of(*admit)) : 1 - kept) * squash(of(fresh)),
+                  op_.cell_clip);
+    });
+  }
+
+  void update_hidden() {
+    const Reals& reveal = compute_gate(kOutputGate);
+    Reals& shown = weights_.projection.exists() ? gates_[kOutputGate] : hidden_;
+    update(shown, [&](auto of) { return logistic(of(reveal)) * squash(of(cell_)); });
+    if (!weights_.projection.exists()) return;
+    update(hidden_, [&](auto of) { return weights_.projection_bias.empty() ? F32{} : of(weights_.projection_bias); });
+    weights_.projection.add_product(shown, hidden_);
+    update(hidden_, [&](auto of) { return clip(of(hidden_), op_.projection_clip); });
+  }
+
+  Lstm op_;
+  const Weights& weights_;
+  TensorInfo sequence_;
+  TensorInfo results_[3];
+  size_t units_;
+  Reals x_, hidden_, cell_;
+  Reals gates_[kGates];
+};
+
+class PackedLstm final : public PackedKernel {
+ public:
+  PackedLstm(Chain group, ThreadPool& pool) : weights_(group[0]), pool_(pool) {}
+
+  Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
+    return std::make_unique<PlannedLstm>(group, weights_, pool_);
+  }
+
+ private:
+  Weights weights_;
+  ThreadPool& pool_;
+};
+
+Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelRow& /*row*/, ThreadPool& pool) {
+  return std::make_unique<PackedLstm>(group, pool);
+}
+
+constexpr KernelRow kRow[] = {{"lstm_portable"}};
+
+}  // namespace
+
+const CpuOperator kLstmOperator = with_one_kernel<Lstm, kRow, pack>();
+
+}  // namespace tandem

@@ -1,0 +1,29 @@
+#pragma once
+
+// For operators that only the CPU runs, whose steps depend on each other or on the data. Each has one kernel.
+
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/selector.h"
+
+namespace tandem {
+
+/// Does all its work in prepare(), on the calling thread.
+class SerialKernel : public CpuKernel {
+ protected:
+  using CpuKernel::CpuKernel;
+
+ private:
+  void compute(const Task& /*task*/) const final {}
+};
+
+template <class Kind, const KernelRow (&kRow)[1], auto kPack>
+constexpr CpuOperator with_one_kernel() {
+  return {is_one_of<Kind>,
+          [](Chain /*chain*/, Selector& selector) {
+            constexpr Table<KernelRow> kTable = kRow;
+            return Choice{selector.find<KernelRow>({&kTable}, [](const KernelRow&) { return true; }), kPack};
+          },
+          [](RowList& rows) { rows.push_back(kRow); }};
+}
+
+}  // namespace tandem

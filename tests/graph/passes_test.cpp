@@ -1,0 +1,246 @@
+// Each pass, off and on: what it leaves, and that the results stay.
+
+#include "graph/passes.h"
+
+#include <cstring>
+#include <functional>
+#include <random>
+
+#include "core/tensor_info.h"
+#include "graph/builder.h"
+#include "graph/constants.h"
+#include "runtime/boundary.h"
+#include "tests/graph/helpers.h"
+
+namespace tandem::test {
+namespace {
+
+constexpr DataType i8 = DataType::i8, u8 = DataType::u8, i16 = DataType::i16;
+
+Operand random_values(const TensorInfo& info) {
+  static std::minstd_rand random;
+  const Tensor tensor = must(Tensor::allocate(info));
+  for (int64_t i = 0; i < info.shape.elements(); ++i) {
+    if (info.type == DataType::f32) {
+      tensor.data<float>()[i] = static_cast<float>(random() % 2001) / 1000 - 1;
+    } else {
+      tensor.data<uint8_t>()[i * size_of(info.type)] = random() >> 8;
+    }
+  }
+  return must(Operand::constant(tensor));
+}
+
+/// Builds networks of one element type, whose quantized tensors all have the same scale.
+class Sketch {
+ public:
+  explicit Sketch(DataType type) : type_(type) {}
+
+  TensorInfo info(const Shape& shape = {}) const {
+    return {type_, shape, is_float(type_) ? Quantization() : Quantization(0.05F, type_ == i16 ? 0 : 7)};
+  }
+  TensorIndex input(const Shape& shape) { return must(builder_.add_input("", info(shape))); }
+  TensorIndex constant(const Shape& shape) { return constant(info(shape)); }
+  TensorIndex constant(const TensorInfo& described) {
+    return must(builder_.add_constant("", random_values(described)));
+  }
+  TensorIndex add(const Op& op, const std::vector<TensorIndex>& inputs) { return add(op, inputs, info()); }
+  TensorIndex add(const Op& op, const std::vector<TensorIndex>& inputs, const TensorInfo& output) {
+    return must(builder_.add_node(0, op, inputs, {&output, 1}));
+  }
+  TensorIndex convolve(const Op& op, TensorIndex image, const Shape& filter) {
+    TensorInfo weights = info(filter);
+    if (!is_float(type_)) weights.quantization = {0.002F, 0};
+    return add(op, {image, constant(weights)});
+  }
+  Network finish(const std::vector<TensorIndex>& outputs) {
+    for (const TensorIndex output : outputs) must(builder_.add_output(output));
+    return std::move(builder_).finish();
+  }
+
+ private:
+  DataType type_;
+  NetworkBuilder builder_;
+};
+
+std::string operators_of(const Network& network) {
+  std::string names;
+  for (const Node& node : network.nodes) {
+    if (!is_view(node.op)) names.append(names.empty() ? "" : " ").append(name_of(node.op));
+  }
+  return names;
+}
+
+/// Runs the nodes one by one, checking that each still infers what its tensors say.
+std::vector<Operand> interpret(ContextState& context, Network network, const std::vector<Operand>& inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) network.tensors[network.inputs[i]].stored = inputs[i];
+  for (const Node& node : network.nodes) {
+    const NodeOperands operands = must(operands_of(context, network, node));
+    std::vector<TensorInfo> inferred = operands.outputs;
+    must(infer_outputs(node.op, operands.inputs, inferred));
+    EXPECT_EQ(inferred, operands.outputs) << name_of(node.op);
+    network.tensors[node.outputs[0]].stored = must(evaluate(context, {&node.op, operands.inputs, operands.outputs}))[0];
+  }
+  std::vector<Operand> outputs(network.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = network.tensors[network.outputs[i]].stored;
+  return outputs;
+}
+
+void expect_same_results(ContextState& context, const Network& original, const Network& rewritten, float tolerance) {
+  std::vector<Operand> inputs(original.inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = random_values(original.tensors[original.inputs[i]].info);
+  const std::vector<Operand> expected = interpret(context, original, inputs);
+  const std::vector<Operand> got = interpret(context, rewritten, inputs);
+  for (size_t output = 0; output < expected.size(); ++output) {
+    const TensorInfo& info = expected[output].info;
+    ASSERT_EQ(got[output].info, info);
+    if (info.type != DataType::f32) {
+      EXPECT_EQ(std::memcmp(got[output].values.get(), expected[output].values.get(), info.bytes()), 0);
+      continue;
+    }
+    for (int64_t i = 0; i < info.shape.elements(); ++i) {
+      ASSERT_NEAR(static_cast<const float*>(got[output].values.get())[i],
+                  static_cast<const float*>(expected[output].values.get())[i], tolerance);
+    }
+  }
+}
+
+struct Rewrite {
+  const char* name;
+  Pass pass;
+  std::vector<DataType> types;
+  /// What is left of the network, views aside.
+  const char* operators;
+  std::function<std::vector<TensorIndex>(Sketch&)> build;
+};
+
+const Shape kImage{1, 6, 7, 4};
+constexpr Permute kToNhwc{{0, 2, 3, 1}}, kToNchw{{0, 3, 1, 2}};
+constexpr Binary kMultiply{BinaryKind::multiply};
+constexpr Unary kClamp{.activation = {0, 1}};
+
+std::vector<Rewrite> rewrites() {
+  const std::vector<DataType> all{DataType::f32, i8, u8}, real{DataType::f32}, quantized{i8, u8, i16};
+  using Outputs = std::vector<TensorIndex>;
+  return {
+      {"a border before convolutions", fold_padding, all, "CONV_2D DEPTHWISE_CONV_2D",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex padded = s.add(Pad{{0, 1, 0}, {0, 2, 4}}, {s.input(kImage)});
+         return {s.convolve(Conv2D{.stride = {1, 2, 2}, .padding = {.same = true}}, padded, {5, 3, 3, 4}),
+                 s.convolve(DepthwiseConv2D{}, padded, {1, 3, 3, 4})};
+       }},
+      {"padding that is no zero border", fold_padding, all, "PAD CONV_2D MIRROR_PAD CONV_2D PAD CONV_2D",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.input(kImage);
+         return {s.convolve(Conv2D{}, s.add(Pad{{0, 1, 1, 1}}, {x}), {2, 3, 3, 5}),
+                 s.convolve(Conv2D{}, s.add(Pad{{0, 1, 1}, {}, PadMode::reflect}, {x}), {2, 3, 3, 4}),
+                 s.convolve(Conv2D{}, s.add(Pad{{0, 1, 1}}, {x, s.constant(Shape{})}), {2, 3, 3, 4})};
+       }},
+      {"clamps", fold_activations, all, "CONV_2D ADD",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.input(kImage);
+         const TensorIndex y = s.add(kClamp, {s.convolve(Conv2D{.activation = {-3, 0.7F}}, x, {4, 1, 1, 4})});
+         return {s.add(Unary{.activation = {-1, -0.5F}}, {s.add(kClamp, {s.add(Binary{}, {x, y})})})};
+       }},
+      {"a clamp whose input is also an output", fold_activations, all, "ADD RELU",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex sum = s.add(Binary{}, {s.input(kImage), s.input(kImage)});
+         return {sum, s.add(kClamp, {sum})};
+       }},
+      {"a clamp that rescales", fold_activations, quantized, "ADD RELU",
+       [](Sketch& s) -> Outputs {
+         const TensorInfo even{s.info().type, {}, {0.05F, 0}};
+         const TensorIndex x = s.add(Reshape{kImage}, {s.input(kImage)}, even);
+         return {s.add(kClamp, {s.add(Binary{}, {x, x}, even)}, {even.type, {}, {0.03F, 0}})};
+       }},
+      {"batch normalisation", fold_scales, real, "CONV_2D DEPTHWISE_CONV_2D FULLY_CONNECTED",
+       [](Sketch& s) -> Outputs {
+         TensorIndex x = s.convolve(Conv2D{}, s.input(kImage), {5, 2, 2, 4});
+         x = s.add(Binary{.activation = kRelu},
+                   {s.add(kMultiply, {s.constant(Shape{5}), x}), s.constant(Shape{1, 1, 5})});
+         x = s.add(kMultiply, {s.convolve(DepthwiseConv2D{}, x, {1, 2, 2, 5}), s.constant(Shape{5})});
+         return {s.add(Binary{BinaryKind::subtract}, {s.convolve(FullyConnected{}, x, {3, 5}), s.constant(Shape{})})};
+       }},
+      {"scales that cannot be folded", fold_scales, real, "CONV_2D MUL CONV_2D MUL CONV_2D SUB",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.input(kImage);
+         return {s.add(kMultiply, {s.convolve(Conv2D{.activation = kRelu}, x, {7, 1, 1, 4}), s.constant(Shape{7})}),
+                 s.add(kMultiply, {s.convolve(Conv2D{}, x, {7, 1, 1, 4}), s.constant(Shape{7, 1})}),
+                 s.add(Binary{BinaryKind::subtract}, {s.constant(Shape{7}), s.convolve(Conv2D{}, x, {7, 1, 1, 4})})};
+       }},
+      {"quantized scales",
+       fold_scales,
+       {i8},
+       "CONV_2D MUL",
+       [](Sketch& s) -> Outputs {
+         return {s.add(kMultiply, {s.convolve(Conv2D{}, s.input(kImage), {4, 1, 1, 4}), s.constant(Shape{4})})};
+       }},
+      {"a model from NCHW", cancel_transposes, all,
+       "TRANSPOSE CONV_2D RELU MUL ADD PAD CONCATENATION TRANSPOSE CONV_2D",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.input({1, 4, 6, 7});
+         const TensorIndex y = s.add(kToNchw, {s.convolve(Conv2D{}, s.add(kToNhwc, {x}), {5, 1, 1, 4})});
+         const TensorIndex z = s.add(Binary{}, {y, s.add(kMultiply, {s.add(kClamp, {y}), s.constant(Shape{5, 1, 1})})});
+         const TensorIndex padded = s.add(Pad{{0, 0, 1, 2}}, {z});
+         return {s.convolve(Conv2D{}, s.add(kToNhwc, {s.add(Concatenate{1}, {padded, padded})}), {3, 2, 2, 10})};
+       }},
+      {"a transpose that meets no other", cancel_transposes, all, "TRANSPOSE PAD",
+       [](Sketch& s) -> Outputs { return {s.add(Pad{{0, 3, 3}}, {s.add(kToNchw, {s.input(kImage)})})}; }},
+      {"copies", remove_copies, all, "SLICE",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.add(Slice{.shape = kImage}, {s.add(Pad{}, {s.input(kImage)})});
+         return {s.add(Permute{{1, 0, 2, 3}}, {s.add(Slice{{0, 5}, {1, -1, 1, 1}, kImage}, {x})})};
+       }},
+      {"a round trip through floats", remove_copies, quantized, "DEQUANTIZE QUANTIZE",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex reals = s.add(Dequantize{}, {s.input(kImage)}, {});
+         return {s.add(Quantize{}, {reals}), s.add(Quantize{}, {reals}, {i8, {}, {0.06F, 7}})};
+       }},
+      {"a branch that nothing reads", remove_dead_nodes, all, "RELU",
+       [](Sketch& s) -> Outputs {
+         const TensorIndex x = s.input(kImage);
+         s.add(Binary{}, {s.add(Binary{}, {x, x}), x});
+         return {s.add(kClamp, {x})};
+       }},
+  };
+}
+
+TEST(Passes, RewriteOnlyWhatTheyMayAndKeepResults) {
+  const Context handle = new_context();
+  ContextState& context = *Handles::state_of(handle);
+  for (const Rewrite& rewrite : rewrites()) {
+    for (const DataType type : rewrite.types) {
+      SCOPED_TRACE(std::string(rewrite.name) + " in " + std::string(name_of(type)));
+      Sketch sketch(type);
+      const Network original = sketch.finish(rewrite.build(sketch));
+      Network rewritten = original;
+      must(rewrite.pass(context, rewritten));
+      must(remove_dead_nodes(context, rewritten));
+      EXPECT_EQ(operators_of(rewritten), rewrite.operators);
+      expect_same_results(context, original, rewritten, 1e-5);
+
+      rewritten = original;
+      for (const Pass pass : kPasses) must(pass(context, rewritten));
+      expect_same_results(context, original, rewritten, 1e-5);
+    }
+  }
+}
+
+TEST(Passes, HalfPrecisionLeavesUnboundedNodesAndLargeWeightsInFloat32) {
+  const Context handle = new_context();
+  ContextState& context = *Handles::state_of(handle);
+  Sketch s(DataType::f32);
+  const TensorIndex x = s.input(kImage);
+  const TensorIndex y = s.add(Binary{}, {x, s.convolve(Conv2D{}, x, {4, 1, 1, 4})});
+  const TensorIndex large = s.constant(Shape{});
+  const TensorIndex sum = s.add(Reduce{ReduceKind::sum, 0b10}, {y});
+  Network original = s.finish({sum, s.add(Binary{BinaryKind::minimum}, {y, large})});
+  original.tensors[large].stored = must(Operand::constant(floats({}, {1e6})));
+
+  Network rewritten = original;
+  must(use_half_precision(context, *must(context.backend(BackendKind::reference)), rewritten));
+  EXPECT_EQ(operators_of(rewritten), "CAST CONV_2D ADD CAST SUM MINIMUM");
+  expect_same_results(context, original, rewritten, 0.02F);
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,275 @@
+"""Seeded single-operator cases, for the operators and options that real models seldom exercise."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+from models import Case, Tensor
+
+random = np.random.default_rng(5)
+F32, I8, U8, I16, I32, I64, BOOL = "float32", "int8", "uint8", "int16", "int32", "int64", "bool"
+SAME, VALID, RELU, TANH = 0, 1, 1, 4
+
+
+def plain(dtype, shape, low=-9, high=9):
+    values = random.uniform(low, high, shape)
+    return Tensor(np.asarray(values > 0 if dtype == BOOL else values).astype(dtype))
+
+
+def data(dtype, shape, reach=4.0):
+    """Real values within about +-reach: quantized if the type has 8 or 16 bits."""
+    if dtype not in (I8, U8, I16):
+        return plain(dtype, shape, -reach, reach)
+    limits = np.iinfo(dtype)
+    zero = {I8: -3, U8: 131, I16: 0}[dtype]
+    values = np.asarray(random.integers(limits.min + 1, limits.max + 1, shape, dtype))
+    return Tensor(values, 2 * reach / (limits.max - limits.min), zero)
+
+
+def fixed(values, dtype=I32):
+    return Tensor(np.array(values, dtype), constant=True)
+
+
+def const(tensor):
+    return replace(tensor, constant=True)
+
+
+def out(dtype):
+    return Tensor(np.zeros((), dtype))
+
+
+def like(tensor):
+    return Tensor(np.zeros((), tensor.values.dtype), tensor.scale, tensor.zero)
+
+
+def weights(dtype, shape, channel_axis=None):
+    """For an input of `dtype`, where "hybrid" is a float input with int8 weights."""
+    reach = 1.5 / np.sqrt(np.prod(shape) / shape[channel_axis or 0])
+    if dtype in (F32, U8):
+        return const(data(dtype, shape, reach))
+    scale = reach / 127 * (1 if channel_axis is None else random.uniform(0.5, 1, shape[channel_axis]))
+    return Tensor(random.integers(-127, 128, shape, I8), scale, axis=channel_axis or 0, constant=True)
+
+
+def bias(x, w, channels):
+    if x.scale is None:
+        return const(plain(F32, [channels], -1, 1))
+    scale = np.float32(x.scale) * np.asarray(w.scale, F32)
+    values = (random.uniform(-1, 1, channels) / scale).astype(I64 if x.values.dtype == I16 else I32)
+    return Tensor(values, scale, constant=True)
+
+
+def movement():
+    for dtype in (F32, I8, I16, I64):
+
+        def moved(op, shape, *rest, options=(), parts=1, dtype=dtype):
+            x = data(dtype, shape)
+            return Case(op, [x, *rest], [like(x) for _ in range(parts)], options)
+
+        yield moved("SQUEEZE", [1, 3, 1, 2], options=("Squeeze", {"squeezeDims": []}))
+        yield moved("SQUEEZE", [1, 3, 1, 2], options=("Squeeze", {"squeezeDims": [-2]}))
+        yield moved("EXPAND_DIMS", [3, 2], fixed(-1))
+        yield moved(
+            "SPLIT_V", [2, 9, 3], fixed([2, -1, 0, 3]), fixed(-2), options=("SplitV", {"numSplits": 4}), parts=4
+        )
+        yield moved("BROADCAST_TO", [3, 1, 2], fixed([2, 1, 2, 3, 4, 2]))
+        yield moved("REVERSE_V2", [3, 4, 19], fixed([1, 2]))
+        yield moved("GATHER_ND", [4, 5, 3], plain(I32, [2, 3, 2], 0, 4))
+        yield moved("GATHER", [2, 3, 5, 2], plain(I64, [2, 4], 0, 5), options=("Gather", {"axis": 2, "batchDims": 1}))
+        yield moved("SPACE_TO_BATCH_ND", [2, 5, 7, 3], fixed([2, 3]), fixed([[1, 0], [0, 2]]))
+        yield moved("SPACE_TO_BATCH_ND", [1, 7, 2], fixed([4]), fixed([[0, 1]]))
+        yield moved("BATCH_TO_SPACE_ND", [12, 3, 2, 5], fixed([3, 2]), fixed([[1, 2], [0, 1]]))
+        yield moved("BATCH_TO_SPACE_ND", [4, 3, 5], fixed([2]), fixed([[1, 0]]))
+        if dtype != I16:
+            yield moved("TILE", [2, 1, 3, 2], fixed([2, 3, 1, 2]))
+        for begin, end, step, masks in [
+            ([-1, 0, 5], [0, 9, -9], [-2, 2, -1], {"endMask": 1}),
+            ([1, 0, -2], [2, 0, 0], [1, 1, 1], {"shrinkAxisMask": 5, "beginMask": 2, "endMask": 2}),
+            ([0, 0, 1], [0, 0, 4], [1, 1, 2], {"ellipsisMask": 1, "newAxisMask": 2}),
+            ([1, 1, 2], [2, 2, 3], [1, 1, 1], {"offset": True}),
+            ([2, 0, 0], [1, 4, 6], [1, 1, 1], {}),
+        ]:
+            yield moved(
+                "STRIDED_SLICE", [5, 4, 6], fixed(begin), fixed(end), fixed(step), options=("StridedSlice", masks)
+            )
+    for dtype in (F32, I32, BOOL):
+        yield Case("FILL", [fixed([2, 17]), data(dtype, [])], [out(dtype)])
+    yield Case("SHAPE", [data(F32, [2, 3, 4])], [out(I64)], ("Shape", {"outType": 4}))
+    yield Case("RANK", [data(F32, [2, 3, 4])], [out(I32)])
+    yield Case("ZEROS_LIKE", [data(F32, [2, 3])], [out(F32)])
+    yield Case("RANGE", [fixed(7), fixed(-2), fixed(-3)], [out(I32)])
+    yield Case("BROADCAST_ARGS", [fixed([3, 1]), fixed([2, 1, 4])], [out(I32)])
+    yield Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights(F32, [5, 6])], [out(F32)])
+    yield Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights("hybrid", [5, 6])], [out(F32)])
+    parts = [data(U8, [2, 5], 2), data(U8, [2, 0], 3), data(U8, [2, 18], 5)]
+    yield Case("CONCATENATION", parts, [like(parts[2])], ("Concatenation", {"axis": -1}), steps=1)
+
+
+def elementwise():
+    for op in ("SQUARE", "FLOOR", "CEIL", "ROUND", "SIN", "COS", "ELU", "SIGN", "RELU_N1_TO_1", "RELU_0_TO_1"):
+        halves = Tensor((random.integers(-90, 90, [3, 37]) / 4).astype(F32))
+        yield Case(op, [halves], [out(F32)])
+    yield Case("LOG", [plain(F32, [70], 1e-3, 50)], [out(F32)])
+    yield Case("POW", [plain(F32, [3, 21], 0.1, 3), data(F32, [21], 2)], [out(F32)])
+    yield Case("POW", [data(F32, [3, 21]), fixed(3, F32)], [out(F32)])
+    for op, dtype in itertools.product(("ELU", "ABS", "RELU", "EXP"), (I8,)):
+        yield Case(op, [data(dtype, [300], 2)], [like(data(dtype, [], 2 if op != "EXP" else 8))], steps=1)
+    for op in ("ABS", "RELU", "RELU6"):
+        yield Case(op, [data(I16, [300], 8)], [like(data(I16, [], 9))], steps=1)
+    for op, dtype in itertools.product(("FLOOR_DIV", "FLOOR_MOD", "DIV"), (F32, I32)):
+        divisor = Tensor(random.choice([-4, -2, 1, 3, 8], [19]).astype(dtype))
+        yield Case(op, [plain(dtype, [3, 19], -50, 50), divisor], [out(dtype)], ("Div", {}) if op == "DIV" else ())
+    for op in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
+        for dtype in (F32, I32, I64):
+            a, b = (Tensor(random.integers(-2, 3, shape).astype(dtype)) for shape in ([2, 1, 23], [3, 1]))
+            yield Case(op, [a, b], [out(BOOL)])
+        yield Case(op, [data(I8, [4, 70]), data(I8, [70])], [out(BOOL)])
+    for op in ("LOGICAL_AND", "LOGICAL_OR"):
+        yield Case(op, [data(BOOL, [3, 35]), data(BOOL, [3, 1])], [out(BOOL)])
+    yield Case("LOGICAL_NOT", [data(BOOL, [35])], [out(BOOL)])
+    yield Case("ADD_N", [data(F32, [2, 9]) for _ in range(3)], [out(F32)])
+    for op in ("ADD", "SUB", "MUL", "MAXIMUM"):
+        options = (op.title(), {}) if op != "MAXIMUM" else ()
+        yield Case(op, [plain(I64, [2, 5], -1e9, 1e9), plain(I64, [5], -1e9, 1e9)], [out(I64)], options)
+    yield Case("ADD", [data(F32, [2, 1, 3, 1, 2, 5]), data(F32, [2, 1, 4, 1, 5])], [out(F32)], ("Add", {}))
+    yield Case("MUL", [data(F32, []), data(F32, [])], [out(F32)], ("Mul", {}))
+    for dtype in (F32, I8, I64):
+        a, b = data(dtype, [3, 20]), data(dtype, [3, 20])
+        yield Case("SELECT", [data(BOOL, [3]), a, b], [like(a)])
+        yield Case("SELECT_V2", [data(BOOL, [2, 1, 20]), a, data(dtype, [3, 1])], [like(a)])
+    for source, target in itertools.permutations((F32, U8, I32, I64, BOOL), 2):
+        yield Case("CAST", [plain(source, [41], 0 if U8 in (source, target) else -99, 99)], [out(target)])
+
+
+def reductions():
+    keep = ("Reducer", {"keepDims": True})
+    for dtype in (F32, I8, I16, I32):
+        x = data(dtype, [3, 7, 18])
+        yield Case("REDUCE_MIN", [x, fixed([0, -1])], [like(x)], keep)
+        yield Case("REDUCE_MAX", [x, fixed(1)], [like(x)], ("Reducer", {}))
+    for dtype in (F32, I32):
+        yield Case("REDUCE_PROD", [data(dtype, [3, 5, 6], 3), fixed([1])], [out(dtype)], keep)
+    for op, dtype in itertools.product(("SUM", "MEAN"), (I8, I16)):
+        yield Case(op, [data(dtype, [2, 6, 5, 9]), fixed([1, 2])], [like(data(dtype, [], 20))], keep, steps=1)
+    yield Case("SUM", [data(F32, [2, 0, 3]), fixed([1])], [out(F32)], keep)
+    for op in ("REDUCE_ANY", "REDUCE_ALL"):
+        yield Case(op, [data(BOOL, [20, 2]), fixed([1])], [out(BOOL)], keep)
+    for dtype, (index, code) in itertools.product((F32, I8), ((I32, 2), (I64, 4))):
+        yield Case("ARG_MIN", [data(dtype, [3, 300, 2]), fixed(1)], [out(index)], ("ArgMin", {"outputType": code}))
+    yield Case("LOG_SOFTMAX", [data(F32, [3, 37])], [out(F32)])
+    yield Case("LOG_SOFTMAX", [data(I8, [3, 37])], [Tensor(np.zeros((), I8), 1 / 16, 127)], steps=1)
+    yield Case("L2_NORMALIZATION", [data(I8, [3, 37])], [Tensor(np.zeros((), I8), 1 / 128)], ("L2Norm", {}), steps=1)
+    x = data(I16, [1, 7, 6, 9])
+    pool = ("Pool2D", {"strideW": 2, "strideH": 2, "filterWidth": 3, "filterHeight": 2})
+    for op in ("AVERAGE_POOL_2D", "MAX_POOL_2D"):
+        yield Case(op, [x], [like(x)], pool)
+
+
+def convolutions():
+    for dtype, (taps, stride, padding, size) in itertools.product(
+        (F32, I8, U8, I16), [(3, 2, SAME, 10), (3, 2, SAME, 9), (4, 3, VALID, 17), (2, 3, VALID, 15), (5, 1, SAME, 5)]
+    ):
+        x, w = data(dtype, [2, 5, 5, 3]), weights(dtype, [4, taps, taps, 3], None if dtype == U8 else 0)
+        options = ("TransposeConv", {"padding": padding, "strideW": stride, "strideH": stride})
+        yield Case("TRANSPOSE_CONV", [fixed([2, size, size, 4]), w, x, bias(x, w, 4)], [like(x)], options, steps=1)
+    x, window = data(I16, [1, 6, 7, 9]), {"strideW": 2, "strideH": 1, "fusedActivationFunction": RELU}
+    w = weights(I16, [11, 3, 3, 9], 0)
+    yield Case("CONV_2D", [x, w, bias(x, w, 11)], [like(x)], ("Conv2D", window), steps=1)
+    w = weights(I16, [1, 3, 3, 18], 3)
+    yield Case(
+        "DEPTHWISE_CONV_2D",
+        [x, w, bias(x, w, 18)],
+        [like(x)],
+        ("DepthwiseConv2D", window | {"depthMultiplier": 2}),
+        steps=1,
+    )
+    x, w = data(I16, [3, 700]), weights(I16, [5, 700])
+    yield Case("FULLY_CONNECTED", [x, w, bias(x, w, 5)], [like(x)], ("FullyConnected", {}), steps=1)
+    # LiteRT rounds a hybrid layer's input to 8 bits first.
+    x, w = data(F32, [3, 70]), weights("hybrid", [9, 70])
+    yield Case("FULLY_CONNECTED", [x, w, bias(x, w, 9)], [out(F32)], ("FullyConnected", {}), fraction=0.02)
+    yield Case(
+        "BATCH_MATMUL",
+        [data(F32, [2, 3, 70]), weights("hybrid", [70, 9])],
+        [out(F32)],
+        ("BatchMatMul", {}),
+        fraction=0.02,
+    )
+    yield Case(
+        "BATCH_MATMUL", [data(F32, [2, 1, 4, 5]), data(F32, [3, 4, 6])], [out(F32)], ("BatchMatMul", {"adjX": True})
+    )
+    yield Case(
+        "CONV_2D", [data(F32, [1, 6, 7, 4]), data(F32, [5, 3, 3, 4]), data(F32, [5])], [out(F32)], ("Conv2D", window)
+    )
+
+
+def selections():
+    for dtype in (F32, I8, I64):
+        x = plain(dtype, [2, 3, 40])
+        yield Case("TOPK_V2", [x, fixed(6)], [out(dtype), out(I32)])
+    for dtype in (F32, I32):
+        yield Case("SCATTER_ND", [plain(I32, [9, 2], 0, 3), data(dtype, [9, 5]), fixed([3, 4, 5])], [out(dtype)])
+    boxes, scores = plain(F32, [60, 4], 0, 1), plain(F32, [60], 0, 1)
+    settings = [fixed(50), fixed(0.4, F32), fixed(0.2, F32)]
+    yield Case("NON_MAX_SUPPRESSION_V4", [boxes, scores, *settings], [out(I32), out(I32)])
+    for sigma in (0, 0.5):
+        yield Case(
+            "NON_MAX_SUPPRESSION_V5", [boxes, scores, *settings, fixed(sigma, F32)], [out(I32), out(F32), out(I32)]
+        )
+    for regular, dtype in itertools.product((False, True), (F32, U8)):
+        options = {"max_detections": 8, "max_classes_per_detection": 1, "detections_per_class": 3, "num_classes": 4}
+        options |= {"use_regular_nms": regular, "nms_score_threshold": 0.1, "nms_iou_threshold": 0.4}
+        options |= {"y_scale": 10.0, "x_scale": 10.0, "h_scale": 5.0, "w_scale": 5.0}
+        anchors = plain(F32, [90, 4], 0.2, 0.8) if dtype == F32 else replace(plain(U8, [90, 4], 50, 200), scale=1 / 256)
+        inputs = [data(dtype, [1, 90, 4]), data(dtype, [1, 90, 5], 1), const(anchors)]
+        yield Case("TFLite_Detection_PostProcess", inputs, [out(F32) for _ in range(4)], custom=options)
+
+
+def spectra():
+    for shape, lengths in [([3, 5, 12], [8, 8]), ([2, 3, 2, 400], [2, 512]), ([5, 1, 30], [1, 32])]:
+        yield Case("RFFT2D", [data(F32, shape), fixed(lengths)], [out("complex64")])
+    yield Case("COMPLEX_ABS", [Tensor(random.normal(size=[3, 14]).astype(F32).view("complex64"))], [out(F32)])
+
+
+def lstm(dtype, *, coupled=False, peephole=False, projection=False, norm=False, time_major=False):
+    batch, features, units = 2, 7, 19
+    width = 5 if projection else units
+    is_integer = dtype == I8
+    x = data(I8 if is_integer else F32, [4, batch, features] if time_major else [batch, 4, features], 2)
+    hidden = Tensor(np.zeros([batch, width], x.values.dtype), 1 / 128 if is_integer else None, variable=True)
+    cell = Tensor(np.zeros([batch, units], I16 if is_integer else F32), 2**-12 if is_integer else None, variable=True)
+
+    def gates(make, count=4, present=True):
+        return [make(gate) if present and (gate > 0 or not coupled) else None for gate in range(count)]
+
+    forward = gates(lambda _: weights(dtype, [units, features]))
+    inputs = [x, *forward, *gates(lambda _: weights(dtype, [units, width]))]
+    inputs += gates(lambda _: weights(dtype, [units]), 3, peephole)
+    inputs += gates(lambda gate: bias(x, forward[gate], units))
+    inputs += [weights(dtype, [width, units]), const(data(F32, [width], 1))] if projection else [None, None]
+    inputs += [hidden, cell, *gates(lambda _: const(data(F32, [units], 1)), 4, norm)]
+    options = {"fusedActivationFunction": TANH, "cellClip": 1.5, "projClip": 0.9, "timeMajor": time_major}
+    scales = [2**-12] * 4 + [1 / 128] if is_integer else []
+    return Case(
+        "UNIDIRECTIONAL_SEQUENCE_LSTM",
+        inputs,
+        [like(hidden)],
+        ("UnidirectionalSequenceLSTM", options),
+        steps=1,
+        fraction=0.02 if dtype == "hybrid" else 1e-5,
+        intermediates=[Tensor(np.zeros([0], I16), scale) for scale in scales],
+    )
+
+
+def sequences():
+    yield lstm(F32)
+    yield lstm(F32, coupled=True, peephole=True, time_major=True)
+    yield lstm(F32, peephole=True, projection=True, norm=True)
+    yield lstm("hybrid", projection=True)
+    yield lstm(I8)
+    yield lstm(I8, coupled=True, time_major=True)
+
+
+def all_cases():
+    families = (movement, elementwise, reductions, convolutions, selections, spectra, sequences)
+    return [case for family in families for case in family()]
