@@ -20,6 +20,9 @@ struct HalfVectors : Vectors {
   TANDEM_INLINE static Halves max(Halves a, Halves b) { return vmaxq_f16(a, b); }
   TANDEM_INLINE static Halves clamp(Halves value, Halves low, Halves high) { return min(max(value, low), high); }
   TANDEM_INLINE static Halves multiply_add(Halves sum, Halves a, Halves b) { return vfmaq_f16(sum, a, b); }
+  TANDEM_INLINE static Halves scale_negative(Halves value, Halves scale) {
+    return vbslq_f16(vcltzq_f16(value), vmulq_f16(value, scale), value);
+  }
   template <int kLane>
   TANDEM_INLINE static Halves multiply_add_lane(Halves sum, Halves weights, Halves inputs) {
     return vfmaq_laneq_f16(sum, weights, inputs, kLane);

@@ -47,6 +47,8 @@ struct GemmArgs {
   const int32_t* row_terms;
   /// For floats, if not null: laid out as the output, and added to it before the clamp.
   const std::byte* residual;
+  /// For floats, if not null: what each column's negative results are then multiplied by, up to a whole block.
+  const std::byte* slopes;
 
   std::byte* output;
   size_t output_stride;

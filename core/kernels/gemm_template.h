@@ -157,6 +157,15 @@ class Gemm {
     }
   }
 
+  TANDEM_INLINE static Sum leak(Sum sum, const std::byte* slopes) {
+    const Sum slope = V::template read<Sum>(slopes);
+    if constexpr (Step::kForm == InputForm::f16) {
+      return V::scale_negative(sum, slope);
+    } else {
+      return sum < 0 ? sum * slope : sum;
+    }
+  }
+
   /// Calls visit(sum, byte offset) for each vector of a tile.
   template <int kR, int kC, class Visit>
   TANDEM_INLINE static void each_vector(Sum (&sums)[kR][kC], size_t stride, const Visit& visit) {
@@ -178,12 +187,16 @@ class Gemm {
       each_vector(sums, sizeof spilled[0], [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA {
         V::store(reinterpret_cast<std::byte*>(spilled) + at, sum);
       });
-      return store_ragged(&spilled[0][0], kR, kC, args, corner, columns.count);
+      return store_ragged(&spilled[0][0], kR, kC, args, corner, columns);
     }
     if (args.residual != nullptr) {
       const std::byte* const residual = args.residual + corner;
       each_vector(sums, stride,
                   [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { sum += V::template read<Sum>(residual + at); });
+    }
+    if (args.slopes != nullptr) {
+      const std::byte* const slopes = args.slopes + columns.first * sizeof(Input);
+      each_vector(sums, 0, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { sum = leak(sum, slopes + at); });
     }
     if (args.finish.min != -__builtin_inff()) {
       const Sum min = V::splat(static_cast<Input>(args.finish.min));
@@ -198,15 +211,16 @@ class Gemm {
 
   /// The same for a tile with fewer columns than lanes.
   [[gnu::noinline]] static void store_ragged(const Sum* sums, int rows, int vectors, const GemmArgs& args,
-                                             size_t corner, int cols) {
+                                             size_t corner, Columns columns) {
     const Sum min = V::splat(static_cast<Input>(args.finish.min));
     const Sum max = V::splat(static_cast<Input>(args.finish.max));
     for (int r = 0; r < rows; ++r, sums += vectors, corner += args.output_stride) {
-      for (int col = 0; col < cols; col += Step::kLanes) {
-        const int lanes = V::min(cols - col, Step::kLanes);
+      for (int col = 0; col < columns.count; col += Step::kLanes) {
+        const int lanes = V::min(columns.count - col, Step::kLanes);
         Sum sum = sums[col / Step::kLanes];
         if (args.residual != nullptr)
           sum += V::load_first(reinterpret_cast<const Input*>(args.residual + corner) + col, lanes);
+        if (args.slopes != nullptr) sum = leak(sum, args.slopes + (columns.first + col) * sizeof(Input));
         V::store_first(reinterpret_cast<Input*>(args.output + corner) + col, V::clamp(sum, min, max), lanes);
       }
     }

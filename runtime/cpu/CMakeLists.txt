@@ -2,6 +2,7 @@ target_sources(tandem_runtime PRIVATE
   convolution/depthwise_packer.cpp
   convolution/depthwise_route.cpp
   convolution/filter.cpp
+  convolution/followers.cpp
   convolution/gemm_packer.cpp
   convolution/gemm_route.cpp
   convolution/patches.cpp

@@ -360,6 +360,22 @@ Cases fusion_cases(Random& random) {
       cases.push_back(chain);
     }
   }
+  for (int i = 0; i < 24; ++i) {
+    const DataType type = i % 4 == 3 ? DataType::f16 : DataType::f32;
+    const Shape shape{1, 3, random.between(1, 9), edgy_size(random)};
+    Case chain = make_case(random, {type, i % 4 == 2 ? DataType::i8 : type, type},
+                           common_layer(Kind::dense, {1, 3, shape[2], 6}, shape[3], 1, 1));
+    chain.steps[0].inputs[0].resized.reset();
+    std::get<Conv2D>(chain.steps[0].op).activation = {};
+    const auto follow = [&](BinaryKind kind, const Shape& other, bool constant) {
+      chain.steps.push_back({.op = Binary{kind},
+                             .inputs = {{}, {.info = {type, other}, .constant = constant, .special = {-1, 0.5, 2}}},
+                             .chained_input = 0});
+    };
+    if (random.one_in(2)) follow(BinaryKind::add, shape, false);
+    follow(BinaryKind::prelu, random.pick<Shape>({{1, 1, shape[3]}, {shape[3]}, {}, {shape[2], 1}}), true);
+    cases.push_back(chain);
+  }
   return cases;
 }
 

@@ -103,7 +103,7 @@ class Execution : public ::testing::Test {
   std::shared_ptr<const Network> diamond() {
     Graph graph;
     const TensorId x = graph.add(Permute{{1, 0}}, {graph.input("in", kSquare)});
-    const TensorId left = graph.add(Softmax{}, {x}, {kSquare});
+    const TensorId left = graph.add(Unary{UnaryKind::abs}, {x}, {kSquare});
     const TensorId right = graph.add(Binary{}, {x, x}, {kSquare});
     graph.output("sum", graph.add(Binary{}, {left, right}, {kSquare}));
     return network_of(graph);

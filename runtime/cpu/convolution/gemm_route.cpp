@@ -49,16 +49,21 @@ class PlannedGemm final : public CpuKernel {
         depth_(conv_.taps() * conv_.group_inputs()),
         to_unsigned_(flip_to(group.front().input().type, true)),
         gatherer_(conv_, element_, group.front().input().quantization.zero_point()) {
-    if (group.size() > 1) {
-      residual_input_ = static_cast<int>(group[0].inputs.size()) + 1 - group[1].chained_input;
-      const Activation& activation = std::get<Binary>(*group[1].op).activation;
-      finish_ = {.min = activation.min, .max = activation.max};
-    }
+    if (group.size() > 1) take_on(followers_of(group));
     choose_reach(group.front().input());
     plan_work(group.front());
   }
 
  private:
+  void take_on(const Followers& followers) {
+    residual_input_ = followers.residual_input;
+    finish_ = {.min = followers.activation.min, .max = followers.activation.max};
+    if (followers.slopes == nullptr) return;
+    const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
+    slopes_.resize((conv_.output_channels + kernel_.tile.cols) * element_);
+    for (size_t i = 0; i < slopes_.size(); ++i) slopes_[i] = given[i % followers.slopes->info.bytes()];
+  }
+
   void choose_reach(const TensorInfo& input) {
     const bool has_whole_taps = conv_.group_inputs() % kernel_.tile.depth == 0;
     if (is_8bit(input.type)) {
@@ -154,6 +159,7 @@ class PlannedGemm final : public CpuKernel {
         .weights = (weights_ != nullptr ? weights_ : shared_scratch()) + first_block * packer_.block_bytes(),
         .block_bytes = packer_.block_bytes(),
         .residual = residual_input_ >= 0 ? input(residual_input_) + corner : nullptr,
+        .slopes = slopes_.empty() ? nullptr : slopes_.data() + corner % output_stride,
         .output = output() + corner,
         .output_stride = output_stride,
         .rows = static_cast<int>(pixels.size()),
@@ -180,6 +186,7 @@ class PlannedGemm final : public CpuKernel {
       args.cols = std::min(kernel_.tile.cols, whole.cols - col);
       args.output += col * element_;
       if (args.residual != nullptr) args.residual += col * element_;
+      if (args.slopes != nullptr) args.slopes += col * element_;
       kernel_.multiply(args);
     }
   }
@@ -238,6 +245,7 @@ class PlannedGemm final : public CpuKernel {
   int32_t depth_;
   uint8_t to_unsigned_;
   int residual_input_ = -1;
+  std::vector<std::byte> slopes_;
 
   Reach reach_ = Reach::direct;
   PatchGatherer gatherer_;
@@ -252,15 +260,6 @@ class PlannedGemm final : public CpuKernel {
   size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;
 };
 
-/// Whether the next operation only adds another tensor to an unclamped float result.
-bool adds_residual(Chain chain, const Convolution& conv) {
-  if (chain.size() < 2 || !is_float(chain[0].output().type) || conv.activation != Activation()) return false;
-  const auto* binary = std::get_if<Binary>(chain[1].op);
-  return binary != nullptr && binary->kind == BinaryKind::add && !chain[1].is_constant(1 - chain[1].chained_input) &&
-         chain[1].input(0) == chain[1].input(1) && chain[1].output() == chain[0].output() &&
-         output_rows(chain[1]) == output_rows(chain[0]);
-}
-
 bool takes(InputForm form, DataType type) {
   if (form == InputForm::f32) return type == DataType::f32;
   if (form == InputForm::f16) return type == DataType::f16;
@@ -272,7 +271,7 @@ Choice choose(Chain chain, Selector& selector) {
   if (conv.depthwise && conv.groups > 1) return {};
   const DataType type = chain.front().input().type;
   return {selector.find(kTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
-          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, adds_residual(chain, conv) ? 2 : 1};
+          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, followers_of(chain).length};
 }
 
 }  // namespace

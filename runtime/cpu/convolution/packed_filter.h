@@ -4,6 +4,7 @@
 #include "core/errors.h"
 #include "core/memory.h"
 #include "runtime/cpu/convolution/filter.h"
+#include "runtime/cpu/convolution/followers.h"
 #include "runtime/cpu/thread_pool.h"
 
 namespace tandem {
@@ -30,8 +31,8 @@ class PackedFilter final : public PackedKernel {
       : row_(row), weights_(std::move(weights)), pool_(pool) {}
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
-    if (group.size() > 1 && group[1].input(0).shape != group[1].input(1).shape) {
-      return unsupported("the fused addition no longer has operands of one shape");
+    if (group.size() > 1 && followers_of(group).length != std::ssize(group)) {
+      return unsupported("the operations cannot be fused with these shapes");
     }
     auto kernel = std::make_unique<Kernel>(group, row_, weights_.get(), pool_);
     if (weights_) kernel->release_constant(kFilterInput);

@@ -1,0 +1,36 @@
+#include "runtime/cpu/convolution/followers.h"
+
+#include "core/ops/convolution.h"
+
+namespace tandem {
+
+Followers followers_of(Chain chain) {
+  const TensorInfo& result = chain[0].output();
+  Followers followers{.activation = convolution_of(chain[0]).activation};
+  if (!is_float(result.type)) return followers;
+
+  // The kernel clamps once, at the end.
+  const auto next = [&](BinaryKind kind) -> const Binary* {
+    if (followers.length == std::ssize(chain) || followers.activation != Activation()) return nullptr;
+    const Operation& operation = chain[followers.length];
+    const auto* binary = std::get_if<Binary>(operation.op);
+    const bool keeps_rows = operation.output() == result && output_rows(operation) == output_rows(chain[0]);
+    return binary != nullptr && binary->kind == kind && keeps_rows ? binary : nullptr;
+  };
+
+  if (const Binary* add = next(BinaryKind::add)) {
+    const int other = 1 - chain[1].chained_input;
+    if (chain[1].is_constant(other) || chain[1].input(other) != result) return followers;
+    followers = {2, static_cast<int>(chain[0].inputs.size()) + other, nullptr, add->activation};
+  }
+  if (const Binary* prelu = next(BinaryKind::prelu)) {
+    const Operand& slopes = chain[followers.length].inputs[1];
+    const int64_t count = slopes.info.shape.elements();
+    if (!slopes.values || (count != 1 && (count != result.shape[-1] || count != slopes.info.shape[-1])))
+      return followers;
+    followers = {followers.length + 1, followers.residual_input, &slopes, prelu->activation};
+  }
+  return followers;
+}
+
+}  // namespace tandem

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/operation.h"
+
+namespace tandem {
+
+/// What a float matrix kernel does for the operations after its convolution while the sums are still in registers:
+/// adding a tensor of the same shape, then PReLU with constant slopes, either of which may be missing.
+struct Followers {
+  /// Counting the convolution.
+  int length = 1;
+  /// Among the group's inputs; -1 if there is none.
+  int residual_input = -1;
+  /// One for each channel, or just one.
+  const Operand* slopes = nullptr;
+  Activation activation;
+};
+
+Followers followers_of(Chain chain);
+
+}  // namespace tandem
