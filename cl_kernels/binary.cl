@@ -1,42 +1,39 @@
-// Elementwise operators of two broadcast inputs. Units are output elements.
-//
-// -DA, -DB, -DOUT  the element types
-// -DWORK           the type that holds a result exactly
+// Elementwise operators of broadcast inputs. Units are output elements. Reading one element fills every lane with it.
+
+#include "any_type.clh"
+
+#ifdef KERNEL_binary
+// -DA, -DB, -DOUT  the element types, or -DANY_TYPE to take them as arguments
+// -DWORK           the type that holds a result
 // -DFLOATING, -DQUANTIZED, or neither for plain integers
-
-#include "quantization.clh"
-
-typedef VECTOR(WORK) Work;
-
-INLINE Work exact(Work a, Work b, int kind) {
-  switch (kind) {
-    case kAdd: return a + b;
-    case kSubtract: return a - b;
-    default: return a * b;
-  }
-}
-
-INLINE Work combine(Work a, Work b, const struct Arithmetic* p) {
-#if defined(QUANTIZED)
-  if (p->kind != kMultiply) return quantized_sum(a, b, p->kind == kSubtract, p);
-  const intn product = (a - p->a_zero) * (b - p->b_zero);
-  return sizeof(A) == 1 ? requantize_small(product, p->stage) : requantize_by(product, p->stage.factor, p->stage);
-#elif defined(FLOATING)
-  const Work result = exact(a, b, p->kind);
-  return BOUNDED(WORK, result, p->bounds);
-#else
-  Work result = exact(a, b, p->kind);
-  if (p->wrap) result = CONVERT(WORK, CONVERT(OUT, result));
-  return CLAMPED(WORK, result, p->stage.low, p->stage.high);
-#endif
-}
+#include "binary_kinds.clh"
 
 kernel void binary(INPUT(a), INPUT(b), OUTPUT(output), struct BinaryParameters p, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const int2 at = offsets_of(&p.walk, part.line) + part.column * (int2)(p.step_a, p.step_b);
-  // Reading one element fills every lane with it.
+#ifdef ANY_TYPE
+  const Work a = READ_ANY(WORK, SOURCE(uchar, a), p.types.input, at.x, p.step_a ? part.count : 1);
+  const Work b = READ_ANY(WORK, SOURCE(uchar, b), p.types.input, at.y, p.step_b ? part.count : 1);
+  WRITE_ANY(WORK, combine(a, b, &p), TARGET(uchar, output), p.types.output, part.start, part.count);
+#else
   const Work a = p.step_a ? READ(A, WORK, SOURCE(A, a) + at.x, part.count) : READ(A, WORK, SOURCE(A, a) + at.x, 1);
   const Work b = p.step_b ? READ(B, WORK, SOURCE(B, b) + at.y, part.count) : READ(B, WORK, SOURCE(B, b) + at.y, 1);
-  WRITE(OUT, combine(a, b, &p.arithmetic), TARGET(OUT, output) + part.start, part.count);
+  WRITE(OUT, combine(a, b, &p), TARGET(OUT, output) + part.start, part.count);
+#endif
 }
+#endif
+
+#ifdef KERNEL_choose
+// Select. Its type is an integer of the elements' size.
+kernel void choose(INPUT(condition), INPUT(a), INPUT(b), OUTPUT(output), struct ChoiceParameters p, struct Span span) {
+  const struct Part part = part_of(span, get_global_id(0), LANES);
+  if (part.count < 1) return;
+  const int condition_at = offsets_of(&p.conditions, part.line).x + part.column * p.step_condition;
+  const int2 at = offsets_of(&p.values, part.line) + part.column * (int2)(p.step_a, p.step_b);
+  const longn holds = READ(uchar, long, SOURCE(uchar, condition) + condition_at, p.step_condition ? part.count : 1);
+  const longn a = read_long(SOURCE(uchar, a), p.type, at.x, p.step_a ? part.count : 1);
+  const longn b = read_long(SOURCE(uchar, b), p.type, at.y, p.step_b ? part.count : 1);
+  write_long(holds != 0L ? a : b, TARGET(uchar, output), p.type, part.start, part.count);
+}
+#endif

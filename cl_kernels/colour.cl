@@ -35,6 +35,16 @@ kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
   STORE(uchar, k.u_index == 0 ? second : first, TARGET(uchar, v_plane) + part.start, part.count);
 #else
   const struct Rgb rgb = to_rgb(convert_int8(luma), convert_int8(first), convert_int8(second), k);
+#if CHANNELS == 4
+  // Whole pixels as words need no shuffling, and half as many stores.
+  global uchar* to = TARGET(uchar, output) + part.start * 4;
+  if (part.count == LANES && ((uint)(size_t)to & 15) == 0) {
+    const int8 pixels = rgb.red | rgb.green << 8 | rgb.blue << 16 | as_int(0xff000000u);
+    ((global int4*)to)[0] = pixels.lo;
+    ((global int4*)to)[1] = pixels.hi;
+    return;
+  }
+#endif
   LANES_OF(uchar) planes[4], packed;
   planes[0].vector = convert_uchar8(rgb.red);
   planes[1].vector = convert_uchar8(rgb.green);

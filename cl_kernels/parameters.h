@@ -49,7 +49,34 @@ struct Slide {
   int input, output, taps, stride, dilation, pad_before, pad_after;
 };
 
-enum { kAdd, kSubtract, kMultiply };
+struct Long {
+  int low, high;
+};
+
+struct LongBounds {
+  struct Long low, high;
+};
+
+enum { kFloat, kHalf, kUchar, kChar, kShort, kInt, kLong, kBool };
+
+/// For kernels that take any type.
+struct Types {
+  int input, output;
+};
+
+// clang-format off
+/// BinaryKind.
+enum {
+  kAdd, kSubtract, kMultiply, kDivide, kMaximum, kMinimum, kSquaredDifference, kPower, kPrelu, kFloorDivide,
+  kFloorModulo, kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual, kLogicalAnd, kLogicalOr
+};
+
+/// UnaryKind.
+enum {
+  kIdentity, kAbs, kNegate, kSign, kSquare, kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kFloor, kCeil, kRound, kLogistic,
+  kTanh, kElu, kGelu, kGeluTanh, kHardSwish, kLeakyRelu, kLogicalNot
+};
+// clang-format on
 
 struct Arithmetic {
   int kind;
@@ -66,6 +93,23 @@ struct BinaryParameters {
   /// Along a line: 1, or 0 to repeat one element.
   int step_a, step_b;
   struct Arithmetic arithmetic;
+  struct Types types;
+  /// Of a plain integer output.
+  struct LongBounds range;
+};
+
+struct ChoiceParameters {
+  struct Walk conditions, values;
+  int step_condition, step_a, step_b;
+  int type;
+};
+
+struct FunctionParameters {
+  int kind;
+  float alpha;
+  struct Types types;
+  struct Bounds bounds;
+  struct LongBounds range;
 };
 
 struct ConversionParameters {
@@ -111,25 +155,83 @@ struct PoolParameters {
   struct Bounds bounds;
 };
 
+enum {
+  kFoldSum,
+  kFoldProduct,
+  kFoldMaximum,
+  kFoldMinimum,
+  kFoldQuantizedProduct,
+  kFoldFirstMaximum,
+  kFoldFirstMinimum
+};
+
 struct ReduceParameters {
   /// Over the output, and over the vectors that each result combines.
   struct Walk kept, reduced;
   int vectors;
   /// The length of a contiguous run of reduced elements, or 0 if lanes are separate results.
   int run;
-  int count, team;
+  /// How many a team computes.
+  int results;
+  int team;
+  int fold, divisor;
+  /// What the fold starts from. A float is in the low half.
+  struct Long start, start_extra;
+  struct Types types;
+  /// Its input_zero is taken from a total, but from each factor of a product.
   struct Stage stage;
 };
 
+enum { kSoftmax, kLogSoftmax, kL2Normalize };
+
 struct SoftmaxParameters {
+  int kind;
   int length, team;
-  float beta;
+  float beta, smallest_norm;
   struct Stage stage;
+  struct Factor distance_steps, logarithm_steps;
 };
 
 struct MinMaxParameters {
   /// Each item of `length` values is cut into `parts` of `part_length`.
   int length, parts, part_length, team;
+};
+
+/// How one axis of an output runs through the input: by `stride`, or unless `map` is negative, by the offsets that
+/// start there in a table. A negative offset in the table stands for the fill value.
+struct SourceAxis {
+  int extent, stride, map;
+};
+
+struct CopyParameters {
+  int rank;
+  /// Innermost first.
+  struct SourceAxis axes[kWalkAxes];
+  int origin;
+  int fills;
+};
+
+enum { kJoinedInputs = 6 };
+
+struct JoinParameters {
+  /// Input i has the columns from edges[i] up to edges[i + 1].
+  int edges[kJoinedInputs + 1];
+};
+
+struct GatherParameters {
+  int outer, picks;
+  /// The indexed axes, outermost first.
+  int coordinates;
+  int extent[kWalkAxes];
+  int has_long_indices;
+  /// Eight bytes of real zeros.
+  struct Long fill;
+};
+
+struct ResizeParameters {
+  int input_height, input_width, output_height, channels;
+  int type;
+  int dropped_bits;
 };
 
 struct TransposeParameters {

@@ -1,38 +1,119 @@
-// Reductions over any axes. Units are output elements. A team shares each vector of four results, or, where the reduced
-// elements are contiguous, each single result.
+// Reductions over any axes, as core/ops/reduce.h defines them. Units are output elements. A team shares each vector of
+// four results, or, where the reduced elements are contiguous, each single result.
 //
-// -DT, -DWORK  the element type, and the type it is summed in
+// -DT, -DWORK  the element type, and the type it is reduced in
 // -DQUANTIZED  for integers
+// -DANY_TYPE   instead of T, with a WORK of long: plain integers, indices and quantized products
 
+#include "any_type.clh"
 #include "quantization.clh"
 
 typedef VECTOR(WORK) Work;
 
+#ifdef ANY_TYPE
+// `extra` is an extreme's index or a quantized product's exponent.
+typedef struct {
+  Work value, extra;
+} State;
+#define SHUFFLED(state, lanes) ((State){(state).value.lanes, (state).extra.lanes})
+
+INLINE State start_of(const struct ReduceParameters* p) {
+  return (State){(Work)value_of(p->start), (Work)value_of(p->start_extra)};
+}
+
+// Reads vector `i` of a result's members. The first `count` lanes are real.
+INLINE State members_of(global const uchar* input, int at, int i, int count, const struct ReduceParameters* p) {
+  Work value;
+  if (p->types.input == kFloat || p->types.input == kHalf) {
+    // Integers in the floats' order, with both zeros equal.
+    const int4 bits = as_int4(read_float(input, p->types.input, at, count));
+    value = CONVERT(long, bits < 0 ? -(bits & INT_MAX) : bits);
+  } else {
+    value = read_long(input, p->types.input, at, count) - (long)p->stage.input_zero;
+  }
+  if (p->fold == kFoldFirstMinimum) value = ~value;
+  return (State){CONVERT(long, lane_indices()) < (long)count ? value : start_of(p).value,
+                 CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
+}
+
+INLINE State merge(State a, State b, int fold) {
+  switch (fold) {
+    case kFoldSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
+    case kFoldProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
+    case kFoldMaximum: return (State){max(a.value, b.value), a.extra};
+    case kFoldMinimum: return (State){min(a.value, b.value), a.extra};
+    case kFoldQuantizedProduct: {
+      const Work product = a.value * b.value;
+      const Work magnitude = product < 0L ? -product : product;
+      const Work excess = max(33L - clz(magnitude), (Work)0);
+      return (State){product < 0L ? -(magnitude >> excess) : magnitude >> excess, a.extra + excess};
+    }
+    default: {
+      const Work wins = (b.value > a.value) | ((b.value == a.value) & (b.extra < a.extra));
+      return (State){wins ? b.value : a.value, wins ? b.extra : a.extra};
+    }
+  }
+}
+
+INLINE void finish(State state, global uchar* output, struct Part part, const struct ReduceParameters* p) {
+  Work result = state.value;
+  if (p->fold == kFoldQuantizedProduct) {
+    const Work shift = CLAMPED(long, 31L - state.extra, 0, 32);
+    const Work steps = ((result < 0L ? -result : result) + ((Work)1 << shift >> 1)) >> shift;
+    result = CLAMPED(long, (result < 0L ? -steps : steps) + (long)p->stage.output_zero, p->stage.low, p->stage.high);
+  } else if (p->fold >= kFoldFirstMaximum) {
+    result = state.extra;
+  } else if (p->divisor > 1) {
+    result /= (long)p->divisor;
+  }
+  write_long(result, output, p->types.output, part.start, part.count);
+}
+#else
+typedef Work State;
+#define SHUFFLED(state, lanes) (state).lanes
+
+INLINE State start_of(const struct ReduceParameters* p) { return (State)PASTE(as_, WORK)(p->start.low); }
+
+INLINE State members_of(global const uchar* input, int at, int i, int count, const struct ReduceParameters* p) {
+  const Work value = READ(T, WORK, (global const T*)input + at, count);
+  return lane_indices() < count ? value : start_of(p);
+}
+
+INLINE State merge(State a, State b, int fold) {
+  return fold == kFoldSum ? a + b : fold == kFoldProduct ? a * b : (fold == kFoldMaximum ? b > a : b < a) ? b : a;
+}
+
+INLINE void finish(State state, global uchar* output, struct Part part, const struct ReduceParameters* p) {
+#ifdef QUANTIZED
+  const Work result = requantize_by(state - p->stage.input_zero, p->stage.factor, p->stage);
+#else
+  const Work result = p->divisor == 1 ? state : state / (float)p->divisor;
+#endif
+  WRITE(T, result, (global T*)output + part.start, part.count);
+}
+#endif
+
 kernel void reduce(INPUT(input), OUTPUT(output), struct ReduceParameters p, struct Span span) {
   const bool along = p.run > 0;
   const struct Team team = team_of(p.team, along);
-  const struct Part part = part_of(span, team.task, along ? 1 : LANES);
+  const struct Part part = part_of(span, team.task, p.results);
 
-  Work sum = 0;
+  State state = start_of(&p);
   if (part.count > 0) {
-    global const T* from = SOURCE(T, input) + offsets_of(&p.kept, part.start).x;
+    const int first = offsets_of(&p.kept, part.start).x;
     for (uint i = team.member; i < (uint)p.vectors; i += p.team) {
       const int count = along ? p.run - (int)(i % (uint)p.reduced.extent[0]) * LANES : part.count;
-      const Work value = READ(T, WORK, from + offsets_of(&p.reduced, i).x, count);
-      sum += lane_indices() < count ? value : (Work)0;
+      state = merge(state, members_of(SOURCE(uchar, input), first + offsets_of(&p.reduced, i).x, i, count, &p), p.fold);
     }
   }
-  local Work shares[WORK_GROUP];
-  shares[get_local_id(0)] = sum;
+  local State shares[WORK_GROUP];
+  shares[get_local_id(0)] = state;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (team.member > 0 || part.count < 1) return;
-  for (int m = 1; m < p.team; ++m) sum += shares[team.first + m * team.stride];
-  if (along) sum = sum.x + sum.y + sum.z + sum.w;
-
-#ifdef QUANTIZED
-  const Work mean = requantize_by(sum - p.count * p.stage.input_zero, p.stage.factor, p.stage);
-#else
-  const Work mean = sum / (float)p.count;
-#endif
-  WRITE(T, mean, TARGET(T, output) + part.start, part.count);
+  for (int m = 1; m < p.team; ++m) state = merge(state, shares[team.first + m * team.stride], p.fold);
+  if (along) {
+    state = merge(state, SHUFFLED(state, zwxy), p.fold);
+    state = merge(state, SHUFFLED(state, yxwz), p.fold);
+  }
+  finish(state, TARGET(uchar, output), part, &p);
 }

@@ -1,46 +1,91 @@
-// Softmax, as core/ops/softmax.h defines it. Units are rows, and a team shares each.
+// Softmax, its logarithm and L2Normalize, as core/ops/softmax.h and l2_normalize.h define them. Each sums a term of
+// every element of a row, and then normalises the row by that total. Units are rows, and a team shares each.
 //
-// -DT, -DWORK  the element type, and the type of its exponentials
-// -DQUANTIZED  for 8 bits, with a table of exponentials
+// -DT, -DWORK  the element type, and the type of its terms
+// -DQUANTIZED  for integers, with a table of 256 exponentials and then 256 coarse ones
 
 #include "quantization.clh"
+
+typedef VECTOR(WORK) Work;
 
 #ifdef QUANTIZED
 #define TOTAL long
 #define LOWEST INT_MIN
 
-INLINE int4 exponential(int4 x, int largest, global const int* table, const struct SoftmaxParameters* p) {
-  const int4 below = largest - x;
-  return (int4)(table[below.x], table[below.y], table[below.z], table[below.w]);
+INLINE int4 entries_of(global const int* table, int4 at) {
+  return (int4)(table[at.x], table[at.y], table[at.z], table[at.w]);
 }
 
+INLINE int4 term_of(int4 x, int largest, global const int* table, const struct SoftmaxParameters* p) {
+  if (p->kind == kL2Normalize) return (x - p->stage.input_zero) * (x - p->stage.input_zero);
+  const int4 below = largest - x;
+  if (sizeof(T) == 1) return entries_of(table, below);
+  const long4 coarse = CONVERT(long, entries_of(table + 256, below >> 8));
+  return CONVERT(int, (coarse * CONVERT(long, entries_of(table, below & 255)) + (1L << 29)) >> 30);
+}
+
+INLINE int logarithm_of(long total, struct Factor steps) {
+  int logarithm = 33 - (int)clz(total);
+  long leading = total >> logarithm;
+  for (int bit = 0; bit < 20; ++bit) {
+    leading = leading * leading >> 30;
+    const int carry = leading >> 31;
+    logarithm = 2 * logarithm + carry;
+    leading >>= carry;
+  }
+  return rescale((int4)logarithm, (int4)steps.mantissa, (int4)steps.exponent).x;
+}
+
+// Rounded down, for n of 61 or 62 bits.
+INLINE long root_of(long n) {
+  long root = 1L << 30;
+  for (long bit = 1L << 29; bit > 0; bit >>= 1) root += (root + bit) * (root + bit) <= n ? bit : 0;
+  return root;
+}
+
+// For the logarithm, the mantissa is the row's own.
 typedef struct Factor Normaliser;
 
 INLINE Normaliser normaliser_of(long total, const struct SoftmaxParameters* p) {
-  const int k = 63 - (int)clz(total);
-  const struct Factor factor = {((long)p->stage.factor.mantissa << 30) / (total >> (k - 30)),
-                                p->stage.factor.exponent - k};
-  const struct Factor zero = {0, 0};
-  return factor.exponent < -31 ? zero : factor;
+  if (p->kind == kLogSoftmax) return (Normaliser){logarithm_of(total, p->logarithm_steps), 0};
+  const bool roots = p->kind == kL2Normalize;
+  const int k = roots ? ((int)clz(total) - 2) / 2 : 63 - (int)clz(total);
+  const int exponent = p->stage.factor.exponent + (roots ? k - 30 : -k);
+  if (total == 0 || exponent < -31) return (Normaliser){0, 0};
+  const long divisor = roots ? root_of(total << 2 * k) : total >> (k - 30);
+  return (Normaliser){((long)p->stage.factor.mantissa << 30) / divisor, exponent};
 }
 
-INLINE int4 normalise(int4 x, Normaliser by, const struct SoftmaxParameters* p) {
-  return requantize_by(x, by, p->stage);
+INLINE int4 normalise(int4 x, int largest, Normaliser by, global const int* table, const struct SoftmaxParameters* p) {
+  if (p->kind != kLogSoftmax) {
+    return requantize_by(p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p), by,
+                         p->stage);
+  }
+  const int4 distance = rescale(largest - x, (int4)p->distance_steps.mantissa, (int4)p->distance_steps.exponent);
+  const int4 below = CONVERT(int, (CONVERT(long, distance) + ((long)by.mantissa + 128)) >> 8);
+  return max(p->stage.output_zero - below, (int4)p->stage.low);
 }
 #else
 #define TOTAL float
 #define LOWEST (-INFINITY)
 
-INLINE float4 exponential(float4 x, float largest, global const int* table, const struct SoftmaxParameters* p) {
-  return exp((x - largest) * p->beta);
+INLINE float4 term_of(float4 x, float largest, global const int* table, const struct SoftmaxParameters* p) {
+  return p->kind == kL2Normalize ? x * x : exp((x - largest) * p->beta);
 }
 
 typedef float Normaliser;
-INLINE Normaliser normaliser_of(float total, const struct SoftmaxParameters* p) { return 1 / total; }
-INLINE float4 normalise(float4 x, Normaliser by, const struct SoftmaxParameters* p) { return x * by; }
-#endif
 
-typedef VECTOR(WORK) Work;
+INLINE Normaliser normaliser_of(float total, const struct SoftmaxParameters* p) {
+  if (p->kind == kLogSoftmax) return log(total);
+  return 1 / (p->kind == kL2Normalize ? fmax(sqrt(total), p->smallest_norm) : total);
+}
+
+INLINE float4 normalise(float4 x, float largest, Normaliser by, global const int* table,
+                        const struct SoftmaxParameters* p) {
+  if (p->kind == kLogSoftmax) return (x - largest) * p->beta - by;
+  return (p->kind == kL2Normalize ? x : term_of(x, largest, table, p)) * by;
+}
+#endif
 
 kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxParameters p, struct Span span) {
   const struct Team team = team_of(p.team, true);
@@ -53,7 +98,8 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
   local TOTAL totals[WORK_GROUP];
 
   Work lanes = LOWEST;
-  for (int i = first; i < length; i += step) lanes = max(lanes, READ(T, WORK, row + i, length - i));
+  const int compared = p.kind == kL2Normalize ? 0 : length;
+  for (int i = first; i < compared; i += step) lanes = max(lanes, READ(T, WORK, row + i, length - i));
   maxima[get_local_id(0)] = max(max(lanes.x, lanes.y), max(lanes.z, lanes.w));
   barrier(CLK_LOCAL_MEM_FENCE);
   WORK largest = LOWEST;
@@ -61,7 +107,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
 
   VECTOR(TOTAL) sums = 0;
   for (int i = first; i < length; i += step) {
-    const Work terms = exponential(READ(T, WORK, row + i, length - i), largest, SOURCE(int, table), &p);
+    const Work terms = term_of(READ(T, WORK, row + i, length - i), largest, SOURCE(int, table), &p);
     sums += CONVERT(TOTAL, lane_indices() < length - i ? terms : (Work)0);
   }
   totals[get_local_id(0)] = sums.x + sums.y + sums.z + sums.w;
@@ -72,7 +118,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
 
   const Normaliser normaliser = normaliser_of(total, &p);
   for (int i = first; i < length; i += step) {
-    const Work terms = exponential(READ(T, WORK, row + i, length - i), largest, SOURCE(int, table), &p);
-    WRITE(T, normalise(terms, normaliser, &p), TARGET(T, output) + part.start * p.length + i, length - i);
+    const Work result = normalise(READ(T, WORK, row + i, length - i), largest, normaliser, SOURCE(int, table), &p);
+    WRITE(T, result, TARGET(T, output) + part.start * p.length + i, length - i);
   }
 }

@@ -10,10 +10,12 @@ tandem_add_component(tandem_opencl
   stream.cpp
   traits.cpp
   variant.cpp
+  families/binary.cpp
   families/colour.cpp
   families/common.cpp
   families/convolution.cpp
   families/elementwise.cpp
+  families/indexing.cpp
   families/movement.cpp
   families/reduction.cpp
 )

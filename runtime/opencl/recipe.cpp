@@ -33,6 +33,7 @@ bool Launch::uses_only_constants() const { return all_constant(tensors); }
 
 Region Recipe::input(Chain group, size_t index, size_t operation) {
   const Operation& reader = group[operation];
+  if (reader.input(index).bytes() == 0) return output();
   if (reader.is_constant(index)) {
     constants.push_back({reader.constant(index), reader.input(index).bytes()});
     return {Region::Kind::constant, constants.size() - 1};

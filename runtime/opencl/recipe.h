@@ -70,7 +70,8 @@ struct Recipe {
     size_t bytes = 0;
   };
 
-  /// An input of one of the group's operations, whether constant or not.
+  /// An input of one of the group's operations, whether constant or not. An empty one has no memory and is never read,
+  /// so the output stands in for it.
   Region input(Chain group, size_t index, size_t operation = 0);
   static Region output(size_t index = 0) { return {Region::Kind::output, index}; }
   Region scratch(size_t bytes);

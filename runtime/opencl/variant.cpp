@@ -5,8 +5,9 @@
 namespace tandem::opencl {
 namespace {
 
-constexpr std::span<const Variant> (*kTables[])() = {convolution_variants, elementwise_variants, reduction_variants,
-                                                     movement_variants, colour_variants};
+constexpr std::span<const Variant> (*kTables[])() = {convolution_variants, binary_variants,   elementwise_variants,
+                                                     reduction_variants,   movement_variants, indexing_variants,
+                                                     colour_variants};
 
 const Variant* first_variant(const auto& wanted) {
   for (const auto table : kTables) {

@@ -51,9 +51,11 @@ struct Variant {
 };
 
 std::span<const Variant> convolution_variants();
+std::span<const Variant> binary_variants();
 std::span<const Variant> elementwise_variants();
 std::span<const Variant> reduction_variants();
 std::span<const Variant> movement_variants();
+std::span<const Variant> indexing_variants();
 std::span<const Variant> colour_variants();
 
 std::vector<KernelEntry> variant_names();

@@ -13,18 +13,18 @@ Colours colours_of(const FrameFormat& format) {
 }
 
 void write_convert_colour(const Request& request, Recipe& recipe) {
-  constexpr int32_t kLanes = 8;
+  constexpr int32_t kPixels = 8;
   const Operation& head = request.head();
   const ConvertColour& op = *request.op<ConvertColour>();
   const Shape& frame = head.input().shape;
   Launch launch{.kernel = "convert_colour",
                 .options = BuildOptions()
                                .define("COLOUR_BITS", kColourBits)
-                               .define("LANES", kLanes)
+                               .define("LANES", kPixels)
                                .define("CHANNELS", op.to == PixelFormat::yuv444 ? 1 : head.output().shape[-1]),
                 .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1)},
                 .parameters = bytes_of(colours_of(op.from)),
-                .grid = {.units = frame.elements(), .line = frame[1], .block = kLanes}};
+                .grid = {.units = frame.elements(), .line = frame[1], .block = kPixels}};
   for (size_t index = 0; index < head.outputs.size(); ++index) launch.tensors.push_back(Recipe::output(index));
   recipe.launches.push_back(std::move(launch));
 }

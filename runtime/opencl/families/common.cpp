@@ -8,8 +8,25 @@
 namespace tandem::opencl {
 
 static_assert(kWalkAxes == kMaxRank);
-static_assert(kAdd == static_cast<int>(BinaryKind::add) && kSubtract == static_cast<int>(BinaryKind::subtract) &&
-              kMultiply == static_cast<int>(BinaryKind::multiply));
+static_assert(kPrelu == static_cast<int>(BinaryKind::prelu) && kLogicalOr == static_cast<int>(BinaryKind::logical_or));
+static_assert(kTanh == static_cast<int>(UnaryKind::tanh) && kLogicalNot == static_cast<int>(UnaryKind::logical_not));
+
+namespace {
+
+int code_of(DataType type) {
+  switch (type) {
+    case DataType::f32: return kFloat;
+    case DataType::f16: return kHalf;
+    case DataType::u8: return kUchar;
+    case DataType::i8: return kChar;
+    case DataType::i16: return kShort;
+    case DataType::i32: return kInt;
+    case DataType::i64: return kLong;
+    default: return kBool;
+  }
+}
+
+}  // namespace
 
 std::string_view element_of(DataType type, const Traits& traits) {
   switch (type) {
@@ -25,16 +42,32 @@ std::string_view element_of(DataType type, const Traits& traits) {
 
 int32_t lanes_of(DataType type) { return static_cast<int32_t>(16 / size_of(type)); }
 
+BuildOptions work_options(DataType type) {
+  return BuildOptions().define("WORK", is_float(type) ? "float" : "int").define_if(!is_float(type), "QUANTIZED");
+}
+
 BuildOptions summing_options(DataType type, const Traits& traits) {
-  return BuildOptions()
-      .define("T", element_of(type, traits))
-      .define("WORK", is_float(type) ? "float" : "int")
-      .define_if(!is_float(type), "QUANTIZED");
+  return work_options(type).define("T", element_of(type, traits));
+}
+
+BuildOptions piece_options(size_t bytes, int32_t lanes) {
+  constexpr const char* kTypesBySize[] = {"uchar", "ushort", "int", "long"};
+  return BuildOptions().define("T", kTypesBySize[std::countr_zero(bytes)]).define("LANES", lanes);
+}
+
+Types types_of(const Operation& operation) {
+  return {code_of(operation.input().type), code_of(operation.output().type)};
+}
+
+LongBounds long_bounds_of(const Activation& activation, DataType type) {
+  if (is_float(type)) return {};
+  const PlainBounds bounds = plain_bounds(activation, type);
+  return {long_of(bounds.min), long_of(bounds.max)};
 }
 
 int32_t team_size(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous) {
   // Every device we know allows a work-group of 64 whatever the kernel.
-  const int64_t largest = std::min<int64_t>({64, traits.work_group, steps});
+  const int64_t largest = std::min<int64_t>({64, traits.work_group, std::max<int64_t>(steps, 1)});
   const int64_t wanted = std::max<int64_t>(ceil_div<int64_t>(traits.busy_items, tasks), contiguous ? 8 : 1);
   return static_cast<int32_t>(std::bit_floor(static_cast<uint64_t>(std::min(wanted, largest))));
 }
@@ -51,13 +84,13 @@ Slide slide_of(const SlidingAxis& axis) {
   return {axis.input, axis.output, axis.taps, axis.stride, axis.dilation, axis.pad_before, axis.pad_after};
 }
 
-Walk walk_of(const Traversal& traversal, int skipped) {
+Walk walk_of(const Traversal& traversal, int skipped, int first) {
   Walk walk{.rank = traversal.rank - skipped};
   for (int level = 0; level < walk.rank; ++level) {
     const Traversal::Axis& axis = traversal.axes[walk.rank - 1 - level];
     walk.extent[level] = axis.extent;
-    walk.stride_a[level] = axis.stride[0];
-    walk.stride_b[level] = axis.stride[1];
+    walk.stride_a[level] = axis.stride[first];
+    walk.stride_b[level] = axis.stride[first + 1];
   }
   return walk;
 }
@@ -66,7 +99,7 @@ Arithmetic arithmetic_of(const Operation& operation) {
   const auto& op = std::get<Binary>(*operation.op);
   Arithmetic arithmetic{
       .kind = static_cast<int>(op.kind), .wrap = op.overflow == Overflow::wrap, .bounds = bounds_of(op.activation)};
-  if (is_quantized(operation.output())) {
+  if (is_quantized(operation.input())) {
     const QuantizedBinary quantized = quantized_binary_of(operation);
     arithmetic.a_zero = quantized.a_zero_point;
     arithmetic.b_zero = quantized.b_zero_point;
@@ -74,8 +107,6 @@ Arithmetic arithmetic_of(const Operation& operation) {
     arithmetic.a = factor_of(quantized.a);
     arithmetic.b = factor_of(quantized.b);
     arithmetic.stage = stage_of({0, quantized.output, quantized.output_zero_point, quantized.range});
-  } else if (!is_float(operation.output().type)) {
-    arithmetic.stage = stage_of({.range = activation_range(op.activation, operation.output())});
   }
   return arithmetic;
 }

@@ -1,72 +1,39 @@
-// Operators whose every output element comes from the input elements at the same position.
+// Operators whose every output element comes from the input element at the same position.
+
+#include "runtime/opencl/families/elementwise.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
+#include <cstring>
 
-#include "core/ops/binary.h"
 #include "core/ops/min_max.h"
-#include "runtime/opencl/families/common.h"
+#include "core/ops/unary.h"
 
 namespace tandem::opencl {
 namespace {
 
-/// The type that holds any sum or product of two elements of `type`, or for floats rounds it correctly.
-std::string_view work_type(DataType type, const Traits& traits) {
-  if (type == DataType::f16 && traits.fp16) return "half";
-  if (is_float(type)) return "float";
-  return type == DataType::i32 ? "long" : "int";
+Grid grid_of(const TensorInfo& from, Region to, int32_t lanes) {
+  return {.units = from.shape.elements(), .block = lanes, .whole = to.kind != Region::Kind::output};
 }
 
-void launch_binary(const Request& request, Region b, DataType b_type, const Traversal& traversal,
-                   const Arithmetic& arithmetic, Recipe& recipe) {
-  const TensorInfo& output = request.head().output();
-  const Traversal::Axis& line = traversal.innermost();
-  const int32_t lanes = lanes_of(output.type);
-  recipe.launches.push_back(
-      {.kernel = "binary",
-       .options = BuildOptions()
-                      .define("A", element_of(request.head().input().type, request.traits))
-                      .define("B", element_of(b_type, request.traits))
-                      .define("OUT", element_of(output.type, request.traits))
-                      .define("WORK", work_type(output.type, request.traits))
-                      .define("LANES", lanes)
-                      .define_if(is_float(output.type), "FLOATING")
-                      .define_if(is_quantized(output), "QUANTIZED"),
-       .tensors = {recipe.input(request.chain, 0), b, Recipe::output()},
-       .parameters = bytes_of(BinaryParameters{walk_of(traversal, 1), line.stride[0], line.stride[1], arithmetic}),
-       .grid = {.units = output.shape.elements(), .line = line.extent, .block = lanes}});
+Placed input_of(const Request& request, Recipe& recipe) {
+  return {request.head().input(), recipe.input(request.chain, 0)};
 }
+Placed output_of(const Request& request) { return {request.head().output(), Recipe::output()}; }
 
-Fit fit_binary(const Request& request) {
-  const Binary* op = request.op<Binary>();
-  if (op == nullptr || op->kind > BinaryKind::multiply) return Fit::none;
-  const TensorInfo& output = request.head().output();
-  return output.type == DataType::i64 || (output.type == DataType::i8 && !is_quantized(output)) ? Fit::none
-                                                                                                : Fit::preferred;
-}
-
-void write_binary(const Request& request, Recipe& recipe) {
-  const Operation& head = request.head();
-  launch_binary(request, recipe.input(request.chain, 1), head.input(1).type, broadcast_of(head), arithmetic_of(head),
-                recipe);
-}
-
-void launch_unary(const Request& request, std::string_view function, std::string_view work,
-                  const ConversionParameters& parameters, Recipe& recipe) {
-  const DataType input = request.head().input().type;
-  const TensorInfo& output = request.head().output();
-  const int32_t lanes = std::min(lanes_of(input), lanes_of(output.type));
+void launch_conversion(const Request& request, Placed from, Placed to, std::string_view function, std::string_view work,
+                       const ConversionParameters& parameters, Recipe& recipe) {
+  const int32_t lanes = std::min(lanes_of(from.info.type), lanes_of(to.info.type));
   recipe.launches.push_back({.kernel = "unary",
                              .options = BuildOptions()
                                             .define("FUNCTION", function)
-                                            .define("IN", element_of(input, request.traits))
-                                            .define("OUT", element_of(output.type, request.traits))
+                                            .define("IN", element_of(from.info.type, request.traits))
+                                            .define("OUT", element_of(to.info.type, request.traits))
                                             .define("WORK", work)
                                             .define("LANES", lanes),
-                             .tensors = {recipe.input(request.chain, 0), Recipe::output()},
+                             .tensors = {from.region, to.region},
                              .parameters = bytes_of(parameters),
-                             .grid = {.units = output.shape.elements(), .block = lanes}});
+                             .grid = grid_of(from.info, to.region, lanes)});
 }
 
 template <bool from_float>
@@ -79,49 +46,34 @@ void write_quantize(const Request& request, Recipe& recipe) {
   // Bringing the scale near 1 keeps the division's remainders clear of denormals, which a GPU may flush.
   const float prescale = std::ldexp(1.0F, std::clamp(-std::ilogb(output.quantization.scale()), -126, 126));
   const float scale = output.quantization.scale() * prescale;
-  launch_unary(request, "quantize", "float", {scale, 1 / scale, prescale, stage_of(requantization_of(output, output))},
-               recipe);
+  launch_conversion(request, input_of(request, recipe), output_of(request), "quantize", "float",
+                    {scale, 1 / scale, prescale, stage_of(requantization_of(output, output))}, recipe);
 }
 
 void write_requantize(const Request& request, Recipe& recipe) {
-  const Operation& head = request.head();
-  launch_unary(request, "requantize", "int", {.stage = stage_of(requantization_of(head.input(), head.output()))},
-               recipe);
-}
-
-/// Scales for each channel come without a zero point, so they are a broadcast multiplication.
-void write_channel_scaling(const Request& request, Recipe& recipe) {
-  const TensorInfo& input = request.head().input();
-  Traversal traversal;
-  for (int axis = 0; axis < input.shape.rank(); ++axis) {
-    traversal.append({input.shape[axis], {dense_stride(input.shape, axis), axis == input.quantization.axis() ? 1 : 0}});
-  }
-  std::vector<int32_t> scales;
-  for (const float scale : input.quantization.scales()) scales.push_back(std::bit_cast<int32_t>(scale));
-  launch_binary(request, recipe.table(std::move(scales)), DataType::f32, traversal,
-                {.kind = kMultiply, .bounds = bounds_of({})}, recipe);
+  launch_requantize(request, input_of(request, recipe), output_of(request), {}, recipe);
 }
 
 void write_dequantize(const Request& request, Recipe& recipe) {
   const Quantization& quantization = request.head().input().quantization;
   if (quantization.is_per_channel()) return write_channel_scaling(request, recipe);
-  launch_unary(request, "dequantize", "float",
-               {.scale = quantization.scale(), .stage = {.input_zero = quantization.zero_point()}}, recipe);
+  launch_conversion(request, input_of(request, recipe), output_of(request), "dequantize", "float",
+                    {.scale = quantization.scale(), .stage = {.input_zero = quantization.zero_point()}}, recipe);
 }
 
 void write_output_stage(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const Shape& shape = head.output().shape;
   const bool has_bias = head.has_input(1);
-  constexpr int32_t kLanes = 8;
+  constexpr int32_t kStageLanes = 8;
   Launch launch{.kernel = "output_stage_quantized",
                 .options = BuildOptions()
                                .define("T", element_of(head.output().type, request.traits))
-                               .define("LANES", kLanes)
+                               .define("LANES", kStageLanes)
                                .define_if(has_bias, "HAS_BIAS"),
                 .tensors = {recipe.input(request.chain, 0)},
                 .parameters = bytes_of(stage_of(output_stage_of(head))),
-                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kLanes}};
+                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kStageLanes}};
   if (has_bias) launch.tensors.push_back(recipe.input(request.chain, 1));
   launch.tensors.push_back(Recipe::output());
   recipe.launches.push_back(std::move(launch));
@@ -135,8 +87,53 @@ void write_range_conversion(const Request& request, Recipe& recipe) {
        .grid = {.units = shape.elements(), .line = item_size(shape), .block = 4}});
 }
 
+enum class Evaluation : uint8_t { real, integer, table };
+
+/// For a Unary or a Cast, which is the identity between two types.
+Evaluation evaluation_of(const Request& request) {
+  const TensorInfo& input = request.head().input();
+  const DataType output = request.head().output().type;
+  if (request.op<Unary>() && is_quantized(input)) return Evaluation::table;
+  const bool tests_for_zero = request.op<Cast>() && output == DataType::boolean;
+  return is_float(input.type) || is_float(output) || tests_for_zero ? Evaluation::real : Evaluation::integer;
+}
+
+template <Evaluation evaluation>
+Fit fit_function(const Request& request) {
+  return (request.op<Unary>() || request.op<Cast>()) && evaluation_of(request) == evaluation ? Fit::preferred
+                                                                                             : Fit::none;
+}
+
+void write_function(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const Unary op = request.op<Unary>() ? *request.op<Unary>() : Unary{};
+  const FunctionParameters p{.kind = static_cast<int>(op.kind),
+                             .alpha = op.alpha,
+                             .types = types_of(head),
+                             .bounds = bounds_of(op.activation),
+                             .range = long_bounds_of(op.activation, head.output().type)};
+  recipe.launches.push_back(
+      {.kernel = evaluation_of(request) == Evaluation::real ? "real_function" : "integer_function",
+       .options = BuildOptions().define_if(p.kind == kSin || p.kind == kCos || p.kind == kGelu, "LONG_FUNCTIONS"),
+       .tensors = {recipe.input(request.chain, 0), Recipe::output()},
+       .parameters = bytes_of(p),
+       .grid = {.units = head.output().shape.elements(), .block = kLanes}});
+}
+
+void write_table(const Request& request, Recipe& recipe) {
+  const Unary& op = *request.op<Unary>();
+  const Placed input = input_of(request, recipe);
+  // A table of 128 KiB would cost more than a multiplication.
+  if (op.kind == UnaryKind::identity && !is_8bit(input.info.type)) {
+    return launch_requantize(request, input, output_of(request), op.activation, recipe);
+  }
+  launch_look_up(input, unary_table(request.head()), Recipe::output(), recipe);
+}
+
 constexpr Variant kVariants[] = {
-    {"binary", fit_binary, write_binary},
+    {"real_function", fit_function<Evaluation::real>, write_function},
+    {"integer_function", fit_function<Evaluation::integer>, write_function},
+    {"look_up", fit_function<Evaluation::table>, write_table},
     {"quantize", fit_quantize<true>, write_quantize},
     {"requantize", fit_quantize<false>, write_requantize},
     {"dequantize", fit_any<Dequantize>, write_dequantize},
@@ -146,6 +143,22 @@ constexpr Variant kVariants[] = {
 };
 
 }  // namespace
+
+void launch_look_up(Placed from, const LookupTable& table, Region to, Recipe& recipe) {
+  const auto bytes = std::as_bytes(std::span(table));
+  std::vector<int32_t> words(bytes.size() / sizeof(int32_t));
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  const int32_t lanes = lanes_of(from.info.type);
+  recipe.launches.push_back({.kernel = "look_up",
+                             .options = piece_options(size_of(from.info.type), lanes),
+                             .tensors = {from.region, recipe.table(std::move(words)), to},
+                             .grid = grid_of(from.info, to, lanes)});
+}
+
+void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, Recipe& recipe) {
+  launch_conversion(request, from, to, "requantize", "int",
+                    {.stage = stage_of(requantization_of(from.info, to.info, activation))}, recipe);
+}
 
 std::span<const Variant> elementwise_variants() { return kVariants; }
 

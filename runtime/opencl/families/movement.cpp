@@ -1,33 +1,71 @@
-// Operators that move elements unchanged. Each is a Traversal of its input, which write_gather() turns into a launch.
+// Operators that move elements unchanged. Their programs depend only on the size of an element.
 
 #include "core/ops/movement.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <optional>
 
-#include "runtime/opencl/families/common.h"
+#include "core/ops/resize.h"
+#include "runtime/opencl/families/elementwise.h"
 
 namespace tandem::opencl {
 namespace {
 
-/// For a traversal whose innermost axis is contiguous. It works in bytes, so one program serves every type.
-void write_copy(const Request& request, const Traversal& traversal, Recipe& recipe) {
-  constexpr int32_t kLanes = 16;
-  const auto element = static_cast<int32_t>(size_of(request.head().output().type));
-  Walk runs = walk_of(traversal, 1);
-  for (int& stride : runs.stride_a) stride *= element;
+/// `maps` is the table that the axes refer to. `fill` must be given if it has negative entries.
+void launch_copy(const Request& request, CopyParameters p, std::vector<int32_t> maps, std::optional<Region> fill,
+                 Recipe& recipe) {
+  const TensorInfo& output = request.head().output();
+  const int32_t lanes = lanes_of(output.type);
+  p.fills = fill.has_value();
   recipe.launches.push_back(
       {.kernel = "copy_strided",
-       .options = BuildOptions().define("LANES", kLanes),
-       .tensors = {recipe.input(request.chain, 0), Recipe::output()},
-       .parameters = bytes_of(runs),
-       .grid = {
-           .units = traversal.positions() * element, .line = traversal.innermost().extent * element, .block = kLanes}});
+       .options = piece_options(size_of(output.type), lanes),
+       .tensors = {recipe.input(request.chain, 0), maps.empty() ? Recipe::output() : recipe.table(std::move(maps)),
+                   fill.value_or(Recipe::output()), Recipe::output()},
+       .parameters = bytes_of(p),
+       .grid = {.units = output.shape.elements(), .line = p.axes[0].extent, .block = lanes}});
+}
+
+void write_strided(const Request& request, const Traversal& traversal, int32_t origin, Recipe& recipe) {
+  CopyParameters p{.rank = traversal.rank, .origin = origin};
+  for (int level = 0; level < p.rank; ++level) {
+    const Traversal::Axis& axis = traversal.axes[p.rank - 1 - level];
+    p.axes[level] = {axis.extent, axis.stride[0], -1};
+  }
+  launch_copy(request, p, {}, std::nullopt, recipe);
+}
+
+/// For each axis of the output, the input's index at each of its own, or -1 for the fill. Empty means the same index.
+using IndexMaps = std::array<std::vector<int32_t>, kMaxRank>;
+
+void write_mapped(const Request& request, const IndexMaps& indices, std::optional<Region> fill, Recipe& recipe) {
+  const TensorInfo& input = request.head().input();
+  CopyParameters p{.rank = 1, .axes = {{1, 1, -1}}};
+  std::vector<int32_t> maps;
+  for (int axis = input.shape.rank() - 1; axis >= 0; --axis) {
+    const int32_t stride = dense_stride(input.shape, axis);
+    SourceAxis& inner = p.axes[p.rank - 1];
+    if (indices[axis].empty() && inner.map < 0) {
+      inner.extent *= input.shape[axis];
+    } else if (indices[axis].empty()) {
+      p.axes[p.rank++] = {input.shape[axis], stride, -1};
+    } else {
+      // Lines too short to fill a vector become part of the map.
+      const bool absorbs = p.rank == 1 && inner.map < 0 && inner.extent < lanes_of(input.type);
+      const int32_t run = absorbs ? inner.extent : 1;
+      p.axes[absorbs ? 0 : p.rank++] = {static_cast<int>(indices[axis].size()) * run, 0, static_cast<int>(maps.size())};
+      for (const int32_t index : indices[axis]) {
+        for (int32_t i = 0; i < run; ++i) maps.push_back(index < 0 ? -1 : index * stride + i);
+      }
+    }
+  }
+  launch_copy(request, p, std::move(maps), fill, recipe);
 }
 
 /// For a traversal whose contiguous axis is `row_axis`, which is not the innermost.
 void write_transpose(const Request& request, const Traversal& traversal, int row_axis, Recipe& recipe) {
-  constexpr const char* kTypesBySize[] = {"uchar", "ushort", "int", "long"};
   const size_t element = size_of(request.head().output().type);
   const int32_t lanes = element <= 2 ? 8 : 4;
   const auto patch_side = [lanes](int32_t extent) {
@@ -50,37 +88,79 @@ void write_transpose(const Request& request, const Traversal& traversal, int row
                               .patch_width = width,
                               .patch_height = patch_side(rows),
                               .patches_across = ceil_div(columns.extent, width * lanes)};
-  recipe.launches.push_back(
-      {.kernel = "transpose",
-       .options = BuildOptions().define("T", kTypesBySize[std::countr_zero(element)]).define("LANES", lanes),
-       .tensors = {recipe.input(request.chain, 0), Recipe::output()},
-       .parameters = bytes_of(p),
-       .grid = {.units = planes.positions() / middle * rows,
-                .line = rows,
-                .block = p.patch_height * lanes,
-                .items = int64_t{middle} * p.patches_across * p.patch_width * p.patch_height}});
-}
-
-void write_gather(const Request& request, const Traversal& traversal, Recipe& recipe) {
-  for (int axis = 0; axis < traversal.rank - 1; ++axis) {
-    if (traversal.axes[axis].stride[0] == 1) return write_transpose(request, traversal, axis, recipe);
-  }
-  write_copy(request, traversal, recipe);
+  recipe.launches.push_back({.kernel = "transpose",
+                             .options = piece_options(element, lanes),
+                             .tensors = {recipe.input(request.chain, 0), Recipe::output()},
+                             .parameters = bytes_of(p),
+                             .grid = {.units = planes.positions() / middle * rows,
+                                      .line = rows,
+                                      .block = p.patch_height * lanes,
+                                      .items = int64_t{middle} * p.patches_across * p.patch_width * p.patch_height}});
 }
 
 void write_reshape(const Request& request, Recipe& recipe) {
   Traversal traversal;
   traversal.append({static_cast<int32_t>(request.head().output().shape.elements()), {1}});
-  write_gather(request, traversal, recipe);
+  write_strided(request, traversal, 0, recipe);
 }
 
 void write_permute(const Request& request, Recipe& recipe) {
-  write_gather(request, permutation_of(request.head()), recipe);
+  const Traversal traversal = permutation_of(request.head());
+  for (int axis = 0; axis < traversal.rank - 1; ++axis) {
+    if (traversal.axes[axis].stride[0] == 1) return write_transpose(request, traversal, axis, recipe);
+  }
+  write_strided(request, traversal, 0, recipe);
+}
+
+void write_slice(const Request& request, Recipe& recipe) {
+  const Slicing slicing = slicing_of(request.head());
+  write_strided(request, slicing.traversal, slicing.first, recipe);
+}
+
+/// One element, at the output's scale.
+Region write_border(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  if (!head.has_input(1)) {
+    const Long zero = long_of(head.output().quantization.zero_point());
+    return recipe.table({zero.low, zero.high});
+  }
+  const Region value = recipe.input(request.chain, 1);
+  if (!needs_rescaling(head.input(1), head.output())) return value;
+  const Region rescaled = recipe.derived(head.input(1).bytes(), {&value, 1});
+  launch_requantize(request, {head.input(1), value}, {head.output(), rescaled}, {}, recipe);
+  return rescaled;
+}
+
+void write_pad(const Request& request, Recipe& recipe) {
+  const Pad& op = *request.op<Pad>();
+  const Shape& input = request.head().input().shape;
+  IndexMaps indices;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (op.before[axis] == 0 && op.after[axis] == 0) continue;
+    for (int32_t index = -op.before[axis]; index < input[axis] + op.after[axis]; ++index) {
+      indices[axis].push_back(pad_source(op.mode, index, input[axis]));
+    }
+  }
+  write_mapped(request, indices, write_border(request, recipe), recipe);
+}
+
+Fit fit_nearest(const Request& request) {
+  const Resize* op = request.op<Resize>();
+  return op != nullptr && op->interpolation == Interpolation::nearest ? Fit::preferred : Fit::none;
+}
+
+void write_nearest(const Request& request, Recipe& recipe) {
+  IndexMaps indices;
+  for (const int axis : {1, 2}) {
+    for (const ResizeTap& tap : resize_taps(request.head(), axis)) indices[axis].push_back(tap.low);
+  }
+  write_mapped(request, indices, std::nullopt, recipe);
 }
 
 constexpr Variant kVariants[] = {
-    {"copy", fit_any<Reshape>, write_reshape},
-    {"permute", fit_any<Permute>, write_permute},
+    {"copy", fit_any<Reshape>, write_reshape},      {"permute", fit_any<Permute>, write_permute},
+    {"slice", fit_any<Slice>, write_slice},         {"pad", fit_any<Pad>, write_pad},
+    {"resize_nearest", fit_nearest, write_nearest},
 };
 
 }  // namespace

@@ -1,7 +1,10 @@
 // Operators that combine many input elements into each result.
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 
+#include "core/ops/l2_normalize.h"
 #include "core/ops/min_max.h"
 #include "core/ops/pool.h"
 #include "core/ops/reduce.h"
@@ -10,9 +13,6 @@
 
 namespace tandem::opencl {
 namespace {
-
-/// In the vectors of the kernels that use teams.
-constexpr int32_t kLanes = 4;
 
 /// Planes have no channels to fill a vector with, but the usual halving of their width can fill it with pixels.
 Fit fit_pool_pairs(const Request& request) {
@@ -57,64 +57,118 @@ void write_pool(const Request& request, Recipe& recipe) {
   recipe.launches.push_back(std::move(launch));
 }
 
-Fit fit_mean(const Request& request) {
-  const Reduce* op = request.op<Reduce>();
-  if (op == nullptr || op->kind != ReduceKind::mean) return Fit::none;
-  const TensorInfo& input = request.head().input();
-  return input.shape.elements() > 0 && (is_float(input.type) || size_of(input.type) <= 2) ? Fit::preferred : Fit::none;
+int fold_of(ReduceKind kind, const TensorInfo& input) {
+  switch (kind) {
+    case ReduceKind::mean:
+    case ReduceKind::sum: return kFoldSum;
+    case ReduceKind::product: return is_quantized(input) ? kFoldQuantizedProduct : kFoldProduct;
+    case ReduceKind::maximum:
+    case ReduceKind::any: return kFoldMaximum;
+    case ReduceKind::minimum:
+    case ReduceKind::all: return kFoldMinimum;
+    case ReduceKind::arg_max: return kFoldFirstMaximum;
+    default: return kFoldFirstMinimum;
+  }
 }
 
-Fit fit_softmax(const Request& request) {
-  const Softmax* op = request.op<Softmax>();
-  return op != nullptr && !op->log && request.head().input().type != DataType::i16 ? Fit::preferred : Fit::none;
+/// Floats, and integers that end in a Requantization, have programs for each type. One serves all the rest.
+bool has_typed_program(ReduceKind kind, const TensorInfo& input) {
+  if (fold_of(kind, input) >= kFoldQuantizedProduct) return false;
+  return is_float(input.type) || is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2);
+}
+
+/// Where the fold of `count` values starts, and how it ends.
+ReduceParameters folding_of(const Operation& operation, int32_t count) {
+  const ReduceKind kind = std::get<Reduce>(*operation.op).kind;
+  const TensorInfo& input = operation.input();
+  ReduceParameters p{
+      .fold = fold_of(kind, input), .divisor = kind == ReduceKind::mean ? count : 1, .types = types_of(operation)};
+  if (gives_index(kind)) {
+    p.start = long_of(INT64_MIN);
+    p.start_extra = long_of(INT64_MAX);
+  } else if (is_float(input.type)) {
+    constexpr float kStarts[] = {0, 1, -INFINITY, INFINITY};
+    p.start.low = std::bit_cast<int32_t>(kStarts[p.fold]);
+  } else if (p.fold == kFoldQuantizedProduct) {
+    const QuantizedProduct product = quantized_product_of(operation);
+    p.start = long_of(product.magnitude);
+    p.start_extra = long_of(product.exponent);
+    p.stage = stage_of(requantization_of(input, operation.output()));
+  } else {
+    p.start = long_of(integer_fold_of(kind, input.type).start);
+    if (!has_typed_program(kind, input)) return p;
+    Requantization requantization = requantization_of(input, operation.output());
+    requantization.multiplier = divided(requantization.multiplier, std::max(p.divisor, 1));
+    if (p.fold == kFoldSum) requantization.input_zero_point *= count;
+    p.stage = stage_of(requantization);
+  }
+  return p;
 }
 
 void write_reduce(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const auto [kept, reduced] = reduction_of(head);
   const auto count = static_cast<int32_t>(reduced.positions());
-  ReduceParameters p{.kept = walk_of(kept), .reduced = walk_of(reduced), .vectors = count, .count = count};
+  ReduceParameters p = folding_of(head, count);
+  p.kept = walk_of(kept);
+  p.reduced = walk_of(reduced);
+  p.vectors = count;
+  // Its rounding depends on the order, so one lane takes all of a result's factors.
+  const bool in_order = p.fold == kFoldQuantizedProduct;
   Grid grid{.units = kept.positions()};
-  if (reduced.innermost().stride[0] == 1) {
+  if (count == 0 || reduced.innermost().stride[0] != 1) {
+    grid.line = kept.innermost().extent;
+    grid.block = kLanes;
+  } else if (!in_order) {
     p.run = reduced.innermost().extent;
     p.reduced.extent[0] = ceil_div(p.run, kLanes);
     p.reduced.stride_a[0] = kLanes;
     p.vectors = count / p.run * p.reduced.extent[0];
-  } else {
-    grid.line = kept.innermost().extent;
-    grid.block = kLanes;
   }
-  grid.items = grid.team = p.team = team_size(request.traits, ceil_div(grid.units, grid.block), p.vectors, p.run > 0);
-  if (!is_float(head.input().type)) {
-    Requantization requantization = requantization_of(head.input(), head.output());
-    requantization.multiplier = divided(requantization.multiplier, count);
-    p.stage = stage_of(requantization);
-  }
+  p.results = grid.block;
+  grid.items = grid.team = p.team =
+      in_order ? 1 : team_size(request.traits, ceil_div(grid.units, grid.block), p.vectors, p.run > 0);
   recipe.launches.push_back({.kernel = "reduce",
-                             .options = summing_options(head.input().type, request.traits),
+                             .options = has_typed_program(request.op<Reduce>()->kind, head.input())
+                                            ? summing_options(head.input().type, request.traits)
+                                            : BuildOptions().define("ANY_TYPE").define("WORK", "long"),
                              .tensors = {recipe.input(request.chain, 0), Recipe::output()},
                              .parameters = bytes_of(p),
                              .grid = grid});
 }
 
-void write_softmax(const Request& request, Recipe& recipe) {
-  const Operation& head = request.head();
-  const TensorInfo& output = head.output();
-  const int64_t rows = output_rows(head);
-  SoftmaxParameters p{.length = output.shape[-1],
-                      .team = team_size(request.traits, rows, ceil_div(output.shape[-1], kLanes), true),
-                      .beta = request.op<Softmax>()->beta};
-  Region table = Recipe::output();  // Floats read none.
-  if (is_quantized(output)) {
-    const QuantizedSoftmax softmax = quantized_softmax_of(head);
-    p.stage = stage_of({0, softmax.inverse_scale, softmax.zero_point, range_of(output.type)});
-    table = recipe.table({softmax.exponentials.begin(), softmax.exponentials.end()});
-  }
+/// Completes `p` from the shape.
+void launch_softmax(const Request& request, SoftmaxParameters p, Region table, Recipe& recipe) {
+  const TensorInfo& output = request.head().output();
+  const int64_t rows = output_rows(request.head());
+  p.length = output.shape[-1];
+  p.team = team_size(request.traits, rows, ceil_div(p.length, kLanes), true);
   recipe.launches.push_back({.kernel = "softmax",
                              .options = summing_options(output.type, request.traits),
                              .tensors = {recipe.input(request.chain, 0), table, Recipe::output()},
                              .parameters = bytes_of(p),
                              .grid = {.units = rows, .items = p.team, .team = p.team}});
+}
+
+void write_softmax(const Request& request, Recipe& recipe) {
+  const Softmax& op = *request.op<Softmax>();
+  const TensorInfo& output = request.head().output();
+  SoftmaxParameters p{.kind = op.log ? kLogSoftmax : kSoftmax, .beta = op.beta};
+  // The output stands in for a table that will not be read.
+  if (!is_quantized(output)) return launch_softmax(request, p, Recipe::output(), recipe);
+  const QuantizedSoftmax softmax = quantized_softmax_of(request.head());
+  p.stage = stage_of({0, softmax.inverse_scale, softmax.zero_point, range_of(output.type)});
+  p.distance_steps = factor_of(softmax.distance_steps);
+  p.logarithm_steps = factor_of(softmax.logarithm_steps);
+  std::vector<int32_t> table(softmax.exponentials.begin(), softmax.exponentials.end());
+  table.insert(table.end(), softmax.coarse_exponentials.begin(), softmax.coarse_exponentials.end());
+  launch_softmax(request, p, recipe.table(std::move(table)), recipe);
+}
+
+void write_l2_normalize(const Request& request, Recipe& recipe) {
+  SoftmaxParameters p{.kind = kL2Normalize, .smallest_norm = kSmallestNorm};
+  if (is_quantized(request.head().output())) p.stage = stage_of(normalization_of(request.head()));
+  launch_softmax(request, p, Recipe::output(), recipe);
 }
 
 /// Each pass leaves one pair for each part of an item, until an item has only one.
@@ -142,8 +196,9 @@ void write_min_max(const Request& request, Recipe& recipe) {
 constexpr Variant kVariants[] = {
     {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
     {"pool", fit_any<Pool>, write_pool<false>},
-    {"reduce", fit_mean, write_reduce},
-    {"softmax", fit_softmax, write_softmax},
+    {"reduce", fit_any<Reduce>, write_reduce},
+    {"softmax", fit_any<Softmax>, write_softmax},
+    {"l2_normalize", fit_any<L2Normalize>, write_l2_normalize},
     {"min_max", fit_any<MinMax>, write_min_max},
 };
 

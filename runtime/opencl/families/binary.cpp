@@ -1,0 +1,122 @@
+// Elementwise operators of broadcast inputs.
+
+#include "core/ops/binary.h"
+
+#include <bit>
+
+#include "runtime/opencl/families/elementwise.h"
+
+namespace tandem::opencl {
+namespace {
+
+/// The type that holds any sum or product of two elements of `type`, or for floats rounds it correctly.
+std::string_view work_type(DataType type, const Traits& traits) {
+  if (type == DataType::f16 && traits.fp16) return "half";
+  if (is_float(type)) return "float";
+  return type == DataType::i32 ? "long" : "int";
+}
+
+BuildOptions typed_options(const Request& request, DataType b_type) {
+  const TensorInfo& output = request.head().output();
+  return BuildOptions()
+      .define("A", element_of(request.head().input().type, request.traits))
+      .define("B", element_of(b_type, request.traits))
+      .define("OUT", element_of(output.type, request.traits))
+      .define("WORK", work_type(output.type, request.traits))
+      .define("LANES", lanes_of(output.type))
+      .define_if(is_float(output.type), "FLOATING")
+      .define_if(is_quantized(output), "QUANTIZED");
+}
+
+BuildOptions any_type_options(const TensorInfo& input) {
+  return BuildOptions()
+      .define("ANY_TYPE")
+      .define("WORK", is_float(input.type)  ? "float"
+                      : is_quantized(input) ? "int"
+                                            : "long")
+      .define_if(is_float(input.type), "FLOATING")
+      .define_if(is_quantized(input), "QUANTIZED");
+}
+
+/// Completes `p` from the traversal.
+void launch_binary(const Request& request, Region b, BuildOptions options, int32_t lanes, const Traversal& traversal,
+                   BinaryParameters p, Recipe& recipe) {
+  const Traversal::Axis& line = traversal.innermost();
+  p.walk = walk_of(traversal, 1);
+  p.step_a = line.stride[0];
+  p.step_b = line.stride[1];
+  recipe.launches.push_back({.kernel = "binary",
+                             .options = std::move(options),
+                             .tensors = {recipe.input(request.chain, 0), b, Recipe::output()},
+                             .parameters = bytes_of(p),
+                             .grid = {.units = traversal.positions(), .line = line.extent, .block = lanes}});
+}
+
+/// The common kinds have programs for each type, with vectors of 16 bytes. Three programs serve all the rest.
+bool has_typed_program(BinaryKind kind, const TensorInfo& output) {
+  if (output.type == DataType::f32) return kind <= BinaryKind::squared_difference || kind == BinaryKind::prelu;
+  return kind <= BinaryKind::multiply && output.type != DataType::i64 &&
+         (output.type != DataType::i8 || is_quantized(output));
+}
+
+template <bool typed>
+Fit fit_binary(const Request& request) {
+  const Binary* op = request.op<Binary>();
+  return op != nullptr && has_typed_program(op->kind, request.head().output()) == typed ? Fit::preferred : Fit::none;
+}
+
+template <bool typed>
+void write_binary(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const DataType type = head.output().type;
+  launch_binary(request, recipe.input(request.chain, 1),
+                typed ? typed_options(request, head.input(1).type) : any_type_options(head.input()),
+                typed ? lanes_of(type) : kLanes, broadcast_of(head),
+                {.arithmetic = arithmetic_of(head),
+                 .types = types_of(head),
+                 .range = long_bounds_of(request.op<Binary>()->activation, type)},
+                recipe);
+}
+
+void write_select(const Request& request, Recipe& recipe) {
+  constexpr int kTypesBySize[] = {kUchar, kShort, kInt, kLong};
+  const Traversal traversal = broadcast_of(request.head());
+  const Traversal::Axis& line = traversal.innermost();
+  const ChoiceParameters p{.conditions = walk_of(traversal, 1),
+                           .values = walk_of(traversal, 1, 1),
+                           .step_condition = line.stride[0],
+                           .step_a = line.stride[1],
+                           .step_b = line.stride[2],
+                           .type = kTypesBySize[std::countr_zero(size_of(request.head().output().type))]};
+  recipe.launches.push_back({.kernel = "choose",
+                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1),
+                                         recipe.input(request.chain, 2), Recipe::output()},
+                             .parameters = bytes_of(p),
+                             .grid = {.units = traversal.positions(), .line = line.extent, .block = kLanes}});
+}
+
+constexpr Variant kVariants[] = {
+    {"binary", fit_binary<true>, write_binary<true>},
+    {"binary_any_type", fit_binary<false>, write_binary<false>},
+    {"select", fit_any<Select>, write_select},
+};
+
+}  // namespace
+
+// Scales for each channel come without a zero point, so they are a broadcast multiplication.
+void write_channel_scaling(const Request& request, Recipe& recipe) {
+  const TensorInfo& input = request.head().input();
+  Traversal traversal;
+  for (int axis = 0; axis < input.shape.rank(); ++axis) {
+    traversal.append({input.shape[axis], {dense_stride(input.shape, axis), axis == input.quantization.axis() ? 1 : 0}});
+  }
+  std::vector<int32_t> scales;
+  for (const float scale : input.quantization.scales()) scales.push_back(std::bit_cast<int32_t>(scale));
+  launch_binary(request, recipe.table(std::move(scales)), typed_options(request, DataType::f32),
+                lanes_of(DataType::f32), traversal, {.arithmetic = {.kind = kMultiply, .bounds = bounds_of({})}},
+                recipe);
+}
+
+std::span<const Variant> binary_variants() { return kVariants; }
+
+}  // namespace tandem::opencl

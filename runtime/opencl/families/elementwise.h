@@ -1,0 +1,23 @@
+#pragma once
+
+// The elementwise launches that other families use as steps of their own.
+
+#include "core/lookup_table.h"
+#include "runtime/opencl/families/common.h"
+
+namespace tandem::opencl {
+
+/// A tensor, and where a launch finds it.
+struct Placed {
+  const TensorInfo& info;
+  Region region;
+};
+
+/// Multiplies an input with a scale for each channel by those scales.
+void write_channel_scaling(const Request& request, Recipe& recipe);
+
+// These cover every element of `from`, whatever the Window, unless `to` is an output.
+void launch_look_up(Placed from, const LookupTable& table, Region to, Recipe& recipe);
+void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, Recipe& recipe);
+
+}  // namespace tandem::opencl

@@ -1,0 +1,131 @@
+// Operators whose output comes from several inputs, or from places that indices or taps name.
+
+#include <algorithm>
+#include <bit>
+
+#include "core/ops/gather.h"
+#include "core/ops/movement.h"
+#include "core/ops/resize.h"
+#include "runtime/opencl/families/elementwise.h"
+
+namespace tandem::opencl {
+namespace {
+
+/// Kernels that move only whole runs cut every type into bytes or words, and so need two programs.
+struct Pieces {
+  explicit Pieces(DataType type)
+      : bytes(size_of(type) < 4 ? 1 : 4), per_element(static_cast<int32_t>(size_of(type)) / bytes), lanes(16 / bytes) {}
+
+  int32_t bytes, per_element, lanes;
+};
+
+/// The input itself, or a copy at the output's scale.
+Region write_joined_input(const Request& request, size_t index, Recipe& recipe) {
+  const TensorInfo& input = request.head().input(index);
+  const Region source = recipe.input(request.chain, index);
+  if (!needs_rescaling(input, request.head().output())) return source;
+  const Region rescaled = recipe.scratch(input.bytes());
+  launch_look_up({input, source}, joining_table(input, request.head().output()), rescaled, recipe);
+  return rescaled;
+}
+
+void write_concatenate(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const Shape& shape = head.output().shape;
+  const Pieces pieces(head.output().type);
+  const auto run_of = [&](const Shape& of) {
+    return static_cast<int32_t>(of.elements(request.op<Concatenate>()->axis, of.rank())) * pieces.per_element;
+  };
+  int32_t edge = 0;
+  for (size_t index = 0; edge < run_of(shape);) {
+    JoinParameters p{};
+    std::vector<Region> tensors;
+    for (; index < head.inputs.size() && tensors.size() < kJoinedInputs; ++index) {
+      if (head.input(index).bytes() == 0) continue;
+      p.edges[tensors.size()] = edge;
+      edge += run_of(head.input(index).shape);
+      tensors.push_back(write_joined_input(request, index, recipe));
+    }
+    std::ranges::fill(std::span(p.edges).subspan(tensors.size()), edge);
+    // The output also stands in for the missing inputs.
+    tensors.resize(kJoinedInputs + 1, Recipe::output());
+    recipe.launches.push_back(
+        {.kernel = "concatenate",
+         .options = piece_options(pieces.bytes, pieces.lanes),
+         .tensors = std::move(tensors),
+         .parameters = bytes_of(p),
+         .grid = {.units = shape.elements() * pieces.per_element, .line = run_of(shape), .block = pieces.lanes}});
+  }
+}
+
+/// Eight bytes of elements that stand for real zero.
+Long zeros_of(const TensorInfo& info) {
+  const size_t bits = 8 * size_of(info.type);
+  const uint64_t mask = ~uint64_t{0} >> (64 - bits);
+  const uint64_t element = static_cast<uint64_t>(info.quantization.zero_point()) & mask;
+  return long_of(static_cast<int64_t>(element * (~uint64_t{0} / mask)));
+}
+
+void write_gather(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const Gathering gathering = gathering_of(head);
+  const Pieces pieces(head.output().type);
+  GatherParameters p{.outer = gathering.outer,
+                     .picks = gathering.picks,
+                     .coordinates = gathering.choices.rank(),
+                     .has_long_indices = head.input(1).type == DataType::i64,
+                     .fill = zeros_of(head.output())};
+  std::ranges::copy(gathering.choices, p.extent);
+  recipe.launches.push_back(
+      {.kernel = "gather",
+       .options = piece_options(pieces.bytes, pieces.lanes),
+       .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1), Recipe::output()},
+       .parameters = bytes_of(p),
+       .grid = {.units = head.output().shape.elements() * pieces.per_element,
+                .line = int64_t{gathering.inner} * pieces.per_element,
+                .block = pieces.lanes}});
+}
+
+Fit fit_bilinear(const Request& request) {
+  const Resize* op = request.op<Resize>();
+  return op != nullptr && op->interpolation == Interpolation::bilinear ? Fit::preferred : Fit::none;
+}
+
+std::vector<int32_t> taps_of(const Operation& operation, int axis) {
+  std::vector<int32_t> taps;
+  for (const ResizeTap& tap : resize_taps(operation, axis)) {
+    taps.insert(taps.end(), {tap.low, tap.high, tap.weight, std::bit_cast<int32_t>(tap.fraction)});
+  }
+  return taps;
+}
+
+void write_bilinear(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const TensorInfo& input = head.input();
+  const Shape& output = head.output().shape;
+  const ResizeParameters p{.input_height = input.shape[1],
+                           .input_width = input.shape[2],
+                           .output_height = output[1],
+                           .channels = output[3],
+                           .type = types_of(head).input,
+                           .dropped_bits = resize_dropped_bits(size_of(input.type))};
+  recipe.launches.push_back(
+      {.kernel = "resize_bilinear",
+       .options = work_options(input.type).define("WEIGHT_BITS", kResizeWeightBits),
+       .tensors = {recipe.input(request.chain, 0), recipe.table(taps_of(head, 2)), recipe.table(taps_of(head, 1)),
+                   Recipe::output()},
+       .parameters = bytes_of(p),
+       .grid = {.units = output.elements(0, 3), .line = output[2], .items = ceil_div(p.channels, kLanes)}});
+}
+
+constexpr Variant kVariants[] = {
+    {"concatenate", fit_any<Concatenate>, write_concatenate},
+    {"gather", fit_any<Gather>, write_gather},
+    {"resize_bilinear", fit_bilinear, write_bilinear},
+};
+
+}  // namespace
+
+std::span<const Variant> indexing_variants() { return kVariants; }
+
+}  // namespace tandem::opencl
