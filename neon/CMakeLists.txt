@@ -18,6 +18,7 @@ if(TANDEM_ARCH STREQUAL armv7)
 endif()
 neon_sources("${baseline}"
   depthwise.cpp
+  functions.cpp
   gemm.cpp
   operators.cpp
 )

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/kernels/functions.h"
 #include "core/kernels/operators.h"
 
 namespace tandem::neon {
 
+extern const FunctionTables kFunctions;
 extern const OperatorTables kOperators;
 
 // On AArch64 only.

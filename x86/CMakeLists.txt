@@ -14,6 +14,7 @@ endfunction()
 set(avx2 "-mavx2 -mfma -mf16c")
 x86_sources("${avx2}"
   avx2_convolution.cpp
+  avx2_functions.cpp
   avx2_operators.cpp
 )
 # GCC 12's AVX-512 intrinsics trip its own warning about uninitialised values.

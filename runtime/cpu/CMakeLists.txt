@@ -7,16 +7,24 @@ target_sources(tandem_runtime PRIVATE
   convolution/gemm_route.cpp
   convolution/patches.cpp
   portable/convolution.cpp
+  portable/functions.cpp
   portable/operators.cpp
+  bilinear.cpp
+  boxes.cpp
   broadcaster.cpp
   colour.cpp
   cpu_backend.cpp
   cpu_features.cpp
   cpu_kernel.cpp
   elementwise.cpp
+  fold.cpp
+  function.cpp
+  indexing.cpp
   movement.cpp
+  normalize.cpp
   pool.cpp
   pool_finisher.cpp
+  scalar.cpp
   statistics.cpp
   tasks/detection.cpp
   tasks/indexing.cpp

@@ -1,4 +1,4 @@
-// Binary, Quantize, Dequantize, OutputStage and the min/max conversions: the operators that are one MapKernel.
+// Sums, products, Quantize, Dequantize, OutputStage and the min/max conversions: the operators that are one MapKernel.
 
 #include <algorithm>
 

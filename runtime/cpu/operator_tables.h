@@ -8,3 +8,6 @@
 /// One member of every OperatorTables in this build, best first.
 #define TANDEM_TABLES_OF(member) \
   TANDEM_ON_ARM(&neon::kOperators.member) TANDEM_ON_X86(&x86::kAvx2Operators.member) & portable::kOperators.member
+/// The same, of every FunctionTables.
+#define TANDEM_FUNCTION_TABLES_OF(member) \
+  TANDEM_ON_ARM(&neon::kFunctions.member) TANDEM_ON_X86(&x86::kAvx2Functions.member) & portable::kFunctions.member

@@ -22,6 +22,13 @@ extern const CpuOperator kSoftmaxOperator;
 extern const CpuOperator kMinMaxOperator;
 extern const CpuOperator kMovementOperator;
 extern const CpuOperator kColourOperator;
+extern const CpuOperator kFunctionOperator;
+extern const CpuOperator kSelectOperator;
+extern const CpuOperator kFoldOperator;
+extern const CpuOperator kNormalizeOperator;
+extern const CpuOperator kIndexingOperator;
+extern const CpuOperator kBilinearOperator;
+extern const CpuOperator kScalarOperator;
 
 // In tasks/.
 extern const CpuOperator kDetectionOperator;
@@ -33,9 +40,11 @@ extern const CpuOperator kMagnitudeOperator;
 extern const CpuOperator kLstmOperator;
 
 inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kDetectionOperator, &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,  &kFftOperator,
-    &kMagnitudeOperator, &kLstmOperator,        &kDepthwiseOperator, &kGemmOperator,     &kElementwiseOperator,
-    &kPoolOperator,      &kSoftmaxOperator,     &kMinMaxOperator,    &kMovementOperator, &kColourOperator,
+    &kDetectionOperator, &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,   &kFftOperator,
+    &kMagnitudeOperator, &kLstmOperator,        &kDepthwiseOperator, &kGemmOperator,      &kElementwiseOperator,
+    &kPoolOperator,      &kSoftmaxOperator,     &kMinMaxOperator,    &kMovementOperator,  &kColourOperator,
+    &kFunctionOperator,  &kSelectOperator,      &kFoldOperator,      &kNormalizeOperator, &kIndexingOperator,
+    &kBilinearOperator,  &kScalarOperator,
 };
 
 }  // namespace tandem

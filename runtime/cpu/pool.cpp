@@ -11,6 +11,7 @@
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 #include "runtime/cpu/pool_finisher.h"
+#include "runtime/cpu/scalar.h"
 
 namespace tandem {
 namespace {
@@ -252,11 +253,11 @@ Choice choose(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const auto* pool = std::get_if<Pool>(operation.op);
   const auto* reduce = std::get_if<Reduce>(operation.op);
-  if (reduce != nullptr && (reduce->kind != ReduceKind::mean || operation.input().shape.elements() == 0)) return {};
+  if (reduce != nullptr && reduce->kind != ReduceKind::mean) return {};
   const PoolKernel* found = selector.find(kTables, [&](const PoolKernel& kernel) {
     return kernel.op == op_of(pool) && kernel.type == operation.input().type;
   });
-  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedReduce, PoolKernel>};
+  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_reduction<PlannedReduce, PoolKernel>};
 }
 
 }  // namespace

@@ -1,0 +1,174 @@
+#pragma once
+
+// The FoldKernels and the NormalizeKernel.
+
+#include "core/kernels/convert_template.h"
+#include "core/kernels/statistics_template.h"
+#include "core/ops/l2_normalize.h"
+
+namespace tandem {
+
+/// T is float, int32_t for extremes, or uint32_t for sums and products.
+template <class V, ReduceKind kKind, class T>
+struct Fold {
+  using Vector = typename V::template Of<T>;
+  using I32 = typename V::I32;
+  static constexpr bool kIndexes = kKind >= ReduceKind::arg_max;
+  static constexpr bool kLargest = kKind == ReduceKind::maximum || kKind == ReduceKind::arg_max;
+  static constexpr bool kExtreme = kKind >= ReduceKind::maximum;
+
+  template <class Value>
+  TANDEM_INLINE static Value combine(Value a, Value b) {
+    if constexpr (kExtreme) return kLargest ? V::max(a, b) : V::min(a, b);
+    return kKind == ReduceKind::sum ? a + b : a * b;
+  }
+  TANDEM_INLINE static auto beats(auto a, auto b) { return kLargest ? a > b : a < b; }
+
+  template <class Value>
+  TANDEM_INLINE static T combine_lanes(Value value) {
+    if constexpr (sizeof value == 2 * sizeof(T)) {
+      return combine(value[0], value[1]);
+    } else {
+      const auto halves = V::template as<Several<typename VectorOf<T, sizeof value / 2>::Type, 2>>(value);
+      return combine_lanes(combine(halves.part[0], halves.part[1]));
+    }
+  }
+
+  static void along(const FoldArgs& args) {
+    const size_t last = (args.length - 1) / V::kLanes * V::kLanes;
+    const I32 lanes = lane_indices<V, int32_t>();
+    const I32 in_row = lanes < static_cast<int32_t>(args.length - last);
+    const auto* row = static_cast<const T*>(args.values);
+    auto* totals = static_cast<T*>(args.totals);
+    for (size_t r = 0; r < args.rows; ++r, row += args.length) {
+      const T neutral = kExtreme ? row[0] : kKind == ReduceKind::sum ? 0 : 1;
+      Vector partial = in_row ? V::load(row + last) : V::splat(neutral);
+      for (size_t i = 0; i < last; i += V::kLanes) partial = combine(partial, V::load(row + i));
+      const T total = combine_lanes(partial);
+      if constexpr (kIndexes) {
+        if (args.first_index > 0 && !beats(total, totals[r])) continue;
+        // A match past the row's end cannot be the first.
+        I32 first = V::splat(static_cast<int32_t>(args.length) - 1);
+        for (size_t i = 0; i <= last; i += V::kLanes) {
+          first = V::min(first, (lanes + static_cast<int32_t>(i)) | ((V::load(row + i) != total) & INT32_MAX));
+        }
+        args.indices[r] = args.first_index + Fold<V, ReduceKind::minimum, int32_t>::combine_lanes(first);
+      }
+      totals[r] = kIndexes ? total : combine(totals[r], total);
+    }
+  }
+
+  static void across(const FoldArgs& args) {
+    for (size_t i = 0; i < args.length; i += V::kLanes) {
+      const T* column = static_cast<const T*>(args.values) + i;
+      T* totals = static_cast<T*>(args.totals) + i;
+      Vector partial = V::load(column);
+      I32 found{};
+      for (size_t r = 1; r < args.rows; ++r) {
+        const Vector x = V::load(column + r * args.length);
+        if constexpr (kIndexes) found = beats(x, partial) ? V::splat(static_cast<int32_t>(r)) : found;
+        partial = combine(partial, x);
+      }
+      const Vector before = V::load(totals);
+      if constexpr (kIndexes)
+        V::store(args.indices + i, beats(partial, before) ? found + args.first_index : V::load(args.indices + i));
+      V::store(totals, combine(before, partial));
+    }
+  }
+
+  static void run(const FoldArgs& arguments) {
+    // A copy that no store can alias stays in registers.
+    const FoldArgs args = arguments;
+    args.along ? along(args) : across(args);
+  }
+};
+
+template <class V, ReduceKind kKind, class T>
+consteval FoldKernel fold_row(const char* stem) {
+  constexpr bool kReal = std::is_same_v<T, float>;
+  return {typed_row<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal, Fold<V, kKind, T>::run,
+          kLaneConverter<V>};
+}
+
+template <class V>
+constexpr FoldKernel kFoldRows[] = {
+    fold_row<V, ReduceKind::sum, float>("sum"),          fold_row<V, ReduceKind::sum, uint32_t>("sum"),
+    fold_row<V, ReduceKind::product, float>("product"),  fold_row<V, ReduceKind::product, uint32_t>("product"),
+    fold_row<V, ReduceKind::maximum, float>("largest"),  fold_row<V, ReduceKind::maximum, int32_t>("largest"),
+    fold_row<V, ReduceKind::minimum, float>("smallest"), fold_row<V, ReduceKind::minimum, int32_t>("smallest"),
+    fold_row<V, ReduceKind::arg_max, float>("arg_max"),  fold_row<V, ReduceKind::arg_max, int32_t>("arg_max"),
+    fold_row<V, ReduceKind::arg_min, float>("arg_min"),  fold_row<V, ReduceKind::arg_min, int32_t>("arg_min"),
+};
+
+/// Reads and writes rows of floats by whole vectors, without crossing the end of the last one.
+template <class V>
+class RealRows {
+ public:
+  using F32 = typename V::F32;
+
+  TANDEM_INLINE RealRows(const float* input_end, float* output_end, size_t length)
+      : source_(input_end), target_(output_end), length_(length) {}
+
+  TANDEM_INLINE float largest(const float* row) { return largest_of(source_, row, length_); }
+  TANDEM_INLINE float sum(const float* row, const auto& term) {
+    // Sums start afresh this often, to stay accurate in long rows.
+    constexpr size_t kRun = 256 * V::kLanes;
+    F32 total{};
+    for (size_t i = 0; i < length_;) {
+      F32 partial{};
+      for (const size_t end = V::min(i + kRun, length_); i < end; i += V::kLanes) {
+        partial += lane_indices<V, int32_t>() < static_cast<int32_t>(length_ - i)
+                       ? term(V::load(source_.source(row + i)))
+                       : F32{};
+      }
+      total += partial;
+    }
+    return V::sum_lanes(total);
+  }
+  TANDEM_INLINE void map(const float* row, float* output, const auto& function) {
+    for (size_t i = 0; i < length_; i += V::kLanes) {
+      V::store(target_.target(output + i), function(V::load(source_.source(row + i))));
+      target_.finish(output + i);
+    }
+  }
+
+ private:
+  Overhang<V, float, V::kLanes> source_, target_;
+  size_t length_;
+};
+
+template <class V>
+void log_softmax_reals(const float* input, float* output, size_t rows, size_t length, float beta) {
+  RealRows<V> all(input + rows * length, output + rows * length, length);
+  for (size_t row = 0; row < rows; ++row, input += length, output += length) {
+    const float largest = all.largest(input);
+    const float logarithm = __builtin_logf(
+        all.sum(input, [=](auto x) TANDEM_INLINE_LAMBDA { return exp_of_negative<V>((x - largest) * beta); }));
+    all.map(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return (x - largest) * beta - logarithm; });
+  }
+}
+
+template <class V>
+void l2_normalize_reals(const float* input, float* output, size_t rows, size_t length) {
+  RealRows<V> all(input + rows * length, output + rows * length, length);
+  for (size_t row = 0; row < rows; ++row, input += length, output += length) {
+    const float norm = __builtin_sqrtf(all.sum(input, [](auto x) TANDEM_INLINE_LAMBDA { return x * x; }));
+    const float inverse = 1 / (norm < kSmallestNorm ? kSmallestNorm : norm);
+    all.map(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return x * inverse; });
+  }
+}
+
+template <class V>
+void rescale_in_place(int32_t* lanes, size_t count, Multiplier multiplier) {
+  for (size_t i = 0; i < count; i += V::kLanes) {
+    Several<typename V::I32, 1> values{V::load(lanes + i)};
+    rescale_lanes<V>(values, multiplier);
+    V::store(lanes + i, values.part[0]);
+  }
+}
+
+template <class V>
+constexpr NormalizeKernel kNormalizeRows[] = {
+    {row<V>("normalize"), log_softmax_reals<V>, l2_normalize_reals<V>, rescale_in_place<V>, kLaneConverter<V>}};
+
+}  // namespace tandem

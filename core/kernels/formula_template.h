@@ -1,0 +1,262 @@
+#pragma once
+
+// The FunctionKernels. Each chooses among the kinds once, and then runs one short loop.
+
+#include "core/kernels/convert_template.h"
+#include "core/kernels/elementary.h"
+#include "core/kernels/runs_template.h"
+
+namespace tandem {
+
+/// Calls function(x) or function(x, y) on each vector of T, and stores what it gives.
+template <class V, class T>
+TANDEM_INLINE void each_vector(const void* a, const void* b, void* output, size_t count, const auto& function) {
+  for (size_t i = 0; i < count; i += V::kLanes) {
+    const auto x = V::load(static_cast<const T*>(a) + i);
+    if constexpr (requires { function(x); }) {
+      V::store(static_cast<T*>(output) + i, function(x));
+    } else {
+      V::store(static_cast<T*>(output) + i, function(x, V::load(static_cast<const T*>(b) + i)));
+    }
+  }
+}
+
+// Each is one case of a switch, in a function that has an `each` to call with it.
+#define TANDEM_CASE_OF_X(kind, expression) \
+  case kind: return each([=](auto x) TANDEM_INLINE_LAMBDA { return expression; })
+#define TANDEM_CASE_OF_XY(kind, expression) \
+  case kind: return each([=](auto x, auto y) TANDEM_INLINE_LAMBDA { return expression; })
+
+/// Gives 1 for true. Where both inputs are bool, and and or are their minimum and maximum.
+template <class V, class T>
+[[gnu::noinline]] void compare_lanes(BinaryKind kind, const void* a, const void* b, void* output, size_t count) {
+  const auto each = [&](const auto& function)
+                        TANDEM_INLINE_LAMBDA { each_vector<V, T>(a, b, output, count, function); };
+  using enum BinaryKind;
+  switch (kind) {
+    TANDEM_CASE_OF_XY(equal, -(x == y));
+    TANDEM_CASE_OF_XY(not_equal, -(x != y));
+    TANDEM_CASE_OF_XY(less, -(x < y));
+    TANDEM_CASE_OF_XY(less_equal, -(x <= y));
+    TANDEM_CASE_OF_XY(greater, -(x > y));
+    TANDEM_CASE_OF_XY(greater_equal, -(x >= y));
+    TANDEM_CASE_OF_XY(logical_and, V::min(x, y));
+    TANDEM_CASE_OF_XY(logical_or, V::max(x, y));
+    default: return;
+  }
+}
+
+/// An `each` that clamps its results.
+template <class V, class T>
+struct EachClamped {
+  const void *a, *b;
+  void* output;
+  size_t count;
+  T min, max;
+
+  using Vector = typename V::template Of<T>;
+  TANDEM_INLINE void operator()(const auto& function) const {
+    const Vector low = V::splat(min);
+    const Vector high = V::splat(max);
+    if constexpr (requires { function(low); }) {
+      each_vector<V, T>(a, b, output, count,
+                        [=](Vector x) TANDEM_INLINE_LAMBDA { return V::clamp(function(x), low, high); });
+    } else {
+      each_vector<V, T>(a, b, output, count,
+                        [=](Vector x, Vector y) TANDEM_INLINE_LAMBDA { return V::clamp(function(x, y), low, high); });
+    }
+  }
+};
+
+/// No vector formula is exact for large quotients.
+template <class V>
+TANDEM_INLINE auto floor_modulo_lanes(typename V::F32 x, typename V::F32 y) {
+  for (int i = 0; i < V::kLanes; ++i) x[i] = combine_reals(BinaryKind::floor_modulo, x[i], y[i]);
+  return x;
+}
+
+template <class V>
+void binary_reals(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  const EachClamped<V, float> each{a, b, output, count, p.activation.min, p.activation.max};
+  using enum BinaryKind;
+  switch (p.binary) {
+    TANDEM_CASE_OF_XY(divide, x / y);
+    TANDEM_CASE_OF_XY(maximum, V::max(x, y));
+    TANDEM_CASE_OF_XY(minimum, V::min(x, y));
+    TANDEM_CASE_OF_XY(squared_difference, (x - y) * (x - y));
+    TANDEM_CASE_OF_XY(power, Elementary<V>::pow(x, y));
+    TANDEM_CASE_OF_XY(prelu, x < 0 ? x * y : x);
+    TANDEM_CASE_OF_XY(floor_divide, Elementary<V>::floor(x / y));
+    TANDEM_CASE_OF_XY(floor_modulo, floor_modulo_lanes<V>(x, y));
+    default: compare_lanes<V, float>(p.binary, a, b, output, count);
+  }
+}
+
+template <class V>
+void whole_power(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  const EachClamped<V, float> each{a, b, output, count, p.activation.min, p.activation.max};
+  switch (p.exponent) {
+    TANDEM_CASE_OF_X(2, x * x);
+    TANDEM_CASE_OF_X(3, x * x * x);
+    TANDEM_CASE_OF_X(4, (x * x) * (x * x));
+    default: return;
+  }
+}
+
+template <class V>
+void compare_integers(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  const EachClamped<V, int32_t> each{a, b, output, count, p.requantization.range.min, p.requantization.range.max};
+  switch (p.binary) {
+    TANDEM_CASE_OF_XY(BinaryKind::maximum, V::max(x, y));
+    TANDEM_CASE_OF_XY(BinaryKind::minimum, V::min(x, y));
+    default: compare_lanes<V, int32_t>(p.binary, a, b, output, count);
+  }
+}
+
+template <class V>
+TANDEM_INLINE auto rescaled(typename V::I32 x, Multiplier multiplier) {
+  Several<typename V::I32, 1> values{x};
+  rescale_lanes<V>(values, multiplier);
+  return values.part[0];
+}
+
+/// The inputs are widened copies, and so may be overwritten.
+template <class V>
+void binary_quantized(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  using I32 = typename V::I32;
+  using enum BinaryKind;
+  const QuantizedBinary q = p.quantized;
+  const auto prepare = [&](const void* lanes, int32_t zero_point, Multiplier multiplier) TANDEM_INLINE_LAMBDA {
+    each_vector<V, int32_t>(lanes, nullptr, const_cast<void*>(lanes), count, [=](I32 x) TANDEM_INLINE_LAMBDA {
+      return rescaled<V>((x - zero_point) << q.left_shift, multiplier);
+    });
+  };
+  const bool aligns = p.binary != prelu && p.binary != divide;
+  if (aligns) {
+    prepare(a, q.a_zero_point, q.a);
+    prepare(b, q.b_zero_point, q.b);
+  }
+  const int32_t a_zero = aligns ? 0 : q.a_zero_point;
+  const int32_t b_zero = aligns ? 0 : q.b_zero_point;
+  const auto each = [&](const auto& function) TANDEM_INLINE_LAMBDA {
+    const I32 low = V::splat(q.range.min - q.output_zero_point);
+    const I32 high = V::splat(q.range.max - q.output_zero_point);
+    each_vector<V, int32_t>(a, b, output, count, [=](I32 x, I32 y) TANDEM_INLINE_LAMBDA {
+      return V::clamp(function(x - a_zero, y - b_zero), low, high) + q.output_zero_point;
+    });
+  };
+  switch (p.binary) {
+    TANDEM_CASE_OF_XY(maximum, rescaled<V>(V::max(x, y), q.output));
+    TANDEM_CASE_OF_XY(minimum, rescaled<V>(V::min(x, y), q.output));
+    TANDEM_CASE_OF_XY(squared_difference, rescaled<V>((x - y) * (x - y), q.output));
+    TANDEM_CASE_OF_XY(prelu, x < 0 ? rescaled<V>(x * y, q.output) : rescaled<V>(x, q.a));
+    TANDEM_CASE_OF_XY(divide, rescaled<V>(((x << q.left_shift) & (y != 0)) / (y - (y == 0)), q.output));
+    default: compare_lanes<V, int32_t>(p.binary, a, b, output, count);
+  }
+}
+
+/// x times a gate between 0 and 1, which wins over infinity.
+template <class V>
+TANDEM_INLINE auto gated(typename V::F32 x, typename V::F32 gate) {
+  return V::max(x, V::splat(-0x1p127F)) * gate;
+}
+
+template <class V>
+void unary_reals(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  const EachClamped<V, float> each{a, b, output, count, p.activation.min, p.activation.max};
+  using E = Elementary<V>;
+  using enum UnaryKind;
+  const float alpha = p.unary.alpha;
+  switch (p.unary.kind) {
+    TANDEM_CASE_OF_X(identity, x);
+    TANDEM_CASE_OF_X(abs, E::abs(x));
+    TANDEM_CASE_OF_X(negate, -x);
+    TANDEM_CASE_OF_X(sign, E::abs(x) > 0 ? E::copy_sign(V::splat(1.0F), x) : x);
+    TANDEM_CASE_OF_X(square, x * x);
+    TANDEM_CASE_OF_X(sqrt, V::square_root(x));
+    TANDEM_CASE_OF_X(rsqrt, 1 / V::square_root(x));
+    TANDEM_CASE_OF_X(exp, E::exp(x));
+    TANDEM_CASE_OF_X(log, E::log(x));
+    TANDEM_CASE_OF_X(sin, E::template sine<false>(x));
+    TANDEM_CASE_OF_X(cos, E::template sine<true>(x));
+    TANDEM_CASE_OF_X(floor, E::floor(x));
+    TANDEM_CASE_OF_X(ceil, -E::floor(-x));
+    TANDEM_CASE_OF_X(round, E::round(x));
+    TANDEM_CASE_OF_X(logistic, E::logistic(x));
+    TANDEM_CASE_OF_X(tanh, E::tanh(x));
+    TANDEM_CASE_OF_X(elu, x < 0 ? E::expm1_of_negative(x) : x);
+    TANDEM_CASE_OF_X(gelu, gated<V>(x, E::normal_integral(x)));
+    TANDEM_CASE_OF_X(gelu_tanh, gated<V>(x, E::logistic(x * (1.59576912F + 0.0713548163F * x * x))));
+    TANDEM_CASE_OF_X(hard_swish, gated<V>(x, V::clamp((x + 3) * (1.0F / 6), V::splat(0.0F), V::splat(1.0F))));
+    TANDEM_CASE_OF_X(leaky_relu, x < 0 ? x * alpha : x);
+    default: return;
+  }
+}
+
+template <class V>
+TANDEM_INLINE auto wrapping_product(typename V::I32 x, typename V::I32 y) {
+  return V::template as<typename V::I32>(V::template as<typename V::U32>(x) * V::template as<typename V::U32>(y));
+}
+
+/// For int32.
+template <class V>
+void unary_integers(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  const EachClamped<V, int32_t> each{a, b, output, count, p.requantization.range.min, p.requantization.range.max};
+  switch (p.unary.kind) {
+    TANDEM_CASE_OF_X(UnaryKind::identity, x);
+    TANDEM_CASE_OF_X(UnaryKind::abs, wrapping_product<V>(x, x >> 31 | 1));
+    TANDEM_CASE_OF_X(UnaryKind::negate, wrapping_product<V>(x, V::splat(-1)));
+    TANDEM_CASE_OF_X(UnaryKind::sign, (x < 0) - (x > 0));
+    TANDEM_CASE_OF_X(UnaryKind::square, wrapping_product<V>(x, x));
+    default: return;
+  }
+}
+
+#undef TANDEM_CASE_OF_X
+#undef TANDEM_CASE_OF_XY
+
+template <class V>
+void cast_lanes(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
+  using F32 = typename V::F32;
+  using I32 = typename V::I32;
+  const bool from_real = p.types.a <= DataType::f16;
+  const IntRange range = p.requantization.range;
+  if (p.types.output == DataType::boolean) {
+    const int32_t significant = from_real ? INT32_MAX : -1;
+    each_vector<V, int32_t>(a, b, output, count, [=](I32 x) TANDEM_INLINE_LAMBDA { return -((x & significant) != 0); });
+  } else if (from_real == (p.types.output <= DataType::f16)) {
+    __builtin_memmove(output, a, 4 * count);
+  } else if (from_real) {
+    each_vector<V, float>(a, b, output, count, [=](F32 x) TANDEM_INLINE_LAMBDA {
+      const I32 whole = V::truncate(x < 0x1p31F ? V::max(x, V::splat(-0x1p31F)) : F32{});
+      return clamp_to<V, int32_t>(whole | ((x >= 0x1p31F) & INT32_MAX), range);
+    });
+  } else {
+    each_vector<V, int32_t>(a, b, output, count, [](I32 x) TANDEM_INLINE_LAMBDA { return V::to_float(x); });
+  }
+}
+
+template <class V, LaneFunction kFunction>
+void map_function(const void* a, const void* b, void* output, size_t count, const MapParameters& p) {
+  map_in_lanes<V>(kFunction, a, b, output, count, static_cast<const FunctionParameters&>(p));
+}
+
+template <class V>
+void map_table(const void* a, const void* /*b*/, void* output, size_t count, const MapParameters& parameters) {
+  const auto& p = static_cast<const FunctionParameters&>(parameters);
+  look_up<V>(p.table, size_of(p.types.a), a, output, count);
+}
+
+template <class V>
+constexpr FunctionKernel kFunctionRows[] = {
+    {row<V>("binary_reals"), FunctionOp::binary_reals, map_function<V, binary_reals<V>>},
+    {row<V>("binary_quantized"), FunctionOp::binary_quantized, map_function<V, binary_quantized<V>>},
+    {row<V>("compare_integers"), FunctionOp::compare_integers, map_function<V, compare_integers<V>>},
+    {row<V>("whole_power"), FunctionOp::whole_power, map_function<V, whole_power<V>>},
+    {row<V>("unary_reals"), FunctionOp::unary_reals, map_function<V, unary_reals<V>>},
+    {row<V>("unary_integers"), FunctionOp::unary_integers, map_function<V, unary_integers<V>>},
+    {row<V>("look_up"), FunctionOp::look_up, map_table<V>},
+    {row<V>("cast"), FunctionOp::cast, map_function<V, cast_lanes<V>>},
+};
+
+}  // namespace tandem

@@ -1,0 +1,129 @@
+#pragma once
+
+// The contracts of the kernels that serve many types each, by computing in lanes of 32 bits: float32 for floats, and
+// int32 for integers and bool. Other types are widened and narrowed a block at a time, which keeps the code small.
+
+#include "core/kernels/map.h"
+#include "core/ops/binary.h"
+#include "core/ops/resize.h"
+
+namespace tandem {
+
+/// Arrays of lanes are read and written in blocks of up to this many, so they need as much room past their end.
+inline constexpr int kLaneBlock = 32;
+
+/// These touch exactly `count` elements of the type. Integers keep their low bits.
+struct LaneConverter {
+  void (*widen)(DataType type, const void* from, void* lanes, size_t count);
+  void (*narrow)(DataType type, const void* lanes, void* to, size_t count);
+};
+
+enum class FunctionOp : uint8_t {
+  binary_reals,  ///< Like the next two, for the kinds after multiply.
+  binary_quantized,
+  compare_integers,  ///< Also maximum, minimum and the logical kinds.
+  whole_power,
+  unary_reals,
+  unary_integers,
+  look_up,
+  cast,  ///< int64 only to or from another integer type.
+};
+
+/// What a FunctionKernel's MapParameters really are. Integers are clamped to the requantization's range.
+struct FunctionParameters : MapParameters {
+  MapSignature types{};
+  BinaryKind binary{};
+  QuantizedBinary quantized;
+  int32_t exponent = 1;
+  Unary unary;
+  const uint8_t* table = nullptr;
+};
+
+/// A MapKernel with a block of kLaneBlock, whose types are parameters.
+struct FunctionKernel : KernelRow {
+  FunctionOp op;
+  decltype(MapKernel::map) map;
+};
+
+struct SelectArgs {
+  const uint8_t* condition;
+  const void *a, *b;
+  void* output;
+  size_t count, element;
+  /// 0 or 1, for each of the three inputs.
+  int32_t steps[3];
+};
+
+struct SelectKernel : KernelRow {
+  void (*select)(const SelectArgs& args);
+};
+
+/// Takes a matrix of lanes into running totals. Integers wrap.
+struct FoldArgs {
+  const void* values;
+  size_t rows, length;
+  /// Whether there is a total for each row, and otherwise for each column.
+  bool along;
+  void* totals;
+  /// For arg_max and arg_min: where each total was found, and the index of the matrix's first column or row.
+  int32_t* indices;
+  int32_t first_index;
+};
+
+struct FoldKernel : KernelRow {
+  /// Not mean, any or all, which are a sum and extremes.
+  ReduceKind kind;
+  bool is_real;
+  void (*fold)(const FoldArgs& args);
+  LaneConverter lanes;
+};
+
+struct NormalizeKernel : KernelRow {
+  void (*log_softmax)(const float* input, float* output, size_t rows, size_t length, float beta);
+  void (*l2_normalize)(const float* input, float* output, size_t rows, size_t length);
+  /// rescale(), in place.
+  void (*rescale)(int32_t* lanes, size_t count, Multiplier multiplier);
+  LaneConverter lanes;
+};
+
+/// Copies `count` runs of `bytes`, touching nothing else. Pitches and offsets are in bytes.
+struct RunsArgs {
+  const std::byte* from;
+  ptrdiff_t from_pitch;
+  std::byte* to;
+  size_t to_pitch;
+  size_t count, bytes;
+  /// If not null, where each run starts, in place of from_pitch.
+  const int32_t* offsets;
+};
+
+/// One element, repeated.
+inline constexpr size_t kFillPatternBytes = 32;
+
+struct RunsKernel : KernelRow {
+  void (*copy)(const RunsArgs& args);
+  /// Fills each run from a pattern at `from`.
+  void (*fill)(const RunsArgs& args);
+  /// Through a LookupTable, for elements of 1 or 2 bytes.
+  void (*look_up)(const uint8_t* table, size_t element, const void* from, void* to, size_t count);
+};
+
+/// The two steps of a bilinear Resize.
+struct BlendKernel : KernelRow {
+  DataType type;
+  /// From an input line to a line of the output's width, both in lanes.
+  void (*across)(const void* input, const ResizeTap* taps, size_t width, size_t channels, void* line);
+  void (*down)(const void* upper, const void* lower, const ResizeTap& tap, void* output, size_t count);
+  LaneConverter lanes;
+};
+
+struct FunctionTables {
+  Table<FunctionKernel> functions;
+  Table<SelectKernel> selects;
+  Table<FoldKernel> folds;
+  Table<NormalizeKernel> normalizers;
+  Table<RunsKernel> runs;
+  Table<BlendKernel> blends;
+};
+
+}  // namespace tandem

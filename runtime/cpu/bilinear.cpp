@@ -1,0 +1,79 @@
+// The bilinear Resize. Each input line is blended across once, and then serves every output line that it touches.
+
+#include <utility>
+
+#include "core/integers.h"
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/lane_reader.h"
+#include "runtime/cpu/operator_tables.h"
+
+namespace tandem {
+namespace {
+
+constexpr const Table<BlendKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
+
+size_t lane_bytes(size_t count) { return round_up(count + kLaneBlock, kLaneBlock) * sizeof(int32_t); }
+
+class PlannedBilinear final : public CpuKernel {
+ public:
+  PlannedBilinear(Chain group, const BlendKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        reader_(kernel.lanes, group.front().input()),
+        shape_(group.front().input().shape),
+        rows_(resize_taps(group.front(), 1)),
+        columns_(resize_taps(group.front(), 2)),
+        input_line_(static_cast<size_t>(shape_.elements(2, 4))),
+        output_line_(columns_.size() * shape_[3]) {
+    work_.unit_cycles = static_cast<double>(output_line_);
+    work_.thread_scratch = 2 * lane_bytes(output_line_) + lane_bytes(input_line_);
+  }
+
+ private:
+  struct Line {
+    std::byte* lanes;
+    /// Among all of the input's lines.
+    size_t index = SIZE_MAX;
+  };
+
+  void compute(const Task& task) const override {
+    Line upper{task.scratch};
+    Line lower{task.scratch + lane_bytes(output_line_)};
+    std::byte* stage = task.scratch + 2 * lane_bytes(output_line_);
+    for (auto row = static_cast<size_t>(task.units.begin); std::cmp_less(row, task.units.end); ++row) {
+      const ResizeTap& tap = rows_[row % rows_.size()];
+      const size_t top = row / rows_.size() * shape_[1];
+      if (lower.index == top + tap.low) std::swap(upper, lower);
+      load(upper, top + tap.low, stage);
+      if (tap.high != tap.low) load(lower, top + tap.high, stage);
+      kernel_.down(upper.lanes, (tap.high != tap.low ? lower : upper).lanes, tap,
+                   output() + row * output_line_ * size_of(kernel_.type), output_line_);
+    }
+  }
+
+  void load(Line& line, size_t index, std::byte* stage) const {
+    if (std::exchange(line.index, index) == index) return;
+    kernel_.across(reader_.read(input(), index * input_line_, input_line_, stage), columns_.data(), columns_.size(),
+                   shape_[3], line.lanes);
+  }
+
+  const BlendKernel& kernel_;
+  LaneReader reader_;
+  Shape shape_;
+  std::vector<ResizeTap> rows_, columns_;
+  /// In elements.
+  size_t input_line_, output_line_;
+};
+
+Choice choose(Chain chain, Selector& selector) {
+  const Operation& operation = chain.front();
+  if (std::get<Resize>(*operation.op).interpolation != Interpolation::bilinear) return {};
+  return {selector.find(kTables, [&](const BlendKernel& kernel) { return kernel.type == operation.input().type; }),
+          pack_nothing<PlannedBilinear, BlendKernel>};
+}
+
+}  // namespace
+
+const CpuOperator kBilinearOperator{is_one_of<Resize>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+
+}  // namespace tandem

@@ -1,0 +1,120 @@
+#include "runtime/cpu/boxes.h"
+
+#include <algorithm>
+
+#include "core/ops/movement.h"
+
+namespace tandem {
+namespace {
+
+/// `shape` elements of the source, from `begin` by `step`, go to the output from `at` on.
+struct Region {
+  int source = 0;
+  Slice slice;
+  PerAxis at{};
+};
+
+void add_box(const Operation& operation, const Region& region, std::vector<Box>& boxes) {
+  const auto& [begin, step, shape] = region.slice;
+  if (shape.elements() == 0) return;
+  const auto size = static_cast<int32_t>(size_of(operation.output().type));
+  const bool fills = region.source == Box::kFill;
+  // A fill has the output's own strides, so that nothing keeps its runs short.
+  const Shape& source = fills ? operation.output().shape : operation.input(region.source).shape;
+  Box box{.source = region.source, .run = size};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const int32_t from_stride = dense_stride(source, axis) * size;
+    const int32_t to_stride = dense_stride(operation.output().shape, axis) * size;
+    box.from += begin[axis] * from_stride;
+    box.to += region.at[axis] * to_stride;
+    if (shape[axis] > 1) box.runs.append({shape[axis], {step[axis] * from_stride, to_stride}});
+  }
+  if (Traversal::Axis& last = box.runs.axes[box.runs.rank - 1]; last.stride[0] == size && last.stride[1] == size) {
+    box.run *= last.extent;
+    last = {};
+    box.runs.rank = std::max(box.runs.rank - 1, 1);
+  }
+  boxes.push_back(box);
+}
+
+/// Splits this axis and the later ones into their borders and their middle.
+void add_padded(const Operation& operation, Region region, int axis, std::vector<Box>& boxes) {
+  if (region.slice.shape.elements() == 0) return;
+  if (axis == region.slice.shape.rank() || region.source == Box::kFill) return add_box(operation, region, boxes);
+  const auto& op = std::get<Pad>(*operation.op);
+  const int32_t extent = operation.input().shape[axis];
+  const int32_t counts[] = {op.before[axis], extent, op.after[axis]};
+  const bool mirrors = op.mode != PadMode::constant;
+  for (int part = 0; part < 3; region.at[axis] += counts[part++]) {
+    region.source = part == 1 || mirrors ? 0 : Box::kFill;
+    region.slice.shape[axis] = counts[part];
+    region.slice.begin[axis] = std::max(pad_source(op.mode, region.at[axis] - op.before[axis], extent), 0);
+    region.slice.step[axis] = part != 1 && mirrors ? -1 : 1;
+    add_padded(operation, region, axis + 1, boxes);
+  }
+}
+
+class BoxWriter {
+ public:
+  const RunsKernel& kernel;
+  const Box& box;
+  const std::byte* source;
+  std::byte* output;
+  int32_t begin, end;
+
+  /// What one index of an axis holds lies between its own start and the next one's.
+  void write(int axis, int32_t from, int32_t to) const {
+    if (to >= end) return;
+    const auto& [extent, stride] = box.runs.axes[axis];
+    const int32_t pitch = std::max(stride[1], box.run);
+    int32_t first = std::max(begin - to, 0) / pitch;
+    int32_t last = std::min((end - 1 - to) / pitch, extent - 1);
+    if (axis + 1 < box.runs.rank) {
+      for (int32_t i = first; i <= last; ++i) write(axis + 1, from + i * stride[0], to + i * pitch);
+      return;
+    }
+    const auto write_cut = [&](int32_t i) {
+      const int32_t skipped = std::max(begin - (to + i * pitch), 0);
+      write_runs(from + i * stride[0] + skipped, to + i * pitch + skipped, 1,
+                 std::min(box.run, end - (to + i * pitch)) - skipped);
+    };
+    if (first <= last && to + first * pitch < begin) write_cut(first++);
+    if (first <= last && to + last * pitch + box.run > end) write_cut(last--);
+    if (first <= last) write_runs(from + first * stride[0], to + first * pitch, last + 1 - first, box.run);
+  }
+
+ private:
+  void write_runs(int32_t from, int32_t to, int32_t count, int32_t bytes) const {
+    if (bytes <= 0) return;
+    const bool fills = box.source == Box::kFill;
+    const auto& stride = box.runs.innermost().stride;
+    (fills ? kernel.fill
+           : kernel.copy)({fills ? source : source + from, stride[0], output + to, static_cast<size_t>(stride[1]),
+                           static_cast<size_t>(count), static_cast<size_t>(bytes)});
+  }
+};
+
+}  // namespace
+
+std::vector<Box> boxes_of(const Operation& operation) {
+  std::vector<Box> boxes;
+  if (const auto* slice = std::get_if<Slice>(operation.op)) {
+    add_box(operation, {.slice = *slice}, boxes);
+  } else if (const auto* join = std::get_if<Concatenate>(operation.op)) {
+    for (Region region; region.source < std::ssize(operation.inputs); ++region.source) {
+      region.slice.shape = operation.input(region.source).shape;
+      add_box(operation, region, boxes);
+      region.at[join->axis] += region.slice.shape[join->axis];
+    }
+  } else {
+    add_padded(operation, {.slice = {.shape = operation.output().shape}}, 0, boxes);
+  }
+  return boxes;
+}
+
+void write_box(const RunsKernel& kernel, const Box& box, const std::byte* source, std::byte* output, int32_t begin,
+               int32_t end) {
+  BoxWriter{kernel, box, source, output, begin, end}.write(0, box.from, box.to);
+}
+
+}  // namespace tandem

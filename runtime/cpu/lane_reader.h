@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/kernels/functions.h"
+
+namespace tandem {
+
+/// Gives parts of a tensor as the lanes that the kernels of core/kernels/functions.h read.
+class LaneReader {
+ public:
+  LaneReader(const LaneConverter& converter, const TensorInfo& info)
+      : converter_(converter),
+        type_(info.type),
+        size_(size_of(info.type)),
+        elements_(static_cast<size_t>(info.shape.elements())) {}
+
+  /// The elements where they lie, if they are lanes already and there is room to read past them, or else in `stage`.
+  const void* read(const std::byte* tensor, size_t first, size_t count, void* stage) const {
+    if (size_ == 4 && first + count + kLaneBlock <= elements_) return tensor + first * size_;
+    converter_.widen(type_, tensor + first * size_, stage, count);
+    return stage;
+  }
+
+ private:
+  LaneConverter converter_;
+  DataType type_;
+  size_t size_, elements_;
+};
+
+}  // namespace tandem
