@@ -10,6 +10,7 @@
 
 #include "core/errors.h"
 #include "core/operation.h"
+#include "core/ops/lstm.h"
 #include "tandem/tandem.h"
 
 namespace tandem {
@@ -46,11 +47,11 @@ struct Type {
 constexpr Type kTypes[] = {
     {"f32", DataType::f32},        {"f16", DataType::f16}, {"qu8", DataType::u8, true}, {"qi8", DataType::i8, true},
     {"qi16", DataType::i16, true}, {"u8", DataType::u8},   {"i8", DataType::i8},        {"i16", DataType::i16},
-    {"i32", DataType::i32},        {"i64", DataType::i64}, {"bool", DataType::boolean},
+    {"i32", DataType::i32},        {"i64", DataType::i64}, {"bool", DataType::boolean}, {"c64", DataType::c64},
 };
 
-/// What an input after the first is.
-enum class Role : uint8_t { none, same_type, any_type, weights, min_max };
+/// What follows the first input whose type varies.
+enum class Role : uint8_t { none, same_type, any_type, weights, gates };
 
 struct Sample {
   std::string_view struct_name;
@@ -58,15 +59,37 @@ struct Sample {
   Shape first;
   Role role = Role::none;
   Shape second;
+  /// Inputs of one type only, around the others.
+  std::vector<TensorInfo> after, before;
 };
 
 std::vector<Sample> samples() {
+  using enum DataType;
   const Shape image{1, 8, 8, 8};
   std::vector<Sample> all{
       {"Conv2D", Conv2D{}, image, Role::weights, {8, 3, 3, 8}},
       {"DepthwiseConv2D", DepthwiseConv2D{}, image, Role::weights, {1, 3, 3, 8}},
       {"FullyConnected", FullyConnected{}, {1, 8}, Role::weights, {8, 8}},
-      {"Reduce", Reduce{.axes = 0b110}, image},
+      {"Conv3D", Conv3D{}, {1, 4, 4, 4, 8}, Role::weights, {8, 3, 3, 3, 8}},
+      {"Select", Select{}, image, Role::same_type, image, {}, {{boolean, image}}},
+      {"Cast", Cast{}, image},
+      {"L2Normalize", L2Normalize{}, image},
+      {"Slice", Slice{.shape = {1, 4, 4, 8}}, image},
+      {"Pad", Pad{{0, 1, 1}}, image},
+      {"Pad", Pad{{0, 1, 1}, {}, PadMode::reflect}, image},
+      {"Concatenate", Concatenate{3}, image, Role::same_type, image},
+      {"Gather", Gather{.axis = 1}, image, Role::none, {}, {{i32, {2}}}},
+      {"Gather", Gather{.coordinates = true}, image, Role::none, {}, {{i32, {2}}}},
+      {"Resize", Resize{Interpolation::nearest, 4, 4}, image},
+      {"Resize", Resize{Interpolation::bilinear, 4, 4}, image},
+      {"DecodeDetections", DecodeDetections{}, {1, 8, 4}, Role::none, {}, {{f32, {1, 8, 1}}, {f32, {8, 4}}}},
+      {"SuppressOverlaps", SuppressOverlaps{2}, {8, 4}, Role::none, {}, {{f32, {8}}, {f32}, {f32}}},
+      {"TopK", TopK{}, image},
+      {"Scatter", Scatter{{8}}, {2}, Role::none, {}, {}, {{i32, {2, 1}}}},
+      {"RealFft2D", RealFft2D{8, 8}, image},
+      {"ComplexAbs", ComplexAbs{}, image},
+      {"Lstm", Lstm{}, {1, 2, 8}, Role::gates, {8, 8}},
+      {"Softmax", Softmax{.log = true}, image},
       {"Softmax", Softmax{}, image},
       {"Reshape", Reshape{{-1}}, image},
       {"Permute", Permute{{0, 3, 1, 2}}, image},
@@ -74,29 +97,45 @@ std::vector<Sample> samples() {
       {"Dequantize", Dequantize{}, image},
       {"OutputStage", OutputStage{}, image},
       {"MinMax", MinMax{}, image},
-      {"QuantizeMinMax", QuantizeMinMax{}, image, Role::min_max, {1, 2}},
-      {"DequantizeMinMax", DequantizeMinMax{}, image, Role::min_max, {1, 2}},
+      {"QuantizeMinMax", QuantizeMinMax{}, image, Role::none, {}, {{f32, {1, 2}}}},
+      {"DequantizeMinMax", DequantizeMinMax{}, image, Role::none, {}, {{f32, {1, 2}}}},
       {"ConvertColour", ConvertColour{}, {8, 8}, Role::same_type, {4, 4, 2}},
       {"PrepareFrame", PrepareFrame{.height = 4, .width = 4}, {8, 8}, Role::same_type, {4, 4, 2}},
   };
   for (const PoolKind kind : {PoolKind::max, PoolKind::average, PoolKind::l2}) {
     all.push_back({"Pool", Pool{.kind = kind, .window = {2, 2, 2}}, {1, 4, 4, 4, 8}});
   }
-  for (const BinaryKind kind : {BinaryKind::add, BinaryKind::subtract, BinaryKind::multiply}) {
-    all.push_back({"Binary", Binary{kind}, image, Role::any_type, image});
+  for (int kind = 0; kind <= static_cast<int>(BinaryKind::logical_or); ++kind) {
+    all.push_back({"Binary", Binary{static_cast<BinaryKind>(kind)}, image, Role::any_type, image});
+  }
+  for (int kind = 0; kind <= static_cast<int>(UnaryKind::logical_not); ++kind) {
+    all.push_back({"Unary", Unary{static_cast<UnaryKind>(kind)}, image});
+  }
+  for (int kind = 0; kind <= static_cast<int>(ReduceKind::arg_min); ++kind) {
+    all.push_back({"Reduce", Reduce{static_cast<ReduceKind>(kind), 0b100}, image});
   }
   std::ranges::sort(all, {}, [](const Sample& sample) { return name_of(sample.op); });
   return all;
 }
 
+void add_gates(std::vector<Operand>& inputs, const Operand& weights, const Type& sequence) {
+  inputs.resize(lstm::kInputCount);
+  std::fill_n(&inputs[lstm::kWeights], 2 * lstm::kGates, weights);
+  const Shape state{1, weights.info.shape[0]};
+  inputs[lstm::kHidden] = sequence.of(state);
+  inputs[lstm::kCell] = (sequence.quantized ? Type{"", DataType::i16, true} : sequence).of(state);
+}
+
 std::vector<Operand> inputs_of(const Sample& sample, const Type& first, const Type& second) {
-  std::vector<Operand> inputs{first.of(sample.first)};
-  if (sample.role == Role::weights) {
-    inputs.push_back(*Operand::constant(*Tensor::allocate(second.of(sample.second))));
+  std::vector<Operand> inputs(sample.before.begin(), sample.before.end());
+  inputs.emplace_back(first.of(sample.first));
+  if (sample.role >= Role::weights) {
+    const Operand weights = *Operand::constant(*Tensor::allocate(second.of(sample.second)));
+    sample.role == Role::gates ? add_gates(inputs, weights, first) : inputs.push_back(weights);
   } else if (sample.role != Role::none) {
-    inputs.emplace_back(sample.role == Role::min_max ? TensorInfo{DataType::f32, sample.second}
-                                                     : second.of(sample.second));
+    inputs.emplace_back(second.of(sample.second));
   }
+  inputs.insert(inputs.end(), sample.after.begin(), sample.after.end());
   return inputs;
 }
 
@@ -104,12 +143,15 @@ std::vector<Operand> inputs_of(const Sample& sample, const Type& first, const Ty
 struct Row {
   std::string backends;
   std::string types;
+  size_t count = 1;
 };
 
 void add_signature(std::vector<Row>& rows, const Context& context, const Sample& sample, const Type& first,
                    const Type& second, const Type& result) {
   const std::vector<Operand> inputs = inputs_of(sample, first, second);
-  const auto inferred = Operator::infer(sample.op, inputs, {result.of({})});
+  std::vector<TensorInfo> given(output_count(sample.op));
+  given[0] = result.of({});
+  const auto inferred = Operator::infer(sample.op, inputs, given);
   // An output that was given no quantization may have inherited one, and is then another signature's.
   if (!inferred.ok() || static_cast<bool>((*inferred)[0].quantization) != result.quantized) return;
   std::string backends;
@@ -121,6 +163,7 @@ void add_signature(std::vector<Row>& rows, const Context& context, const Sample&
   if (&second != &first || &result != &first) signature += concat(" -> ", result.name);
   if (const auto row = std::ranges::find(rows, backends, &Row::backends); row != rows.end()) {
     row->types += ", " + signature;
+    ++row->count;
   } else {
     rows.push_back({backends, signature});
   }
@@ -131,7 +174,7 @@ Result<std::string> make_page(const Context& context) {
   std::set<size_t> covered;
   for (const Sample& sample : samples()) {
     std::vector<Row> rows;
-    const bool second_varies = sample.role == Role::any_type || sample.role == Role::weights;
+    const bool second_varies = sample.role >= Role::any_type;
     for (const Type& first : kTypes) {
       for (const Type& second : second_varies ? std::span<const Type>(kTypes) : std::span(&first, 1)) {
         for (const Type& result : kTypes) add_signature(rows, context, sample, first, second, result);
@@ -139,7 +182,8 @@ Result<std::string> make_page(const Context& context) {
     }
     if (!rows.empty()) covered.insert(sample.op.index());
     for (const Row& row : rows) {
-      page += concat("| ", name_of(sample.op), " | `", sample.struct_name, "` | ", row.types, " |", row.backends, "\n");
+      const std::string types = row.count > 10 * std::size(kTypes) ? "any real type -> any real type" : row.types;
+      page += concat("| ", name_of(sample.op), " | `", sample.struct_name, "` | ", types, " |", row.backends, "\n");
     }
   }
   if (covered.size() != std::variant_size_v<Op>) return invalid("an operator has no valid entry in samples()");
