@@ -2,6 +2,8 @@
 
 // The FoldKernels and the NormalizeKernel.
 
+#include <utility>
+
 #include "core/kernels/convert_template.h"
 #include "core/kernels/statistics_template.h"
 #include "core/ops/l2_normalize.h"
@@ -24,13 +26,32 @@ struct Fold {
   }
   TANDEM_INLINE static auto beats(auto a, auto b) { return kLargest ? a > b : a < b; }
 
-  template <class Value>
-  TANDEM_INLINE static T combine_lanes(Value value) {
-    if constexpr (sizeof value == 2 * sizeof(T)) {
-      return combine(value[0], value[1]);
-    } else {
-      const auto halves = V::template as<Several<typename VectorOf<T, sizeof value / 2>::Type, 2>>(value);
-      return combine_lanes(combine(halves.part[0], halves.part[1]));
+  template <int kDistance, int... kLane>
+  TANDEM_INLINE static Vector exchange(Vector value, std::integer_sequence<int, kLane...> /*lanes*/) {
+    return __builtin_shufflevector(value, value, (kLane ^ kDistance)...);
+  }
+  template <int kDistance = V::kLanes / 2>
+  TANDEM_INLINE static T combine_lanes(Vector value) {
+    value = combine(value, exchange<kDistance>(value, std::make_integer_sequence<int, V::kLanes>()));
+    if constexpr (kDistance > 1) return combine_lanes<kDistance / 2>(value);
+    return value[0];
+  }
+
+  /// A narrow value leaves room below it for its index, so that one pass finds both.
+  static void along_with_keys(const FoldArgs& args) {
+    constexpr int32_t kFlip = kLargest ? 0xffff : 0;
+    const size_t last = (args.length - 1) / V::kLanes * V::kLanes;
+    const I32 lanes = lane_indices<V, int32_t>();
+    const I32 in_row = lanes < static_cast<int32_t>(args.length - last);
+    const auto* row = static_cast<const int32_t*>(args.values);
+    for (size_t r = 0; r < args.rows; ++r, row += args.length) {
+      I32 places = (lanes + static_cast<int32_t>(last)) ^ kFlip;
+      I32 best = in_row ? V::load(row + last) << 16 | places : V::splat(kLargest ? INT32_MIN : INT32_MAX);
+      places = lanes ^ kFlip;
+      for (size_t i = 0; i < last; i += V::kLanes, places += kLargest ? -V::kLanes : V::kLanes) {
+        best = combine(best, V::load(row + i) << 16 | places);
+      }
+      args.indices[r] = (combine_lanes(best) ^ kFlip) & 0xffff;
     }
   }
 
@@ -79,6 +100,9 @@ struct Fold {
   static void run(const FoldArgs& arguments) {
     // A copy that no store can alias stays in registers.
     const FoldArgs args = arguments;
+    if constexpr (kIndexes && std::is_integral_v<T>) {
+      if (args.along && args.is_narrow_and_whole) return along_with_keys(args);
+    }
     args.along ? along(args) : across(args);
   }
 };

@@ -68,6 +68,8 @@ struct FoldArgs {
   /// For arg_max and arg_min: where each total was found, and the index of the matrix's first column or row.
   int32_t* indices;
   int32_t first_index;
+  /// That values and indices fit 16 bits and no other matrix adds to these totals, which then need not be written.
+  bool is_narrow_and_whole;
 };
 
 struct FoldKernel : KernelRow {

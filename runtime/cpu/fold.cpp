@@ -45,6 +45,7 @@ class PlannedFold final : public CpuKernel {
         reader_(kernel.lanes, group.front().input()),
         reduction_(reduction_of(group.front())),
         along_(reduction_.kept.innermost().stride[0] != 1),
+        is_narrow_(size_of(group.front().input().type) <= 2),
         count_(static_cast<int32_t>(reduction_.reduced.positions())),
         type_(group.front().output().type) {
     const TensorInfo& input = group.front().input();
@@ -90,7 +91,8 @@ class PlannedFold final : public CpuKernel {
                     .along = along_,
                     .totals = scratch.totals,
                     .indices = scratch.indices,
-                    .first_index = done});
+                    .first_index = done,
+                    .is_narrow_and_whole = is_narrow_ && steps == count_});
       done += steps;
     }
   }
@@ -100,6 +102,7 @@ class PlannedFold final : public CpuKernel {
   Reduction reduction_;
   /// Whether the innermost axis is reduced.
   bool along_;
+  bool is_narrow_;
   int32_t count_;
   DataType type_;
   std::optional<Requantization> requantization_;

@@ -168,6 +168,7 @@ Cases reduce_kind_cases(Random& random) {
       add({}, 0);
       add({9, 61, 3}, 0b100);
       add({2, 1031}, 0b10);
+      if (kind != ReduceKind::product) add({2, 4500}, 0b10);
       add({3, 2, 300}, 0b010);
     }
   }
