@@ -21,6 +21,7 @@ neon_sources("${baseline}"
   functions.cpp
   gemm.cpp
   operators.cpp
+  quantized_sum.cpp
 )
 if(TANDEM_ARCH STREQUAL aarch64)
   neon_sources("-march=armv8.2-a+fp16" fp16_convolution.cpp)

@@ -7,6 +7,7 @@ namespace tandem::neon {
 
 extern const FunctionTables kFunctions;
 extern const OperatorTables kOperators;
+extern const Table<MapKernel> kSumMaps;
 
 // On AArch64 only.
 extern const Table<MapKernel> kFp16Maps;

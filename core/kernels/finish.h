@@ -27,6 +27,11 @@ struct Finish {
   uint8_t zero_point, low, high, flip;
 };
 
+TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, const Finish& finish) {
+  if (largest_exponent >= 0) return Rounding::general;
+  return finish.low == finish.zero_point ? Rounding::rectified : Rounding::shrinking;
+}
+
 /// What takes one channel's sum to an int16 output: its bias and its WideMultiplier.
 struct WideScale {
   int64_t bias;

@@ -11,7 +11,8 @@ namespace tandem {
 namespace {
 
 constexpr const Table<MapKernel>* kTables[] = {TANDEM_ON_AARCH64(&neon::kSve2Maps, &neon::kSveMaps, &neon::kFp16Maps)
-                                                   TANDEM_ON_X86(&x86::kAvx512Maps) TANDEM_TABLES_OF(maps)};
+                                                   TANDEM_ON_ARM(&neon::kSumMaps) TANDEM_ON_X86(&x86::kAvx512Maps)
+                                                       TANDEM_TABLES_OF(maps)};
 
 /// Where the kernel's input b comes from.
 enum class Second : uint8_t { nothing, input, scales, zero };

@@ -11,18 +11,14 @@ Finish integer_finish(const Operation& operation, const Activation& activation,
   const uint8_t flip = flip_to(output.type, true);
   const auto as_unsigned = [flip](int32_t value) { return static_cast<uint8_t>(value ^ flip); };
   const IntRange range = activation_range(activation, output);
-  const int32_t zero_point = output.quantization.zero_point();
-
-  Rounding rounding = range.min == zero_point ? Rounding::rectified : Rounding::shrinking;
-  if (std::ranges::any_of(multipliers, [](Multiplier each) { return each.exponent >= 0; }))
-    rounding = Rounding::general;
-  return {.min = static_cast<float>(range.min),
-          .max = static_cast<float>(range.max),
-          .rounding = rounding,
-          .zero_point = as_unsigned(zero_point),
-          .low = as_unsigned(range.min),
-          .high = as_unsigned(range.max),
-          .flip = flip};
+  Finish finish{.min = static_cast<float>(range.min),
+                .max = static_cast<float>(range.max),
+                .zero_point = as_unsigned(output.quantization.zero_point()),
+                .low = as_unsigned(range.min),
+                .high = as_unsigned(range.max),
+                .flip = flip};
+  finish.rounding = cheapest_rounding(std::ranges::max(multipliers, {}, &Multiplier::exponent).exponent, finish);
+  return finish;
 }
 
 }  // namespace
