@@ -16,6 +16,7 @@ esac
 
 readonly shared=../shared coverage=$PWD/build/coverage
 readonly qemu64="qemu-aarch64 -L /usr/aarch64-linux-gnu" qemu32="qemu-arm -L /usr/arm-linux-gnueabihf"
+export TANDEM_CACHE_DIR=$PWD/build/cache
 failures=()
 
 build_all() {
@@ -67,7 +68,7 @@ if $full; then
   arm_cpus+=("max,sve-default-vector-length="{16,32,64})
 fi
 install_build_packages "${packages[@]}"
-rm -rf "$coverage"
+rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
 for preset in "${presets[@]}"; do build_all "$preset"; done
 
@@ -86,7 +87,12 @@ if $full; then
 fi
 
 if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then
-  run_cases reference,cpu,gpu build/release/tandem
+  run_cases reference,cpu,gpu,auto build/release/tandem
+  if $full; then
+    say "Placing and splitting the classifiers at random"
+    TANDEM_TEST_MODELS=$shared/cases/classifiers build/release/tests/graph/tandem_scheduler_tests \
+      --gtest_filter='Placement.OfModels*' || failures+=("random placements of the classifiers")
+  fi
   builds=(build/release/tandem "$qemu64 -cpu "{cortex-a53,cortex-a76}" build/aarch64/tandem")
   if $full; then builds+=("$qemu64 -cpu max build/aarch64/tandem" "$qemu32 -cpu cortex-a15 build/armv7/tandem"); fi
   run_cases cpu "${builds[@]}"

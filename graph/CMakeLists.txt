@@ -22,8 +22,11 @@ tandem_add_component(tandem_graph
   constants.cpp
   executor.cpp
   file_bytes.cpp
+  fingerprint.cpp
+  flow.cpp
   graph.cpp
   groups.cpp
+  kernel_cache.cpp
   model.cpp
   network.cpp
   passes/editing.cpp
@@ -31,8 +34,20 @@ tandem_add_component(tandem_graph
   passes/half_precision.cpp
   passes/layout.cpp
   passes/pruning.cpp
+  pipeline.cpp
   plan.cpp
   runner.cpp
+  scheduler/cache_folder.cpp
+  scheduler/candidates.cpp
+  scheduler/min_cut.cpp
+  scheduler/pins.cpp
+  scheduler/probe.cpp
+  scheduler/scheduler.cpp
+  scheduler/survey.cpp
+  scheduler/tuner.cpp
+  scheduler/units.cpp
+  scheduler/worker.cpp
+  windows.cpp
   tflite/custom_options.cpp
   tflite/importer.cpp
   tflite/map_convolution.cpp
@@ -47,3 +62,6 @@ tandem_add_component(tandem_graph
   tflite/tensors.cpp
 )
 tandem_use_schema(tandem_graph)
+# This code plans and does not compute, so it is built for size.
+target_compile_options(tandem_graph PRIVATE $<$<CONFIG:Release>:-Os>)
+set_source_files_properties(scheduler/cache_folder.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")

@@ -36,6 +36,7 @@ class NetworkBuilder {
   Result<TensorIndex> add_state(std::string_view name, TensorInfo info);
   /// Makes `next`, which must have the same description, the value of the state in the following run.
   Status update_state(TensorIndex current, TensorIndex next);
+  void open_axis(TensorIndex input, int axis) { network_.tensors[input].open_axes |= 1U << axis; }
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 
   /// A shape that the model gives `tensor`, after Resizing::batch.

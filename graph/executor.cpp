@@ -14,16 +14,16 @@ Status at_group(const Status& status, const Network& network, const Group& group
 
 }  // namespace
 
-Result<Executor> Executor::create(ContextState& context, std::shared_ptr<const Plan> plan) {
-  Executor executor;
-  executor.plan_ = std::move(plan);
-  const Network& network = *executor.plan_->network;
+Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::shared_ptr<const Plan> plan) {
+  std::unique_ptr<Executor> executor(new Executor);
+  executor->plan_ = std::move(plan);
+  const Network& network = *executor->plan_->network;
   NodeChain chain(context, network);
-  for (const Group& group : executor.plan_->groups) {
-    if (Status status = executor.plan_kernel(chain, group); !status.ok()) return at_group(status, network, group);
+  for (const Group& group : executor->plan_->groups) {
+    if (Status status = executor->plan_kernel(chain, group); !status.ok()) return at_group(status, network, group);
   }
-  TANDEM_TRY(executor.allocate());
-  executor.bind();
+  TANDEM_TRY(executor->allocate());
+  executor->bind();
   return executor;
 }
 
@@ -39,7 +39,7 @@ Status Executor::plan_kernel(NodeChain& chain, const Group& group) {
   Kernel& kernel = kernels_.emplace_back();
   TANDEM_ASSIGN(kernel.planned, group.kernel->plan(chain.chain()));
   TANDEM_ASSIGN(kernel.stream, stream_of(*group.backend));
-  kernel.window = {0, output_rows(chain.chain().back())};
+  kernel.window = group.window.value_or(Window{0, output_rows(chain.chain().back())});
   return {};
 }
 
@@ -60,6 +60,10 @@ Status Executor::allocate() {
       TANDEM_ASSIGN(memory.scratch, space.backend->allocate(scratch_bytes[i], MemoryKind::device));
     }
   }
+  for (const SharedBuffer& shared : plan_->shared) {
+    Backend& device = *plan_->spaces[shared.space].backend;
+    TANDEM_ASSIGN(shared_.emplace_back().buffer, device.allocate(shared.bytes, MemoryKind::mappable));
+  }
   return {};
 }
 
@@ -74,13 +78,30 @@ void Executor::bind() {
     if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
     if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
     if (kind == Location::Kind::port) port_locations_.push_back(i);
+    if (kind == Location::Kind::shared) bindings_[i] = shared_[index].buffer->at(0);
+    if (kind == Location::Kind::mapped) shared_[index].locations.push_back(i);
   }
+}
+
+Status Executor::map(const Step& step) {
+  Shared& shared = shared_[step.shared];
+  TANDEM_ASSIGN(shared.mapped, space_streams_[step.space]->map(*shared.buffer, plan_->shared[step.shared].access));
+  for (const size_t location : shared.locations) bindings_[location].memory = shared.mapped;
+  return {};
+}
+
+Status Executor::unmap(size_t index) {
+  Shared& shared = shared_[index];
+  TANDEM_TRY(space_streams_[plan_->shared[index].space]->unmap(*shared.buffer, shared.mapped));
+  shared.mapped = nullptr;
+  return {};
 }
 
 Status Executor::perform(const Step& step) {
   const Binding* from = bindings_.data() + step.first_location;
   const Binding* to = from + step.inputs;
   Stream& stream = *space_streams_[step.space];
+  const auto part = [&step](const Binding* whole) { return Binding{whole->memory, whole->offset + step.offset}; };
   switch (step.kind) {
     case Step::Kind::compute: {
       const Kernel& kernel = kernels_[step.group];
@@ -89,20 +110,39 @@ Status Executor::perform(const Step& step) {
       return status.ok() ? Status() : at_group(status, *plan_->network, plan_->groups[step.group]);
     }
     case Step::Kind::copy:
-    case Step::Kind::upload: return stream.write(host_address(*from), *to, step.bytes);
-    case Step::Kind::download: return stream.read(*from, host_address(*to), step.bytes);
+    case Step::Kind::upload: return stream.write(host_address(part(from)), part(to), step.bytes);
+    case Step::Kind::download: return stream.read(part(from), host_address(part(to)), step.bytes);
     case Step::Kind::flush: return stream.flush();
     case Step::Kind::wait: return stream.finish();
+    case Step::Kind::map: return map(step);
+    case Step::Kind::unmap: return unmap(step.shared);
   }
   return {};
 }
 
-Status Executor::run(std::span<void* const> ports) {
+Status Executor::perform_timed(size_t index, StepTimes& times) {
+  const Step& step = plan_->steps[index];
+  const bool waits = step.kind == Step::Kind::compute && !host_works_meanwhile(*plan_, index);
+  times.start = Clock::now();
+  TANDEM_TRY(perform(step));
+  if (waits) TANDEM_TRY(space_streams_[step.space]->finish());
+  times.end = Clock::now();
+  return {};
+}
+
+// Failures here are dropped, because the run's first is the one to report.
+void Executor::abandon_run() {
+  for (size_t i = 0; i < shared_.size(); ++i) {
+    if (shared_[i].mapped != nullptr) static_cast<void>(unmap(i));
+  }
+  for (const Lane& lane : lanes_) static_cast<void>(lane.stream->finish());
+}
+
+Status Executor::run(std::span<void* const> ports, std::span<StepTimes> times) {
   for (const size_t location : port_locations_) bindings_[location].memory = ports[plan_->locations[location].index];
-  for (const Step& step : plan_->steps) {
-    if (Status status = perform(step); !status.ok()) {
-      // The first failure is the one to report.
-      for (const Lane& lane : lanes_) static_cast<void>(lane.stream->finish());
+  for (size_t i = 0; i < plan_->steps.size(); ++i) {
+    if (Status status = times.empty() ? perform(plan_->steps[i]) : perform_timed(i, times[i]); !status.ok()) {
+      abandon_run();
       return status;
     }
   }

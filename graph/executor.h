@@ -8,15 +8,28 @@
 
 namespace tandem {
 
+/// When the host started and ended one of a plan's steps.
+struct StepTimes {
+  Clock::time_point start;
+  Clock::time_point end;
+};
+
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the
 /// next, so a runner may change executors between runs, or repeat a failed run on another.
 class Executor {
  public:
-  static Result<Executor> create(ContextState& context, std::shared_ptr<const Plan> plan);
+  static Result<std::unique_ptr<Executor>> create(ContextState& context, std::shared_ptr<const Plan> plan);
 
-  /// `ports` has the dense host memory of each input, then of each output. When this returns, with or without success,
-  /// no work is pending.
-  Status run(std::span<void* const> ports);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor() = default;
+
+  /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this returns, with
+  /// or without success, no pending work uses them. `times`, if not empty, gets an entry for each step; a device's
+  /// kernel is then waited for at once, unless the host has work to do meanwhile.
+  Status run(std::span<void* const> ports, std::span<StepTimes> times = {});
+
+  const std::shared_ptr<const Plan>& plan() const { return plan_; }
 
  private:
   struct SpaceMemory {
@@ -29,6 +42,12 @@ class Executor {
     Binding scratch;
     Window window;
   };
+  struct Shared {
+    std::unique_ptr<Buffer> buffer;
+    std::byte* mapped = nullptr;
+    /// The locations through which the host uses it.
+    std::vector<size_t> locations;
+  };
   struct Lane {
     const Backend* backend;
     std::unique_ptr<Stream> stream;
@@ -39,12 +58,18 @@ class Executor {
   Status plan_kernel(NodeChain& chain, const Group& group);
   Status allocate();
   void bind();
+  Status map(const Step& step);
+  Status unmap(size_t index);
   Status perform(const Step& step);
+  Status perform_timed(size_t index, StepTimes& times);
+  void abandon_run();
 
   std::shared_ptr<const Plan> plan_;
   std::vector<SpaceMemory> memory_;
+  std::vector<Shared> shared_;
   /// One for each group.
   std::vector<Kernel> kernels_;
+  /// After the memory and kernels, so that the streams have finished before those are freed.
   std::vector<Lane> lanes_;
   /// One for each space.
   std::vector<Stream*> space_streams_;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "tandem/status.h"
 
@@ -14,6 +15,10 @@ struct FileBytes {
   std::span<const std::byte> bytes;
   std::shared_ptr<const void> owner;
 };
+
+inline std::string_view text_of(const FileBytes& file) {
+  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
+}
 
 /// Maps a regular file for reading. A failure names the path.
 Result<FileBytes> map_file(const std::string& path);

@@ -1,8 +1,10 @@
 #include "graph/groups.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/errors.h"
+#include "graph/kernel_cache.h"
 
 namespace tandem {
 namespace {
@@ -12,12 +14,13 @@ constexpr size_t kLongestChain = 6;
 
 class Grouper {
  public:
-  Grouper(ContextState& context, const Network& network, const Placement& placement)
-      : network_(network), placement_(placement), uses_(find_uses(network)), chain_(context, network) {
-    for (const Node& node : network.nodes) {
-      const auto has_values = [&](TensorIndex output) { return network.tensors[output].info.bytes() > 0; };
-      waiting_.push_back(!is_view(node.op) && std::ranges::any_of(node.outputs, has_values));
-    }
+  Grouper(ContextState& context, const Network& network, const Placement& placement, KernelCache* kernels)
+      : network_(network),
+        placement_(placement),
+        kernels_(kernels),
+        uses_(find_uses(network)),
+        chain_(context, network) {
+    for (const Node& node : network.nodes) waiting_.push_back(needs_kernel(network, node));
   }
 
   bool is_waiting(NodeIndex node) const { return waiting_[node]; }
@@ -25,6 +28,9 @@ class Grouper {
   Result<Group> group_from(NodeIndex head) {
     Result<Group> group = group_on(*placement_.backends[head], head);
     const Status refusal = group.status();
+    if (!group.ok() && is_pinned(head)) {
+      return within(refusal, "it cannot be pinned to the ", name_of(placement_.backends[head]->kind()));
+    }
     for (Backend* fallback : placement_.fallbacks) {
       if (group.status().code() == StatusCode::unsupported) group = group_on(*fallback, head);
     }
@@ -33,6 +39,8 @@ class Grouper {
   }
 
  private:
+  bool is_pinned(NodeIndex node) const { return !placement_.pinned.empty() && placement_.pinned[node]; }
+
   std::vector<NodeIndex> chain_from(NodeIndex head, const Backend& backend) const {
     std::vector<NodeIndex> nodes{head};
     while (nodes.size() < kLongestChain) {
@@ -40,6 +48,7 @@ class Grouper {
       const auto [count, next] = uses_[outputs[0]];
       if (outputs.size() != 1 || count != 1 || next == kAbsent) break;
       if (!waiting_[next] || placement_.backends[next] != &backend) break;
+      if (is_pinned(next) != is_pinned(head)) break;
       nodes.push_back(next);
     }
     return nodes;
@@ -50,13 +59,14 @@ class Grouper {
     TANDEM_TRY(chain_.assign(group.nodes));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
-    TANDEM_ASSIGN(group.kernel, backend.pack(chain_.chain().first(group.nodes.size()), group.selection));
+    if (kernels_ != nullptr) TANDEM_TRY(kernels_->pack(network_, chain_, group));
     for (const NodeIndex node : group.nodes) waiting_[node] = false;
     return group;
   }
 
   const Network& network_;
   const Placement& placement_;
+  KernelCache* kernels_;
   std::vector<Uses> uses_;
   /// Whether each node needs a kernel and has none yet.
   std::vector<bool> waiting_;
@@ -87,8 +97,9 @@ Status NodeChain::assign(std::span<const NodeIndex> nodes) {
   return {};
 }
 
-Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement) {
-  Grouper grouper(context, network, placement);
+Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement,
+                                       KernelCache* kernels) {
+  Grouper grouper(context, network, placement, kernels);
   // A group runs in its last node's turn, when the other inputs of all its nodes are ready.
   std::vector<Group> groups(network.nodes.size());
   for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
@@ -100,6 +111,20 @@ Result<std::vector<Group>> form_groups(ContextState& context, const Network& net
   }
   std::erase_if(groups, [](const Group& group) { return group.nodes.empty(); });
   return groups;
+}
+
+bool needs_kernel(const Network& network, const Node& node) {
+  const auto has_values = [&](TensorIndex output) { return network.tensors[output].info.bytes() > 0; };
+  return !is_view(node.op) && std::ranges::any_of(node.outputs, has_values);
+}
+
+std::vector<TensorIndex> find_storage(const Network& network) {
+  std::vector<TensorIndex> storage_of(network.tensors.size());
+  std::iota(storage_of.begin(), storage_of.end(), 0);
+  for (const Node& node : network.nodes) {
+    if (is_view(node.op)) storage_of[node.outputs[0]] = storage_of[node.inputs[0]];
+  }
+  return storage_of;
 }
 
 }  // namespace tandem

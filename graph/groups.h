@@ -3,6 +3,7 @@
 // From a placement of nodes to packed kernels.
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Placement {
   std::vector<Backend*> backends;
   /// Tried in turn for a node that its own backend has no kernel for. Without any, that is an error.
   std::vector<Backend*> fallbacks;
+  /// Empty, or for each node whether it must not fall back.
+  std::vector<bool> pinned;
 };
 
 /// Nodes that one kernel computes: each but the last is read only by the next.
@@ -26,6 +29,10 @@ struct Group {
   Selection selection;
   /// Plans that agree on a group can share it.
   std::shared_ptr<const PackedKernel> kernel;
+  /// For one side of a split: the leading rows on a device, or the trailing ones on the host. The two may overlap.
+  std::optional<Window> window;
+
+  bool on_host() const { return backend->uses_host_memory(); }
 };
 
 /// A Chain of a network's nodes, with the operands that it refers to.
@@ -45,8 +52,17 @@ class NodeChain {
   std::vector<Operation> operations_;
 };
 
-/// Offers each backend the chains placed on it, and packs what it selects. The groups are in an order in which they can
-/// run, and hold every node that needs a kernel.
-Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement);
+class KernelCache;
+
+/// Offers each backend the chains placed on it. The groups are in an order in which they can run, and hold every node
+/// that needs a kernel. Without `kernels` to pack them through, they are only selected, which compiles nothing.
+Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement,
+                                       KernelCache* kernels);
+
+/// Views and nodes with empty outputs do not.
+bool needs_kernel(const Network& network, const Node& node);
+
+/// For each tensor, the one whose bytes it is: itself, unless it is a view.
+std::vector<TensorIndex> find_storage(const Network& network);
 
 }  // namespace tandem

@@ -1,5 +1,7 @@
 #include "graph/model.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 #include "graph/file_bytes.h"
 #include "graph/passes.h"
@@ -8,17 +10,6 @@
 
 namespace tandem {
 namespace {
-
-/// Every node on one backend, and what that declines on the CPU or, failing that, the reference.
-Result<Placement> place_all(ContextState& context, const Network& network, BackendKind kind) {
-  TANDEM_ASSIGN(Backend* const chosen, context.backend(kind));
-  Placement placement{.backends = std::vector(network.nodes.size(), chosen)};
-  for (const BackendKind fallback : {BackendKind::cpu, BackendKind::reference}) {
-    TANDEM_ASSIGN(Backend* const backend, context.backend(fallback));
-    if (backend != chosen) placement.fallbacks.push_back(backend);
-  }
-  return placement;
-}
 
 std::vector<Port> ports_of(const Network& network, std::span<const TensorIndex> tensors) {
   std::vector<Port> ports;
@@ -41,15 +32,16 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
 }
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
-                         const Resizing& resizing) {
+                         const Resizing& resizing, std::shared_ptr<KernelCache> kernels) {
   ContextState& backends = *Handles::state_of(context);
   TANDEM_ASSIGN(const auto network, build_network(backends, source, resizing));
-  TANDEM_ASSIGN(const Placement placement, place_all(backends, *network, options.backend));
-  TANDEM_ASSIGN(std::vector<Group> groups, form_groups(backends, *network, placement));
-  TANDEM_ASSIGN(auto plan, make_plan(backends, network, std::move(groups)));
-  return Handles::make<Model>(std::make_shared<ModelState>(ModelState{context, std::move(source), std::move(plan),
-                                                                      ports_of(*network, network->inputs),
-                                                                      ports_of(*network, network->outputs)}));
+  if (!kernels) kernels = std::make_shared<KernelCache>();
+  auto model = std::make_shared<ModelState>(ModelState{context, std::move(source), options, std::move(kernels), network,
+                                                       ports_of(*network, network->inputs),
+                                                       ports_of(*network, network->outputs)});
+  model->scheduler = std::make_unique<Scheduler>(backends, network, *model->kernels);
+  TANDEM_TRY(model->scheduler->start(options));
+  return Handles::make<Model>(std::move(model));
 }
 
 Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,
@@ -81,6 +73,25 @@ Result<Model> Model::create(const Context& context, const Graph& graph, const Mo
     const auto& builder = Handles::state_of(graph);
     return make_model(context, source_of(builder ? builder->network() : Network()), options);
   });
+}
+
+Result<Model> Model::resized(List<Shape> inputs) const {
+  return without_exceptions([&]() -> Result<Model> {
+    if (inputs.size() > state_->inputs.size()) {
+      return invalid("the model has ", state_->inputs.size(), " inputs, not ", inputs.size());
+    }
+    Resizing resizing;
+    for (const Port& port : state_->inputs) resizing.inputs.push_back(port.info.shape);
+    std::ranges::copy(inputs, resizing.inputs.begin());
+    return make_model(state_->context, state_->source, state_->options, resizing, state_->kernels);
+  });
+}
+
+void Model::settle() const { state_->scheduler->settle(); }
+void Model::freeze() const { state_->scheduler->freeze(); }
+
+Result<Schedule> Model::schedule() const {
+  return without_exceptions([&]() -> Result<Schedule> { return state_->scheduler->snapshot().schedule; });
 }
 
 std::span<const Port> Model::inputs() const { return state_->inputs; }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "graph/builder.h"
-#include "graph/plan.h"
+#include "graph/scheduler/scheduler.h"
 #include "tandem/model.h"
 
 namespace tandem {
@@ -13,9 +13,14 @@ struct ModelState {
   /// First, so that the backends outlive the kernels.
   Context context;
   ModelSource source;
-  std::shared_ptr<const Plan> plan;
+  ModelOptions options;
+  /// Shared with the models that are resized from this one.
+  std::shared_ptr<KernelCache> kernels;
+  std::shared_ptr<const Network> network;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Last, because its thread uses the others.
+  std::unique_ptr<Scheduler> scheduler;
 };
 
 /// Builds the source's network and runs the passes over it.
@@ -23,7 +28,7 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
                                                      const Resizing& resizing = {});
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
-                         const Resizing& resizing = {});
+                         const Resizing& resizing = {}, std::shared_ptr<KernelCache> kernels = nullptr);
 
 /// make_model() on a .tflite file, naming the file in a failure.
 Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,

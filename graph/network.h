@@ -23,6 +23,8 @@ struct NetworkTensor {
   /// For a constant: its values, or the float16 or quantized ones that it is dequantized from whenever it is needed.
   /// Only the kernels' packed copies of such weights then stay in memory.
   Operand stored;
+  /// For an input: bit i is set if the model leaves the extent of axis i open.
+  uint32_t open_axes = 0;
 
   bool is_constant() const { return stored.values != nullptr; }
 };

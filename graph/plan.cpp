@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
+#include <utility>
 
 #include "core/errors.h"
 #include "graph/arena.h"
+#include "graph/flow.h"
 
 namespace tandem {
 namespace {
@@ -14,84 +15,97 @@ namespace {
 /// the index of its block.
 class Planner {
  public:
-  Planner(ContextState& context, Plan& plan) : context_(context), plan_(plan), network_(*plan.network) {}
+  Planner(ContextState& context, Plan& plan)
+      : context_(context),
+        plan_(plan),
+        network_(*plan.network),
+        flow_(network_, plan.groups),
+        downloads_(network_.tensors.size(), -1) {}
 
   Status run() {
     TANDEM_TRY(find_spaces());
-    find_storage();
-    for (size_t group = 0; group < plan_.groups.size(); ++group) add_compute(group);
-    for (int32_t space = kHostSpace + 1; space < std::ssize(spaces_); ++space) {
-      if (spaces_[space].busy) add_wait(space);
+    find_ports();
+    share_buffers();
+    // A map waits for the queue, which is empty only now.
+    add_for_shared(Step::Kind::map, Access::overwrite);
+    for (const auto [group, collect_first] : order_groups(plan_.groups, flow_)) {
+      if (collect_first) collect();
+      add_compute(group);
     }
+    collect();
+    add_for_shared(Step::Kind::unmap, Access::read);
     TANDEM_TRY(add_output_copies());
     return lay_out();
   }
 
  private:
   struct SpaceState {
-    /// By storage.
+    /// By storage: where it lies, and how many of its leading bytes a device has.
     std::vector<Location> copies;
+    std::vector<size_t> present;
     std::vector<Block> blocks;
     /// Host memory that queued copies use, which must stay reserved until the next wait.
     std::vector<Location> in_flight;
+    /// Shared buffers that queued kernels write.
+    std::vector<size_t> to_map;
     int32_t last_wait = -1;
     bool busy = false;
     bool flushed = true;
   };
-  struct StorageState {
-    /// Whether a kernel outside the space that computes it, or the caller, reads it.
-    bool leaves = false;
-    int32_t home = kHostSpace;
-    /// The step that queued its copy to the host.
-    int32_t download = -1;
-  };
 
   int32_t now() const { return static_cast<int32_t>(plan_.steps.size()); }
-  bool is_variable(TensorIndex tensor) const { return tensor != kAbsent && !network_.tensors[tensor].is_constant(); }
+  bool is_variable(TensorIndex tensor) const { return !network_.tensors[tensor].is_constant(); }
   size_t bytes_of(TensorIndex tensor) const { return network_.tensors[tensor].info.bytes(); }
   Location& on_host(TensorIndex storage) { return spaces_[kHostSpace].copies[storage]; }
 
-  int32_t space_of(const Group& group) const {
-    if (group.backend->uses_host_memory()) return kHostSpace;
-    return static_cast<int32_t>(std::ranges::find(plan_.spaces, group.backend, &Space::backend) - plan_.spaces.begin());
+  int32_t space_of(const Backend* backend) const {
+    if (backend->uses_host_memory()) return kHostSpace;
+    return static_cast<int32_t>(std::ranges::find(plan_.spaces, backend, &Space::backend) - plan_.spaces.begin());
   }
 
   Status find_spaces() {
     TANDEM_ASSIGN(plan_.spaces.emplace_back().backend, context_.backend(BackendKind::cpu));
     for (const Group& group : plan_.groups) {
-      if (space_of(group) == std::ssize(plan_.spaces)) plan_.spaces.push_back({group.backend});
+      if (space_of(group.backend) == std::ssize(plan_.spaces)) plan_.spaces.push_back({group.backend});
     }
-    spaces_.resize(plan_.spaces.size(), {.copies = std::vector<Location>(network_.tensors.size())});
+    const size_t tensors = network_.tensors.size();
+    spaces_.resize(plan_.spaces.size(), {std::vector<Location>(tensors), std::vector<size_t>(tensors)});
     return {};
   }
 
-  /// A view shares the storage of its input. Inputs and outputs are stored in the caller's memory.
-  void find_storage() {
-    storage_of_.resize(network_.tensors.size());
-    storages_.resize(network_.tensors.size());
-    std::iota(storage_of_.begin(), storage_of_.end(), 0);
-    for (const Node& node : network_.nodes) {
-      if (is_view(node.op)) storage_of_[node.outputs[0]] = storage_of_[node.inputs[0]];
-    }
-    for (const Group& group : plan_.groups) {
-      for (const NodeIndex node : group.nodes) {
-        for (const TensorIndex output : network_.nodes[node].outputs) storages_[output].home = space_of(group);
-        for (const TensorIndex input : network_.nodes[node].inputs) {
-          if (!is_variable(input)) continue;
-          StorageState& storage = storages_[storage_of_[input]];
-          storage.leaves = storage.leaves || storage.home != space_of(group);
-        }
-      }
-    }
+  /// Sources and sinks are stored in the caller's memory.
+  void find_ports() {
     int32_t port = 0;
-    for (const TensorIndex input : sources_of(network_)) on_host(input) = {Location::Kind::port, port++};
-    for (const TensorIndex output : sinks_of(network_)) {
-      const TensorIndex storage = storage_of_[output];
-      storages_[storage].leaves = true;
+    for (const TensorIndex source : sources_of(network_)) on_host(source) = {Location::Kind::port, port++};
+    for (const TensorIndex sink : sinks_of(network_)) {
+      const TensorIndex storage = flow_.storage_of[sink];
       if (is_variable(storage) && on_host(storage).kind == Location::Kind::none) {
         on_host(storage) = {Location::Kind::port, port};
       }
       ++port;
+    }
+  }
+
+  /// The device across from the host, if just one of the two writes the storage and just the other reads it.
+  const Backend* sole_partner(const Storage& storage) const {
+    if ((storage.device_writer == kAbsent) == (storage.host_writer == kAbsent)) return nullptr;
+    if (storage.host_writer != kAbsent) {
+      return storage.read_by_host || storage.read_by_several_devices ? nullptr : storage.reading_device;
+    }
+    const bool crosses = storage.read_by_host && storage.reading_device == nullptr;
+    return crosses ? plan_.groups[storage.device_writer].backend : nullptr;
+  }
+
+  void share_buffers() {
+    for (TensorIndex tensor = 0; tensor < std::ssize(flow_.storages); ++tensor) {
+      const Backend* device = sole_partner(flow_.storages[tensor]);
+      if (device == nullptr || !device->has_unified_memory()) continue;
+      if (on_host(tensor).kind == Location::Kind::port || bytes_of(tensor) == 0) continue;
+      const auto index = static_cast<int32_t>(plan_.shared.size());
+      const Access access = flow_.storages[tensor].read_by_host ? Access::read : Access::overwrite;
+      plan_.shared.push_back({space_of(device), bytes_of(tensor), access});
+      on_host(tensor) = {Location::Kind::mapped, index};
+      spaces_[space_of(device)].copies[tensor] = {Location::Kind::shared, index};
     }
   }
 
@@ -115,47 +129,92 @@ class Planner {
       keep_until_now(location);
       plan_.locations.push_back(location);
     }
-    spaces_[step.space].busy = step.kind != Step::Kind::wait;
-    spaces_[step.space].flushed = step.kind == Step::Kind::wait || step.kind == Step::Kind::flush;
+    SpaceState& space = spaces_[step.space];
+    space.busy = !step.waits();
+    space.flushed = step.waits() || step.kind == Step::Kind::flush;
     plan_.steps.push_back(step);
   }
 
-  void add_copy(Step::Kind kind, int32_t space, Location from, Location to, size_t bytes) {
-    if (bytes == 0) return;
+  void add_for_shared(Step::Kind kind, Access access) {
+    for (size_t i = 0; i < plan_.shared.size(); ++i) {
+      if (plan_.shared[i].access == access) add_step({.kind = kind, .space = plan_.shared[i].space, .shared = i}, {});
+    }
+  }
+
+  void add_copy(Step::Kind kind, int32_t space, Location from, Location to, ByteRange bytes) {
+    if (bytes.begin >= bytes.end) return;
     if (space != kHostSpace) spaces_[space].in_flight.push_back(kind == Step::Kind::upload ? from : to);
-    add_step({.kind = kind, .space = space, .inputs = 1, .outputs = 1, .bytes = bytes}, std::array{from, to});
+    add_step({.kind = kind,
+              .space = space,
+              .inputs = 1,
+              .outputs = 1,
+              .offset = bytes.begin,
+              .bytes = bytes.end - bytes.begin},
+             std::array{from, to});
   }
 
   void add_wait(int32_t space) {
-    for (const Location& location : spaces_[space].in_flight) keep_until_now(location);
-    spaces_[space].in_flight.clear();
-    spaces_[space].last_wait = now();
-    add_step({.kind = Step::Kind::wait, .space = space}, {});
+    SpaceState& state = spaces_[space];
+    for (const Location& location : std::exchange(state.in_flight, {})) keep_until_now(location);
+    state.last_wait = now();
+    if (state.to_map.empty()) add_step({.kind = Step::Kind::wait, .space = space}, {});
+    for (const size_t shared : std::exchange(state.to_map, {})) {
+      add_step({.kind = Step::Kind::map, .space = space, .shared = shared}, {});
+    }
   }
 
-  Location bring(TensorIndex storage, int32_t space) {
-    const StorageState& state = storages_[storage];
-    if (space != kHostSpace && spaces_[space].copies[storage].kind != Location::Kind::none) {
-      return spaces_[space].copies[storage];
+  void collect() {
+    for (int32_t space = kHostSpace + 1; space < std::ssize(spaces_); ++space) {
+      if (spaces_[space].busy) add_wait(space);
     }
-    if (state.download > spaces_[state.home].last_wait) add_wait(state.home);
-    if (space == kHostSpace) return on_host(storage);
-    const Location copy = reserve(storage, space);
-    add_copy(Step::Kind::upload, space, on_host(storage), copy, bytes_of(storage));
+  }
+
+  /// Makes sure that the host has the storage from `begin` on.
+  void await(TensorIndex tensor, size_t begin) {
+    const Storage& storage = flow_.storages[tensor];
+    if (begin >= storage.host_begin) return;
+    const int32_t home = space_of(plan_.groups[storage.device_writer].backend);
+    if (downloads_[tensor] > spaces_[home].last_wait) add_wait(home);
+  }
+
+  Location bring(const Read& read, int32_t space) {
+    if (space == kHostSpace) {
+      await(read.tensor, read.bytes.begin);
+      return reserve(read.tensor, space);
+    }
+    const Location copy = reserve(read.tensor, space);
+    size_t& present = spaces_[space].present[read.tensor];
+    if (copy.kind == Location::Kind::shared && present == 0) {
+      add_step({.kind = Step::Kind::unmap, .space = space, .shared = static_cast<size_t>(copy.index)}, {});
+      present = bytes_of(read.tensor);
+    } else if (present < read.bytes.end) {
+      await(read.tensor, present);
+      add_copy(Step::Kind::upload, space, on_host(read.tensor), copy, {present, read.bytes.end});
+      present = read.bytes.end;
+    }
     return copy;
+  }
+
+  /// Downloads are queued at once and awaited late, so that one wait serves all that are pending.
+  void send_to_host(TensorIndex tensor, int32_t space) {
+    const Storage& storage = flow_.storages[tensor];
+    const Location copy = spaces_[space].copies[tensor];
+    spaces_[space].present[tensor] = storage.device_end;
+    downloads_[tensor] = now() - 1;
+    if (copy.kind == Location::Kind::shared) {
+      spaces_[space].to_map.push_back(copy.index);
+    } else if (storage.host_needs < storage.host_begin) {
+      add_copy(Step::Kind::download, space, copy, reserve(tensor, kHostSpace),
+               {storage.host_needs, storage.host_begin});
+    }
   }
 
   void add_compute(size_t index) {
     const Group& group = plan_.groups[index];
-    const int32_t space = space_of(group);
+    const int32_t space = space_of(group.backend);
     std::vector<Location> locations;
-    TensorIndex chained = kAbsent;
-    for (const NodeIndex node : group.nodes) {
-      for (const TensorIndex input : network_.nodes[node].inputs) {
-        locations.push_back(is_variable(input) && input != chained ? bring(storage_of_[input], space) : Location());
-      }
-      chained = network_.nodes[node].outputs[0];
-    }
+    for (const Read& read : flow_.reads[index])
+      locations.push_back(read.tensor == kAbsent ? Location() : bring(read, space));
     for (int32_t other = kHostSpace + 1; other < std::ssize(spaces_); ++other) {
       if (other != space && !spaces_[other].flushed) add_step({.kind = Step::Kind::flush, .space = other}, {});
     }
@@ -163,13 +222,8 @@ class Planner {
     const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
     for (const TensorIndex output : outputs) locations.push_back(reserve(output, space));
     add_step({.space = space, .inputs = inputs, .outputs = outputs.size(), .group = index}, locations);
-
-    // Downloads are queued at once and awaited late, so that one wait serves all that are pending.
-    for (const TensorIndex output : outputs) {
-      if (space == kHostSpace || !storages_[output].leaves) continue;
-      storages_[output].download = now();
-      add_copy(Step::Kind::download, space, reserve(output, space), reserve(output, kHostSpace), bytes_of(output));
-    }
+    if (space == kHostSpace) return;
+    for (const TensorIndex output : outputs) send_to_host(output, space);
   }
 
   /// For outputs that are constants, inputs or repeats of other outputs.
@@ -177,14 +231,14 @@ class Planner {
     auto port = static_cast<int32_t>(sources_of(network_).size());
     for (const TensorIndex output : sinks_of(network_)) {
       const Location to{Location::Kind::port, port++};
-      Location from = on_host(storage_of_[output]);
+      Location from = on_host(flow_.storage_of[output]);
       if (!is_variable(output)) {
         TANDEM_ASSIGN(Operand constant, operand_of(context_, network_.tensors[output]));
         from = {Location::Kind::constant, static_cast<int32_t>(plan_.constants.size())};
         plan_.constants.push_back(std::move(constant.values));
       }
       if (from.kind != to.kind || from.index != to.index) {
-        add_copy(Step::Kind::copy, kHostSpace, from, to, bytes_of(output));
+        add_copy(Step::Kind::copy, kHostSpace, from, to, {0, bytes_of(output)});
       }
     }
     return {};
@@ -208,9 +262,9 @@ class Planner {
   ContextState& context_;
   Plan& plan_;
   const Network& network_;
-  /// For each tensor, the one whose bytes it is.
-  std::vector<TensorIndex> storage_of_;
-  std::vector<StorageState> storages_;
+  const Flow flow_;
+  /// By storage: a step that the host must have waited for before it has a device's part.
+  std::vector<int32_t> downloads_;
   std::vector<SpaceState> spaces_;
 };
 
@@ -219,7 +273,15 @@ class Planner {
 size_t Plan::arena_bytes() const {
   size_t bytes = 0;
   for (const Space& space : spaces) bytes += space.arena_bytes;
+  for (const SharedBuffer& buffer : shared) bytes += buffer.bytes;
   return bytes;
+}
+
+bool host_works_meanwhile(const Plan& plan, size_t step) {
+  for (; step < plan.steps.size() && !plan.steps[step].waits(); ++step) {
+    if (plan.steps[step].kind == Step::Kind::compute && plan.steps[step].space == kHostSpace) return true;
+  }
+  return false;
 }
 
 Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared_ptr<const Network> network,

@@ -26,6 +26,8 @@ struct Location {
     arena,     ///< `index` is the space.
     port,      ///< Host memory given with each run. `index` counts sources_of() the network, then its sinks.
     constant,  ///< `index` is a place in Plan::constants.
+    shared,    ///< `index` is a place in Plan::shared, as the device's kernels see it.
+    mapped,    ///< The same, as the host does while it is mapped.
   };
   Kind kind = Kind::none;
   int32_t index = 0;
@@ -40,6 +42,8 @@ struct Step {
     copy,      ///< Copies within the host, to an output that no kernel writes.
     flush,     ///< Lets the space's backend work while the host does.
     wait,      ///< Until the space's backend has finished.
+    map,       ///< Waits likewise, and lends a shared buffer to the host.
+    unmap,     ///< Gives it back.
   };
   Kind kind = Kind::compute;
   int32_t space = kHostSpace;
@@ -49,8 +53,21 @@ struct Step {
   size_t outputs = 0;
   /// For compute.
   size_t group = 0;
-  /// For the copies.
+  /// For the copies: which bytes of the tensor.
+  size_t offset = 0;
   size_t bytes = 0;
+  /// For map and unmap: a place in Plan::shared.
+  size_t shared = 0;
+
+  bool waits() const { return kind == Kind::wait || kind == Kind::map; }
+};
+
+/// On unified memory, a tensor that one side writes and only the other reads has a buffer to itself, and is not copied.
+struct SharedBuffer {
+  int32_t space = 0;
+  size_t bytes = 0;
+  /// What the host does with it.
+  Access access = Access::read;
 };
 
 /// Immutable, and shared by runners. It holds nothing that a run changes: that is an Executor's.
@@ -58,16 +75,21 @@ struct Plan {
   std::shared_ptr<const Network> network;
   std::vector<Group> groups;
   std::vector<Space> spaces;
+  std::vector<SharedBuffer> shared;
   std::vector<Step> steps;
   std::vector<Location> locations;
   /// The values of constants that are outputs of the network.
   std::vector<std::shared_ptr<const void>> constants;
 
   size_t arena_bytes() const;
+  bool uses_device() const { return spaces.size() > 1; }
 };
 
+/// Whether the host computes anything between this step and its next wait.
+bool host_works_meanwhile(const Plan& plan, size_t step);
+
 /// Orders the groups' work. A tensor crosses to a space once however many kernels read it there, and the host waits
-/// only when it needs a result.
+/// only when it needs a result. Each group must come after all that write its inputs.
 Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared_ptr<const Network> network,
                                               std::vector<Group> groups);
 

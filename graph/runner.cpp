@@ -1,23 +1,12 @@
+#include "graph/runner.h"
+
 #include <algorithm>
 
 #include "core/errors.h"
 #include "core/tensor.h"
-#include "graph/executor.h"
-#include "graph/model.h"
 #include "runtime/boundary.h"
 
 namespace tandem {
-
-struct RunnerState {
-  Model model;
-  Executor executor;
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> outputs;
-  /// A run reads the first of each pair and writes the second. Swapping them commits it.
-  std::vector<std::pair<Tensor, Tensor>> states;
-  /// The memory of this run's sources, then of its sinks.
-  std::vector<void*> ports;
-};
 
 namespace {
 
@@ -82,7 +71,47 @@ Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> ou
   return {};
 }
 
-Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+Status execute(RunnerState& runner, Scheduler& scheduler, Role role) {
+  if (const uint32_t generation = scheduler.generation();
+      !runner.executor || generation != runner.generation || role != runner.role) {
+    TANDEM_TRY(scheduler.update(role, runner.executor));
+    runner.generation = generation;
+    runner.role = role;
+  }
+  if (runner.trace == nullptr) return runner.executor->run(runner.ports);
+  runner.trace->resize(runner.executor->plan()->steps.size());
+  return runner.executor->run(runner.ports, *runner.trace);
+}
+
+/// Inputs and state are still intact when the GPU fails, so the CPU can start over.
+Status execute_or_fall_back(RunnerState& runner, Scheduler& scheduler, Role role) {
+  Status status = execute(runner, scheduler, role);
+  const bool bad_values = status.code() == StatusCode::invalid_argument;
+  if (status.ok() || bad_values || !runner.executor || !runner.executor->plan()->uses_device()) return status;
+  scheduler.report_fault(status);
+  return scheduler.is_automatic() ? execute(runner, scheduler, role) : status;
+}
+
+Status execute_in_turn(RunnerState& runner, Role role) {
+  const ModelState& model = *Handles::state_of(runner.model);
+  Scheduler& scheduler = *model.scheduler;
+  const Turns::Run turn(Handles::state_of(model.context)->turns(), scheduler.patience());
+  if (!scheduler.is_automatic()) return execute_or_fall_back(runner, scheduler, role);
+  const Clock::time_point start = Clock::now();
+  Status status = execute_or_fall_back(runner, scheduler, role);
+  scheduler.report_run(time_since(start), role == Role::fastest);
+  return status;
+}
+
+}  // namespace
+
+Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  TANDEM_TRY(check_tensors("input", inputs, model.inputs()));
+  TANDEM_TRY(check_tensors("output", outputs, model.outputs()));
+  return check_disjoint(inputs, outputs);
+}
+
+Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, Role role) {
   auto port = runner.ports.begin();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
@@ -91,15 +120,13 @@ Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<con
   for (const auto& [current, next] : runner.states) *port++ = current.data();
   for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
   for (const auto& [current, next] : runner.states) *port++ = next.data();
-  TANDEM_TRY(runner.executor.run(runner.ports));
+  TANDEM_TRY(execute_in_turn(runner, role));
   for (auto& [current, next] : runner.states) std::swap(current, next);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
   }
   return {};
 }
-
-}  // namespace
 
 Runner::Runner() = default;
 Runner::Runner(Runner&& other) noexcept = default;
@@ -109,11 +136,12 @@ Runner::~Runner() = default;
 Result<Runner> Runner::create(const Model& model) {
   return without_exceptions([&]() -> Result<Runner> {
     const ModelState& state = *Handles::state_of(model);
-    TANDEM_ASSIGN(Executor executor, Executor::create(*Handles::state_of(state.context), state.plan));
-    auto runner = std::make_unique<RunnerState>(RunnerState{model, std::move(executor)});
+    auto runner =
+        std::make_unique<RunnerState>(RunnerState{.model = model, .generation = state.scheduler->generation()});
+    TANDEM_TRY(state.scheduler->update(runner->role, runner->executor));
     TANDEM_ASSIGN(runner->inputs, allocate_tensors(state.inputs));
     TANDEM_ASSIGN(runner->outputs, allocate_tensors(state.outputs));
-    const Network& network = *state.plan->network;
+    const Network& network = *state.network;
     for (const State& recurrent : network.states) {
       auto& [current, next] = runner->states.emplace_back();
       TANDEM_ASSIGN(current, Tensor::allocate(network.tensors[recurrent.current].info));
@@ -146,9 +174,7 @@ Status Runner::run() {
 
 Status Runner::run(List<Tensor> inputs, List<Tensor> outputs) {
   return without_exceptions([&] {
-    TANDEM_TRY(check_tensors("input", inputs, state_->model.inputs()));
-    TANDEM_TRY(check_tensors("output", outputs, state_->model.outputs()));
-    TANDEM_TRY(check_disjoint(inputs, outputs));
+    TANDEM_TRY(check_run(state_->model, inputs, outputs));
     return run_on(*state_, inputs, outputs);
   });
 }

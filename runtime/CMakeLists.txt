@@ -5,6 +5,7 @@ tandem_add_component(tandem_runtime
   operator.cpp
   request.cpp
   single_kernel.cpp
+  turns.cpp
 )
 add_subdirectory(cpu)
 add_subdirectory(opencl)

@@ -1,12 +1,33 @@
 #include "runtime/context.h"
 
+#include <cstdlib>
+
 #include "core/errors.h"
 #include "runtime/boundary.h"
 #include "runtime/cpu/cpu_backend.h"
+#include "runtime/cpu/cpu_features.h"
 #include "runtime/opencl/opencl_backend.h"
 #include "runtime/reference/reference_backend.h"
 
 namespace tandem {
+
+Result<Gpu> open_gpu(const OpenClOptions& options) {
+  TANDEM_ASSIGN(const std::vector<DeviceFacts> devices, list_opencl_devices(options));
+  TANDEM_ASSIGN(std::unique_ptr<Backend> backend, open_opencl_backend(options));
+  const DeviceFacts& best = devices.front();
+  return Gpu{std::move(backend), concat(best.name, "; ", best.version, "; ", best.driver, "; ", best.compute_units)};
+}
+
+ContextState::ContextState(ContextOptions options, GpuOpener opener)
+    : options_(std::move(options)), open_gpu_(std::move(opener)) {
+  const char* const folder = std::getenv("TANDEM_CACHE_DIR");
+  if (options_.cache_dir.empty() && folder != nullptr) options_.cache_dir = folder;
+}
+
+std::string ContextState::identity() const {
+  return concat(gpu_identity_, "; CPU features ", static_cast<int64_t>(detect_features()), "; threads ",
+                options_.threads == 0 ? default_thread_count() : options_.threads);
+}
 
 Result<Backend*> ContextState::backend(BackendKind kind) {
   const auto open_once = [](Slot& slot, const auto& open) -> Result<Backend*> {
@@ -19,7 +40,12 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
   switch (kind) {
     case BackendKind::automatic:
     case BackendKind::cpu: return open_once(cpu_, [&] { return make_cpu_backend({.threads = options_.threads}); });
-    case BackendKind::gpu: return open_once(gpu_, [] { return open_opencl_backend({}); });
+    case BackendKind::gpu:
+      return open_once(gpu_, [this]() -> Result<std::unique_ptr<Backend>> {
+        TANDEM_ASSIGN(Gpu gpu, open_gpu_ ? open_gpu_() : open_gpu({}));
+        gpu_identity_ = std::move(gpu.identity);
+        return std::move(gpu.backend);
+      });
     case BackendKind::reference: return open_once(reference_, make_reference_backend);
   }
   return invalid("there is no backend ", static_cast<int>(kind));

@@ -1,20 +1,40 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
+#include <string>
 
 #include "core/backend.h"
+#include "runtime/turns.h"
 #include "tandem/context.h"
 
 namespace tandem {
 
+/// A GPU backend, and what tells its device and driver from any other.
+struct Gpu {
+  std::unique_ptr<Backend> backend;
+  std::string identity;
+};
+
+/// The best device of a driver.
+Result<Gpu> open_gpu(const struct OpenClOptions& options);
+
 /// The backends behind a Context.
 class ContextState {
  public:
-  explicit ContextState(const ContextOptions& options) : options_(options) {}
+  using GpuOpener = std::function<Result<Gpu>()>;
+
+  /// With an `opener`, that stands in for the installed driver.
+  explicit ContextState(ContextOptions options, GpuOpener opener = nullptr);
 
   /// Opens the backend on first use, which never holds up a call for another one. `automatic` gives the CPU.
   Result<Backend*> backend(BackendKind kind);
+  /// Names the CPU, the thread count and the GPU, which must be open. Costs hold for one identity.
+  std::string identity() const;
+  /// Empty if nothing is to be kept.
+  const std::string& cache_dir() const { return options_.cache_dir; }
+  Turns& turns() { return turns_; }
 
  private:
   struct Slot {
@@ -23,6 +43,9 @@ class ContextState {
   };
 
   ContextOptions options_;
+  GpuOpener open_gpu_;
+  std::string gpu_identity_;
+  Turns turns_;
   Slot cpu_;
   Slot gpu_;
   Slot reference_;

@@ -10,6 +10,7 @@ function(tandem_add_test target)
   target_compile_options(${target} PRIVATE -O0)
   target_link_libraries(${target} PRIVATE tandem_gtest)
   add_test(NAME ${target} COMMAND ${target})
+  set_tests_properties(${target} PROPERTIES ENVIRONMENT TANDEM_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
 add_subdirectory(backends)

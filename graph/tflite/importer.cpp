@@ -136,6 +136,10 @@ class Importer {
   Status add_input(int32_t index) {
     TANDEM_ASSIGN(TensorInfo info, declare(index));
     TANDEM_ASSIGN(imported_[index], builder_.add_input(name_at(index), std::move(info)));
+    const auto* signature = tensor_at(index).shape_signature();
+    for (int axis = 0; axis < static_cast<int>(std::min<uint32_t>(length_of(signature), kMaxRank)); ++axis) {
+      if (signature->Get(axis) < 0) builder_.open_axis(imported_[index], axis);
+    }
     return {};
   }
 

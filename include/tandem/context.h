@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
 #include "tandem/export.h"
 #include "tandem/status.h"
@@ -10,6 +11,9 @@ namespace tandem {
 struct ContextOptions {
   /// How many threads compute on the CPU, counting the caller's. With 0, Tandem chooses.
   int threads = 0;
+  /// Where measured costs are kept from one process to the next; it is made if need be. If empty: TANDEM_CACHE_DIR, or
+  /// else nothing is kept.
+  std::string cache_dir = {};
 };
 
 /// A handle to the threads, the GPU and its compiled programs. Copies share them, and so does everything made with the

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "tandem/backend_kind.h"
 #include "tandem/context.h"
@@ -12,9 +13,35 @@
 
 namespace tandem {
 
+/// Fixes where a tensor is computed.
+struct Pin {
+  /// The tensor's name, or else a node's number in the file or Graph, such as "12".
+  std::string name;
+  /// `cpu` or `gpu`.
+  BackendKind backend = BackendKind::cpu;
+};
+
 struct ModelOptions {
-  /// Operators that this backend has no kernel for run on the CPU.
+  /// `automatic` starts on the CPU, and moves work to the GPU once that is measured to be faster and seen to be right.
+  /// Operators that another backend has no kernel for run on the CPU.
   BackendKind backend = BackendKind::automatic;
+  /// A pin that cannot be met is a failure.
+  std::vector<Pin> pins = {};
+  /// Loading ends with Model::settle().
+  bool wait_until_settled = false;
+  /// Loading ends with Model::freeze(). Without waiting, that keeps the first plan and loads no driver.
+  bool frozen = false;
+};
+
+/// How a model runs at present.
+struct Schedule {
+  /// Nothing is being measured. The plan changes again only if the GPU fails or runs become far slower.
+  bool settled = true;
+  bool uses_gpu = false;
+  /// The last failure or wrong answer of the GPU, if there has been one.
+  Status gpu_fault;
+  /// What was done without, such as a driver or a damaged cache.
+  std::vector<std::string> notes;
 };
 
 /// An input or output of a model.
@@ -23,8 +50,8 @@ struct Port {
   TensorInfo info;
 };
 
-/// A handle to a network with its kernels selected and its weights packed. It never changes, so any number of threads
-/// and runners may share it.
+/// A handle to a network with its kernels selected and its weights packed. Any number of threads and runners may
+/// share it. Destroying it waits for at most the GPU program that is being built.
 class TANDEM_API Model {
  public:
   /// Maps a .tflite file, which must not be modified while the model lives.
@@ -37,6 +64,15 @@ class TANDEM_API Model {
   std::span<const Port> inputs() const;
   std::span<const Port> outputs() const;
 
+  /// The same model and options, with new shapes for its leading inputs. The two share their packed weights.
+  Result<Model> resized(List<Shape> inputs) const;
+
+  /// Waits until the plan is settled.
+  void settle() const;
+  /// Keeps the present plan unless the GPU fails, so that float results do not move.
+  void freeze() const;
+  Result<Schedule> schedule() const;
+
  private:
   friend struct Handles;
   Model() = default;
@@ -44,7 +80,7 @@ class TANDEM_API Model {
 };
 
 /// The working memory in which one thread at a time runs a model, which it keeps alive. A run leaves its inputs intact,
-/// and after the first allocates nothing.
+/// and after the first on a plan allocates nothing.
 class TANDEM_API Runner {
  public:
   static Result<Runner> create(const Model& model);
@@ -71,6 +107,30 @@ class TANDEM_API Runner {
   friend struct Handles;
   Runner();
   std::unique_ptr<struct RunnerState> state_;
+};
+
+/// Runs a stream of frames, on the CPU and the GPU at once where that pays, and returns them in order. Thread-safe,
+/// with one receiver at a time. Destroying it finishes the frames that have started, and drops the others.
+class TANDEM_API Pipeline {
+ public:
+  /// At most `depth` frames are in flight.
+  static Result<Pipeline> create(const Model& model, int depth = 16);
+
+  Pipeline(Pipeline&& other) noexcept;
+  Pipeline& operator=(Pipeline&& other) noexcept;
+  ~Pipeline();
+
+  /// Queues a frame, or fails if the pipeline is full. The tensors are as for Runner::run(). Until the frame is
+  /// received its inputs must not change, and nothing else may use its outputs.
+  Status submit(List<Tensor> inputs, List<Tensor> outputs);
+  /// Waits for the oldest frame, and returns how its run ended.
+  Status receive();
+  size_t in_flight() const;
+
+ private:
+  friend struct Handles;
+  Pipeline();
+  std::unique_ptr<class PipelineState> state_;
 };
 
 }  // namespace tandem

@@ -9,6 +9,9 @@ tandem_add_test(tandem_graph_tests
 )
 tandem_use_schema(tandem_graph_tests)
 
+tandem_add_test(tandem_scheduler_tests driver_fault_test.cpp placement_test.cpp queued_device.cpp scheduler_test.cpp)
+tandem_use_headers(tandem_scheduler_tests CL opencl-c-headers)
+
 if(TANDEM_BUILD_TOOLS)
   tandem_add_test(tandem_command_tests command_test.cpp readers_test.cpp)
   target_link_libraries(tandem_command_tests PRIVATE tandem_command)

@@ -42,7 +42,10 @@ std::string contents(const std::string& path) {
 
 class Command : public ::testing::Test {
  protected:
-  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+  void SetUp() override {
+    ASSERT_NE(mkdtemp(folder_.data()), nullptr);
+    setenv("TANDEM_CACHE_DIR", path("cache").c_str(), 1);
+  }
   void TearDown() override { fs::remove_all(folder_); }
 
   std::string path(const std::string& name) const { return folder_ + "/" + name; }
@@ -91,6 +94,7 @@ TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
       {{kSeven}, "not a .tflite model"},
       {{kModel}, "the model takes 1: \"image\" int8 [1,8,8,1]"},
       {{kModel, "--input", path("absent.png")}, "absent.png: No such file"},
+      {{kModel, "--input", kSeven, "--pin", "absent=cpu"}, "cannot pin \"absent\" to the cpu"},
       {{kModel, "--input", kLabels}, "is not a .npy, JPEG, PNG or BMP file"},
       {{kModel, "--input", wrong},
        "input 0 \"image\": the model takes int8 [1,8,8,1], but " + wrong + " holds float32 [8,8]"},
@@ -141,6 +145,8 @@ TEST_F(Command, WrongUsageExitsWith2) {
                                                {"run", kModel, "--std", "0"},
                                                {"run", kModel, "--mean", "1,2"},
                                                {"bench", kModel, "--runs", "0"},
+                                               {"run", kModel, "--pin", "scores"},
+                                               {"inspect", kModel, "--dot", "--json"},
                                                {"inspect", kModel, "--precision", "f8"}}) {
     EXPECT_EQ(tandem(words).status, 2) << ::testing::PrintToString(words);
   }
@@ -158,6 +164,11 @@ TEST_F(Command, ReportsHaveTheirKeys) {
        {"\"arena_bytes\": 1536", "\"nodes\": [", "\"op\": \"CONV_2D\"", "\"backend\": \"reference\"", "\"kernel\": \"",
         R"("name": "\"\u001b[\ufffd\\\n")"}},
       {{"inspect", hostile}, {"FULLY_CONNECTED", R"("\x1b[\xff\\x0a)"}},
+      {{"inspect", hostile, "--dot", "--pin", "0=cpu"}, {"digraph", "n0 -> n1", R"(\"\\x1b[\\xff\\\\x0a)"}},
+      {{"inspect", kModel, "--json", "--pin", "scores=cpu"}, {R"("reason": "pinned")"}},
+      {{"bench", kModel, "--json", "--throughput", "--trace", path("trace.json")}, {"\"frames_per_second\": "}},
+      {{"verify", kModel, "--input", kSeven}, {"cpu kernels match the reference backend"}},
+      {{"tune", kModel}, {"kernels on the CPU"}},
       {{"devices", "--json"}, {"\"features\": [", "\"opencl\": ["}},
   };
   for (const auto& [words, parts] : rows) {
@@ -165,6 +176,7 @@ TEST_F(Command, ReportsHaveTheirKeys) {
     EXPECT_EQ(outcome.status, 0) << outcome.error;
     for (const std::string& part : parts) EXPECT_TRUE(contains(outcome.out, part));
   }
+  EXPECT_TRUE(contains(contents(path("trace.json")), R"("name": "CONV_2D")"));
 }
 
 }  // namespace

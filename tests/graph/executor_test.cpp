@@ -77,7 +77,7 @@ class Execution : public ::testing::Test {
   }
 
   std::shared_ptr<const Plan> plan_of(const std::shared_ptr<const Network>& network, const Placement& placement) {
-    return must(make_plan(backends_, network, must(form_groups(backends_, *network, placement))));
+    return must(make_plan(backends_, network, must(form_groups(backends_, *network, placement, &kernels_))));
   }
 
   /// Every input and output after a run on seeded inputs.
@@ -94,9 +94,9 @@ class Execution : public ::testing::Test {
   }
 
   std::vector<Bytes> run(const std::shared_ptr<const Plan>& plan, uint64_t seed = 1) {
-    Executor executor = must(Executor::create(backends_, plan));
-    must(run(executor, *plan->network, seed + 1));
-    return must(run(executor, *plan->network, seed));
+    const auto executor = must(Executor::create(backends_, plan));
+    must(run(*executor, *plan->network, seed + 1));
+    return must(run(*executor, *plan->network, seed));
   }
 
   /// x is read by two nodes, whose results are summed.
@@ -115,12 +115,13 @@ class Execution : public ::testing::Test {
   Backend* reference_ = must(backends_.backend(BackendKind::reference));
   DeviceLog log_;
   std::unique_ptr<Backend> device_ = make_queued_device(log_);
+  KernelCache kernels_;
 };
 
 TEST_F(Execution, AnyPlacementWritesTheSameBytes) {
-  DeviceLog other_log;
+  DeviceLog other_log{.unified = true};
   const std::unique_ptr<Backend> other_device = make_queued_device(other_log);
-  std::vector<Backend*> choices{cpu_, reference_, device_.get(), device_.get(), other_device.get()};
+  std::vector<Backend*> choices{cpu_, reference_, device_.get(), other_device.get(), other_device.get()};
   if (const Result<Backend*> gpu = backends_.backend(BackendKind::gpu); gpu.ok()) choices.push_back(*gpu);
   Random random(2);
   for (int trial = 0; trial < 150; ++trial) {
@@ -147,30 +148,58 @@ TEST_F(Execution, ATensorCrossesOnceAndOneWaitServesAHandOver) {
     Placement placement;
     for (const char place : row.places) placement.backends.push_back(place == 'd' ? device_.get() : reference_);
     const auto plan = plan_of(network, placement);
-    Executor executor = must(Executor::create(backends_, plan));
-    log_ = {};
-    must(run(executor, *network));
-    EXPECT_EQ((std::array{log_.uploads, log_.downloads, log_.waits}), row.uploads_downloads_waits) << row.places;
+    const auto executor = must(Executor::create(backends_, plan));
+    log_.uploads = log_.downloads = log_.waits = 0;
+    must(run(*executor, *network));
+    EXPECT_EQ((std::array<int, 3>{log_.uploads, log_.downloads, log_.waits}), row.uploads_downloads_waits)
+        << row.places;
     EXPECT_EQ(plan->groups.size(), row.groups) << row.places;
   }
+}
+
+TEST_F(Execution, UnifiedMemoryIsMappedAndNotCopied) {
+  Graph graph;
+  TensorId x = graph.input("x", kSquare);
+  for (int i = 0; i < 3; ++i) x = graph.add(Binary{}, {x, x}, {kSquare});
+  graph.output("y", x);
+  const auto network = network_of(graph);
+  log_.unified = true;
+  const auto executor = must(Executor::create(backends_, plan_of(network, {{cpu_, device_.get(), cpu_}})));
+  EXPECT_EQ(must(run(*executor, *network)), run(plan_of(network, {{cpu_, cpu_, cpu_}})));
+  EXPECT_EQ((std::array<int, 3>{log_.uploads, log_.downloads, log_.waits}), (std::array{0, 0, 2}));
+}
+
+TEST_F(Execution, BranchesOverlap) {
+  Graph graph;
+  const TensorId x = graph.input("x", kSquare);
+  const TensorId on_host = graph.add(Binary{}, {x, x}, {kSquare});
+  const TensorId on_device = graph.add(Binary{BinaryKind::multiply}, {x, x}, {kSquare});
+  graph.output("a", on_host);
+  graph.output("b", on_device);
+  std::vector<tandem::Step::Kind> kinds;
+  for (const auto plan = plan_of(network_of(graph), {{cpu_, device_.get()}}); const auto& step : plan->steps) {
+    kinds.push_back(step.kind);
+  }
+  using enum tandem::Step::Kind;
+  EXPECT_EQ(kinds, (std::vector{upload, compute, download, flush, compute, wait}));
 }
 
 TEST_F(Execution, AFailedRunNamesItsNodeAndLeavesNothingPending) {
   const auto network = diamond();
   const auto plan = plan_of(network, {std::vector(4, device_.get())});
   const std::vector<Bytes> expected = run(plan);
-  Executor executor = must(Executor::create(backends_, plan));
+  const auto executor = must(Executor::create(backends_, plan));
   log_.launches_until_failure = 2;
-  EXPECT_TRUE(fails_with(run(executor, *network).status(), "node 2 (ADD): the launch failed"));
+  EXPECT_TRUE(fails_with(run(*executor, *network).status(), "node 2 (ADD): the launch failed"));
   EXPECT_EQ(log_.pending, 0);
-  EXPECT_EQ(must(run(executor, *network)), expected);
+  EXPECT_EQ(must(run(*executor, *network)), expected);
 }
 
 TEST_F(Execution, ADeclinedNodeFallsBackOnlyIfItMay) {
   Graph graph;
   graph.output("p", graph.add(Softmax{}, {graph.input("x", f32({2, 3}))}));
   const auto network = network_of(graph);
-  EXPECT_TRUE(fails_with(form_groups(backends_, *network, {{device_.get()}}).status(),
+  EXPECT_TRUE(fails_with(form_groups(backends_, *network, {{device_.get()}}, &kernels_).status(),
                          "node 0 (SOFTMAX \"p\"): the device has no softmax"));
   EXPECT_EQ(plan_of(network, {{device_.get()}, {reference_}})->groups[0].backend, reference_);
 }

@@ -173,7 +173,7 @@ TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
 TEST_F(Importing, ConstantsAliasMemoryThatHasAnOwner) {
   const auto bytes = std::make_shared<Bytes>(write(sample()));
   const Model model = must(Model::load(context_, std::as_bytes(std::span(*bytes)), {}, bytes));
-  const Network& network = *Handles::state_of(model)->plan->network;
+  const Network& network = *Handles::state_of(model)->network;
   const auto* weights = static_cast<const uint8_t*>(network.tensors[network.nodes[0].inputs[1]].stored.values.get());
   EXPECT_TRUE(weights > bytes->data() && weights < bytes->data() + bytes->size());
 }

@@ -1,6 +1,9 @@
 #include "tests/graph/queued_device.h"
 
+#include <algorithm>
 #include <functional>
+#include <set>
+#include <thread>
 #include <utility>
 
 #include "core/errors.h"
@@ -21,8 +24,15 @@ class QueuedStream final : public Stream {
     ++log_.downloads;
     return enqueue([=](Stream& host) { return host.read(from, to, bytes); });
   }
-  Result<std::byte*> map(Buffer& /*buffer*/, Access /*access*/) override { return unsupported("nothing is mappable"); }
-  Status unmap(Buffer& /*buffer*/, std::byte* /*mapped*/) override { return unsupported("nothing is mapped"); }
+  Result<std::byte*> map(Buffer& buffer, Access access) override {
+    if (!log_.unified) return unsupported("nothing is mappable");
+    TANDEM_TRY(finish());
+    if (!mapped_.insert(buffer.at(0).memory).second) return invalid("the buffer is already mapped");
+    return host_->map(buffer, access);
+  }
+  Status unmap(Buffer& buffer, std::byte* /*mapped*/) override {
+    return mapped_.erase(buffer.at(0).memory) == 1 ? Status() : invalid("the buffer is not mapped");
+  }
   Status flush() override { return {}; }
   Status finish() override {
     ++log_.waits;
@@ -33,7 +43,13 @@ class QueuedStream final : public Stream {
     return {};
   }
 
-  Status launch(std::function<Status(Stream&)> work) {
+  Status launch(const Bindings& bindings, std::function<Status(Stream&)> work) {
+    const auto is_mapped = [this](const Binding& binding) { return mapped_.contains(binding.memory); };
+    if (std::ranges::any_of(bindings.inputs, is_mapped) || std::ranges::any_of(bindings.outputs, is_mapped)) {
+      return invalid("the launch touches a mapped buffer");
+    }
+    ++log_.launches;
+    std::this_thread::sleep_for(std::chrono::microseconds(log_.microseconds));
     if (--log_.launches_until_failure == 0) return failure(StatusCode::device_error, "the launch failed");
     return enqueue(std::move(work));
   }
@@ -47,6 +63,7 @@ class QueuedStream final : public Stream {
 
   std::unique_ptr<Stream> host_;
   DeviceLog& log_;
+  std::set<void*> mapped_;
   std::vector<std::function<Status(Stream&)>> queue_;
 };
 
@@ -55,12 +72,13 @@ struct Stage {
   size_t inputs;
   int chained_input;
   Window window;
+  bool idle;
 };
 
 struct Planned final : PlannedKernel {
   size_t scratch_bytes() const override { return stages.size() > 1 ? first_output_bytes : 0; }
 
-  Status run(Stream& stream, const Bindings& bindings, Window /*window*/) override {
+  Status run(Stream& stream, const Bindings& bindings, Window window) override {
     const Binding* next = bindings.inputs.data();
     for (const Stage& stage : stages) {
       std::vector<Binding> inputs(next, next + stage.inputs);
@@ -68,8 +86,9 @@ struct Planned final : PlannedKernel {
       if (stage.chained_input >= 0) inputs[stage.chained_input] = bindings.scratch;
       std::vector<Binding> outputs(bindings.outputs.begin(), bindings.outputs.end());
       if (&stage != &stages.back()) outputs = {bindings.scratch};
-      TANDEM_TRY(static_cast<QueuedStream&>(stream).launch([&stage, inputs, outputs](Stream& host) {
-        return stage.kernel->run(host, {inputs, outputs}, stage.window);
+      const Window rows = &stage == &stages.back() ? window : stage.window;
+      TANDEM_TRY(static_cast<QueuedStream&>(stream).launch(bindings, [&stage, inputs, outputs, rows](Stream& host) {
+        return stage.idle ? Status() : stage.kernel->run(host, {inputs, outputs}, rows);
       }));
     }
     return {};
@@ -88,13 +107,16 @@ struct Packed final : PackedKernel {
     for (size_t i = 0; i < group.size(); ++i) {
       const Operation alone = unchained(group[i]);
       TANDEM_ASSIGN(auto kernel, parts[i]->plan({&alone, 1}));
+      const auto* binary = std::get_if<Binary>(alone.op);
+      const bool idle = miscomputes && binary != nullptr && binary->kind == BinaryKind::multiply;
       planned->stages.push_back(
-          {std::move(kernel), alone.inputs.size(), group[i].chained_input, {0, output_rows(alone)}});
+          {std::move(kernel), alone.inputs.size(), group[i].chained_input, {0, output_rows(alone)}, idle});
     }
     return planned;
   }
 
   std::vector<std::unique_ptr<PackedKernel>> parts;
+  bool miscomputes = false;
 };
 
 class QueuedDevice final : public Backend {
@@ -103,7 +125,7 @@ class QueuedDevice final : public Backend {
 
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
-  bool has_unified_memory() const override { return false; }
+  bool has_unified_memory() const override { return log_.unified; }
   size_t alignment() const override { return 128; }
   std::vector<KernelEntry> kernels() const override { return {{"queued"}}; }
 
@@ -115,6 +137,8 @@ class QueuedDevice final : public Backend {
 
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& /*selection*/) override {
     auto packed = std::make_unique<Packed>();
+    packed->miscomputes = log_.miscomputes;
+    ++log_.packs;
     for (const Operation& operation : group) {
       const Operation alone = unchained(operation);
       TANDEM_ASSIGN(const Selection selection, reference_->select({&alone, 1}, 0));

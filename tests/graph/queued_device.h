@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "core/backend.h"
@@ -7,13 +8,21 @@
 namespace tandem::test {
 
 struct DeviceLog {
-  int uploads = 0;
-  int downloads = 0;
-  int waits = 0;
+  std::atomic<int> uploads = 0;
+  std::atomic<int> downloads = 0;
+  std::atomic<int> waits = 0;
+  std::atomic<int> launches = 0;
+  std::atomic<int> packs = 0;
   /// Queued, and not yet done.
-  int pending = 0;
+  std::atomic<int> pending = 0;
   /// If positive, counts down with each launch, and the one that reaches 0 fails.
-  int launches_until_failure = 0;
+  std::atomic<int> launches_until_failure = 0;
+  /// What each launch takes, besides its work.
+  std::atomic<int> microseconds = 0;
+  /// Multiplications write nothing.
+  bool miscomputes = false;
+  /// Buffers can be mapped, and a launch that touches a mapped one fails.
+  bool unified = false;
 };
 
 /// A backend with memory of its own that is as lazy as the interface allows: nothing happens until finish(). It fuses

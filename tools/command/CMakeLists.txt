@@ -5,6 +5,7 @@ add_library(tandem_command STATIC
   devices.cpp
   image.cpp
   image_file.cpp
+  inputs.cpp
   inspect.cpp
   json.cpp
   labels.cpp
@@ -13,7 +14,10 @@ add_library(tandem_command STATIC
   output_files.cpp
   run.cpp
   terminal.cpp
+  trace.cpp
+  tune.cpp
   values.cpp
+  verify.cpp
 )
 tandem_configure(tandem_command)
 target_link_libraries(tandem_command PUBLIC tandem_static)

@@ -5,15 +5,15 @@
 #include "core/errors.h"
 #include "core/integers.h"
 #include "core/tensor_info.h"
+#include "runtime/turns.h"
 #include "tools/command/commands.h"
 #include "tools/command/json.h"
 #include "tools/command/terminal.h"
+#include "tools/command/trace.h"
 #include "tools/command/values.h"
 
 namespace tandem::command {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
@@ -32,25 +32,55 @@ void fill_randomly(const Tensor& tensor, std::minstd_rand& random) {
   }
 }
 
-void report(const Arguments& arguments, std::vector<double>& times, double first_result) {
+/// Frames a second, through a pipeline that is kept full.
+Result<double> time_stream(const Arguments& arguments, const Model& model, const Runner& runner) {
+  constexpr int kDepth = 16;
+  std::vector<Tensor> inputs(model.inputs().size());
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = *runner.input(i);
+  std::vector<std::vector<Tensor>> outputs(kDepth);
+  for (std::vector<Tensor>& frame : outputs) {
+    for (const Port& port : model.outputs()) {
+      TANDEM_ASSIGN(frame.emplace_back(), Tensor::allocate(port.info));
+    }
+  }
+  TANDEM_ASSIGN(Pipeline pipeline, Pipeline::create(model, kDepth));
+  model.settle();
+  const auto stream = [&](int frames) -> Status {
+    for (int frame = 0; frame < frames; ++frame) {
+      if (frame >= kDepth) TANDEM_TRY(pipeline.receive());
+      TANDEM_TRY(pipeline.submit(inputs, outputs[frame % kDepth]));
+    }
+    while (pipeline.in_flight() > 0) TANDEM_TRY(pipeline.receive());
+    return {};
+  };
+  TANDEM_TRY(stream(arguments.warmup));
+  const Clock::time_point start = Clock::now();
+  TANDEM_TRY(stream(arguments.runs));
+  return 1000.0 * arguments.runs / milliseconds_since(start);
+}
+
+void report(const Arguments& arguments, std::vector<double>& times, double first_result, double frame_rate) {
   std::ranges::sort(times);
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
   const double p90 = times[ceil_div(times.size() * 9, 10) - 1];
   if (arguments.json) {
-    Json::object()
-        .set("median_ms", median)
-        .set("min_ms", times[0])
-        .set("p90_ms", p90)
-        .set("first_result_ms", first_result)
-        .set("runs", times.size())
-        .set("backend", name_of(arguments.backend))
-        .print();
+    Json result = Json::object()
+                      .set("median_ms", median)
+                      .set("min_ms", times[0])
+                      .set("p90_ms", p90)
+                      .set("first_result_ms", first_result)
+                      .set("runs", times.size())
+                      .set("backend", name_of(arguments.backend));
+    if (arguments.throughput) result.set("frames_per_second", frame_rate);
+    result.print();
     return;
   }
   const auto row = [](const char* name, double time) {
     return std::vector<std::string>{name, with_decimals(time, 3) + " ms"};
   };
-  print_table({row("median", median), row("min", times[0]), row("p90", p90), row("first result", first_result)});
+  std::vector rows{row("median", median), row("min", times[0]), row("p90", p90), row("first result", first_result)};
+  if (arguments.throughput) rows.push_back({"stream", with_decimals(frame_rate, 1) + " frames/s"});
+  print_table(rows);
 }
 
 }  // namespace
@@ -64,14 +94,27 @@ Status bench(const Arguments& arguments) {
   std::minstd_rand random;
   for (size_t i = 0; i < model.inputs().size(); ++i) fill_randomly(*runner.input(i), random);
   std::vector<double> times(arguments.warmup + arguments.runs);
-  for (double& time : times) {
+  const auto time_run = [&runner](double& time) {
     const Clock::time_point start = Clock::now();
-    TANDEM_TRY(runner.run());
+    Status status = runner.run();
     time = milliseconds_since(start);
-  }
+    return status;
+  };
+  TANDEM_TRY(time_run(times[0]));
   const double first_result = loading + times[0];
+  double frame_rate = 0;
+  if (arguments.throughput) {
+    TANDEM_ASSIGN(frame_rate, time_stream(arguments, model, runner));
+  }
+  model.settle();
+  model.freeze();
+  // The first run counts as one of the others only if its plan was the settled one.
+  const bool repeats_first = arguments.backend == BackendKind::automatic;
+  for (double& time : std::span(times).subspan(repeats_first ? 0 : 1)) TANDEM_TRY(time_run(time));
   times.erase(times.begin(), times.begin() + arguments.warmup);
-  report(arguments, times, first_result);
+  if (!arguments.trace.empty()) TANDEM_TRY(run_traced(runner, arguments.trace));
+  print_notes(model);
+  report(arguments, times, first_result, frame_rate);
   return {};
 }
 

@@ -39,13 +39,30 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
       ->default_str("f32");
 }
 
-void add_run_options(CLI::App& app, Arguments& arguments) {
+void add_pin_option(CLI::App& app, Arguments& arguments) {
+  const auto set_pins = [&arguments](const std::vector<std::string>& pins) {
+    for (const std::string& pin : pins) {
+      if (!pin.ends_with("=cpu") && !pin.ends_with("=gpu"))
+        throw CLI::ValidationError("--pin", "write NAME=cpu or NAME=gpu");
+      arguments.pins.push_back(
+          {pin.substr(0, pin.rfind('=')), pin.ends_with("=cpu") ? BackendKind::cpu : BackendKind::gpu});
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--pin", set_pins,
+                                                    "Fixes where a tensor, or a node by number, is computed")
+      ->allow_extra_args(false)
+      ->type_name("NAME=cpu|gpu");
+}
+
+void add_trace_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--trace", arguments.trace, "Writes a Perfetto timeline of one run")->type_name("FILE");
+}
+
+void add_input_options(CLI::App& app, Arguments& arguments) {
   const auto add_list = [&](const char* name, auto& values, const char* help) {
     return app.add_option(name, values, help)->allow_extra_args(false);
   };
   add_list("--input", arguments.inputs, "A .npy, JPEG, PNG or BMP file, once for each input")->type_name("FILE");
-  app.add_option("--output-dir", arguments.output_dir, "Writes DIR/output_0.npy, ...")->type_name("DIR");
-  app.add_option("--labels", arguments.labels, "Prints the top five, from one label a line")->type_name("FILE");
   add_list("--mean", arguments.scaling.mean,
            "An input that is not uint8 gets (pixel - mean) / std; one value, or R,G,B")
       ->delimiter(',')
@@ -53,7 +70,17 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
   add_list("--std", arguments.scaling.deviation, "See --mean")->delimiter(',')->default_str("127.5");
 }
 
+void add_run_options(CLI::App& app, Arguments& arguments) {
+  add_input_options(app, arguments);
+  app.add_option("--output-dir", arguments.output_dir, "Writes DIR/output_0.npy, ...")->type_name("DIR");
+  app.add_option("--labels", arguments.labels, "Prints the top five, from one label a line")->type_name("FILE");
+  app.add_flag("--settle", arguments.settle, "Waits for auto's settled plan instead of answering from the CPU");
+  add_trace_option(app, arguments);
+}
+
 void add_bench_options(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--throughput", arguments.throughput, "Also times a stream of frames");
+  add_trace_option(app, arguments);
   app.add_option("--warmup", arguments.warmup, "Untimed runs")->check(CLI::Range(0, kMostRuns))->capture_default_str();
   app.add_option("--runs", arguments.runs, "Timed runs")->check(CLI::Range(1, kMostRuns))->capture_default_str();
   app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
@@ -67,13 +94,19 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
     CLI::App& added = *app.add_subcommand(name, help);
     added.callback([&chosen, subcommand] { chosen = subcommand; });
     if (subcommand != devices) added.add_option("MODEL", arguments.model, "A .tflite file")->required();
-    if (subcommand != run) added.add_flag("--json", arguments.json, "Prints JSON");
+    if (subcommand != devices && subcommand != verify) add_pin_option(added, arguments);
+    if (subcommand != run && subcommand != verify && subcommand != tune)
+      added.add_flag("--json", arguments.json, "Prints JSON");
     add_common_options(added, arguments);
     return added;
   };
   add_run_options(add("run", run, "Run a model on files"), arguments);
   add_bench_options(add("bench", bench, "Time a model on seeded random data"), arguments);
-  add("inspect", inspect, "Show each node's backend and kernel");
+  add("inspect", inspect, "Show each node's backend, kernel and costs")
+      .add_flag("--dot", arguments.dot, "Prints the graph for Graphviz")
+      ->excludes("--json");
+  add_input_options(add("verify", verify, "Compare every kernel across backends"), arguments);
+  add("tune", tune, "Measure a model's costs ahead of time");
   add("devices", devices, "Show the CPU and the OpenCL devices");
 }
 

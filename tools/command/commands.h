@@ -9,6 +9,10 @@
 #include "tandem/model.h"
 #include "tools/command/image.h"
 
+namespace tandem {
+class Scheduler;
+}
+
 namespace tandem::command {
 
 struct Arguments {
@@ -16,7 +20,11 @@ struct Arguments {
   BackendKind backend = BackendKind::automatic;
   int threads = 0;
   bool half_precision = false;
+  std::vector<Pin> pins;
   bool json = false;
+  bool dot = false;
+  bool settle = false;
+  std::string trace;
 
   std::vector<std::string> inputs;
   std::string output_dir;
@@ -26,15 +34,21 @@ struct Arguments {
   int warmup = 5;
   int runs = 50;
   int32_t batch = 0;
+  bool throughput = false;
 };
 
 Status run(const Arguments& arguments);
 Status bench(const Arguments& arguments);
 Status inspect(const Arguments& arguments);
+Status verify(const Arguments& arguments);
+Status tune(const Arguments& arguments);
 Status devices(const Arguments& arguments);
 
 /// Loads the model that the arguments name, with a note for each node that their backend does not run.
-Result<Model> open_model(const Arguments& arguments);
+Result<Model> open_model(const Arguments& arguments, bool frozen = false);
+Scheduler& scheduler_of(const Model& model);
+/// Says what the scheduler did without, and how the GPU failed.
+void print_notes(const Model& model);
 
 /// Parses a command line and carries it out. Returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
 int execute(int count, const char* const* words);

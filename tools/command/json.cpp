@@ -26,6 +26,7 @@ Json& Json::set(const char* key, const Json& value) {
 
 void Json::push(const Json& value) { value_->document.push_back(value.value_->document); }
 
-void Json::print() const { std::puts(value_->document.dump(2, ' ', true, Document::error_handler_t::replace).c_str()); }
+std::string Json::text() const { return value_->document.dump(2, ' ', true, Document::error_handler_t::replace); }
+void Json::print() const { std::puts(text().c_str()); }
 
 }  // namespace tandem::command

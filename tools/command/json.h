@@ -27,7 +27,9 @@ class Json {
 
   Json& set(const char* key, const Json& value);
   void push(const Json& value);
-  /// To standard output, in ASCII. Invalid UTF-8 becomes the replacement character.
+  /// In ASCII. Invalid UTF-8 becomes the replacement character.
+  std::string text() const;
+  /// To standard output.
   void print() const;
 
  private:

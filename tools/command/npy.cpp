@@ -158,6 +158,11 @@ Status read_npy(std::string_view file, const Tensor& tensor) {
   return {};
 }
 
+Result<Shape> npy_shape(std::string_view file) {
+  TANDEM_ASSIGN(const Array array, parse(file));
+  return array.shape;
+}
+
 std::string npy_header(const TensorInfo& info) {
   constexpr size_t kPrefix = 10;
   constexpr size_t kAlignment = 64;

@@ -16,6 +16,8 @@ bool is_npy(std::string_view file);
 /// a sentence that starts with the file's name.
 Status read_npy(std::string_view file, const Tensor& tensor);
 
+Result<Shape> npy_shape(std::string_view file);
+
 /// What precedes a dense tensor's bytes in a file.
 std::string npy_header(const TensorInfo& info);
 

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "core/errors.h"
 #include "graph/model.h"
 #include "runtime/boundary.h"
@@ -5,22 +7,47 @@
 #include "tools/command/terminal.h"
 
 namespace tandem::command {
+namespace {
 
-Result<Model> open_model(const Arguments& arguments) {
-  TANDEM_ASSIGN(const Context context, Context::create({.threads = arguments.threads}));
-  TANDEM_ASSIGN(Model model, load_model(context, arguments.model, {arguments.backend}, {.batch = arguments.batch}));
-  if (arguments.half_precision) print_message("note: no kernel lowers precision, so float32 operators stay in float32");
+std::string cache_dir() {
+  for (const auto& [variable, below] :
+       {std::pair{"TANDEM_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/tandem"}, {"HOME", "/.cache/tandem"}}) {
+    const char* const folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0') return concat(folder, below);
+  }
+  return {};
+}
 
+void note_fallbacks(const Arguments& arguments, const Plan& plan) {
   const BackendKind wanted = arguments.backend == BackendKind::automatic ? BackendKind::cpu : arguments.backend;
-  const Plan& plan = *Handles::state_of(model)->plan;
   for (const Group& group : plan.groups) {
-    if (group.backend->kind() == wanted) continue;
+    const BackendKind kind = group.backend->kind();
+    if (kind == wanted || (kind != BackendKind::reference && !arguments.pins.empty())) continue;
     for (const NodeIndex node : group.nodes) {
       print_message(concat("note: ", describe(*plan.network, plan.network->nodes[node]), " has no ", name_of(wanted),
-                           " kernel, and stays on the ", name_of(group.backend->kind()), " backend"));
+                           " kernel, and stays on the ", name_of(kind), " backend"));
     }
   }
+}
+
+}  // namespace
+
+Scheduler& scheduler_of(const Model& model) { return *Handles::state_of(model)->scheduler; }
+
+Result<Model> open_model(const Arguments& arguments, bool frozen) {
+  TANDEM_ASSIGN(const Context context, Context::create({.threads = arguments.threads, .cache_dir = cache_dir()}));
+  const ModelOptions options{.backend = arguments.backend, .pins = arguments.pins, .frozen = frozen};
+  TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
+  if (arguments.half_precision) print_message("note: no kernel lowers precision, so float32 operators stay in float32");
+  note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
   return model;
+}
+
+void print_notes(const Model& model) {
+  const Schedule schedule = scheduler_of(model).snapshot().schedule;
+  for (const std::string& note : schedule.notes) print_message(concat("note: ", note));
+  if (!schedule.gpu_fault.ok())
+    print_message(concat("note: the CPU stands in for the GPU: ", schedule.gpu_fault.message()));
 }
 
 }  // namespace tandem::command

@@ -83,4 +83,11 @@ Status write_outputs(const std::string& folder, std::span<const Tensor> tensors)
   return {};
 }
 
+Status write_text(const std::string& path, std::string_view text) {
+  std::FILE* file = std::fopen(path.c_str(), "wb");
+  if (file == nullptr) return cannot_write(path);
+  const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
+  return std::fclose(file) == 0 && written ? Status() : cannot_write(path);
+}
+
 }  // namespace tandem::command

@@ -11,4 +11,6 @@ namespace tandem::command {
 /// are complete, so a failure leaves what was there.
 Status write_outputs(const std::string& folder, std::span<const Tensor> tensors);
 
+Status write_text(const std::string& path, std::string_view text);
+
 }  // namespace tandem::command

@@ -6,11 +6,11 @@
 #include "graph/file_bytes.h"
 #include "graph/network.h"
 #include "tools/command/commands.h"
-#include "tools/command/image_file.h"
+#include "tools/command/inputs.h"
 #include "tools/command/labels.h"
-#include "tools/command/npy.h"
 #include "tools/command/output_files.h"
 #include "tools/command/terminal.h"
+#include "tools/command/trace.h"
 #include "tools/command/values.h"
 
 namespace tandem::command {
@@ -18,36 +18,6 @@ namespace {
 
 constexpr size_t kTopClasses = 5;
 constexpr size_t kValuesShown = 8;
-
-std::string_view text_of(const FileBytes& file) {
-  return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
-}
-
-Status read_contents(std::string_view file, const PixelScaling& scaling, const Tensor& tensor) {
-  if (is_npy(file)) return read_npy(file, tensor);
-  if (is_image(file)) return read_image(file, scaling, tensor);
-  return invalid(file.empty() ? "is empty" : "is not a .npy, JPEG, PNG or BMP file");
-}
-
-Status read_input(const std::string& path, const PixelScaling& scaling, const Tensor& tensor) {
-  TANDEM_ASSIGN(const FileBytes file, map_file(path));
-  const Status status = read_contents(text_of(file), scaling, tensor);
-  if (status.ok()) return {};
-  return failure(status.code(), "the model takes ", tensor.info(), ", but ", path, " ", status.message());
-}
-
-Status read_inputs(const Arguments& arguments, std::span<const Port> ports, const Runner& runner) {
-  if (arguments.inputs.size() != ports.size()) {
-    std::string wanted;
-    for (const Port& port : ports) wanted += concat(wanted.empty() ? ": \"" : ", \"", port.name, "\" ", port.info);
-    return invalid("--input was given ", arguments.inputs.size(), " times, but the model takes ", ports.size(), wanted);
-  }
-  for (size_t i = 0; i < ports.size(); ++i) {
-    const Status status = read_input(arguments.inputs[i], arguments.scaling, *runner.input(i));
-    if (!status.ok()) return within(status, describe_tensor("input", i, ports[i].name));
-  }
-  return {};
-}
 
 Result<std::vector<std::string>> labels_for(const Port& scores, const std::string& path) {
   const Shape& shape = scores.info.shape;
@@ -80,14 +50,20 @@ void print_first_values(size_t index, const Port& port, const Tensor& tensor) {
 }  // namespace
 
 Status run(const Arguments& arguments) {
-  TANDEM_ASSIGN(const Model model, open_model(arguments));
+  // One result comes sooner from the CPU than a driver loads.
+  TANDEM_ASSIGN(Model model, open_model(arguments, !arguments.settle));
+  TANDEM_ASSIGN(model, resized_for_inputs(arguments, model));
+  std::vector<Tensor> inputs(model.inputs().size());
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
-  TANDEM_TRY(read_inputs(arguments, model.inputs(), runner));
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = *runner.input(i);
+  TANDEM_TRY(read_inputs(arguments, model.inputs(), inputs));
   std::vector<std::string> labels;
   if (!arguments.labels.empty()) {
     TANDEM_ASSIGN(labels, labels_for(model.outputs()[0], arguments.labels));
   }
-  TANDEM_TRY(runner.run());
+  model.settle();
+  TANDEM_TRY(arguments.trace.empty() ? runner.run() : run_traced(runner, arguments.trace));
+  print_notes(model);
 
   std::vector<Tensor> outputs(model.outputs().size());
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = *runner.output(i);

@@ -2,6 +2,7 @@
 
 // Printing text that may come from a model, a label file or a driver.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,6 +18,7 @@ void print_message(std::string_view message);
 /// Aligns the columns.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
+inline double in_milliseconds(int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1e6; }
 std::string with_decimals(double value, int decimals);
 
 }  // namespace tandem::command

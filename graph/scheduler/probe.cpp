@@ -1,0 +1,169 @@
+#include "graph/scheduler/probe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "core/errors.h"
+#include "core/half.h"
+#include "core/tensor_info.h"
+#include "graph/windows.h"
+
+namespace tandem {
+namespace {
+
+constexpr double kFloatTolerance = 1e-3;
+constexpr double kHalfTolerance = 2e-2;
+/// What outputs hold beforehand, so that a kernel which writes nothing cannot pass on another's leftovers.
+constexpr int kPoison = 0x7b;
+
+void fill_seeded(const Tensor& tensor, uint32_t& seed) {
+  const DataType type = tensor.info().type;
+  const size_t size = size_of(type);
+  for (size_t i = 0; i < static_cast<size_t>(tensor.info().shape.elements()); ++i) {
+    seed = seed * 1664525 + 1013904223;
+    const float real = static_cast<float>(seed >> 8) * 0x1p-23F - 1;
+    if (type == DataType::f32) {
+      tensor.data<float>()[i] = real;
+    } else {
+      const uint64_t bits = type == DataType::f16                    ? float_to_half(real)
+                            : size <= 2 && type != DataType::boolean ? seed >> 16
+                                                                     : seed >> 31;
+      std::memcpy(tensor.data<std::byte>() + i * size, &bits, size);
+    }
+  }
+}
+
+double float_at(const Tensor& tensor, size_t index) {
+  return tensor.info().type == DataType::f32 ? tensor.data<float>()[index]
+                                             : half_to_float(tensor.data<uint16_t>()[index]);
+}
+
+std::string float_difference(const Tensor& expected, const Tensor& actual, double slack) {
+  const auto elements = static_cast<size_t>(expected.info().shape.elements());
+  double largest = 1e-3;
+  for (size_t i = 0; i < elements; ++i) {
+    if (std::isfinite(float_at(expected, i))) largest = std::max(largest, std::abs(float_at(expected, i)));
+  }
+  const double tolerance = slack * largest * (expected.info().type == DataType::f32 ? kFloatTolerance : kHalfTolerance);
+  for (size_t i = 0; i < elements; ++i) {
+    const double wanted = float_at(expected, i);
+    const double got = float_at(actual, i);
+    if (wanted == got || std::abs(wanted - got) <= tolerance || (std::isnan(wanted) && std::isnan(got))) continue;
+    return concat("element ", i, " is ", got, ", not ", wanted);
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::vector<Tensor>> seeded_tensors(const Network& network, std::span<const TensorIndex> tensors) {
+  std::vector<Tensor> seeded;
+  uint32_t seed = 1;
+  for (const TensorIndex tensor : tensors) {
+    TANDEM_ASSIGN(seeded.emplace_back(), Tensor::allocate(network.tensors[tensor].info));
+    fill_seeded(seeded.back(), seed);
+  }
+  return seeded;
+}
+
+std::string difference(const Tensor& expected, const Tensor& actual, double slack) {
+  const TensorInfo& info = expected.info();
+  if (is_float(info.type)) return float_difference(expected, actual, slack);
+  const uint8_t* const begin = expected.data<uint8_t>();
+  const auto same =
+      static_cast<size_t>(std::mismatch(begin, begin + info.bytes(), actual.data<uint8_t>()).first - begin);
+  return same == info.bytes() ? "" : concat("element ", same / size_of(info.type), " differs");
+}
+
+Status Probe::run(int launches) {
+  for (int i = 0; i < launches; ++i) TANDEM_TRY(kernel_->run(*stream_, {inputs_, outputs_, scratch_}, window_));
+  return stream_->finish();
+}
+
+Sampler::Sampler(ContextState& context, const Network& network, std::span<const Tensor> sources)
+    : network_(network),
+      chain_(context, network),
+      storage_of_(find_storage(network)),
+      values_(network.tensors.size()),
+      readers_(network.tensors.size()) {
+  auto source = sources.begin();
+  for (const TensorIndex tensor : sources_of(network)) values_[tensor] = *source++;
+  for (const Node& node : network.nodes) {
+    for (const TensorIndex input : node.inputs) {
+      if (input != kAbsent && !is_view(node.op)) ++readers_[storage_of_[input]];
+    }
+  }
+}
+
+Status Sampler::prepare(const Group& group, Probe& probe) {
+  TANDEM_TRY(chain_.assign(group.nodes));
+  TANDEM_ASSIGN(probe.kernel_, group.kernel->plan(chain_.chain()));
+  TANDEM_ASSIGN(probe.stream_, group.backend->open_stream());
+  probe.window_ = {0, output_rows(chain_.chain().back())};
+  const auto place = [&](const void* values, size_t bytes) -> Result<Binding> {
+    TANDEM_ASSIGN(auto buffer, group.backend->allocate(bytes, MemoryKind::device));
+    const Binding binding = probe.buffers_.emplace_back(std::move(buffer))->at(0);
+    if (values != nullptr) TANDEM_TRY(probe.stream_->write(values, binding, bytes));
+    return binding;
+  };
+  for (const Read& read : reads_of(network_, group)) {
+    probe.inputs_.emplace_back();
+    if (read.tensor == kAbsent) continue;
+    TANDEM_ASSIGN(probe.inputs_.back(), place(values_[storage_of_[read.tensor]].data(), read.bytes.end));
+  }
+  for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) {
+    const TensorInfo& info = network_.tensors[output].info;
+    TANDEM_ASSIGN(values_[output], Tensor::allocate(info));
+    std::fill_n(values_[output].data<uint8_t>(), info.bytes(), kPoison);
+    TANDEM_ASSIGN(probe.outputs_.emplace_back(), place(values_[output].data(), info.bytes()));
+  }
+  TANDEM_ASSIGN(probe.scratch_, place(nullptr, probe.kernel_->scratch_bytes()));
+  return {};
+}
+
+Status Sampler::compute(const Group& group, const Visitor& visit) {
+  Probe probe;
+  TANDEM_TRY(prepare(group, probe));
+  TANDEM_TRY(probe.run(1));
+  auto binding = probe.outputs_.begin();
+  for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) {
+    TANDEM_TRY(probe.stream_->read(*binding++, values_[output].data(), values_[output].info().bytes()));
+  }
+  TANDEM_TRY(probe.stream_->finish());
+  return visit ? visit(group, probe) : Status();
+}
+
+Status Sampler::compute(std::span<const Group> groups, const Visitor& visit) {
+  for (const Group& group : groups) {
+    const Status status = compute(group, visit);
+    if (!status.ok()) return within(status, describe(network_, network_.nodes[group.nodes[0]]));
+  }
+  return {};
+}
+
+Status Sampler::advance(const Unit& unit, const Visitor& visit) {
+  TANDEM_TRY(compute(unit.cpu, visit));
+  for (const Group& group : unit.cpu) {
+    for (const NodeIndex node : group.nodes) {
+      for (const TensorIndex input : network_.nodes[node].inputs) {
+        if (input != kAbsent && --readers_[storage_of_[input]] == 0) values_[storage_of_[input]] = {};
+      }
+    }
+  }
+  return {};
+}
+
+Result<std::string> Sampler::compare(const Unit& unit, const Visitor& visit) {
+  const std::vector<TensorIndex>& outputs = network_.nodes[unit.last_node()].outputs;
+  TANDEM_TRY(compute(unit.gpu, visit));
+  std::vector<Tensor> actual(outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) actual[i] = values_[outputs[i]];
+  TANDEM_TRY(advance(unit, visit));
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (std::string found = difference(values_[outputs[i]], actual[i]); !found.empty()) return found;
+  }
+  return std::string();
+}
+
+}  // namespace tandem

@@ -1,0 +1,218 @@
+#include "graph/scheduler/scheduler.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "graph/scheduler/pins.h"
+#include "runtime/boundary.h"
+
+namespace tandem {
+namespace {
+
+/// Tuning gives way to the first run, but does not wait longer for it.
+constexpr std::chrono::seconds kHeadStart(1);
+constexpr Nanoseconds kMillisecond = 1'000'000;
+
+}  // namespace
+
+Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::span<const BackendKind> pins) {
+  TANDEM_ASSIGN(const Placement placement, place_all(context_, *network_, kind, pins));
+  TANDEM_ASSIGN(std::vector<Group> groups, form_groups(context_, *network_, placement, &kernels_));
+  return make_plan(context_, network_, std::move(groups));
+}
+
+Status Scheduler::start(const ModelOptions& options) {
+  TANDEM_ASSIGN(pins_, resolve_pins(*network_, options.pins));
+  Slot& first = slot(Role::fastest);
+  TANDEM_ASSIGN(first.plan, plan_on(options.backend, pins_));
+  const bool automatic = options.backend == BackendKind::automatic;
+  if (automatic) cpu_plan_ = first.plan;
+  if (automatic && first.plan->uses_device()) {
+    TANDEM_ASSIGN(cpu_plan_, plan_on(BackendKind::cpu, {}));
+    Result<std::unique_ptr<Executor>> checked = check_plan(context_, cpu_plan_, first.plan);
+    if (!checked.ok()) return within(checked.status(), "the pins cannot be met");
+    first.spare = *std::move(checked);
+  }
+  slot(Role::cpu).plan = first.plan;
+  wanted_ = automatic && (options.wait_until_settled || !options.frozen);
+  state_.schedule.settled = !wanted_;
+  if (!wanted_) return {};
+  worker_.emplace([this] { serve(); }, [this] { freeze(); });
+  if (options.wait_until_settled) settle();
+  if (options.frozen) freeze();
+  return {};
+}
+
+void Scheduler::serve() {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, kHeadStart, [this] { return begun_ || stop_; });
+  while (!stop_) {
+    const bool measure_again = std::exchange(stale_, false);
+    const bool for_streams = for_streams_;
+    wanted_ = false;
+    lock.unlock();
+    // Whatever went wrong would go wrong again, so the present plan is final.
+    if (const Status status = without_exceptions([&] { return tune_once(measure_again, for_streams); }); !status.ok()) {
+      const bool no_device = status.code() == StatusCode::unavailable;
+      static_cast<void>(without_exceptions([&] {
+        if (!stop_)
+          no_device || status.code() == StatusCode::invalid_argument ? add_note(status) : report_fault(status);
+        return Status();
+      }));
+      freeze();
+    }
+    lock.lock();
+    state_.schedule.settled = stop_ || !wanted_;
+    changed_.notify_all();
+    changed_.wait(lock, [this] { return wanted_ || stop_; });
+  }
+}
+
+Status Scheduler::tune_once(bool measure_again, bool for_streams) {
+  const auto progress = [this](std::string_view stage, size_t done, size_t steps) {
+    const std::lock_guard lock(mutex_);
+    state_.progress = {stage, done, steps};
+  };
+  progress("loading the driver", 0, 1);
+  CrashMarker marker(context_.cache_dir());
+  TANDEM_TRY(marker.place());
+  Worker::precede_exit_handlers();
+  TANDEM_TRY(context_.backend(BackendKind::gpu).status());
+  Worker::precede_exit_handlers();
+
+  CostFile costs(context_.cache_dir(), context_.identity());
+  add_note(costs.load());
+  const Tuning tuning{context_, network_, kernels_, pins_, stop_, progress, measure_again};
+  Result<Tuned> tuned = tune(tuning, costs, cpu_plan_, for_streams);
+  // Even an interrupted round leaves the next process less to do.
+  add_note(costs.save());
+  TANDEM_TRY(tuned.status());
+  marker.forgive();
+  adopt(*std::move(tuned));
+  return {};
+}
+
+void Scheduler::adopt(Tuned tuned) {
+  const std::lock_guard lock(mutex_);
+  if (stop_) return;
+  const std::shared_ptr<const Plan> plan = tuned.chosen->plan();
+  // Runners that are on the CPU's plan already can stay on it.
+  slot(Role::fastest) = plan->uses_device() ? Slot{plan, std::move(tuned.chosen)} : Slot{slot(Role::cpu).plan};
+  const std::shared_ptr<const Plan> gpu_plan = tuned.gpu ? tuned.gpu->plan() : nullptr;
+  slot(Role::gpu) = {gpu_plan, std::move(tuned.gpu)};
+  state_.decisions = std::move(tuned.decisions);
+  state_.times = tuned.times;
+  if (!tuned.fault.ok()) state_.schedule.gpu_fault = std::move(tuned.fault);
+  slow_runs_ = 0;
+  predicted_ = tuned.times.chosen;
+  ++generation_;
+}
+
+void Scheduler::add_note(const Status& status) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string>& notes = state_.schedule.notes;
+  if (!status.ok() && std::ranges::count(notes, status.message()) == 0) notes.push_back(status.message());
+}
+
+Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
+  std::unique_lock lock(mutex_);
+  Slot& current = slot(role).plan ? slot(role) : slot(Role::fastest);
+  const std::shared_ptr<const Plan> plan = current.plan;
+  if (executor && executor->plan() == plan) return {};
+  std::unique_ptr<Executor> spare = std::move(current.spare);
+  lock.unlock();
+
+  executor.reset();
+  Result<std::unique_ptr<Executor>> created = spare ? std::move(spare) : Executor::create(context_, plan);
+  if (!created.ok() && is_automatic() && plan->uses_device()) {
+    report_fault(created.status());
+    created = Executor::create(context_, cpu_plan_);
+  }
+  TANDEM_ASSIGN(executor, std::move(created));
+  return {};
+}
+
+void Scheduler::report_fault(const Status& fault) {
+  // Spares are destroyed after the lock is released, since that calls the driver.
+  std::array<Slot, 3> slots{Slot{cpu_plan_}, Slot{cpu_plan_}};
+  const std::lock_guard lock(mutex_);
+  state_.schedule.gpu_fault = fault;
+  if (!is_automatic()) return;
+  slots_.swap(slots);
+  state_.decisions.clear();
+  state_.times = {};
+  state_.schedule.settled = true;
+  stop_ = true;
+  ++generation_;
+  changed_.notify_all();
+}
+
+void Scheduler::begin() {
+  if (begun_) return;
+  const std::lock_guard lock(mutex_);
+  begun_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::report_run(Nanoseconds time, bool alone) {
+  begin();
+  last_run_ = time;
+  const Nanoseconds predicted = predicted_;
+  if (!alone || predicted == 0) return;
+  if (time < 2 * predicted + kMillisecond / 4) {
+    slow_runs_ = 0;
+  } else if (++slow_runs_ >= slow_runs_allowed_ && predicted_.exchange(0) != 0) {
+    // Runs may be slow for a reason that measuring cannot see, so it becomes rarer each time.
+    slow_runs_allowed_ = 4 * slow_runs_allowed_;
+    const std::lock_guard lock(mutex_);
+    wanted_ = stale_ = true;
+    state_.schedule.settled = stop_;
+    changed_.notify_all();
+  }
+}
+
+Nanoseconds Scheduler::patience() const { return last_run_ == 0 ? 0 : 2 * last_run_ + 3 * kMillisecond; }
+
+void Scheduler::prepare_streams() {
+  const std::lock_guard lock(mutex_);
+  if (!worker_ || stop_ || std::exchange(for_streams_, true)) return;
+  wanted_ = true;
+  state_.schedule.settled = false;
+  changed_.notify_all();
+}
+
+std::optional<Role> Scheduler::role_of_lane(size_t lane, size_t depth) const {
+  const std::lock_guard lock(mutex_);
+  const auto [chosen, cpu, gpu] = state_.times;
+  const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
+  const bool both = !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
+                    std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
+  if (both) return lane == 0 ? Role::cpu : Role::gpu;
+  return lane == 0 ? std::optional(Role::fastest) : std::nullopt;
+}
+
+bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {
+  begin();
+  std::unique_lock lock(mutex_);
+  const auto settled = [this] { return state_.schedule.settled; };
+  if (longest) return changed_.wait_for(lock, *longest, settled);
+  changed_.wait(lock, settled);
+  return true;
+}
+
+void Scheduler::freeze() {
+  const std::lock_guard lock(mutex_);
+  stop_ = true;
+  state_.schedule.settled = true;
+  changed_.notify_all();
+}
+
+Scheduler::Snapshot Scheduler::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  Snapshot snapshot = state_;
+  snapshot.plan = slots_[static_cast<size_t>(Role::fastest)].plan;
+  snapshot.schedule.uses_gpu = snapshot.plan->uses_device();
+  return snapshot;
+}
+
+}  // namespace tandem

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+#include "graph/scheduler/tuner.h"
+#include "graph/scheduler/worker.h"
+#include "tandem/model.h"
+
+namespace tandem {
+
+/// Which of a model's plans a runner follows.
+enum class Role : uint8_t {
+  fastest,  ///< For one run at a time.
+  cpu,      ///< A stream's lanes, while both processors are of use.
+  gpu,
+};
+
+/// Holds a model's plans, and for `automatic` improves them on a thread of its own. Thread-safe.
+class Scheduler {
+ public:
+  struct Progress {
+    std::string_view stage;
+    size_t done = 0;
+    size_t steps = 0;
+  };
+  struct Snapshot {
+    Schedule schedule;
+    std::shared_ptr<const Plan> plan;
+    /// Empty, and zero, unless the plan was chosen by measuring.
+    std::vector<Decision> decisions;
+    PlanTimes times;
+    Progress progress;
+  };
+
+  Scheduler(ContextState& context, std::shared_ptr<const Network> network, KernelCache& kernels)
+      : context_(context), network_(std::move(network)), kernels_(kernels) {}
+  /// Makes the first plan. Call it once, before anything else.
+  Status start(const ModelOptions& options);
+
+  /// Changes whenever a plan does.
+  uint32_t generation() const { return generation_; }
+  bool is_automatic() const { return cpu_plan_ != nullptr; }
+  /// Makes `executor` follow the role's plan, or the CPU's if the GPU fails to.
+  Status update(Role role, std::unique_ptr<Executor>& executor);
+  /// Gives the GPU up for good.
+  void report_fault(const Status& fault);
+  /// Is told of each run, and with `alone` how long it took with no other frame in flight. It allocates nothing.
+  void report_run(Nanoseconds time, bool alone);
+  /// How long a run may wait for a timing to end.
+  Nanoseconds patience() const;
+
+  /// Asks for the plans of a stream's lanes.
+  void prepare_streams();
+  /// The role of a stream's lane, or none if it would only hold up `depth` frames that must end in order.
+  std::optional<Role> role_of_lane(size_t lane, size_t depth) const;
+
+  /// Returns whether the plan is settled, at the latest after `longest`.
+  bool settle(std::optional<std::chrono::milliseconds> longest = {});
+  void freeze();
+  Snapshot snapshot() const;
+
+ private:
+  struct Slot {
+    std::shared_ptr<const Plan> plan;
+    /// Checked and warm, for the first runner that asks.
+    std::unique_ptr<Executor> spare;
+  };
+
+  Result<std::shared_ptr<const Plan>> plan_on(BackendKind kind, std::span<const BackendKind> pins);
+  Slot& slot(Role role) { return slots_[static_cast<size_t>(role)]; }
+  void serve();
+  Status tune_once(bool measure_again, bool for_streams);
+  void adopt(Tuned tuned);
+  void add_note(const Status& status);
+  void begin();
+
+  ContextState& context_;
+  const std::shared_ptr<const Network> network_;
+  KernelCache& kernels_;
+  std::vector<BackendKind> pins_;
+  /// For `automatic`: what runs when the GPU cannot, whatever is pinned.
+  std::shared_ptr<const Plan> cpu_plan_;
+
+  std::atomic<uint32_t> generation_ = 0;
+  std::atomic<bool> stop_ = false;
+  std::atomic<bool> begun_ = false;
+  std::atomic<Nanoseconds> last_run_ = 0;
+  /// Zero while runs are not to be compared with it.
+  std::atomic<Nanoseconds> predicted_ = 0;
+  std::atomic<int64_t> slow_runs_ = 0;
+  std::atomic<int64_t> slow_runs_allowed_ = 32;
+
+  /// Guards the rest.
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::array<Slot, 3> slots_;
+  Snapshot state_;
+  bool wanted_ = false;
+  bool stale_ = false;
+  bool for_streams_ = false;
+  /// Last, so that it stops first.
+  std::optional<Worker> worker_;
+};
+
+}  // namespace tandem

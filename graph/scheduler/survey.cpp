@@ -1,0 +1,253 @@
+#include "graph/scheduler/survey.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/errors.h"
+#include "graph/fingerprint.h"
+#include "graph/scheduler/pins.h"
+#include "graph/scheduler/worker.h"
+#include "graph/windows.h"
+
+namespace tandem {
+namespace {
+
+constexpr int64_t kMebibyte = 1 << 20;
+constexpr int kSamples = 5;
+/// Work that takes this long is not sampled again.
+constexpr Nanoseconds kLongEnough = 3'000'000;
+
+/// Noise only ever adds time, so this takes the least.
+Result<Nanoseconds> least_time(const Tuning& tuning, const std::function<Status()>& work) {
+  Nanoseconds least = kImpossible;
+  const auto timing = [&]() -> Status {
+    const Clock::time_point first = Clock::now();
+    for (int sample = 0; sample < kSamples && (sample == 0 || time_since(first) < kLongEnough); ++sample) {
+      const Clock::time_point start = Clock::now();
+      TANDEM_TRY(work());
+      least = std::min(least, time_since(start));
+    }
+    return {};
+  };
+  TANDEM_TRY(tuning.time(timing));
+  return least;
+}
+
+/// A plan waits once for many of a device's kernels, so the cost is what one more launch adds.
+Result<Nanoseconds> time_kernel(const Tuning& tuning, const Group& group, Probe& probe) {
+  constexpr int kMore = 8;
+  TANDEM_ASSIGN(const Nanoseconds one, least_time(tuning, [&] { return probe.run(1); }));
+  if (group.on_host() || one * kMore > kLongEnough) return one;
+  TANDEM_ASSIGN(const Nanoseconds many, least_time(tuning, [&] { return probe.run(1 + kMore); }));
+  return std::min(one, std::max((many - one) / kMore, many / (4 * kMore)));
+}
+
+/// The latency and the time for each mebibyte, of an upload and then of a download.
+Result<CostFile::Numbers> time_hand_overs(const Tuning& tuning, Backend& gpu) {
+  const bool maps = gpu.has_unified_memory();
+  std::vector<std::byte> host(kMebibyte);
+  CostFile::Numbers times;
+  for (const Access access : {Access::overwrite, Access::read}) {
+    for (const size_t bytes : {size_t{64}, host.size()}) {
+      TANDEM_ASSIGN(const auto buffer, gpu.allocate(bytes, maps ? MemoryKind::mappable : MemoryKind::device));
+      TANDEM_ASSIGN(const auto stream, gpu.open_stream());
+      const auto hand_over = [&]() -> Status {
+        if (maps) {
+          TANDEM_ASSIGN(std::byte* const mapped, stream->map(*buffer, access));
+          return stream->unmap(*buffer, mapped);
+        }
+        TANDEM_TRY(access == Access::read ? stream->read(buffer->at(0), host.data(), bytes)
+                                          : stream->write(host.data(), buffer->at(0), bytes));
+        return stream->finish();
+      };
+      TANDEM_ASSIGN(times.emplace_back(), least_time(tuning, hand_over));
+    }
+    times.back() = std::max<Nanoseconds>(times.back() - times[times.size() - 2], 0);
+  }
+  return times;
+}
+
+class Surveyor {
+ public:
+  Surveyor(const Tuning& tuning, CostFile& costs, Survey& survey, std::span<const Tensor> sources)
+      : tuning_(tuning),
+        network_(*tuning.network),
+        costs_(costs),
+        survey_(survey),
+        sampler_(tuning.context, network_, sources) {}
+
+  Status run() {
+    for (size_t unit = 0; unit < survey_.units.size(); ++unit) {
+      tuning_.progress("measuring kernels", unit, survey_.units.size());
+      TANDEM_TRY(add_task(unit));
+    }
+    TANDEM_TRY(add_crossings());
+    survey_.key = key_.value();
+    return {};
+  }
+
+ private:
+  uint64_t key_of(const Unit& unit) const {
+    Fingerprint key;
+    for (const std::vector<Group>* groups : {&unit.cpu, &unit.gpu}) {
+      for (const Group& group : *groups) {
+        key.add(name_of(group.backend->kind())).add(group.selection.kernel);
+        key.add_operators(network_, group.nodes).add_shapes(network_, group.nodes);
+      }
+    }
+    return key.value();
+  }
+
+  void exclude(size_t index, Task& task, const Status& fault) {
+    task.gpu = kImpossible;
+    survey_.constraints[index] = fault.message();
+    if (survey_.fault.ok()) {
+      survey_.fault = within(fault, describe(network_, network_.nodes[survey_.units[index].last_node()]));
+    }
+  }
+
+  /// The units before this one are computed only now, so that a full cache runs nothing.
+  Result<Task> measure(size_t index, bool on_gpu) {
+    for (; sampled_ < index; ++sampled_) {
+      TANDEM_TRY(tuning_.pack(survey_.units[sampled_].cpu));
+      TANDEM_TRY(sampler_.advance(survey_.units[sampled_]));
+    }
+    Unit& unit = survey_.units[sampled_++];
+    TANDEM_TRY(tuning_.pack(unit.cpu));
+    Task task{0, 0};
+    const auto add_time = [&](const Group& group, Probe& probe) -> Status {
+      TANDEM_ASSIGN(const Nanoseconds time, time_kernel(tuning_, group, probe));
+      (group.on_host() ? task.cpu : task.gpu) += time;
+      return {};
+    };
+    if (!on_gpu) {
+      TANDEM_TRY(sampler_.advance(unit, add_time));
+      return Task{task.cpu, kImpossible};
+    }
+    TANDEM_ASSIGN(const std::string mismatch, sampler_.compare(unit, add_time));
+    Worker::precede_exit_handlers();
+    if (!mismatch.empty()) task.gpu = kImpossible;
+    return task;
+  }
+
+  Status add_task(size_t index) {
+    Unit& unit = survey_.units[index];
+    std::string& constraint = survey_.constraints.emplace_back();
+    Task& task = survey_.problem.tasks.emplace_back();
+    const uint64_t key = key_of(unit);
+    key_.add(key);
+    const BackendKind pin = tuning_.pins[unit.last_node()];
+    if (pin != BackendKind::automatic) constraint = "pinned";
+    // It was checked when the model was loaded, and its cost decides nothing.
+    if (pin == BackendKind::gpu) {
+      task.gpu = 0;
+      return {};
+    }
+    const bool has_kernels = std::ranges::none_of(unit.gpu, &Group::on_host);
+    if (!has_kernels && constraint.empty()) constraint = "the GPU has no kernel";
+
+    const CostFile::Numbers* stored = costs_.find(key, 2);
+    if (stored != nullptr) task = {(*stored)[0], (*stored)[1]};
+    if (stored == nullptr || (tuning_.measure_again && task.gpu != kImpossible)) {
+      const Status built = has_kernels ? tuning_.pack(unit.gpu) : Status();
+      TANDEM_TRY(tuning_.check_stop());
+      TANDEM_ASSIGN(task, measure(index, has_kernels && built.ok()));
+      if (!built.ok()) {
+        exclude(index, task, built);
+        key_.add(index);
+        return {};
+      }
+      costs_.set(key, {task.cpu, task.gpu});
+    }
+    if (has_kernels && task.gpu == kImpossible) {
+      exclude(index, task,
+              failure(StatusCode::device_error, "the GPU kernel ", unit.gpu[0].selection.kernel,
+                      " does not match the CPU"));
+      key_.add(index);
+    }
+    return {};
+  }
+
+  Status add_crossings() {
+    const uint64_t key = Fingerprint().add("hand-overs").value();
+    if (costs_.find(key, 4) == nullptr || tuning_.measure_again) {
+      TANDEM_ASSIGN(Backend* const gpu, tuning_.context.backend(BackendKind::gpu));
+      TANDEM_ASSIGN(CostFile::Numbers times, time_hand_overs(tuning_, *gpu));
+      costs_.set(key, std::move(times));
+    }
+    const CostFile::Numbers& times = *costs_.find(key, 4);
+    for (auto& [tensor, crossing] : find_crossings()) {
+      if (crossing.readers.empty()) continue;
+      const double mebibytes = static_cast<double>(network_.tensors[tensor].info.bytes()) / kMebibyte;
+      crossing.upload = times[0] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[1]));
+      crossing.download = times[2] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[3]));
+      key_.add(crossing.writer);
+      for (const int32_t reader : crossing.readers) key_.add(reader);
+      survey_.problem.crossings.push_back(std::move(crossing));
+    }
+    return {};
+  }
+
+  std::map<TensorIndex, Crossing> find_crossings() const {
+    const std::vector<TensorIndex> storage_of = find_storage(network_);
+    std::map<TensorIndex, Crossing> crossings;
+    for (int32_t unit = 0; unit < std::ssize(survey_.units); ++unit) {
+      for (const Group& group : survey_.units[unit].cpu) {
+        for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) crossings[output].writer = unit;
+        for (const Read& read : reads_of(network_, group)) {
+          if (read.tensor == kAbsent) continue;
+          Crossing& crossing = crossings[storage_of[read.tensor]];
+          if (crossing.writer != unit) crossing.readers.push_back(unit);
+        }
+      }
+    }
+    for (const TensorIndex sink : sinks_of(network_)) crossings[storage_of[sink]].readers.push_back(kAbsent);
+    return crossings;
+  }
+
+  const Tuning& tuning_;
+  const Network& network_;
+  CostFile& costs_;
+  Survey& survey_;
+  Sampler sampler_;
+  size_t sampled_ = 0;
+  Fingerprint key_;
+};
+
+}  // namespace
+
+Status Tuning::check_stop() const { return stop ? failure(StatusCode::unavailable, "tuning was stopped") : Status(); }
+
+Status Tuning::time(const std::function<Status()>& timing) const {
+  return context.turns().time(stop, [&] { return stop ? check_stop() : timing(); });
+}
+
+Status Tuning::pack(std::span<Group> groups) const {
+  NodeChain chain(context, *network);
+  for (Group& group : groups) {
+    TANDEM_TRY(check_stop());
+    if (!group.kernel) TANDEM_TRY(kernels.pack(*network, chain, group));
+  }
+  return {};
+}
+
+Result<std::vector<Unit>> select_units(ContextState& context, const Network& network, BackendKind first,
+                                       BackendKind second, std::span<const BackendKind> pins) {
+  std::vector<std::vector<Group>> sides;
+  for (const BackendKind kind : {first, second}) {
+    TANDEM_ASSIGN(const Placement placement, place_all(context, network, kind, pins));
+    TANDEM_ASSIGN(sides.emplace_back(), form_groups(context, network, placement, nullptr));
+  }
+  return pair_groups(network, sides[0], sides[1]);
+}
+
+Result<Survey> survey(const Tuning& tuning, CostFile& costs) {
+  const Network& network = *tuning.network;
+  Survey result;
+  TANDEM_ASSIGN(result.units, select_units(tuning.context, network, BackendKind::cpu, BackendKind::gpu, tuning.pins));
+  TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(network, sources_of(network)));
+  TANDEM_TRY(Surveyor(tuning, costs, result, sources).run());
+  return result;
+}
+
+}  // namespace tandem

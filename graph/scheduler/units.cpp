@@ -1,0 +1,103 @@
+#include "graph/scheduler/units.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/integers.h"
+#include "graph/windows.h"
+
+namespace tandem {
+namespace {
+
+/// Gives split groups their windows, from the last group to the first.
+class Splitter {
+ public:
+  Splitter(const Network& network, int64_t gpu_share)
+      : network_(network), gpu_share_(gpu_share), storage_of_(find_storage(network)), needs_(network.tensors.size()) {
+    for (const TensorIndex sink : sinks_of(network)) needs_[storage_of_[sink]].whole = true;
+  }
+
+  void set_window(Group& group) const {
+    const int64_t rows = rows_of(network_, group);
+    if (rows == 1) return;
+    const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
+    const Needs& needs = needs_[outputs[0]];
+    const size_t row_bytes = network_.tensors[outputs[0]].info.bytes() / static_cast<size_t>(rows);
+    int64_t boundary = (rows * gpu_share_ + Assignment::kWhole / 2) / Assignment::kWhole;
+    if (!needs.whole && outputs.size() == 1) {
+      boundary = static_cast<int64_t>(group.on_host() ? std::min(needs.cpu_begin / row_bytes, static_cast<size_t>(rows))
+                                                      : ceil_div(needs.gpu_end, row_bytes));
+      group.window =
+          group.on_host() ? Window{std::min(boundary, rows - 1), rows} : Window{0, std::max<int64_t>(boundary, 1)};
+      return;
+    }
+    boundary = std::clamp<int64_t>(boundary, 1, rows - 1);
+    group.window = group.on_host() ? Window{boundary, rows} : Window{0, boundary};
+  }
+
+  void note_reads(const Group& group, bool split) {
+    for (const auto& [tensor, bytes] : reads_of(network_, group)) {
+      if (tensor == kAbsent) continue;
+      Needs& needs = needs_[storage_of_[tensor]];
+      needs.whole = needs.whole || !split;
+      if (group.on_host()) {
+        needs.cpu_begin = std::min(needs.cpu_begin, bytes.begin);
+      } else {
+        needs.gpu_end = std::max(needs.gpu_end, bytes.end);
+      }
+    }
+  }
+
+ private:
+  struct Needs {
+    /// Whether something that is not split reads it.
+    bool whole = false;
+    size_t gpu_end = 0;
+    size_t cpu_begin = SIZE_MAX;
+  };
+
+  const Network& network_;
+  int64_t gpu_share_;
+  std::vector<TensorIndex> storage_of_;
+  std::vector<Needs> needs_;
+};
+
+}  // namespace
+
+std::vector<Unit> pair_groups(const Network& network, std::span<const Group> cpu, std::span<const Group> gpu) {
+  // A fused node has one reader, so following those leads to the unit's last node.
+  std::vector<NodeIndex> last(network.nodes.size());
+  std::iota(last.begin(), last.end(), 0);
+  for (const std::span<const Group> groups : {cpu, gpu}) {
+    for (const Group& group : groups) {
+      for (size_t i = 1; i < group.nodes.size(); ++i) last[group.nodes[i - 1]] = group.nodes[i];
+    }
+  }
+  for (size_t node = last.size(); node-- > 0;) last[node] = last[last[node]];
+  std::vector<Unit> units(last.size());
+  for (const Group& group : cpu) units[last[group.nodes[0]]].cpu.push_back(group);
+  for (const Group& group : gpu) units[last[group.nodes[0]]].gpu.push_back(group);
+  std::erase_if(units, [](const Unit& unit) { return unit.cpu.empty(); });
+  return units;
+}
+
+std::vector<Group> groups_for(const Network& network, std::span<const Unit> units, const Assignment& assignment) {
+  Splitter splitter(network, assignment.gpu_share);
+  std::vector<Group> groups;
+  for (size_t index = units.size(); index-- > 0;) {
+    const Side side = assignment.sides[index];
+    const auto add = [&](const std::vector<Group>& own) {
+      for (size_t i = own.size(); i-- > 0;) {
+        Group& group = groups.emplace_back(own[i]);
+        if (side == Side::both) splitter.set_window(group);
+        splitter.note_reads(group, side == Side::both);
+      }
+    };
+    if (side != Side::gpu) add(units[index].cpu);
+    if (side != Side::cpu) add(units[index].gpu);
+  }
+  std::ranges::reverse(groups);
+  return groups;
+}
+
+}  // namespace tandem

@@ -1,0 +1,48 @@
+#include "runtime/turns.h"
+
+#include <thread>
+
+#include "runtime/boundary.h"
+
+namespace tandem {
+namespace {
+
+constexpr int kRestPerTurn = 4;
+/// Runs on several threads may never all pause at once.
+constexpr std::chrono::seconds kLongestWait(1);
+
+void sleep_while(Clock::duration longest, const auto& condition) {
+  const Clock::time_point deadline = Clock::now() + longest;
+  while (condition() && Clock::now() < deadline) std::this_thread::sleep_for(std::chrono::microseconds(100));
+}
+
+}  // namespace
+
+Turns::Run::Run(Turns& turns, Nanoseconds patience) : turns_(turns) {
+  if (turns.timing_) {
+    std::unique_lock lock(turns.mutex_);
+    turns.timing_ended_.wait_for(lock, std::chrono::nanoseconds(patience), [&] { return !turns.timing_; });
+  }
+  ++turns.running_;
+  turns.has_run_ = true;
+}
+
+void Turns::set_timing(bool timing) {
+  const std::lock_guard lock(mutex_);
+  timing_ = timing;
+  timing_ended_.notify_all();
+}
+
+Status Turns::time(const std::atomic<bool>& stop, const std::function<Status()>& timing) {
+  const std::lock_guard turn(turn_);
+  if (has_run_.exchange(false)) sleep_while(kRestPerTurn * last_turn_, [&] { return !stop; });
+  set_timing(true);
+  sleep_while(kLongestWait, [&] { return running_ > 0 && !stop; });
+  const Clock::time_point start = Clock::now();
+  Status status = without_exceptions(timing);
+  last_turn_ = Clock::now() - start;
+  set_timing(false);
+  return status;
+}
+
+}  // namespace tandem

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+
+#include "tandem/status.h"
+
+namespace tandem {
+
+using Clock = std::chrono::steady_clock;
+using Nanoseconds = int64_t;
+
+inline Nanoseconds time_since(Clock::time_point start) {
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now() - start).count();
+}
+
+/// Keeps a context's runs and its background timings apart, since each would slow the other.
+class Turns {
+ public:
+  /// Marks a run while it lives. It first lets a timing in progress end, but waits no longer than `patience`.
+  class Run {
+   public:
+    Run(Turns& turns, Nanoseconds patience);
+    Run(const Run&) = delete;
+    Run& operator=(const Run&) = delete;
+    ~Run() { --turns_.running_; }
+
+   private:
+    Turns& turns_;
+  };
+
+  /// Calls `timing` between runs. While runs keep coming, timings get a fifth of the time. `stop` cuts the waiting
+  /// short.
+  Status time(const std::atomic<bool>& stop, const std::function<Status()>& timing);
+
+ private:
+  void set_timing(bool timing);
+
+  std::atomic<int> running_ = 0;
+  std::atomic<bool> has_run_ = false;
+  std::atomic<bool> timing_ = false;
+  std::mutex mutex_;
+  std::condition_variable timing_ended_;
+  /// Held for a whole turn, and guards the member after it.
+  std::mutex turn_;
+  Clock::duration last_turn_{};
+};
+
+}  // namespace tandem

@@ -1,0 +1,166 @@
+// `automatic` over an OpenCL driver that fails or corrupts its nth call, for every n.
+
+#include <filesystem>
+#include <map>
+#include <set>
+
+#include "runtime/opencl/api.h"
+#include "runtime/opencl/opencl_backend.h"
+#include "tests/graph/scheduling.h"
+
+namespace tandem::test {
+namespace {
+
+// A function table cannot carry state, so the stand-in driver keeps its own here.
+OpenClApi real;
+OpenClApi forgiving;
+std::atomic<int> calls_until_fault = 0;
+std::atomic<bool> touched_mapped = false;
+std::map<cl_kernel, std::map<cl_uint, cl_mem>> arguments;
+std::set<cl_mem> mapped;
+cl_context shared_context = nullptr;
+std::map<std::string, cl_program> programs;
+std::set<cl_program> built;
+
+bool is_due() { return --calls_until_fault == 0; }
+
+/// Keeps one context and builds each source once, which is what makes a sweep affordable, and watches mappings.
+OpenClApi make_forgiving() {
+  OpenClApi api = real;
+  api.CreateContext = [](const cl_context_properties* properties, cl_uint count, const cl_device_id* devices, auto,
+                         void*, cl_int* error) {
+    if (shared_context == nullptr)
+      shared_context = real.CreateContext(properties, count, devices, nullptr, nullptr, error);
+    return shared_context;
+  };
+  api.ReleaseContext = [](cl_context) { return CL_SUCCESS; };
+  api.CreateProgramWithSource = [](cl_context context, cl_uint count, const char** text, const size_t* sizes,
+                                   cl_int* error) {
+    cl_program& program = programs[*text];
+    if (program == nullptr) program = real.CreateProgramWithSource(context, count, text, sizes, error);
+    return program;
+  };
+  api.BuildProgram = [](cl_program program, auto... rest) -> cl_int {
+    return built.insert(program).second ? real.BuildProgram(program, rest...) : CL_SUCCESS;
+  };
+  api.ReleaseProgram = [](cl_program) { return CL_SUCCESS; };
+  api.SetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+    arguments[kernel][index] =
+        size == sizeof(cl_mem) && value != nullptr ? *static_cast<const cl_mem*>(value) : nullptr;
+    return real.SetKernelArg(kernel, index, size, value);
+  };
+  api.EnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
+    mapped.insert(buffer);
+    return real.EnqueueMapBuffer(queue, buffer, rest...);
+  };
+  api.EnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
+    mapped.erase(buffer);
+    return real.EnqueueUnmapMemObject(queue, buffer, rest...);
+  };
+  api.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
+    for (const auto& [index, buffer] : arguments[kernel]) touched_mapped = touched_mapped || mapped.contains(buffer);
+    return real.EnqueueNDRangeKernel(queue, kernel, rest...);
+  };
+  return api;
+}
+
+template <auto member, class Returned, class... Arguments>
+void make_fail(std::string_view name, Returned (*&function)(Arguments...)) {
+  if (name.starts_with("Release")) return;
+  function = [](Arguments... given) -> Returned {
+    if (!is_due()) return (forgiving.*member)(given...);
+    if constexpr (std::is_pointer_v<Returned>) {
+      *std::get<sizeof...(Arguments) - 1>(std::tie(given...)) = CL_OUT_OF_RESOURCES;
+      return nullptr;
+    } else {
+      return CL_OUT_OF_RESOURCES;
+    }
+  };
+}
+
+class DriverFault : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const Status found = list_opencl_devices({}).status();
+    if (!found.ok() && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) GTEST_SKIP() << found.message();
+    real = must(load_opencl(""));
+    api_ = forgiving = make_forgiving();
+    unsetenv("TANDEM_CACHE_DIR");
+    // The three nodes share one program, and only the middle one suits the GPU's pin.
+    const TensorInfo info{DataType::i8, {4, 16}, Quantization(0.05F, 3)};
+    TensorId x = graph_.input("x", info);
+    for (int node = 0; node < 3; ++node) x = graph_.add(Binary{}, {x, x}, {{info.type, {}, Quantization(0.2F, 3)}});
+    graph_.output("y", x);
+  }
+
+  Result<Model> load(const ModelOptions& options) {
+    mapped.clear();
+    arguments.clear();
+    return Model::create(context_with([this] { return open_gpu({.api = &api_}); }, ""), graph_, options);
+  }
+
+  void make_calls_fail() {
+#define TANDEM_MAKE_FAIL(name) make_fail<&OpenClApi::name>(#name, api_.name);
+    TANDEM_OPENCL_FUNCTIONS(TANDEM_MAKE_FAIL)
+#undef TANDEM_MAKE_FAIL
+  }
+
+  /// Tunes once for each n, until a round of tuning makes fewer calls than that.
+  void sweep_tuning(int most) {
+    const Bytes expected = cpu_answer_of(graph_);
+    int noticed = 0;
+    for (int n = 1; n <= most; ++n) {
+      calls_until_fault = n;
+      const Model model = must(load({.wait_until_settled = true}));
+      const bool struck = calls_until_fault.exchange(0) <= 0;
+      ASSERT_EQ(answer_of(model), expected) << "call " << n;
+      noticed += must(model.schedule()).gpu_fault.ok() ? 0 : 1;
+      if (!struck) break;
+    }
+    EXPECT_GT(noticed, 0);
+  }
+
+  OpenClApi api_;
+  Graph graph_;
+};
+
+TEST_F(DriverFault, AFailureInARunIsReportedAndTheCpuAnswers) {
+  make_calls_fail();
+  const Bytes expected = cpu_answer_of(graph_);
+  for (int n = 1;; ++n) {
+    calls_until_fault = 0;
+    const Model model = must(load({.pins = {{"1", BackendKind::gpu}}, .frozen = true}));
+    calls_until_fault = n;
+    // The second runner makes its own kernels and buffers.
+    Runner first = must(Runner::create(model));
+    Runner second = must(Runner::create(model));
+    ASSERT_EQ(answer_of(second), expected) << "call " << n;
+    const bool struck = calls_until_fault.exchange(0) <= 0;
+    ASSERT_EQ(must(model.schedule()).gpu_fault.ok(), !struck) << "call " << n;
+    ASSERT_EQ(answer_of(first), expected) << "call " << n;
+    if (!struck) break;
+  }
+  EXPECT_FALSE(touched_mapped);
+}
+
+// Timing repeats the same few calls for as long as its clock says, so these stop where that has begun.
+TEST_F(DriverFault, AFailureWhileTuningLeavesTheCpu) {
+  make_calls_fail();
+  sweep_tuning(450);
+}
+
+TEST_F(DriverFault, ACorruptCallWhileTuningNeverReachesAResult) {
+  api_.EnqueueNDRangeKernel = [](auto... given) -> cl_int {
+    return is_due() ? CL_SUCCESS : forgiving.EnqueueNDRangeKernel(given...);
+  };
+  api_.EnqueueWriteBuffer = [](auto... given) -> cl_int {
+    return is_due() ? CL_SUCCESS : forgiving.EnqueueWriteBuffer(given...);
+  };
+  api_.EnqueueReadBuffer = [](auto... given) -> cl_int {
+    return is_due() ? CL_SUCCESS : forgiving.EnqueueReadBuffer(given...);
+  };
+  sweep_tuning(200);
+}
+
+}  // namespace
+}  // namespace tandem::test

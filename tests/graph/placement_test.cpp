@@ -1,0 +1,123 @@
+// Minimum cuts, and plans under random placements and splits.
+
+#include <filesystem>
+
+#include "tests/backends/case.h"
+#include "tests/graph/scheduling.h"
+
+namespace tandem::test {
+namespace {
+
+Nanoseconds cost_of(const PlacementProblem& problem, const std::vector<bool>& on_gpu) {
+  const auto is_on_gpu = [&](int32_t task) { return task != kAbsent && on_gpu[task]; };
+  Nanoseconds cost = 0;
+  for (size_t i = 0; i < on_gpu.size(); ++i) cost += on_gpu[i] ? problem.tasks[i].gpu : problem.tasks[i].cpu;
+  for (const Crossing& crossing : problem.crossings) {
+    const bool from_gpu = is_on_gpu(crossing.writer);
+    const auto is_across = [&](int32_t reader) { return is_on_gpu(reader) != from_gpu; };
+    if (std::ranges::any_of(crossing.readers, is_across)) cost += from_gpu ? crossing.download : crossing.upload;
+  }
+  return cost;
+}
+
+TEST(Placement, TheCutIsAsCheapAsBruteForce) {
+  Random random(1);
+  for (int trial = 0; trial < 200; ++trial) {
+    const int32_t tasks = random.between(1, 8);
+    PlacementProblem problem;
+    for (int32_t writer = kAbsent; writer < tasks; ++writer) {
+      Crossing crossing{writer, {}, random.between(0, 40), random.between(0, 40)};
+      for (int32_t reader = writer + 1; reader <= tasks; ++reader) {
+        if (random.one_in(3)) crossing.readers.push_back(reader == tasks ? kAbsent : reader);
+      }
+      problem.crossings.push_back(crossing);
+      if (writer == kAbsent) continue;
+      Task& task = problem.tasks.emplace_back(Task{random.between(0, 100), random.between(0, 100)});
+      if (random.one_in(6)) (random.one_in(2) ? task.cpu : task.gpu) = kImpossible;
+    }
+    Nanoseconds least = INT64_MAX;
+    for (int bits = 0; bits < 1 << tasks; ++bits) {
+      std::vector<bool> on_gpu(tasks);
+      for (int task = 0; task < tasks; ++task) on_gpu[task] = (bits >> task & 1) != 0;
+      least = std::min(least, cost_of(problem, on_gpu));
+    }
+    ASSERT_EQ(cost_of(problem, cheapest_placement(problem)), least) << "trial " << trial;
+  }
+}
+
+TEST(Placement, IndependentTasksAreSpread) {
+  const PlacementProblem problem{{{100, 110}, {100, 110}}, {{kAbsent, {0, 1}, 5, 5}}};
+  EXPECT_EQ(overlapping_placement(problem), (std::vector{false, true}));
+}
+
+class Shuffler {
+ public:
+  explicit Shuffler(const Model& on_cpu) : model_(*Handles::state_of(on_cpu)) {
+    units_ = must(select_units(context_, *model_.network, BackendKind::cpu, BackendKind::gpu, {}));
+    NodeChain chain(context_, *model_.network);
+    for (Unit& unit : units_) {
+      for (Group& group : unit.cpu) must(model_.kernels->pack(*model_.network, chain, group));
+      for (Group& group : unit.gpu) must(model_.kernels->pack(*model_.network, chain, group));
+    }
+  }
+
+  std::shared_ptr<const Plan> plan(int64_t gpu_share, const std::function<Side()>& next_side) {
+    Assignment assignment{.gpu_share = gpu_share};
+    for (const Unit& unit : units_) {
+      const Side side = next_side();
+      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &Group::on_host) ? Side::cpu : side);
+    }
+    return must(make_plan(context_, model_.network, groups_for(*model_.network, units_, assignment)));
+  }
+
+  Status check(std::shared_ptr<const Plan> plan) {
+    return check_plan(context_, model_.scheduler->snapshot().plan, std::move(plan)).status();
+  }
+
+  void check_at_random(int trials) {
+    Random random(3);
+    for (int trial = 0; trial < trials; ++trial) {
+      Side side = Side::both;
+      const auto next_side = [&] {
+        return side = random.one_in(1 + trial % 4) ? static_cast<Side>(random.between(0, 2)) : side;
+      };
+      ASSERT_EQ(check(plan(random.between(0, Assignment::kWhole), next_side)).message(), "") << "trial " << trial;
+    }
+  }
+
+ private:
+  const ModelState& model_;
+  ContextState& context_ = *Handles::state_of(model_.context);
+  std::vector<Unit> units_;
+};
+
+TEST(Placement, AnySplitWritesTheSameBytes) {
+  for (const bool unified : {false, true}) {
+    DeviceLog log{.unified = unified};
+    const Model model =
+        must(Model::create(context_with(opener_of(log), ""), residual_graph(unified ? 1 : 2), {BackendKind::cpu}));
+    Shuffler(model).check_at_random(60);
+  }
+}
+
+TEST(Placement, NothingCrossesBetweenSplitLayers) {
+  DeviceLog log;
+  const Model model = must(Model::create(context_with(opener_of(log), ""), residual_graph(), {BackendKind::cpu}));
+  Shuffler shuffler(model);
+  must(shuffler.check(shuffler.plan(100, [] { return Side::both; })));
+  EXPECT_EQ((std::array<int, 3>{log.uploads, log.downloads, log.waits}), (std::array{1, 1, 1}));
+}
+
+TEST(Placement, OfModelsOnTheDriverMatchesTheCpu) {
+  const char* const cases = std::getenv("TANDEM_TEST_MODELS");
+  if (cases == nullptr) GTEST_SKIP() << "TANDEM_TEST_MODELS names no folder of cases";
+  const Context context = new_context();
+  for (const auto& entry : std::filesystem::directory_iterator(cases)) {
+    SCOPED_TRACE(entry.path());
+    const Model model = must(Model::load(context, entry.path() / "model.tflite", {BackendKind::cpu}));
+    Shuffler(model).check_at_random(16);
+  }
+}
+
+}  // namespace
+}  // namespace tandem::test

@@ -1,0 +1,214 @@
+// `automatic` from the outside, on a device whose speed and faults the tests choose.
+
+#include <filesystem>
+#include <fstream>
+#include <future>
+
+#include "tests/graph/scheduling.h"
+
+namespace tandem::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Scheduling : public ::testing::Test {
+ protected:
+  void SetUp() override { ASSERT_NE(mkdtemp(folder_.data()), nullptr); }
+  void TearDown() override { fs::remove_all(folder_); }
+
+  /// As a new process would.
+  Result<Model> load(const ModelOptions& options = {.wait_until_settled = true}) {
+    return Model::create(context_with(opener_, folder_), graph_, options);
+  }
+  static Schedule schedule_of(const Model& model) { return must(model.schedule()); }
+
+  /// Leaves a cache which says that the GPU is best, and that a run takes `time` on either side.
+  void store_gpu_plan(Nanoseconds time = 1'000'000'000) {
+    const Model model = must(load({.frozen = true}));
+    const ModelState& state = *Handles::state_of(model);
+    ContextState& context = *Handles::state_of(state.context);
+    must(context.backend(BackendKind::gpu));
+    CostFile costs(folder_, context.identity());
+    const std::vector pins(state.network->nodes.size(), BackendKind::automatic);
+    const std::atomic<bool> stop = false;
+    const Survey surveyed = must(survey({context, state.network, *state.kernels, pins, stop, [](auto...) {}}, costs));
+    CostFile::Numbers plan{time, time, time, 0};
+    plan.resize(plan.size() + surveyed.units.size(), static_cast<int64_t>(Side::gpu));
+    costs.set(surveyed.key, plan);
+    must(costs.save());
+  }
+
+  std::string folder_ = ::testing::TempDir() + "tandem-XXXXXX";
+  DeviceLog log_{.microseconds = 300};
+  ContextState::GpuOpener opener_ = opener_of(log_);
+  Graph graph_ = residual_graph();
+  const Bytes expected_ = cpu_answer_of(graph_);
+};
+
+TEST_F(Scheduling, ASlowGpuIsMeasuredOnceAndLeftAlone) {
+  log_.microseconds = 5000;
+  const Model model = must(load());
+  EXPECT_FALSE(schedule_of(model).uses_gpu);
+  EXPECT_GT(Handles::state_of(model)->scheduler->snapshot().decisions[0].costs.gpu, 5'000'000);
+  log_.packs = log_.launches = 0;
+  EXPECT_EQ(answer_of(must(load())), expected_);
+  EXPECT_EQ(log_.packs + log_.launches, 0);
+}
+
+TEST_F(Scheduling, TheCpuAnswersWhileTheDriverLoadsAndThenThePlanSwitches) {
+  store_gpu_plan();
+  std::promise<void> loaded;
+  opener_ = [&] { return loaded.get_future().wait(), opener_of(log_)(); };
+  const Model model = must(load({}));
+  Runner runner = must(Runner::create(model));
+  EXPECT_EQ(answer_of(runner), expected_);
+  EXPECT_FALSE(schedule_of(model).settled);
+  loaded.set_value();
+  model.settle();
+  log_.launches = 0;
+  EXPECT_EQ(answer_of(runner), expected_);
+  EXPECT_EQ(log_.launches, 4);
+}
+
+TEST_F(Scheduling, AFrozenPlanStays) {
+  store_gpu_plan();
+  const Model model = must(load({.frozen = true}));
+  model.settle();
+  EXPECT_FALSE(schedule_of(model).uses_gpu);
+  EXPECT_TRUE(schedule_of(must(load({.wait_until_settled = true, .frozen = true}))).uses_gpu);
+}
+
+TEST_F(Scheduling, RunsThatStaySlowAreMeasuredAgain) {
+  store_gpu_plan(1000);
+  log_.microseconds = 5000;
+  const Model model = must(load());
+  Runner runner = must(Runner::create(model));
+  ASSERT_TRUE(schedule_of(model).uses_gpu);
+  for (int run = 0; run < 40; ++run) ASSERT_EQ(answer_of(runner), expected_);
+  model.settle();
+  EXPECT_FALSE(schedule_of(model).uses_gpu);
+}
+
+TEST_F(Scheduling, AKernelThatMiscomputesIsRememberedAndCannotBePinned) {
+  log_.miscomputes = true;
+  EXPECT_TRUE(fails_with(schedule_of(must(load())).gpu_fault, "does not match the CPU"));
+  EXPECT_TRUE(fails_with(load({.pins = {{"product", BackendKind::gpu}}}).status(), "the pins cannot be met"));
+  log_.miscomputes = false;
+  EXPECT_TRUE(fails_with(schedule_of(must(load())).gpu_fault, "does not match the CPU"));
+}
+
+TEST_F(Scheduling, AFailedRunFinishesOnTheCpu) {
+  store_gpu_plan();
+  const Model model = must(load());
+  log_.launches_until_failure = 3;
+  EXPECT_EQ(answer_of(model), expected_);
+  EXPECT_TRUE(fails_with(schedule_of(model).gpu_fault, "the launch failed"));
+  EXPECT_FALSE(schedule_of(model).uses_gpu);
+}
+
+TEST_F(Scheduling, PinsAreMetOrRefused) {
+  const Model model =
+      must(load({.pins = {{"b", BackendKind::gpu}, {"2", BackendKind::cpu}}, .wait_until_settled = true}));
+  for (const auto plan = Handles::state_of(model)->scheduler->snapshot().plan; const Group& group : plan->groups) {
+    if (group.nodes[0] == 1 || group.nodes[0] == 2) {
+      EXPECT_EQ(group.on_host(), group.nodes[0] == 2);
+    }
+  }
+  EXPECT_EQ(answer_of(model), expected_);
+  EXPECT_TRUE(fails_with(load({.pins = {{"c"}}}).status(), "no such tensor or node"));
+  EXPECT_TRUE(fails_with(load({.pins = {{"x"}}}).status(), "no kernel computes it"));
+  EXPECT_TRUE(fails_with(load({.pins = {{"a"}, {"0", BackendKind::gpu}}}).status(), "already pinned to the cpu"));
+  graph_ = {};
+  graph_.output("p", graph_.add(Softmax{}, {graph_.input("x", f32({2, 3}))}));
+  EXPECT_TRUE(fails_with(load({.pins = {{"p", BackendKind::gpu}}}).status(), "cannot be pinned to the gpu"));
+}
+
+TEST_F(Scheduling, ABadCacheIsIgnoredWithANote) {
+  store_gpu_plan();
+  const fs::path file = fs::directory_iterator(folder_)->path();
+  fs::resize_file(file, fs::file_size(file) - 30);
+  EXPECT_TRUE(contains(schedule_of(must(load())).notes.at(0), "is ignored"));
+  EXPECT_TRUE(schedule_of(must(load())).notes.empty());
+  const Model model = must(Model::create(context_with(opener_, file / "below"), graph_, {.wait_until_settled = true}));
+  EXPECT_TRUE(contains(schedule_of(model).notes.at(0), "cannot be written"));
+}
+
+TEST_F(Scheduling, ADriverThatKeepsCrashingIsLeftAlone) {
+  // What a process leaves when it dies with its marker in place.
+  opener_ = [&] {
+    const fs::path marker = std::ranges::max(std::vector(fs::directory_iterator(folder_), {}), {},
+                                             [](const auto& entry) { return entry.path().string().size(); });
+    std::ofstream(marker.parent_path() / ("gpu-attempt-" + std::to_string(++log_.packs))) << "";
+    return Status(StatusCode::unavailable, "crashed");
+  };
+  for (int start = 0; start < 2; ++start) EXPECT_EQ(schedule_of(must(load())).notes.at(0), "crashed");
+  const Model model = must(load());
+  EXPECT_TRUE(fails_with(schedule_of(model).gpu_fault, "earlier processes died"));
+  EXPECT_EQ(answer_of(model), expected_);
+}
+
+TEST_F(Scheduling, AModelCanBeDestroyedWhileItIsTuned) {
+  for (int runs = 0; runs < 20; runs += 4) {
+    Runner runner = must(Runner::create(must(load({}))));
+    for (int run = 0; run < runs; ++run) ASSERT_EQ(answer_of(runner), expected_);
+  }
+  for (const auto& entry : fs::directory_iterator(folder_)) EXPECT_TRUE(contains(entry.path().string(), "/costs-"));
+}
+
+TEST_F(Scheduling, AStreamUsesBothProcessorsAndKeepsItsOrder) {
+  store_gpu_plan();
+  const Model model = must(load());
+  Pipeline pipeline = must(Pipeline::create(model, 4));
+  model.settle();
+  Runner on_cpu = must(Runner::create(must(load({BackendKind::cpu}))));
+  EXPECT_TRUE(fails_with(pipeline.receive(), "no frame"));
+  EXPECT_EQ(Handles::state_of(model)->scheduler->role_of_lane(1, 4), Role::gpu);
+  for (int round = 0; round < 10; ++round) {
+    std::vector<Tensor> inputs, outputs;
+    for (int frame = 0; frame < 4; ++frame) {
+      inputs.push_back(seeded(model.inputs()[0].info));
+      std::fill_n(inputs.back().data<int8_t>(), 40, 20 * frame + round);
+      outputs.push_back(must(Tensor::allocate(model.outputs()[0].info)));
+      must(pipeline.submit({inputs.back()}, {outputs.back()}));
+    }
+    EXPECT_TRUE(fails_with(pipeline.submit({inputs[0]}, {outputs[0]}), "receive one first"));
+    for (int frame = 0; frame < 4; ++frame) {
+      must(pipeline.receive());
+      must(on_cpu.run({inputs[frame]}, {must(on_cpu.output(0))}));
+      ASSERT_EQ(values_of<uint8_t>(outputs[frame]), values_of<uint8_t>(must(on_cpu.output(0))));
+    }
+  }
+}
+
+TEST_F(Scheduling, ResizingSharesPackedWeights) {
+  const Model model = must(load({BackendKind::gpu}));
+  log_.packs = 0;
+  const Model larger = must(model.resized({{3, 9, 5, 4}}));
+  EXPECT_EQ(log_.packs, 0);
+  EXPECT_EQ(answer_of(larger), cpu_answer_of(residual_graph(3)));
+  EXPECT_EQ(answer_of(model), expected_);
+  EXPECT_TRUE(fails_with(model.resized({{1, 9, 5, 3}}).status(), "node 0"));
+}
+
+TEST_F(Scheduling, StateIsCommittedOnlyByARunThatSucceeds) {
+  const TensorInfo info{DataType::i8, {1}, Quantization(1, -7)};
+  const auto running_sum = [&](NetworkBuilder& builder) {
+    const std::array terms{must(builder.add_input("x", info)), must(builder.add_state("sum", info))};
+    const TensorIndex sum = must(builder.add_node(0, Binary{}, terms, {&info, 1}));
+    must(builder.update_state(terms[1], sum));
+    return builder.add_output(sum);
+  };
+  Runner runner =
+      must(Runner::create(must(make_model(context_with(opener_, folder_), running_sum, {BackendKind::gpu}))));
+  *must(runner.input(0)).data<int8_t>() = 2 - 7;
+  const auto next_sum = [&] { return must(runner.run()), *must(runner.output(0)).data<int8_t>() + 7; };
+  EXPECT_EQ(next_sum(), 2);
+  log_.launches_until_failure = 1;
+  EXPECT_FALSE(runner.run().ok());
+  EXPECT_EQ(next_sum(), 4);
+  runner.reset();
+  EXPECT_EQ(next_sum(), 2);
+}
+
+}  // namespace
+}  // namespace tandem::test
