@@ -32,5 +32,5 @@ INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
 kernel void convolution(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
                         struct Span span) {
   local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Entries, filter), RESULTS, shares, &p, span);
+  convolve(SOURCE(T, input), SOURCE(Entries, filter), 0, RESULTS, shares, &p, span);
 }

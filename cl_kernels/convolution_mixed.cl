@@ -41,8 +41,8 @@ INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
 
 #include "convolution_tile.clh"
 
-kernel void convolution_mixed(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
-                              struct Span span) {
+kernel void convolution_mixed(INPUT(input), INPUT(filter), INPUT(bias), RESULT_ARGUMENTS,
+                              struct ConvolutionParameters p, struct Span span) {
   local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Entries, filter), RESULTS, shares, &p, span);
+  convolve(SOURCE(T, input), SOURCE(Entries, filter), SOURCE(uchar, bias), RESULTS, shares, &p, span);
 }

@@ -47,7 +47,7 @@ INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101
 kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
                                          struct Span span) {
   local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Entries, filter), RESULTS, shares, &p, span);
+  convolve(SOURCE(T, input), SOURCE(Entries, filter), 0, RESULTS, shares, &p, span);
 }
 #endif
 

@@ -95,11 +95,10 @@ Region bias_of(Chain group, Recipe& recipe) {
 }
 
 /// Appends the kernels' RESULT_ARGUMENTS. The output stands in for those that will not be read.
-void add_results(Chain group, Region bias, int32_t run, int32_t padded_run, Recipe& recipe, Launch& launch) {
+void add_results(Chain group, int32_t run, int32_t padded_run, Recipe& recipe, Launch& launch) {
   launch.tensors.push_back(is_quantized(group[0].input(kFilterInput))
                                ? recipe.table(factors_of(group[0], group[0].output().shape[-1], run, padded_run))
                                : Recipe::output());
-  launch.tensors.push_back(bias);
   launch.tensors.push_back(group.size() > 1 ? recipe.input(group, 1 - group[1].chained_input, 1) : Recipe::output());
   launch.tensors.push_back(Recipe::output());
 }
@@ -207,8 +206,8 @@ void write_direct(const Request& request, Recipe& recipe) {
                          .block = tile.pixels,
                          .items = int64_t{p.columns} * p.team,
                          .team = p.team}};
-  const Region bias = numbers == Numbers::mixed ? bias_of(request.chain, recipe) : Recipe::output();
-  add_results(request.chain, bias, conv.group_outputs(), group_columns * tile.channels, recipe, launch);
+  if (numbers == Numbers::mixed) launch.tensors.push_back(bias_of(request.chain, recipe));
+  add_results(request.chain, conv.group_outputs(), group_columns * tile.channels, recipe, launch);
   recipe.launches.push_back(std::move(launch));
 }
 
@@ -236,12 +235,13 @@ void write_depthwise(const Request& request, Recipe& recipe) {
   Launch launch{
       .kernel = is_float(request.head().input().type) ? "depthwise_convolution" : "depthwise_convolution_quantized",
       .options = element_options(request),
-      .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, kFilterInput)},
+      .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, kFilterInput),
+                  bias_of(request.chain, recipe)},
       .parameters = bytes_of(parameters_of(request.chain, conv, columns, columns)),
       .grid = {.units = conv.output_pixels(), .line = conv.width.output, .block = tile.pixels, .items = columns}};
   if (tile.taps != 0) launch.options.define("TAPS", tile.taps).define("PIXELS", tile.pixels);
   if (tile.stride != 0) launch.options.define("STRIDE", tile.stride);
-  add_results(request.chain, bias_of(request.chain, recipe), conv.output_channels, columns * kBlock, recipe, launch);
+  add_results(request.chain, conv.output_channels, columns * kBlock, recipe, launch);
   recipe.launches.push_back(std::move(launch));
 }
 
