@@ -47,6 +47,7 @@ Status infer_plain(BinaryKind kind, const TensorInfo& a, const TensorInfo& b, Te
     return require_type(output, DataType::i16);
   }
   if (a.type != b.type) return invalid(a.type, " and ", b.type, " do not combine");
+  TANDEM_TRY(check_real("inputs", a));
   if (a.type == DataType::boolean && kind != equal && kind != not_equal && kind < logical_and) {
     return unsupported("the inputs must be numbers, not bool");
   }

@@ -25,6 +25,10 @@ Status check_type(const char* what, const TensorInfo& info, std::initializer_lis
   return unsupported("the ", what, " must be ", list, ", not ", info.type);
 }
 
+Status check_real(const char* what, const TensorInfo& info) {
+  return info.type == DataType::c64 ? unsupported("the ", what, " may not be ", info.type) : Status();
+}
+
 Status require_type(TensorInfo& output, DataType type) {
   if (output.type == DataType::none) output.type = type;
   return check_type("output", output, {type});

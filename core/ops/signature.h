@@ -39,6 +39,8 @@ Status check_enum(const char* what, Enum value, Enum last) {
 Status check_activation(const Activation& activation);
 /// That the tensor has one of these types, and at most one scale.
 Status check_type(const char* what, const TensorInfo& info, std::initializer_list<DataType> types);
+/// That the tensor is not complex, which only moves.
+Status check_real(const char* what, const TensorInfo& info);
 /// Gives an output this type, unless it has another, which is an error.
 Status require_type(TensorInfo& output, DataType type);
 /// For bytes whose meaning the operator itself defines.

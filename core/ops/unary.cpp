@@ -65,6 +65,7 @@ Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorI
   TANDEM_TRY(check_enum("kind", op.kind, logical_not));
   TANDEM_TRY(check_activation(op.activation));
   const TensorInfo& input = inputs[0].info;
+  TANDEM_TRY(check_real("input", input));
   if (op.kind == logical_not) {
     TANDEM_TRY(check_type("input", input, {DataType::boolean}));
   } else if (is_quantized(input)) {
@@ -77,6 +78,8 @@ Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorI
 }
 
 Status infer(const Cast& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  TANDEM_TRY(check_real("input", inputs[0].info));
+  TANDEM_TRY(check_real("output", outputs[0]));
   outputs[0].shape = inputs[0].info.shape;
   return outputs[0].type == DataType::none ? invalid("the output's type must be given") : Status();
 }

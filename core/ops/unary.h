@@ -8,8 +8,8 @@
 //   plain      identity, abs, negate, sign and square, which wrap and are then clamped to plain_bounds().
 //   bool       logical_not.
 //
-// Cast takes any type to any, whatever their quantization. An integer goes to float16 through float32. NaN becomes the
-// integer 0, and anything but zero is true.
+// Cast takes any real type to any, whatever their quantization. An integer goes to float16 through float32. NaN becomes
+// the integer 0, and anything but zero is true.
 
 #include "core/lookup_table.h"
 #include "core/ops/signature.h"

@@ -10,8 +10,9 @@ namespace tandem::reference {
 namespace {
 
 void set_real_zero(const Elements& output, int64_t index) {
-  if (is_float(output.info().type)) return output.set_real(index, 0);
-  output.set_integer(index, output.info().quantization.zero_point());
+  // Every target is little-endian, and a float's zero has no bits set.
+  int64_t zero_point = output.info().quantization.zero_point();
+  output.set(index, {output.info(), &zero_point}, 0);
 }
 
 void set_border(const Task& task, int64_t index) {

@@ -179,5 +179,66 @@ TEST(Reference, RestoresMinMaxItemsWithinOneLevel) {
   }
 }
 
+std::vector<double> real_values(const TensorInfo& info, const Bytes& bytes) {
+  std::vector<double> reals(info.shape.elements());
+  for (size_t i = 0; i < reals.size(); ++i) {
+    reals[i] = (decode(info.type, bytes, i) - info.quantization.zero_point()) * info.quantization.scale();
+  }
+  return reals;
+}
+
+TEST(Reference, KeepsQuantizedFormulasWithinOneStep) {
+  struct Formula {
+    Op op;
+    int inputs;
+    /// Of the output, over its type's whole range; 0 leaves the default.
+    float span;
+  };
+  const Formula formulas[] = {
+      {Binary{BinaryKind::divide}, 2, 16},
+      {Binary{BinaryKind::maximum}, 2, 5},
+      {Binary{BinaryKind::prelu}, 2, 8},
+      {Binary{BinaryKind::squared_difference}, 2, 32},
+      {Reduce{ReduceKind::sum, 2}, 1, 20},
+      {Reduce{ReduceKind::product, 2}, 1, 4},
+      {Reduce{ReduceKind::minimum, 2}, 1, 5},
+      {Unary{UnaryKind::gelu}, 1, 4},
+      {Softmax{}, 1, 0},
+      {Softmax{.log = true}, 1, 0},
+      {L2Normalize{}, 1, 0},
+  };
+  for (const DataType type : {DataType::i8, DataType::i16}) {
+    const auto [min, max] = range_of(type);
+    const auto spanning = [type](float span, int32_t zero_point) {
+      return TensorInfo{
+          type, {60, 7}, is_8bit(type) ? Quantization(span / 256, zero_point) : Quantization(span / 65536, 0)};
+    };
+    for (const Formula& formula : formulas) {
+      Step step{formula.op,
+                {{spanning(4, -9)}, {spanning(3, 5)}},
+                formula.span > 0 ? spanning(formula.span, 3) : TensorInfo()};
+      step.inputs.resize(formula.inputs);
+      // Divisors stay clear of zero.
+      if (formula.inputs == 2) step.inputs[1].interval = Interval{max / 8.0, 1.0 * max};
+      const auto integers = Instance::make({{step}}, 1, false);
+      ASSERT_TRUE(integers.ok()) << integers.status().message();
+      const Instance::Stage& stage = (*integers)->stage(0);
+      for (int i = 0; i < formula.inputs; ++i) {
+        step.inputs[i] = {.info = {DataType::f32, {60, 7}},
+                          .listed = real_values(stage.inputs[i].info, stage.input_values[i])};
+      }
+      step.output = {};
+      const auto reals = Instance::make({{step}}, 1, false);
+      ASSERT_TRUE(reals.ok()) << reals.status().message();
+      const Quantization& q = stage.outputs[0].quantization;
+      for (int64_t i = 0; i < stage.outputs[0].shape.elements(); ++i) {
+        const double steps = decode(DataType::f32, (*reals)->stage(0).expected[0], i) / q.scale() + q.zero_point();
+        ASSERT_NEAR(decode(type, stage.expected[0], i), std::clamp<double>(steps, min, max), 1)
+            << name_of(formula.op) << " of " << name_of(type) << ", element " << i;
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tandem::test
