@@ -206,7 +206,7 @@ void unary_integers(const void* a, const void* b, void* output, size_t count, co
     TANDEM_CASE_OF_X(UnaryKind::identity, x);
     TANDEM_CASE_OF_X(UnaryKind::abs, wrapping_product<V>(x, x >> 31 | 1));
     TANDEM_CASE_OF_X(UnaryKind::negate, wrapping_product<V>(x, V::splat(-1)));
-    TANDEM_CASE_OF_X(UnaryKind::sign, (x < 0) - (x > 0));
+    TANDEM_CASE_OF_X(UnaryKind::sign, V::clamp(x, V::splat(-1), V::splat(1)));
     TANDEM_CASE_OF_X(UnaryKind::square, wrapping_product<V>(x, x));
     default: return;
   }
