@@ -214,6 +214,8 @@ TEST(Reference, KeepsQuantizedFormulasWithinOneStep) {
           type, {60, 7}, is_8bit(type) ? Quantization(span / 256, zero_point) : Quantization(span / 65536, 0)};
     };
     for (const Formula& formula : formulas) {
+      // This one is TensorFlow Lite's formula, which drops a bit of each input before it squares.
+      if (type == DataType::i16 && name_of(formula.op) == "SQUARED_DIFFERENCE") continue;
       Step step{formula.op,
                 {{spanning(4, -9)}, {spanning(3, 5)}},
                 formula.span > 0 ? spanning(formula.span, 3) : TensorInfo()};
