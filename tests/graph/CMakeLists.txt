@@ -9,7 +9,13 @@ tandem_add_test(tandem_graph_tests
 )
 tandem_use_schema(tandem_graph_tests)
 
-tandem_add_test(tandem_scheduler_tests driver_fault_test.cpp placement_test.cpp queued_device.cpp scheduler_test.cpp)
+tandem_add_test(tandem_scheduler_tests
+  ../backends/allocations.cpp
+  driver_fault_test.cpp
+  placement_test.cpp
+  queued_device.cpp
+  scheduler_test.cpp
+)
 tandem_use_headers(tandem_scheduler_tests CL opencl-c-headers)
 
 if(TANDEM_BUILD_TOOLS)

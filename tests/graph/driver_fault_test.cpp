@@ -1,6 +1,5 @@
-// `automatic` over an OpenCL driver that fails or corrupts its nth call, for every n.
+// `automatic` over an OpenCL driver that fails or corrupts its nth call, for each n in turn.
 
-#include <filesystem>
 #include <map>
 #include <set>
 
@@ -86,7 +85,7 @@ class DriverFault : public ::testing::Test {
     real = must(load_opencl(""));
     api_ = forgiving = make_forgiving();
     unsetenv("TANDEM_CACHE_DIR");
-    // The three nodes share one program, and only the middle one suits the GPU's pin.
+    // The three nodes share one program.
     const TensorInfo info{DataType::i8, {4, 16}, Quantization(0.05F, 3)};
     TensorId x = graph_.input("x", info);
     for (int node = 0; node < 3; ++node) x = graph_.add(Binary{}, {x, x}, {{info.type, {}, Quantization(0.2F, 3)}});

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <future>
 
+#include "tests/backends/allocations.h"
 #include "tests/graph/scheduling.h"
 
 namespace tandem::test {
@@ -70,6 +71,15 @@ TEST_F(Scheduling, TheCpuAnswersWhileTheDriverLoadsAndThenThePlanSwitches) {
   EXPECT_EQ(log_.launches, 4);
 }
 
+TEST_F(Scheduling, ARunOnASettledPlanAllocatesNothing) {
+  log_.microseconds = 5000;
+  Runner runner = must(Runner::create(must(load())));
+  must(runner.run());
+  const size_t before = allocation_count();
+  for (int run = 0; run < 3; ++run) ASSERT_TRUE(runner.run().ok());
+  EXPECT_EQ(allocation_count(), before);
+}
+
 TEST_F(Scheduling, AFrozenPlanStays) {
   store_gpu_plan();
   const Model model = must(load({.frozen = true}));
@@ -134,11 +144,11 @@ TEST_F(Scheduling, ABadCacheIsIgnoredWithANote) {
 }
 
 TEST_F(Scheduling, ADriverThatKeepsCrashingIsLeftAlone) {
+  int starts = 0;
   // What a process leaves when it dies with its marker in place.
   opener_ = [&] {
-    const fs::path marker = std::ranges::max(std::vector(fs::directory_iterator(folder_), {}), {},
-                                             [](const auto& entry) { return entry.path().string().size(); });
-    std::ofstream(marker.parent_path() / ("gpu-attempt-" + std::to_string(++log_.packs))) << "";
+    EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), ++starts) << "the marker must come first";
+    std::ofstream(folder_ + "/gpu-attempt-" + std::to_string(starts)) << "";
     return Status(StatusCode::unavailable, "crashed");
   };
   for (int start = 0; start < 2; ++start) EXPECT_EQ(schedule_of(must(load())).notes.at(0), "crashed");
