@@ -19,18 +19,19 @@ readonly qemu64="qemu-aarch64 -L /usr/aarch64-linux-gnu" qemu32="qemu-arm -L /us
 export TANDEM_CACHE_DIR=$PWD/build/cache
 failures=()
 
-build_all() {
+# build_tests PRESET TARGET
+build_tests() {
   say "Building $1"
-  build "$1" all -DTANDEM_BUILD_TESTS=ON -DTANDEM_WARNINGS_AS_ERRORS=ON
+  build "$1" "$2" -DTANDEM_BUILD_TESTS=ON -DTANDEM_WARNINGS_AS_ERRORS=ON
 }
 
-# run_tests PRESET [CPU], where CPU is QEMU's name for the processor to emulate.
+# run_tests PRESET [CPU [PROGRAM]], where CPU is QEMU's name for the processor to emulate.
 run_tests() {
-  local preset=$1 cpu=${2:-} setting=TANDEM_TEST_REQUIRE_GPU=1
+  local preset=$1 cpu=${2:-} program=${3:-.} setting=TANDEM_TEST_REQUIRE_GPU=1
   [[ -z $cpu ]] || setting=QEMU_CPU=$cpu
   say "Testing $preset${cpu:+ as $cpu}"
   env "$setting" TANDEM_TEST_COVERAGE_FILE="$coverage/$preset" \
-    ctest --test-dir "build/$preset" --parallel "$(nproc)" --output-on-failure --no-tests=error ||
+    ctest --test-dir "build/$preset" --parallel "$(nproc)" --output-on-failure --no-tests=error -R "$program" ||
     failures+=("the tests of $preset${cpu:+ as $cpu}")
 }
 
@@ -61,22 +62,22 @@ report_coverage() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-arm_cpus=(cortex-a53 cortex-a76)
-if $full; then
-  packages+=(g++-arm-linux-gnueabihf)
-  presets+=(armv7 aarch64-gcc)
-  arm_cpus+=("max,sve-default-vector-length="{16,32,64})
-fi
+if $full; then packages+=(g++-arm-linux-gnueabihf); fi
 install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
-for preset in "${presets[@]}"; do build_all "$preset"; done
+for preset in "${presets[@]}"; do build_tests "$preset" all; done
 
 run_tests release
-for cpu in "${arm_cpus[@]}"; do run_tests aarch64 "$cpu"; done
+for cpu in cortex-a53 cortex-a76; do run_tests aarch64 "$cpu"; done
 if $full; then
+  presets+=(armv7 aarch64-gcc)
+  build_tests armv7 all
   run_tests armv7 cortex-a15
-  run_tests aarch64-gcc max,sve-default-vector-length=32
+  # Only kernels depend on the vector length or the compiler.
+  for bytes in 16 32 64; do run_tests aarch64 "max,sve-default-vector-length=$bytes" tandem_backend_tests; done
+  build_tests aarch64-gcc tandem_backend_tests
+  run_tests aarch64-gcc max,sve-default-vector-length=32 tandem_backend_tests
 fi
 
 if $full; then

@@ -19,6 +19,14 @@ std::vector<Port> ports_of(const Network& network, std::span<const TensorIndex> 
   return ports;
 }
 
+/// `automatic` follows the CPU, which must be able to run any of its plans.
+Result<std::shared_ptr<const Network>> in_half_precision(ContextState& context, BackendKind kind, Network network) {
+  TANDEM_ASSIGN(const Backend* const backend,
+                context.backend(kind == BackendKind::automatic ? BackendKind::cpu : kind));
+  TANDEM_TRY(use_half_precision(context, *backend, network));
+  return std::make_shared<const Network>(std::move(network));
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
@@ -34,7 +42,10 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
                          const Resizing& resizing, std::shared_ptr<KernelCache> kernels) {
   ContextState& backends = *Handles::state_of(context);
-  TANDEM_ASSIGN(const auto network, build_network(backends, source, resizing));
+  TANDEM_ASSIGN(auto network, build_network(backends, source, resizing));
+  if (options.half_precision) {
+    TANDEM_ASSIGN(network, in_half_precision(backends, options.backend, *network));
+  }
   if (!kernels) kernels = std::make_shared<KernelCache>();
   auto model = std::make_shared<ModelState>(ModelState{context, std::move(source), options, std::move(kernels), network,
                                                        ports_of(*network, network->inputs),
@@ -47,8 +58,8 @@ Result<Model> make_model(const Context& context, ModelSource source, const Model
 Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,
                          const Resizing& resizing) {
   TANDEM_ASSIGN(const FileBytes file, map_file(path));
-  const auto source = [file, path](NetworkBuilder& builder) {
-    const Status status = tflite::import_model(file, builder);
+  const auto source = [file, path, signature = options.signature](NetworkBuilder& builder) {
+    const Status status = tflite::import_model(file, builder, signature);
     return status.ok() ? status : within(status, path);
   };
   return make_model(context, source, options, resizing);
@@ -63,13 +74,18 @@ Result<Model> Model::load(const Context& context, std::span<const std::byte> byt
   return without_exceptions([&]() -> Result<Model> {
     TANDEM_ASSIGN(const FileBytes file, hold_bytes(bytes, std::move(owner), tflite::kFileAlignment));
     return make_model(
-        context, [file](NetworkBuilder& builder) { return tflite::import_model(file, builder); }, options);
+        context,
+        [file, signature = options.signature](NetworkBuilder& builder) {
+          return tflite::import_model(file, builder, signature);
+        },
+        options);
   });
 }
 
 Result<Model> Model::create(const Context& context, const Graph& graph, const ModelOptions& options) {
   return without_exceptions([&]() -> Result<Model> {
     TANDEM_TRY(graph.status());
+    if (!options.signature.empty()) return invalid("a Graph has no signature \"", options.signature, "\"");
     const auto& builder = Handles::state_of(graph);
     return make_model(context, source_of(builder ? builder->network() : Network()), options);
   });

@@ -31,6 +31,10 @@ struct ModelOptions {
   bool wait_until_settled = false;
   /// Loading ends with Model::freeze(). Without waiting, that keeps the first plan and loads no driver.
   bool frozen = false;
+  /// Lets float32 layers run in float16, where the backend has kernels for that.
+  bool half_precision = false;
+  /// One of a .tflite file's named signatures, whose names the inputs and outputs then have. Empty is the main graph.
+  std::string signature = {};
 };
 
 /// How a model runs at present.

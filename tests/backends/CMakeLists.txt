@@ -11,6 +11,7 @@ tandem_add_test(tandem_backend_tests
   core_test.cpp
   cross_validation_test.cpp
   independent_test.cpp
+  tasks_test.cpp
 )
 set_source_files_properties(${harness} PROPERTIES COMPILE_OPTIONS -O1)
 set_source_files_properties(independent_test.cpp PROPERTIES

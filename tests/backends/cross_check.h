@@ -13,4 +13,7 @@ namespace tandem::test {
 Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
                    std::set<std::string>& ran);
 
+/// For a kernel that has no reference and is tested against known values instead.
+void note_cpu_kernel_ran(std::string_view name);
+
 }  // namespace tandem::test

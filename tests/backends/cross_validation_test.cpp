@@ -21,8 +21,6 @@ namespace {
 struct Family {
   const char* name;
   Cases (*cases)(Random& random);
-  /// Makes every case Case::optional.
-  bool optional = false;
 };
 
 constexpr Family kFamilies[] = {
@@ -39,15 +37,15 @@ constexpr Family kFamilies[] = {
     {"min_max", min_max_cases},
     {"movement", movement_cases},
     {"colour", colour_cases},
-    {"binary_kind", binary_kind_cases, true},
-    {"unary", unary_cases, true},
-    {"select_and_cast", select_and_cast_cases, true},
-    {"reduce_kind", reduce_kind_cases, true},
-    {"normalize", normalize_cases, true},
-    {"slice_and_pad", slice_and_pad_cases, true},
-    {"concatenate", concatenate_cases, true},
-    {"gather", gather_cases, true},
-    {"resize", resize_cases, true},
+    {"binary_kind", binary_kind_cases},
+    {"unary", unary_cases},
+    {"select_and_cast", select_and_cast_cases},
+    {"reduce_kind", reduce_kind_cases},
+    {"normalize", normalize_cases},
+    {"slice_and_pad", slice_and_pad_cases},
+    {"concatenate", concatenate_cases},
+    {"gather", gather_cases},
+    {"resize", resize_cases},
 };
 
 constexpr int kMostFailuresShown = 5;
@@ -123,8 +121,7 @@ TEST_P(CrossValidation, MatchesReference) {
 
   const char* seed = std::getenv("TANDEM_TEST_SEED");
   Random random(seed != nullptr ? std::strtoull(seed, nullptr, 10) : 1);
-  Cases cases = family.cases(random);
-  for (Case& recipe : cases) recipe.optional = recipe.optional || family.optional;
+  const Cases cases = family.cases(random);
   // Against itself, the reference can only show that it honours windows, which a sample does.
   const size_t step = kind == BackendKind::reference ? 13 : 1;
   int failures = 0;
@@ -147,4 +144,7 @@ INSTANTIATE_TEST_SUITE_P(, CrossValidation,
                          name_of_test);
 
 }  // namespace
+
+void note_cpu_kernel_ran(std::string_view name) { subjects->of(BackendKind::cpu).ran.emplace(name); }
+
 }  // namespace tandem::test

@@ -33,6 +33,8 @@ struct FileTensor {
   std::vector<int64_t> zero_points;
   int32_t axis = 0;
   std::optional<uint32_t> buffer;
+  std::function<Offset<SparsityEntry>(FlatBufferBuilder&)> sparsity;
+  bool is_variable = false;
 };
 
 struct FileOperator {
@@ -55,6 +57,8 @@ struct File {
   bool old_codes = false;
   /// If positive, tensors' data is stored after the flatbuffer, from this offset on.
   size_t data_at = 0;
+  /// If given, a second subgraph with these outputs is the signature "other", whose first input is "renamed".
+  Integers other_outputs;
 };
 
 Bytes write(const File& file) {
@@ -69,7 +73,9 @@ Bytes write(const File& file) {
                              : CreateBufferEntryDirect(out, &t.data));
     if (trails) trailer.insert(trailer.end(), t.data.begin(), t.data.end());
     const auto quantization = CreateQuantizationEntryDirect(out, &t.scales, &t.zero_points, 0, t.axis);
-    tensors.push_back(CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization));
+    const auto sparsity = t.sparsity ? t.sparsity(out) : Offset<SparsityEntry>();
+    tensors.push_back(
+        CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization, t.is_variable, sparsity));
   }
   std::vector<Offset<OperatorCode>> codes;
   std::vector<Offset<OperatorEntry>> operators;
@@ -81,8 +87,14 @@ Bytes write(const File& file) {
     codes.push_back(
         CreateOperatorCodeDirect(out, old_code, op.custom_code, 1, file.old_codes ? BuiltinOperator() : op.code));
   }
-  const std::vector graphs{CreateSubgraphDirect(out, &tensors, &file.inputs, &file.outputs, &operators)};
-  FinishModelFileBuffer(out, CreateModelFileDirect(out, file.version, &codes, &graphs, &buffers));
+  std::vector graphs{CreateSubgraphDirect(out, &tensors, &file.inputs, &file.outputs, &operators)};
+  std::vector<Offset<SignatureEntry>> signatures;
+  if (!file.other_outputs.empty()) {
+    graphs.push_back(CreateSubgraphDirect(out, &tensors, &file.inputs, &file.other_outputs, &operators));
+    const std::vector inputs{CreateSignaturePortDirect(out, "renamed", file.inputs[0])};
+    signatures.push_back(CreateSignatureEntryDirect(out, &inputs, nullptr, "other", 1));
+  }
+  FinishModelFileBuffer(out, CreateModelFileDirect(out, file.version, &codes, &graphs, &buffers, &signatures));
   Bytes bytes(out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize());
   bytes.resize(std::max(bytes.size(), file.data_at));
   bytes.insert(bytes.end(), trailer.begin(), trailer.end());
@@ -168,6 +180,76 @@ TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
     EXPECT_EQ(run_once(model, {1, 2, 3, -4}), Floats{3}) << "form " << &form - forms;
   }
   EXPECT_EQ(run_once(must(load(pool_3d())), {1, 3, 5, 9}), (Floats{2, 7}));
+}
+
+TEST_F(Importing, ASignatureChoosesTheGraphAndNamesItsPorts) {
+  File file = sample();
+  file.other_outputs = {3};
+  const Bytes bytes = write(file);
+  const auto open = [&](const char* name) {
+    return Model::load(context_, std::as_bytes(std::span(bytes)), {.signature = name});
+  };
+  const Model model = must(open("other"));
+  EXPECT_EQ(model.inputs()[0].name, "renamed");
+  EXPECT_EQ(run_once(model, {1, 2, 3, -4}), (Floats{2, 0, 6, 4}));
+  EXPECT_TRUE(fails_with(open("another").status(), R"(no signature "another"; it has "other")"));
+}
+
+TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
+  // [2,4] in blocks of 1x2, of which each row stores those at `columns`.
+  const auto load_sparse = [this](const Integers& segments, const Bytes& columns) {
+    const auto sparsity = [&](FlatBufferBuilder& out) {
+      const std::vector levels{
+          CreateSparseLevel(out, false, 2),
+          CreateSparseLevel(out, true, 0, Indices::Int32Indices, CreateInt32IndicesDirect(out, &segments).Union(),
+                            Indices::Uint8Indices, CreateUint8IndicesDirect(out, &columns).Union()),
+          CreateSparseLevel(out, false, 2)};
+      const Integers order{0, 1, 2}, blocked{1};
+      return CreateSparsityEntryDirect(out, &order, &blocked, &levels);
+    };
+    return load(File{{{"x", {1}},
+                      {.name = "sparse", .shape = {2, 4}, .data = bytes_of<float>({1, 2, 3, 4}), .sparsity = sparsity},
+                      {"dense"},
+                      {"y"}},
+                     {{BuiltinOperator::DENSIFY, {1}, {2}}, {BuiltinOperator::MUL, {0, 2}, {3}}},
+                     {0},
+                     {3}});
+  };
+  EXPECT_EQ(run_once(must(load_sparse({0, 1, 2}, {1, 0})), {1}), (Floats{0, 0, 1, 2, 3, 4, 0, 0}));
+  for (const auto& [segments, columns] : {std::pair<Integers, Bytes>{{0, 1, 2}, {2, 0}},
+                                          {{0, 1}, {1, 0}},
+                                          {{0, 1, 3}, {1, 0}},
+                                          {{0, 1, 1}, {1}},
+                                          {{0, 2, 3}, {0, 1, 0}}}) {
+    EXPECT_TRUE(fails_with(load_sparse(segments, columns).status(), "sparse indices do not match"));
+  }
+}
+
+TEST_F(Importing, AnLstmKeepsItsStateUntilReset) {
+  const auto options = [](FlatBufferBuilder& out) {
+    return CreateSequenceLstmOptions(out, FusedActivation::NONE).Union();
+  };
+  // Weights of zero hold every gate at a half, so the cell halves and then gains half the update's bias of 4.
+  const File file{{{"x", {1, 1, 1}},
+                   {"zero", {1, 1}, TensorType::FLOAT32, bytes_of<float>({0})},
+                   {"four", {1}, TensorType::FLOAT32, bytes_of<float>({4})},
+                   {.name = "hidden", .shape = {1, 1}, .is_variable = true},
+                   {.name = "cell", .shape = {1, 1}, .is_variable = true},
+                   {"y"}},
+                  {{BuiltinOperator::UNIDIRECTIONAL_SEQUENCE_LSTM,
+                    {0, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, 2, -1, -1, -1, 3, 4},
+                    {5},
+                    Options::SequenceLstmOptions,
+                    options}},
+                  {0},
+                  {5}};
+  Runner runner = must(Runner::create(must(load(file))));
+  for (int round = 0; round < 2; ++round, runner.reset()) {
+    for (const float expected : {1.0F, 1.5F, 1.75F}) {
+      must(runner.run());
+      EXPECT_EQ(values_of(must(runner.output(0))), Floats{expected});
+    }
+  }
 }
 
 TEST_F(Importing, ConstantsAliasMemoryThatHasAnOwner) {

@@ -34,6 +34,7 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
       ->default_str("auto");
   app.add_option("--threads", arguments.threads, "CPU threads; by default, one for each fast core")
       ->check(CLI::Range(1, kMaxThreads));
+  app.add_option("--signature", arguments.signature, "One of the model's named signatures, instead of its main graph");
   app.add_option_function<std::string>("--precision", set_precision, "The least precision allowed for float operators")
       ->check(CLI::IsMember(std::vector<std::string>{"f32", "f16"}))
       ->default_str("f32");

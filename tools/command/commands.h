@@ -20,6 +20,7 @@ struct Arguments {
   BackendKind backend = BackendKind::automatic;
   int threads = 0;
   bool half_precision = false;
+  std::string signature;
   std::vector<Pin> pins;
   bool json = false;
   bool dot = false;

@@ -36,9 +36,12 @@ Scheduler& scheduler_of(const Model& model) { return *Handles::state_of(model)->
 
 Result<Model> open_model(const Arguments& arguments, bool frozen) {
   TANDEM_ASSIGN(const Context context, Context::create({.threads = arguments.threads, .cache_dir = cache_dir()}));
-  const ModelOptions options{.backend = arguments.backend, .pins = arguments.pins, .frozen = frozen};
+  const ModelOptions options{.backend = arguments.backend,
+                             .pins = arguments.pins,
+                             .frozen = frozen,
+                             .half_precision = arguments.half_precision,
+                             .signature = arguments.signature};
   TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
-  if (arguments.half_precision) print_message("note: no kernel lowers precision, so float32 operators stay in float32");
   note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
   return model;
 }
