@@ -33,7 +33,7 @@ struct Several {
 };
 
 template <int kVectorBytes, class V>
-struct GenericVectors {
+struct GenericVectors {  // NOLINT(bugprone-crtp-constructor-accessibility): it has only static members.
   static constexpr int kBytes = kVectorBytes;
   /// Of 32 bits.
   static constexpr int kLanes = kBytes / 4;

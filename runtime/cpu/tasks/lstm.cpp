@@ -8,6 +8,7 @@
 
 #include "core/integers.h"
 #include "core/kernels/statistics_template.h"
+#include "core/kernels/unrolled.h"
 #include "core/quantization.h"
 #include "runtime/cpu/operators.h"
 #include "runtime/cpu/portable/vectors.h"
@@ -20,11 +21,12 @@ using namespace lstm;
 using V = portable::Vectors;
 using F32 = V::F32;
 
-/// The outputs that a matrix computes at once. Every Reals is padded with zeros to a multiple.
+/// The outputs that a matrix computes at once.
 constexpr size_t kBlock = 16;
+/// Padded to whole vectors.
 using Reals = std::vector<float>;
 
-Reals zeros(size_t count) { return Reals(round_up(count, kBlock)); }
+Reals zeros(size_t count) { return Reals(round_up(count, V::kLanes)); }
 
 void read_reals(const TensorInfo& info, const void* values, size_t first, size_t count, float* to) {
   const auto read = [&](const auto* stored) {
@@ -33,15 +35,18 @@ void read_reals(const TensorInfo& info, const void* values, size_t first, size_t
               info.quantization.scale();
     }
   };
-  if (info.type == DataType::f32) read(static_cast<const float*>(values));
+  if (info.type == DataType::f32) std::copy_n(static_cast<const float*>(values) + first, count, to);
   if (info.type == DataType::i8) read(static_cast<const int8_t*>(values));
   if (info.type == DataType::i16) read(static_cast<const int16_t*>(values));
   if (info.type == DataType::i32) read(static_cast<const int32_t*>(values));
 }
 
 void write_reals(const float* from, size_t count, const TensorInfo& info, std::byte* values, size_t first) {
+  if (info.type == DataType::f32) {
+    std::copy_n(from, count, reinterpret_cast<float*>(values) + first);
+    return;
+  }
   for (size_t i = 0; i < count; ++i) {
-    if (info.type == DataType::f32) reinterpret_cast<float*>(values)[first + i] = from[i];
     if (info.type == DataType::i8)
       reinterpret_cast<int8_t*>(values)[first + i] = static_cast<int8_t>(quantize_value(from[i], info));
     if (info.type == DataType::i16)
@@ -74,28 +79,44 @@ class Matrix {
   bool exists() const { return !scales_.empty(); }
 
   void add_product(const Reals& vector, Reals& sums) const {
-    for (size_t first = 0; first < scales_.size(); first += kBlock) {
-      F32 block[kBlock / V::kLanes] = {};
-      for (size_t k = 0; k < depth_; ++k) {
-        const size_t at = first * depth_ + k * kBlock;
-        TANDEM_UNROLL
-        for (size_t part = 0; part < std::size(block); ++part) {
-          block[part] += vector[k] *
-                         (integers_.empty()
-                              ? V::load(&reals_[at + part * V::kLanes])
-                              : V::to_float(V::widen(V::widen(V::load(&integers_[at])).part[part / 2]).part[part % 2]));
-        }
-      }
-      for (size_t part = 0, at = first; part < std::size(block); ++part, at += V::kLanes) {
-        V::store(&sums[at], V::load(&sums[at]) + block[part] * V::load(&scales_[at]));
-      }
+    if (integers_.empty()) {
+      add_blocks(reals_.data(), vector, sums);
+    } else {
+      add_blocks(integers_.data(), vector, sums);
     }
   }
 
  private:
+  static F32 weights_at(const float* row, size_t part) { return V::load(row + part * V::kLanes); }
+  static F32 weights_at(const int8_t* row, size_t part) {
+    return V::to_float(V::widen(V::widen(V::load(row)).part[part / 2]).part[part % 2]);
+  }
+
+  template <class T>
+  void add_blocks(const T* weights, const Reals& vector, Reals& sums) const {
+    for (size_t first = 0; first < sums.size(); first += kBlock) {
+      unrolled<kBlock / V::kLanes>([&]<int kLast>() {
+        if (std::min(sums.size() - first, kBlock) != (kLast + 1) * V::kLanes) return;
+        add_block<kLast + 1>(weights + first * depth_, vector.data(), &scales_[first], &sums[first]);
+      });
+    }
+  }
+
+  template <size_t kParts, class T>
+  void add_block(const T* weights, const float* vector, const float* scales, float* sums) const {
+    F32 block[kParts] = {};
+    for (size_t k = 0; k < depth_; ++k, weights += kBlock) {
+      TANDEM_UNROLL
+      for (size_t part = 0; part < kParts; ++part) block[part] += vector[k] * weights_at(weights, part);
+    }
+    TANDEM_UNROLL
+    for (size_t part = 0; part < kParts; ++part, sums += V::kLanes, scales += V::kLanes)
+      V::store(sums, V::load(sums) + block[part] * V::load(scales));
+  }
+
   template <class T>
   void pack(const T* weights, size_t rows, std::vector<T>& packed) const {
-    packed.resize(scales_.size() * depth_);
+    packed.resize(round_up(rows, kBlock) * depth_);
     for (size_t row = 0; row < rows; ++row) {
       for (size_t k = 0; k < depth_; ++k)
         packed[(row / kBlock * depth_ + k) * kBlock + row % kBlock] = weights[row * depth_ + k];
