@@ -32,6 +32,9 @@ Status infer_quantized(const Binary& op, const TensorInfo& a, const TensorInfo& 
   if (op.kind == power || op.kind == floor_divide || op.kind == floor_modulo) {
     return unsupported("the inputs may not be quantized");
   }
+  // A 32-bit square has no room for the extra bits that would keep it within a step.
+  if (op.kind == squared_difference && a.type == DataType::i16)
+    return unsupported("the inputs may not be quantized int16");
   TANDEM_TRY(gives_bool(op.kind) ? require_type(output, DataType::boolean) : inherit(output, a));
   for (const TensorInfo* info : {&a, &b, gives_bool(op.kind) ? &a : &output}) {
     TANDEM_TRY(check_type("quantized tensors", *info, {DataType::u8, DataType::i8, DataType::i16}));
@@ -215,7 +218,7 @@ QuantizedBinary quantized_binary_of(const Operation& operation) {
   }
   const bool squares = op.kind == squared_difference;
   const double common_scale = 2.0 * std::max(a.scale(), b.scale());
-  result.left_shift = !squares ? sum_left_shift(bytes) : bytes == 1 ? 7 : 0;
+  result.left_shift = squares ? 7 : sum_left_shift(bytes);
   result.a = to_multiplier(a.scale() / common_scale);
   result.b = to_multiplier(b.scale() / common_scale);
   const double step = std::ldexp(common_scale, -result.left_shift);

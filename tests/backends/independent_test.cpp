@@ -214,8 +214,6 @@ TEST(Reference, KeepsQuantizedFormulasWithinOneStep) {
           type, {60, 7}, is_8bit(type) ? Quantization(span / 256, zero_point) : Quantization(span / 65536, 0)};
     };
     for (const Formula& formula : formulas) {
-      // This one is TensorFlow Lite's formula, which drops a bit of each input before it squares.
-      if (type == DataType::i16 && name_of(formula.op) == "SQUARED_DIFFERENCE") continue;
       Step step{formula.op,
                 {{spanning(4, -9)}, {spanning(3, 5)}},
                 formula.span > 0 ? spanning(formula.span, 3) : TensorInfo()};
@@ -223,6 +221,10 @@ TEST(Reference, KeepsQuantizedFormulasWithinOneStep) {
       // Divisors stay clear of zero.
       if (formula.inputs == 2) step.inputs[1].interval = Interval{max / 8.0, 1.0 * max};
       const auto integers = Instance::make({{step}}, 1, false);
+      if (type == DataType::i16 && name_of(formula.op) == "SQUARED_DIFFERENCE") {
+        EXPECT_EQ(integers.status().code(), StatusCode::unsupported);
+        continue;
+      }
       ASSERT_TRUE(integers.ok()) << integers.status().message();
       const Instance::Stage& stage = (*integers)->stage(0);
       for (int i = 0; i < formula.inputs; ++i) {

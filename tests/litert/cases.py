@@ -203,6 +203,12 @@ def convolutions():
     )
 
 
+def resized():
+    x, w = replace(data(I8, [3, 9, 6, 4]), open_axes=(0, 1, 2)), weights(I8, [5, 3, 3, 4], 0)
+    yield Case("CONV_2D", [x, w, bias(x, w, 5)], [like(x)], ("Conv2D", {"strideW": 2, "strideH": 2}))
+    yield Case("SHAPE", [replace(data(F32, [7, 3]), open_axes=(0,))], [out(I32)], ("Shape", {"outType": 2}))
+
+
 def selections():
     for dtype in (F32, I8, I64):
         x = plain(dtype, [2, 3, 40])
@@ -271,5 +277,5 @@ def sequences():
 
 
 def all_cases():
-    families = (movement, elementwise, reductions, convolutions, selections, spectra, sequences)
+    families = (movement, elementwise, reductions, convolutions, resized, selections, spectra, sequences)
     return [case for family in families for case in family()]

@@ -20,6 +20,9 @@ from models import serialize
 
 def expected_outputs(model, case):
     interpreter = Interpreter(model_content=model, experimental_op_resolver_type=OpResolverType.BUILTIN_REF)
+    for detail, tensor in zip(interpreter.get_input_details(), case.fed(), strict=True):
+        if tensor.open_axes:
+            interpreter.resize_tensor_input(detail["index"], tensor.values.shape)
     interpreter.allocate_tensors()
     for detail, tensor in zip(interpreter.get_input_details(), case.fed(), strict=True):
         interpreter.set_tensor(detail["index"], tensor.values)

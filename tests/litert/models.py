@@ -18,6 +18,8 @@ class Tensor:
     axis: int = 0
     constant: bool = False
     variable: bool = False
+    # Axes that the file declares as 1 and leaves open.
+    open_axes: tuple = ()
 
 
 @dataclass
@@ -39,7 +41,8 @@ class Case:
 
 def add_tensor(model, tensor):
     entry = schema.TensorT()
-    entry.shape = list(tensor.values.shape)
+    entry.shapeSignature = [-1 if axis in tensor.open_axes else n for axis, n in enumerate(tensor.values.shape)]
+    entry.shape = [abs(n) for n in entry.shapeSignature]
     entry.type = getattr(schema.TensorType, tensor.values.dtype.name.upper())
     entry.isVariable = tensor.variable
     if tensor.scale is not None:
