@@ -17,7 +17,7 @@ namespace {
 
 constexpr const Table<TransposeKernel>* kTransposeTables[] = {TANDEM_TABLES_OF(transposes)};
 
-constexpr KernelRow kCopyRows[] = {{"copy", Feature::none}};
+constexpr KernelRow kCopyRows[] = {{"copy_portable", Feature::none}};
 constexpr Table<KernelRow> kCopies = kCopyRows;
 constexpr const Table<KernelRow>* kCopyTables[] = {&kCopies};
 

@@ -7,7 +7,7 @@
 namespace tandem {
 namespace {
 
-constexpr KernelRow kRows[] = {{"scalar", Feature::none}};
+constexpr KernelRow kRows[] = {{"scalar_portable", Feature::none}};
 constexpr Table<KernelRow> kTable = kRows;
 constexpr const Table<KernelRow>* kTables[] = {&kTable};
 
