@@ -50,39 +50,39 @@ Status check_parameters(const Inputs& inputs, int32_t features, int32_t units, i
 
 }  // namespace
 
-Status infer(const Lstm& op, std::span<const Operand> operands, std::span<TensorInfo> outputs) {
-  const Inputs inputs(operands);
+Status infer(const Lstm& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
+  const Inputs given(inputs);
   TANDEM_TRY(check_activation(op.activation));
   if (!(op.cell_clip >= 0) || !(op.projection_clip >= 0)) return invalid("a clip must not be negative");
-  const TensorInfo& sequence = inputs[0];
+  const TensorInfo& sequence = given[0];
   TANDEM_TRY(check_type("input", sequence, {DataType::f32, DataType::i8}));
   constexpr size_t kRecurrent = kRecurrentWeights + kOutputGate;
-  if (sequence.shape.rank() != 3 || !inputs.has(kHidden) || !inputs.has(kCell) || !inputs.has(kRecurrent) ||
-      inputs[kRecurrent].shape.rank() != 2 || inputs[kRecurrent].shape.elements() == 0 ||
-      !inputs.has(kWeights + kOutputGate)) {
+  if (sequence.shape.rank() != 3 || !given.has(kHidden) || !given.has(kCell) || !given.has(kRecurrent) ||
+      given[kRecurrent].shape.rank() != 2 || given[kRecurrent].shape.elements() == 0 ||
+      !given.has(kWeights + kOutputGate)) {
     return invalid("needs a sequence of 3 axes, both states, and the output gate's weights");
   }
   const int32_t batch = sequence.shape[op.time_major ? 1 : 0];
-  const int32_t units = inputs[kRecurrent].shape[0];
-  const int32_t hidden = inputs[kRecurrent].shape[1];
-  TANDEM_TRY(check_parameters(inputs, sequence.shape[2], units, hidden));
+  const int32_t units = given[kRecurrent].shape[0];
+  const int32_t hidden = given[kRecurrent].shape[1];
+  TANDEM_TRY(check_parameters(given, sequence.shape[2], units, hidden));
 
   const bool is_real = sequence.type == DataType::f32;
-  TANDEM_TRY(check_type("hidden state", inputs[kHidden], {sequence.type}));
-  TANDEM_TRY(check_type("cell state", inputs[kCell], {is_real ? DataType::f32 : DataType::i16}));
-  if (!is_real && (!is_quantized(sequence) || !is_quantized(inputs[kHidden]) || !is_quantized(inputs[kCell]))) {
+  TANDEM_TRY(check_type("hidden state", given[kHidden], {sequence.type}));
+  TANDEM_TRY(check_type("cell state", given[kCell], {is_real ? DataType::f32 : DataType::i16}));
+  if (!is_real && (!is_quantized(sequence) || !is_quantized(given[kHidden]) || !is_quantized(given[kCell]))) {
     return invalid("an int8 sequence and its states each need a scale and zero point");
   }
-  if (inputs[kHidden].shape.elements() != int64_t{batch} * hidden ||
-      inputs[kCell].shape.elements() != int64_t{batch} * units) {
-    return invalid("the states ", inputs[kHidden].shape, " and ", inputs[kCell].shape, " must be ",
-                   Shape{batch, hidden}, " and ", Shape{batch, units});
+  if (given[kHidden].shape.elements() != int64_t{batch} * hidden ||
+      given[kCell].shape.elements() != int64_t{batch} * units) {
+    return invalid("the states ", given[kHidden].shape, " and ", given[kCell].shape, " must be ", Shape{batch, hidden},
+                   " and ", Shape{batch, units});
   }
   if (sequence.shape[op.time_major ? 0 : 1] == 0) return unsupported("the sequence has no steps");
-  outputs[1] = inputs[kHidden];
-  outputs[2] = inputs[kCell];
+  outputs[1] = given[kHidden];
+  outputs[2] = given[kCell];
   outputs[0].shape = {sequence.shape[0], sequence.shape[1], hidden};
-  return inherit(outputs[0], inputs[kHidden]);
+  return inherit(outputs[0], given[kHidden]);
 }
 
 }  // namespace tandem
