@@ -35,6 +35,14 @@ function(tandem_add_component target)
   set_property(GLOBAL APPEND PROPERTY TANDEM_OBJECTS $<TARGET_OBJECTS:${target}>)
 endfunction()
 
+# For files whose atomics are on every run's path. Spelling those out spares a call, and LLVM's model of the Cortex-A76,
+# which profiles rely on, cannot price the instructions that the call would pick.
+function(tandem_inline_atomics)
+  if(TANDEM_ARCH STREQUAL aarch64)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -mno-outline-atomics)
+  endif()
+endfunction()
+
 # Links every component declared so far into libtandem.
 function(tandem_add_library target kind)
   get_property(objects GLOBAL PROPERTY TANDEM_OBJECTS)

@@ -7,6 +7,7 @@ tandem_add_component(tandem_runtime
   single_kernel.cpp
   turns.cpp
 )
+tandem_inline_atomics(turns.cpp)
 add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(reference)
