@@ -94,7 +94,8 @@ def report(models: Path, jobs: int) -> None:
     ours = {(row.label, core): result for (row, core), result in zip(cells, results, strict=True)}
     print("| Model | a76 | a710 | x3 | a53, instructions |\n|---|---|---|---|---|")
     for row in ROWS:
-        texts = [f"{ours[row.label, c]:#.3g} ({row.peers[c]:g})" if c in row.peers else "" for c in (*CORES, "a53")]
+        figures = {core: f"{ours[row.label, core]:#.3g}".rstrip(".") for core in row.peers}
+        texts = [f"{figures[core]} ({row.peers[core]:g})" if core in figures else "" for core in (*CORES, "a53")]
         print(f"| {row.label} | {' | '.join(texts)} |")
     ratios = {(row.label, core): ours[row.label, core] / row.peers[core] for row, core in cells}
     (ROOT / "docs/arm-cycles.svg").write_text(chart(ratios))
