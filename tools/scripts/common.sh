@@ -37,15 +37,15 @@ install_build_packages() {
     nlohmann-json3-dev ocl-icd-libopencl1 opencl-c-headers pocl-opencl-icd "$@"
 }
 
-# install_python_packages VENV REQUIREMENTS makes a virtual environment, unless it is already as the file says.
+# install_python_packages FOLDER REQUIREMENTS makes a virtual environment, unless it is already as the file says.
 install_python_packages() {
-  local venv=$1 requirements=$2
-  ! cmp -s "$requirements" "$venv/requirements.txt" || return 0
+  local folder=$1 requirements=$2
+  ! cmp -s "$requirements" "$folder/requirements.txt" || return 0
   install_packages python3-venv
-  say "Installing into $venv: $(grep -v '^#' "$requirements" | paste -sd ' ')"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
-  cp "$requirements" "$venv/requirements.txt"
+  say "Installing into $folder: $(grep -v '^#' "$requirements" | paste -sd ' ')"
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
 }
 
 # Runs a command, and shows its output only if it fails.
