@@ -69,6 +69,9 @@ class Buffer : public Interface {
  public:
   virtual size_t size() const = 0;
   virtual Binding at(size_t offset) const = 0;
+  /// Some of the same memory, which this buffer must outlive. `offset` is a multiple of Backend::alignment(), and
+  /// `bytes` is not 0. One part may be mapped while kernels use another that is disjoint from it.
+  virtual Result<std::unique_ptr<Buffer>> part(size_t offset, size_t bytes) = 0;
 };
 
 enum class Access : uint8_t { read, overwrite };
@@ -79,7 +82,8 @@ class Stream : public Interface {
  public:
   virtual Status write(const void* from, Binding to, size_t bytes) = 0;
   virtual Status read(Binding from, void* to, size_t bytes) = 0;
-  /// Waits for earlier work and lends a mappable buffer to the host. No kernel may touch it until it is unmapped.
+  /// Waits for earlier work and lends a mappable buffer to the host. Until it is unmapped, no kernel may be given a
+  /// buffer that overlaps it.
   virtual Result<std::byte*> map(Buffer& buffer, Access access) = 0;
   virtual Status unmap(Buffer& buffer, std::byte* mapped) = 0;
   /// Starts pending work without waiting for it.

@@ -10,13 +10,19 @@ namespace {
 
 class HostBuffer final : public Buffer {
  public:
-  HostBuffer(AlignedBytes bytes, size_t size) : bytes_(std::move(bytes)), size_(size) {}
+  /// Without an `owner`, it is a part of another.
+  HostBuffer(std::byte* bytes, size_t size, AlignedBytes owner)
+      : owner_(std::move(owner)), bytes_(bytes), size_(size) {}
 
   size_t size() const override { return size_; }
-  Binding at(size_t offset) const override { return {.memory = bytes_.get(), .offset = offset}; }
+  Binding at(size_t offset) const override { return {.memory = bytes_, .offset = offset}; }
+  Result<std::unique_ptr<Buffer>> part(size_t offset, size_t bytes) override {
+    return std::make_unique<HostBuffer>(bytes_ + offset, bytes, nullptr);
+  }
 
  private:
-  AlignedBytes bytes_;
+  AlignedBytes owner_;
+  std::byte* bytes_;
   size_t size_;
 };
 
@@ -42,7 +48,8 @@ size_t HostBackend::alignment() const { return kHostAlignment; }
 
 Result<std::unique_ptr<Buffer>> HostBackend::allocate(size_t bytes, MemoryKind /*kind*/) {
   TANDEM_ASSIGN(AlignedBytes memory, allocate_bytes(bytes));
-  return std::make_unique<HostBuffer>(std::move(memory), bytes);
+  std::byte* const start = memory.get();
+  return std::make_unique<HostBuffer>(start, bytes, std::move(memory));
 }
 
 Result<std::unique_ptr<Stream>> HostBackend::open_stream() { return std::make_unique<HostStream>(); }

@@ -17,7 +17,7 @@
   X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                                            \
   X(CreateContext) X(ReleaseContext)                                                            \
   X(CreateCommandQueue) X(ReleaseCommandQueue) X(Flush) X(Finish)                               \
-  X(CreateBuffer) X(ReleaseMemObject)                                                           \
+  X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject)                                        \
   X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)       \
   X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)           \
   X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(ReleaseKernel)

@@ -26,6 +26,13 @@ Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags) {
   return create_buffer(bytes, flags, nullptr);
 }
 
+Result<Handle<cl_mem>> Device::create_sub_buffer(cl_mem parent, const cl_buffer_region& region) {
+  auto buffer = TANDEM_CL_CREATE(api_, CreateSubBuffer, ReleaseMemObject, parent, cl_mem_flags{0},
+                                 cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
+  buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
+  return buffer;
+}
+
 Result<Handle<cl_mem>> Device::upload(const void* values, size_t bytes) {
   if (bytes == 0) return create_buffer(0, CL_MEM_READ_ONLY);
   return create_buffer(bytes, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, const_cast<void*>(values));

@@ -25,6 +25,7 @@ class Device {
 
   Result<Handle<cl_command_queue>> create_queue() const;
   Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags);
+  Result<Handle<cl_mem>> create_sub_buffer(cl_mem parent, const cl_buffer_region& region);
   /// A buffer that kernels only read.
   Result<Handle<cl_mem>> upload(const void* values, size_t bytes);
 

@@ -90,6 +90,7 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
                     .memory_bytes = ask.number<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
                     .max_buffer_bytes = ask.number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                     .local_memory_bytes = ask.number<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
+                    .sub_buffer_alignment = ask.number<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
                     .unified_memory = ask.number<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
                     .extensions = relevant_among(ask.text(CL_DEVICE_EXTENSIONS))};
   if (facts.has("cl_nv_device_attribute_query")) {

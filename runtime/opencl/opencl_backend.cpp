@@ -1,5 +1,7 @@
 #include "runtime/opencl/opencl_backend.h"
 
+#include <algorithm>
+
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/packing.h"
 #include "runtime/opencl/stream.h"
@@ -18,7 +20,7 @@ class OpenClBackend final : public Backend {
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
-  size_t alignment() const override { return 128; }
+  size_t alignment() const override { return std::max<size_t>(128, device_->facts().sub_buffer_alignment); }
   std::vector<KernelEntry> kernels() const override { return variant_names(); }
 
   Result<Selection> select(Chain chain, int choice) const override {

@@ -41,6 +41,8 @@ struct DeviceFacts {
   uint64_t memory_bytes = 0;
   uint64_t max_buffer_bytes = 0;
   uint64_t local_memory_bytes = 0;
+  /// A sub-buffer starts at a multiple of this many bytes.
+  size_t sub_buffer_alignment = 0;
   bool unified_memory = false;
   /// NVIDIA's compute capability, such as 90 for 9.0, and 0 elsewhere.
   uint32_t nvidia_capability = 0;

@@ -7,12 +7,18 @@ namespace {
 
 class DeviceBuffer final : public Buffer {
  public:
-  DeviceBuffer(Handle<cl_mem> memory, size_t size) : memory_(std::move(memory)), size_(size) {}
+  DeviceBuffer(Device& device, Handle<cl_mem> memory, size_t size)
+      : device_(device), memory_(std::move(memory)), size_(size) {}
 
   size_t size() const override { return size_; }
   Binding at(size_t offset) const override { return {.memory = memory_.get(), .offset = offset}; }
+  Result<std::unique_ptr<Buffer>> part(size_t offset, size_t bytes) override {
+    TANDEM_ASSIGN(Handle<cl_mem> memory, device_.create_sub_buffer(memory_.get(), {offset, bytes}));
+    return std::make_unique<DeviceBuffer>(device_, std::move(memory), bytes);
+  }
 
  private:
+  Device& device_;
   Handle<cl_mem> memory_;
   size_t size_;
 };
@@ -22,7 +28,7 @@ class DeviceBuffer final : public Buffer {
 Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, MemoryKind kind) {
   const cl_mem_flags flags = CL_MEM_READ_WRITE | (kind == MemoryKind::mappable ? CL_MEM_ALLOC_HOST_PTR : 0);
   TANDEM_ASSIGN(Handle<cl_mem> memory, device.create_buffer(bytes, flags));
-  return std::make_unique<DeviceBuffer>(std::move(memory), bytes);
+  return std::make_unique<DeviceBuffer>(device, std::move(memory), bytes);
 }
 
 Result<std::unique_ptr<Queue>> Queue::open(const Device& device) {
