@@ -14,6 +14,7 @@ enum class StatusCode {
   unavailable,       ///< A file, driver or device is missing.
   out_of_memory,
   device_error,  ///< The GPU driver failed.
+  cancelled,     ///< The caller stopped the run.
 };
 
 /// Success, or a failure whose message names the cause. Tandem reports errors this way and no other.
