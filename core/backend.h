@@ -37,6 +37,8 @@ struct Binding {
   size_t offset = 0;
   /// The bytes between neighbours on axis 0, for a kernel that takes_pitch(); 0 means dense.
   size_t pitch = 0;
+  /// The bytes between runs of the last axis, where a Selection allows it; 0 means dense.
+  size_t pixel_pitch = 0;
 
   bool operator==(const Binding&) const = default;
 };
@@ -113,6 +115,11 @@ struct Selection {
   int length = 1;
   /// Its place among the candidates, as given to select().
   int choice = 0;
+  /// On a GPU: the work-items in a group, and how many of them share each sum. With 0 the backend chooses.
+  int work_group = 0;
+  int team = 0;
+  /// Whether the output's Binding may have a pixel_pitch.
+  bool takes_pixel_pitch = false;
 };
 
 struct KernelEntry {
@@ -139,6 +146,9 @@ class Backend : public Interface {
   virtual Result<Selection> select(Chain chain, int choice) const = 0;
   /// `group` is the first selection.length operations of the chain that was selected for. It is not kept.
   virtual Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) = 0;
+
+  /// The choices that select() follows, or null on a backend that has nothing to tune.
+  virtual class Tuning* tuning() { return nullptr; }
 
   virtual Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) = 0;
   virtual Result<std::unique_ptr<Stream>> open_stream() = 0;
