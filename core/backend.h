@@ -9,6 +9,7 @@
 //
 // Tensors are dense and row-major on every backend. Operations with an empty output never reach one.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -76,6 +77,16 @@ class Buffer : public Interface {
   virtual Result<std::unique_ptr<Buffer>> part(size_t offset, size_t bytes) = 0;
 };
 
+/// Memory that a caller owns: a host allocation, unless one of the last two fields says what else it is.
+struct ExternalMemory {
+  /// Where the host reaches it.
+  void* address = nullptr;
+  size_t bytes = 0;
+  int dma_buf = -1;
+  /// An AHardwareBuffer.
+  void* hardware_buffer = nullptr;
+};
+
 enum class Access : uint8_t { read, overwrite };
 
 /// An in-order queue of work, used by one thread at a time. Work may be pending until finish() or map() returns, so
@@ -128,6 +139,15 @@ struct KernelEntry {
   bool available = true;
 };
 
+/// Work that packing would do for one kernel after another, and that goes faster for many at once.
+class Preparation : public Interface {
+ public:
+  /// The arguments are those that pack() will get. They are not kept.
+  virtual void add(Chain group, const Selection& selection) = 0;
+  /// Does the work. Whatever fails is left for pack() to report.
+  virtual void finish() = 0;
+};
+
 /// Every function may be called from several threads at once. A backend outlives all that it makes.
 class Backend : public Interface {
  public:
@@ -146,11 +166,20 @@ class Backend : public Interface {
   virtual Result<Selection> select(Chain chain, int choice) const = 0;
   /// `group` is the first selection.length operations of the chain that was selected for. It is not kept.
   virtual Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) = 0;
+  /// Null if the backend has nothing to gain from one.
+  virtual std::unique_ptr<Preparation> start_preparation() { return nullptr; }
+  /// Measures the ways of computing the head of the chain for about `budget`, and remembers the fastest for select()
+  /// and pack().
+  virtual Status tune(Chain /*group*/, std::chrono::nanoseconds /*budget*/) { return {}; }
 
   /// The choices that select() follows, or null on a backend that has nothing to tune.
   virtual class Tuning* tuning() { return nullptr; }
 
   virtual Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) = 0;
+  /// Lets kernels use the memory where it lies, which must outlive the result. A Stream cannot read, write or map it.
+  virtual Result<std::unique_ptr<Buffer>> import_memory(const ExternalMemory& /*memory*/) {
+    return Status(StatusCode::unsupported, "the backend imports no memory");
+  }
   virtual Result<std::unique_ptr<Stream>> open_stream() = 0;
 };
 

@@ -64,8 +64,8 @@ tandem_add_component(tandem_graph
 tandem_use_schema(tandem_graph)
 tandem_inline_atomics(runner.cpp)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  # Otherwise readdir() and stat() fail on file systems with 64-bit inodes or offsets.
-  set_source_files_properties(file_bytes.cpp scheduler/cache_folder.cpp PROPERTIES COMPILE_OPTIONS -D_FILE_OFFSET_BITS=64)
+  # Otherwise stat() fails on file systems with 64-bit inodes or offsets.
+  set_source_files_properties(file_bytes.cpp PROPERTIES COMPILE_OPTIONS -D_FILE_OFFSET_BITS=64)
 endif()
 # This code plans and does not compute, so it is built for size.
 target_compile_options(tandem_graph PRIVATE $<$<CONFIG:Release>:-Os>)

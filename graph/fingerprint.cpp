@@ -81,13 +81,13 @@ void for_each_tensor(const Network& network, const Node& node, const auto& visit
 }  // namespace
 
 Fingerprint& Fingerprint::add(uint64_t number) {
-  for (int shift = 0; shift < 64; shift += 8) add_byte(static_cast<uint8_t>(number >> shift));
+  hash_.add(number);
   return *this;
 }
 
 Fingerprint& Fingerprint::add(std::string_view text) {
-  for (const char character : text) add_byte(static_cast<uint8_t>(character));
-  return add(text.size());
+  hash_.add(text);
+  return *this;
 }
 
 Fingerprint& Fingerprint::add_operators(const Network& network, std::span<const NodeIndex> nodes) {

@@ -5,10 +5,11 @@
 #include <string_view>
 
 #include "graph/network.h"
+#include "runtime/hash.h"
 
 namespace tandem {
 
-/// A 64-bit FNV-1a hash of what is added, the same on every processor and in every process.
+/// A Hash that also takes the nodes of a network.
 class Fingerprint {
  public:
   Fingerprint& add(uint64_t number);
@@ -18,12 +19,10 @@ class Fingerprint {
   /// The shapes of all the nodes' tensors.
   Fingerprint& add_shapes(const Network& network, std::span<const NodeIndex> nodes);
 
-  uint64_t value() const { return value_; }
+  uint64_t value() const { return hash_.value(); }
 
  private:
-  void add_byte(uint8_t byte) { value_ = (value_ ^ byte) * 0x100000001b3; }
-
-  uint64_t value_ = 0xcbf29ce484222325;
+  Hash hash_;
 };
 
 }  // namespace tandem

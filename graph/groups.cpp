@@ -23,6 +23,12 @@ class Grouper {
     for (const Node& node : network.nodes) waiting_.push_back(needs_kernel(network, node));
   }
 
+  /// From now on, the groups that `backend` takes are added to `preparation`.
+  void prepare(const Backend& backend, Preparation& preparation) {
+    prepared_ = &backend;
+    preparation_ = &preparation;
+  }
+
   bool is_waiting(NodeIndex node) const { return waiting_[node]; }
 
   Result<Group> group_from(NodeIndex head) {
@@ -59,6 +65,7 @@ class Grouper {
     TANDEM_TRY(chain_.assign(group.nodes));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
+    if (&backend == prepared_) preparation_->add(chain_.chain().first(group.nodes.size()), group.selection);
     if (kernels_ != nullptr) TANDEM_TRY(kernels_->pack(network_, chain_, group));
     for (const NodeIndex node : group.nodes) waiting_[node] = false;
     return group;
@@ -67,6 +74,8 @@ class Grouper {
   const Network& network_;
   const Placement& placement_;
   KernelCache* kernels_;
+  const Backend* prepared_ = nullptr;
+  Preparation* preparation_ = nullptr;
   std::vector<Uses> uses_;
   /// Whether each node needs a kernel and has none yet.
   std::vector<bool> waiting_;
@@ -111,6 +120,18 @@ Result<std::vector<Group>> form_groups(ContextState& context, const Network& net
   }
   std::erase_if(groups, [](const Group& group) { return group.nodes.empty(); });
   return groups;
+}
+
+void prepare_kernels(ContextState& context, const Network& network, const Placement& placement) {
+  const auto device = std::ranges::find_if_not(placement.backends, &Backend::uses_host_memory);
+  const auto preparation = device != placement.backends.end() ? (*device)->start_preparation() : nullptr;
+  if (!preparation) return;
+  Grouper grouper(context, network, placement, nullptr);
+  grouper.prepare(**device, *preparation);
+  for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
+    if (grouper.is_waiting(head) && !grouper.group_from(head).ok()) return;
+  }
+  preparation->finish();
 }
 
 bool needs_kernel(const Network& network, const Node& node) {

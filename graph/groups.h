@@ -59,6 +59,9 @@ class KernelCache;
 Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement,
                                        KernelCache* kernels);
 
+/// Lets a device build at the same time the programs that form_groups() would build in turn. It cannot be interrupted.
+void prepare_kernels(ContextState& context, const Network& network, const Placement& placement);
+
 /// Views and nodes with empty outputs do not.
 bool needs_kernel(const Network& network, const Node& node);
 

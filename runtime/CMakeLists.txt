@@ -1,6 +1,7 @@
 tandem_add_component(tandem_runtime
   boundary.cpp
   context.cpp
+  files.cpp
   host_backend.cpp
   operator.cpp
   request.cpp
@@ -8,6 +9,10 @@ tandem_add_component(tandem_runtime
   turns.cpp
 )
 tandem_inline_atomics(turns.cpp)
+if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+  # Otherwise readdir() and stat() fail on file systems with 64-bit inodes or offsets.
+  set_source_files_properties(files.cpp PROPERTIES COMPILE_OPTIONS -D_FILE_OFFSET_BITS=64)
+endif()
 add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(reference)

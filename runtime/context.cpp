@@ -42,7 +42,7 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
     case BackendKind::cpu: return open_once(cpu_, [&] { return make_cpu_backend({.threads = options_.threads}); });
     case BackendKind::gpu:
       return open_once(gpu_, [this]() -> Result<std::unique_ptr<Backend>> {
-        TANDEM_ASSIGN(Gpu gpu, open_gpu_ ? open_gpu_() : open_gpu({}));
+        TANDEM_ASSIGN(Gpu gpu, open_gpu_ ? open_gpu_() : open_gpu({.cache_dir = options_.cache_dir}));
         gpu_identity_ = std::move(gpu.identity);
         return std::move(gpu.backend);
       });

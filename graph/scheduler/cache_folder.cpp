@@ -1,22 +1,17 @@
 #include "graph/scheduler/cache_folder.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cstdio>
-#include <cstdlib>
 #include <system_error>
 
 #include "core/errors.h"
-#include "graph/file_bytes.h"
-#include "graph/fingerprint.h"
 #include "graph/scheduler/min_cut.h"
+#include "runtime/files.h"
+#include "runtime/hash.h"
 
 namespace tandem {
 namespace {
@@ -24,24 +19,7 @@ namespace {
 constexpr std::string_view kFormat = "tandem-costs 1\n";
 constexpr std::string_view kMarkerPrefix = "gpu-attempt-";
 constexpr size_t kCrashesAllowed = 2;
-
-std::string hex(uint64_t number) {
-  std::string text(16, '0');
-  for (size_t i = text.size(); i-- > 0; number >>= 4) text[i] = "0123456789abcdef"[number & 15];
-  return text;
-}
-
-std::string checksum_line(std::string_view text) { return concat("end ", hex(Fingerprint().add(text).value()), "\n"); }
-
-/// Makes the folder, and a new file in it whose name completes `path`. Returns its descriptor, or -1.
-int create_unique(const std::string& folder, std::string& path) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = folder.find('/', end + 1);
-    mkdir(folder.substr(0, end).c_str(), 0700);
-  }
-  path += "XXXXXX";
-  return mkostemp(path.data(), O_CLOEXEC);
-}
+constexpr size_t kLargestCostFile = size_t{64} << 20;
 
 /// `lines` ends in a newline.
 bool parse_entries(std::string_view lines, std::map<uint64_t, CostFile::Numbers>& entries) {
@@ -63,21 +41,19 @@ bool parse_entries(std::string_view lines, std::map<uint64_t, CostFile::Numbers>
 }  // namespace
 
 CostFile::CostFile(const std::string& folder, const std::string& identity)
-    : folder_(folder), header_(concat("Tandem " TANDEM_VERSION "; ", identity)) {
+    : header_(concat("Tandem " TANDEM_VERSION "; ", identity)) {
   std::ranges::replace(header_, '\n', ' ');
-  path_ = concat(folder, "/costs-", hex(Fingerprint().add(header_).value()), ".txt");
+  if (!folder.empty()) path_ = concat(folder, "/costs-", hex(Hash().add(header_).value()), ".txt");
   header_ = concat(kFormat, header_, "\n");
 }
 
 Status CostFile::load() {
-  if (folder_.empty() || access(path_.c_str(), F_OK) != 0) return {};
-  const Result<FileBytes> file = map_file(path_);
+  if (path_.empty() || !file_exists(path_)) return {};
+  const Result<std::string> file = read_file(path_, kLargestCostFile);
   if (!file.ok()) return within(file.status(), "the cost file is ignored");
-  const std::string_view text = text_of(*file);
-  const std::string_view body = text.substr(0, text.size() - std::min(text.size(), checksum_line("").size()));
+  const std::string_view body = checked_body(*file).value_or("");
   std::map<uint64_t, Numbers> entries;
-  if (!body.starts_with(header_) || !body.ends_with('\n') || !text.ends_with(checksum_line(body)) ||
-      !parse_entries(body.substr(header_.size()), entries)) {
+  if (!body.starts_with(header_) || !body.ends_with('\n') || !parse_entries(body.substr(header_.size()), entries)) {
     return invalid("the cost file ", path_, " is ignored: it is damaged, or of another version or device");
   }
   entries_.merge(entries);
@@ -85,7 +61,7 @@ Status CostFile::load() {
 }
 
 Status CostFile::save() {
-  if (folder_.empty() || !changed_) return {};
+  if (path_.empty() || !changed_) return {};
   static_cast<void>(load());
   std::string text = header_;
   for (const auto& [key, numbers] : entries_) {
@@ -93,17 +69,9 @@ Status CostFile::save() {
     for (const int64_t number : numbers) text += concat(" ", number);
     text += '\n';
   }
-  text += checksum_line(text);
-
-  std::string draft = path_ + ".";
-  const int descriptor = create_unique(folder_, draft);
-  bool saved = descriptor >= 0 && write(descriptor, text.data(), text.size()) == std::ssize(text);
-  saved = descriptor >= 0 && close(descriptor) == 0 && saved && std::rename(draft.c_str(), path_.c_str()) == 0;
-  changed_ = !saved;
-  if (saved) return {};
-  const std::string cause = std::generic_category().message(errno);
-  if (descriptor >= 0) unlink(draft.c_str());
-  return failure(StatusCode::unavailable, "costs are not kept, because ", path_, " cannot be written: ", cause);
+  const Status saved = write_atomically(path_, with_checksum(std::move(text)));
+  changed_ = !saved.ok();
+  return saved.ok() ? saved : within(saved, "costs are not kept, because their file cannot be written");
 }
 
 const CostFile::Numbers* CostFile::find(uint64_t key, size_t count) const {
@@ -124,16 +92,12 @@ CrashMarker::~CrashMarker() {
 
 std::vector<std::string> CrashMarker::survivors() const {
   std::vector<std::string> paths;
-  const auto close_folder = [](DIR* opened) { closedir(opened); };
-  const std::unique_ptr<DIR, decltype(close_folder)> folder(opendir(folder_.c_str()));
-  while (const dirent* entry = folder ? readdir(folder.get()) : nullptr) {
-    if (!std::string_view(entry->d_name).starts_with(kMarkerPrefix)) continue;
-    std::string path = concat(folder_, "/", entry->d_name);
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  for (FolderEntry& entry : list_folder(folder_, kMarkerPrefix)) {
+    const int descriptor = open(entry.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0) continue;
     const bool abandoned = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
     close(descriptor);
-    if (abandoned) paths.push_back(std::move(path));
+    if (abandoned) paths.push_back(std::move(entry.path));
   }
   return paths;
 }
@@ -146,7 +110,7 @@ Status CrashMarker::place() {
                    kMarkerPrefix, "*");
   }
   path_ = concat(folder_, "/", kMarkerPrefix);
-  descriptor_ = create_unique(folder_, path_);
+  descriptor_ = create_unique(path_);
   if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
   return {};
 }

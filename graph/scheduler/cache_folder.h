@@ -28,7 +28,7 @@ class CostFile {
   void set(uint64_t key, Numbers numbers);
 
  private:
-  std::string folder_;
+  /// Empty if nothing is kept.
   std::string path_;
   std::string header_;
   std::map<uint64_t, Numbers> entries_;

@@ -17,6 +17,7 @@ constexpr Nanoseconds kMillisecond = 1'000'000;
 
 Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::span<const BackendKind> pins) {
   TANDEM_ASSIGN(const Placement placement, place_all(context_, *network_, kind, pins));
+  prepare_kernels(context_, *network_, placement);
   TANDEM_ASSIGN(std::vector<Group> groups, form_groups(context_, *network_, placement, &kernels_));
   return make_plan(context_, network_, std::move(groups));
 }

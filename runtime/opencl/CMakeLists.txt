@@ -1,6 +1,7 @@
 tandem_add_component(tandem_opencl
   api.cpp
   device.cpp
+  device_names.cpp
   discovery.cpp
   launcher.cpp
   opencl_backend.cpp

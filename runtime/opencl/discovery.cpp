@@ -5,6 +5,8 @@
 #include <cstring>
 #include <span>
 
+#include "runtime/opencl/device_names.h"
+
 namespace tandem {
 
 std::string_view name_of(DeviceType type) {
@@ -102,8 +104,9 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
   TANDEM_TRY(ask.status());
   if (!usable) return unsupported(facts.name, " is busy or has no compiler");
   if (facts.version.starts_with("OpenCL 1.0") || facts.version.starts_with("OpenCL 1.1")) {
-    return unsupported(facts.name, " has ", facts.version, ", but 1.2 is needed");
+    return unsupported(facts.name, " has ", facts.version, ", but Tandem needs OpenCL 1.2");
   }
+  parse_names(facts);
   return facts;
 }
 

@@ -11,6 +11,25 @@ namespace tandem {
 namespace opencl {
 namespace {
 
+/// Builds a model's programs at the same time.
+class ProgramPreparation final : public Preparation {
+ public:
+  explicit ProgramPreparation(Workshop& workshop) : workshop_(workshop) {}
+
+  void add(Chain group, const Selection& selection) override {
+    const Variant* variant = find_variant(selection.kernel);
+    if (variant == nullptr) return;
+    Recipe recipe;
+    variant->write({group, workshop_.device.traits(), variant->tile}, recipe);
+    for (Launch& launch : recipe.launches) names_.push_back({launch.kernel, std::move(launch.options)});
+  }
+  void finish() override { workshop_.programs.prefetch(names_); }
+
+ private:
+  Workshop& workshop_;
+  std::vector<ProgramName> names_;
+};
+
 class OpenClBackend final : public Backend {
  public:
   OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup)
@@ -31,6 +50,7 @@ class OpenClBackend final : public Backend {
     if (variant == nullptr) return invalid("there is no OpenCL kernel ", selection.kernel);
     return pack_variant(workshop_, *variant, group);
   }
+  std::unique_ptr<Preparation> start_preparation() override { return std::make_unique<ProgramPreparation>(workshop_); }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
     return allocate_buffer(*device_, bytes, kind);

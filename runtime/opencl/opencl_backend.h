@@ -20,6 +20,8 @@ struct OpenClOptions {
   std::string library;
   /// Functions to call instead of loading a driver. They are copied.
   const OpenClApi* api = nullptr;
+  /// Where what is learnt about the device is kept from one process to the next. If empty, nothing is.
+  std::string cache_dir;
 };
 
 /// In order of preference.
@@ -27,6 +29,9 @@ enum class DeviceType : uint8_t { gpu, accelerator, cpu };
 
 /// "gpu", "accelerator" or "cpu".
 std::string_view name_of(DeviceType type);
+
+inline constexpr std::string_view kMidgard = "Midgard", kBifrost = "Bifrost", kValhall = "Valhall",
+                                  kMaliFifthGeneration = "Mali 5th generation";
 
 /// What a driver says of one device.
 struct DeviceFacts {
@@ -48,6 +53,15 @@ struct DeviceFacts {
   uint32_t nvidia_capability = 0;
   /// Only those that matter to Tandem.
   std::vector<std::string> extensions;
+
+  /// "Arm", "NVIDIA" and so on, or "CPU" for any driver that runs on the host's cores.
+  std::string maker;
+  /// One of the Mali families above, NVIDIA's as in "sm_90", or empty.
+  std::string family;
+  /// The name without core counts and revisions, as in "Mali-G610".
+  std::string model;
+  /// The 32 of a Mali driver's "r32p1", and 0 elsewhere.
+  uint32_t driver_release = 0;
 
   bool has(std::string_view extension) const;
 };

@@ -1,14 +1,58 @@
 #include "runtime/opencl/program_store.h"
 
+#include <algorithm>
+#include <atomic>
 #include <cstring>
+#include <thread>
+#include <vector>
+
+#include "runtime/boundary.h"
 
 namespace tandem::opencl {
+namespace {
+
+/// A compiler takes tens of megabytes, so a phone gets half of its cores and a server no more than this.
+constexpr size_t kMostBuilders = 12;
+
+size_t builder_count() {
+  const size_t cores = std::thread::hardware_concurrency();
+  return std::clamp<size_t>(cores > 8 ? cores : cores / 2, 2, kMostBuilders);
+}
+
+}  // namespace
+
+ProgramStore::Entry& ProgramStore::entry_of(std::string_view kernel, const BuildOptions& options) {
+  const std::lock_guard lock(mutex_);
+  return entries_[concat(kernel, options.text())];
+}
+
+void ProgramStore::prefetch(std::span<const ProgramName> names) {
+  std::vector<const Entry*> seen;
+  std::vector<const ProgramName*> missing;
+  for (const ProgramName& name : names) {
+    const Entry* entry = &entry_of(name.kernel, name.options);
+    if (entry->built || std::ranges::count(seen, entry) != 0) continue;
+    seen.push_back(entry);
+    missing.push_back(&name);
+  }
+  std::atomic<size_t> next = 0;
+  const auto build_some = [&] {
+    for (size_t i = next++; i < missing.size(); i = next++) {
+      static_cast<void>(without_exceptions([&] { return program(missing[i]->kernel, missing[i]->options); }));
+    }
+  };
+  std::vector<std::thread> helpers;
+  // Without more threads, this one builds everything.
+  static_cast<void>(without_exceptions([&] {
+    while (helpers.size() + 1 < std::min(missing.size(), builder_count())) helpers.emplace_back(build_some);
+    return Status();
+  }));
+  build_some();
+  for (std::thread& helper : helpers) helper.join();
+}
 
 Result<cl_program> ProgramStore::program(std::string_view kernel, const BuildOptions& options) {
-  std::unique_lock lookup(mutex_);
-  Entry& entry = entries_[concat(kernel, options.text())];
-  lookup.unlock();
-
+  Entry& entry = entry_of(kernel, options);
   const std::lock_guard lock(entry.building);
   if (!entry.program) {
     // Some compilers print their warnings, and a library must not.
@@ -16,6 +60,7 @@ Result<cl_program> ProgramStore::program(std::string_view kernel, const BuildOpt
     Result<Handle<cl_program>> built = build(kernel, all);
     if (!built.ok()) return within(built.status(), "cannot build the OpenCL kernel ", kernel, " with ", all);
     entry.program = *std::move(built);
+    entry.built = true;
   }
   return entry.program.get();
 }

@@ -7,20 +7,32 @@ namespace tandem::opencl {
 namespace {
 
 struct Defaults {
+  /// A family, a maker, or empty for any other device.
+  std::string_view devices;
   bool splits_unaligned_vectors;
   int32_t work_group;
   int32_t busy_items_per_unit;
   int32_t flush_interval;
+  int32_t tuning_wait_interval;
 };
 
-// Mali's row follows Arm's guides and is unmeasured. Its driver's memory grows while kernels queue up unflushed.
-constexpr Defaults kMali{false, 64, 512, 24};
-constexpr Defaults kOtherGpu{true, 128, 256, 0};
-constexpr Defaults kCpu{false, 64, 64, 0};
+// The Mali rows are unmeasured. Their cores hold more threads with each family, and their drivers' memory grows while
+// kernels queue up.
+// clang-format off
+constexpr Defaults kDefaults[] = {
+    {kMidgard,             false, 64,  256,  24, 8},
+    {kBifrost,             false, 64,  384,  24, 8},
+    {kValhall,             false, 64,  512,  24, 8},
+    {kMaliFifthGeneration, false, 64,  1024, 24, 8},
+    {"CPU",                false, 64,  64,   0,  0},
+    {"",                   true,  128, 256,  0,  0},
+};
+// clang-format on
 
 const Defaults& defaults_for(const DeviceFacts& facts) {
-  if (facts.name.starts_with("Mali") || facts.name.starts_with("Immortalis")) return kMali;
-  return facts.type == DeviceType::cpu ? kCpu : kOtherGpu;
+  return *std::ranges::find_if(kDefaults, [&facts](const Defaults& row) {
+    return row.devices.empty() || row.devices == facts.family || row.devices == facts.maker;
+  });
 }
 
 DotProduct dot_product_of(const DeviceFacts& facts) {
@@ -42,7 +54,8 @@ Traits traits_of(const DeviceFacts& facts) {
           .splits_unaligned_vectors = defaults.splits_unaligned_vectors,
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
           .busy_items = static_cast<int32_t>(units) * defaults.busy_items_per_unit,
-          .flush_interval = defaults.flush_interval};
+          .flush_interval = defaults.flush_interval,
+          .tuning_wait_interval = defaults.tuning_wait_interval};
 }
 
 BuildOptions device_options(const Traits& traits) {

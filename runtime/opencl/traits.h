@@ -23,6 +23,8 @@ struct Traits {
   int32_t busy_items = 1;
   /// Launches between flushes, or 0 for no limit.
   int32_t flush_interval = 0;
+  /// Launches that a tuner may queue before it waits for them, or 0 for no limit.
+  int32_t tuning_wait_interval = 0;
 };
 
 Traits traits_of(const DeviceFacts& facts);

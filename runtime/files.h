@@ -1,0 +1,45 @@
+#pragma once
+
+// Files that Tandem keeps. A process may be killed at any moment, and others may be using the same folder.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tandem/status.h"
+
+namespace tandem {
+
+/// Sixteen digits.
+std::string hex(uint64_t number);
+
+/// `body`, then a line with its checksum.
+std::string with_checksum(std::string body);
+/// The body again, or nothing if it is damaged.
+std::optional<std::string_view> checked_body(std::string_view contents);
+
+bool file_exists(const std::string& path);
+
+/// All of a regular file. A failure names the path.
+Result<std::string> read_file(const std::string& path, size_t max_bytes);
+
+/// Makes the file's folder if need be. Readers see the old contents or the new, and a failure leaves the old.
+Status write_atomically(const std::string& path, std::string_view contents);
+
+/// Makes the folder of `path`, and a new file whose name completes `path`. Returns its descriptor, or -1.
+int create_unique(std::string& path);
+
+struct FolderEntry {
+  std::string path;
+  uint64_t bytes = 0;
+  /// In nanoseconds since 1970.
+  int64_t modified = 0;
+};
+
+/// The regular files whose names start with `prefix`. A folder that cannot be read has none.
+std::vector<FolderEntry> list_folder(const std::string& folder, std::string_view prefix);
+
+}  // namespace tandem

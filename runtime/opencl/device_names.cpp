@@ -1,0 +1,98 @@
+#include "runtime/opencl/device_names.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "core/errors.h"
+
+namespace tandem::opencl {
+namespace {
+
+struct Alias {
+  std::string_view reported, meant;
+};
+
+/// A driver that is older than its GPU's announcement reports a code name.
+constexpr Alias kMaliCodeNames[] = {{"LODX", "G610"}, {"TODX", "G710"}, {"TGRX", "G510"}, {"TVAX", "G310"},
+                                    {"LTUX", "G615"}, {"TTUX", "G715"}, {"LTIX", "G620"}, {"TTIX", "G720"}};
+constexpr uint32_t kBifrostNumbers[] = {31, 51, 52, 71, 72, 76};
+constexpr uint32_t kValhallNumbers[] = {57, 68, 77, 78, 310, 510, 610, 615, 710, 715};
+
+/// By the start of CL_DEVICE_VENDOR.
+constexpr Alias kMakers[] = {{"ARM", "Arm"},     {"NVIDIA", "NVIDIA"},      {"QUALCOMM", "Qualcomm"},
+                             {"Intel", "Intel"}, {"Advanced Micro", "AMD"}, {"Imagination", "Imagination"}};
+
+bool is_alphanumeric(char c) { return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
+  return text.substr(0, text.find_last_not_of(' ') + 1);
+}
+
+/// Takes the digits from the front of `text`. Without any it gives 0.
+uint32_t take_number(std::string_view& text) {
+  uint32_t number = 0;
+  const char* const begin = text.data();
+  text.remove_prefix(static_cast<size_t>(std::from_chars(begin, begin + text.size(), number).ptr - begin));
+  return number;
+}
+
+/// The "G720" of "Mali-G720-Immortalis r0p0", or empty for another maker's name.
+std::string_view mali_product(std::string_view name) {
+  for (const std::string_view brand : {"Mali-", "Immortalis-"}) {
+    const size_t at = name.find(brand);
+    if (at == std::string_view::npos) continue;
+    name.remove_prefix(at + brand.size());
+    name = name.substr(0, static_cast<size_t>(std::ranges::find_if_not(name, is_alphanumeric) - name.begin()));
+    const Alias* alias = std::ranges::find(kMaliCodeNames, name, &Alias::reported);
+    return alias != std::end(kMaliCodeNames) ? alias->meant : name;
+  }
+  return {};
+}
+
+std::string_view mali_family(std::string_view product) {
+  const char series = product.front();
+  product.remove_prefix(1);
+  const uint32_t number = take_number(product);
+  if (series == 'T' && number != 0) return kMidgard;
+  if (series == 'G' && std::ranges::count(kBifrostNumbers, number) != 0) return kBifrost;
+  if (series == 'G' && std::ranges::count(kValhallNumbers, number) != 0) return kValhall;
+  return kMaliFifthGeneration;
+}
+
+/// The 32 of "v1.r32p1-01eac0", the 13 of "v1.g13p0", or 0.
+uint32_t mali_release(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    if ((text[at] != 'r' && text[at] != 'g') || (at > 0 && is_alphanumeric(text[at - 1]))) continue;
+    std::string_view rest = text.substr(at + 1);
+    if (const uint32_t release = take_number(rest); release != 0 && rest.starts_with('p')) return release;
+  }
+  return 0;
+}
+
+std::string_view maker_of(const DeviceFacts& facts) {
+  if (facts.type == DeviceType::cpu) return "CPU";
+  const std::string_view vendor = trimmed(facts.vendor);
+  for (const auto& [reported, meant] : kMakers) {
+    if (vendor.starts_with(reported)) return meant;
+  }
+  return vendor;
+}
+
+}  // namespace
+
+void parse_names(DeviceFacts& facts) {
+  if (const std::string_view product = mali_product(facts.name); !product.empty()) {
+    facts.maker = "Arm";
+    facts.family = mali_family(product);
+    facts.model = concat("Mali-", product);
+    // The name's own "r0p1" is the revision of the silicon.
+    facts.driver_release = mali_release(concat(facts.version, " ", facts.driver));
+    return;
+  }
+  facts.maker = maker_of(facts);
+  facts.family = facts.nvidia_capability != 0 ? concat("sm_", facts.nvidia_capability) : "";
+  facts.model = trimmed(facts.name);
+}
+
+}  // namespace tandem::opencl
