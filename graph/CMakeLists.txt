@@ -47,6 +47,7 @@ tandem_add_component(tandem_graph
   scheduler/tuner.cpp
   scheduler/units.cpp
   scheduler/worker.cpp
+  sharing.cpp
   windows.cpp
   tflite/custom_options.cpp
   tflite/importer.cpp

@@ -80,7 +80,7 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
   if (std::holds_alternative<Concatenate>(op) && resolved[0].bytes() > 0) {
     std::erase_if(node.inputs, [this](TensorIndex input) { return network_.tensors[input].info.bytes() == 0; });
   } else if (!all_constant) {
-    TANDEM_TRY(resolve_outputs(op, operands, outputs, resolved));
+    TANDEM_TRY(refuse_empty_inputs(op, operands, resolved));
   }
   for (TensorInfo& info : resolved) node.outputs.push_back(add_tensor({.info = std::move(info)}));
   const TensorIndex first = node.outputs[0];

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "runtime/boundary.h"
 #include "runtime/host_backend.h"
 
 namespace tandem {
@@ -10,6 +11,11 @@ namespace {
 
 Status at_group(const Status& status, const Network& network, const Group& group) {
   return within(status, describe(network, network.nodes[group.nodes[0]]));
+}
+
+size_t first_wait_for_a_kernel(std::span<const Step> steps) {
+  const auto is_launch = [](const Step& step) { return step.kind == Step::Kind::compute && step.space != kHostSpace; };
+  return std::ranges::find_if(std::ranges::find_if(steps, is_launch), steps.end(), &Step::waits) - steps.begin();
 }
 
 }  // namespace
@@ -24,6 +30,7 @@ Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::s
   }
   TANDEM_TRY(executor->allocate());
   executor->bind();
+  executor->first_collected_ = first_wait_for_a_kernel(executor->plan_->steps);
   return executor;
 }
 
@@ -60,10 +67,18 @@ Status Executor::allocate() {
       TANDEM_ASSIGN(memory.scratch, space.backend->allocate(scratch_bytes[i], MemoryKind::device));
     }
   }
-  for (const SharedBuffer& shared : plan_->shared) {
-    Backend& device = *plan_->spaces[shared.space].backend;
-    TANDEM_ASSIGN(shared_.emplace_back().buffer, device.allocate(shared.bytes, MemoryKind::mappable));
-  }
+  for (const SharedBuffer& shared : plan_->shared) TANDEM_TRY(allocate_shared(shared));
+  return {};
+}
+
+Status Executor::allocate_shared(const SharedBuffer& buffer) {
+  Shared& shared = shared_.emplace_back();
+  Backend& device = *plan_->spaces[buffer.space].backend;
+  TANDEM_ASSIGN(shared.whole, device.allocate(buffer.offset + buffer.bytes, MemoryKind::mappable));
+  if (buffer.head_bytes == 0) return {};
+  const size_t boundary = buffer.offset + buffer.head_bytes;
+  TANDEM_ASSIGN(shared.head, shared.whole->part(0, boundary));
+  TANDEM_ASSIGN(shared.tail, shared.whole->part(boundary, buffer.bytes - buffer.head_bytes));
   return {};
 }
 
@@ -78,21 +93,28 @@ void Executor::bind() {
     if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
     if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
     if (kind == Location::Kind::port) port_locations_.push_back(i);
-    if (kind == Location::Kind::shared) bindings_[i] = shared_[index].buffer->at(0);
+    if (kind == Location::Kind::shared) bindings_[i] = shared_[index].whole->at(plan_->shared[index].offset);
+    if (kind == Location::Kind::head) bindings_[i] = shared_[index].head->at(plan_->shared[index].offset);
     if (kind == Location::Kind::mapped) shared_[index].locations.push_back(i);
   }
 }
 
 Status Executor::map(const Step& step) {
   Shared& shared = shared_[step.shared];
-  TANDEM_ASSIGN(shared.mapped, space_streams_[step.space]->map(*shared.buffer, plan_->shared[step.shared].access));
-  for (const size_t location : shared.locations) bindings_[location].memory = shared.mapped;
+  const SharedBuffer& layout = plan_->shared[step.shared];
+  const bool only_tail = shared.tail && step.access == Access::overwrite;
+  Buffer& buffer = only_tail ? *shared.tail : *shared.whole;
+  TANDEM_ASSIGN(shared.address, space_streams_[step.space]->map(buffer, step.access));
+  shared.mapped = &buffer;
+  // A binding addresses the whole tensor, even if its kernel writes only the tail.
+  std::byte* const tensor = only_tail ? shared.address - layout.head_bytes : shared.address + layout.offset;
+  for (const size_t location : shared.locations) bindings_[location].memory = tensor;
   return {};
 }
 
 Status Executor::unmap(size_t index) {
   Shared& shared = shared_[index];
-  TANDEM_TRY(space_streams_[plan_->shared[index].space]->unmap(*shared.buffer, shared.mapped));
+  TANDEM_TRY(space_streams_[plan_->shared[index].space]->unmap(*shared.mapped, shared.address));
   shared.mapped = nullptr;
   return {};
 }
@@ -130,23 +152,30 @@ Status Executor::perform_timed(size_t index, StepTimes& times) {
   return {};
 }
 
+Status Executor::perform_all(const RunOptions& options) {
+  const size_t end = options.stage == Stage::queue ? first_collected_ : plan_->steps.size();
+  for (size_t i = options.stage == Stage::collect ? first_collected_ : 0; i < end; ++i) {
+    if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {
+      return failure(StatusCode::cancelled, "the run was cancelled");
+    }
+    TANDEM_TRY(options.times.empty() ? perform(plan_->steps[i]) : perform_timed(i, options.times[i]));
+  }
+  return end < plan_->steps.size() ? space_streams_[plan_->steps[end].space]->flush() : Status();
+}
+
 // Failures here are dropped, because the run's first is the one to report.
 void Executor::abandon_run() {
   for (size_t i = 0; i < shared_.size(); ++i) {
-    if (shared_[i].mapped != nullptr) static_cast<void>(unmap(i));
+    if (shared_[i].mapped != nullptr) static_cast<void>(without_exceptions([&] { return unmap(i); }));
   }
-  for (const Lane& lane : lanes_) static_cast<void>(lane.stream->finish());
+  for (const Lane& lane : lanes_) static_cast<void>(without_exceptions([&] { return lane.stream->finish(); }));
 }
 
-Status Executor::run(std::span<void* const> ports, std::span<StepTimes> times) {
+Status Executor::run(std::span<void* const> ports, const RunOptions& options) {
   for (const size_t location : port_locations_) bindings_[location].memory = ports[plan_->locations[location].index];
-  for (size_t i = 0; i < plan_->steps.size(); ++i) {
-    if (Status status = times.empty() ? perform(plan_->steps[i]) : perform_timed(i, times[i]); !status.ok()) {
-      abandon_run();
-      return status;
-    }
-  }
-  return {};
+  Status status = without_exceptions([&] { return perform_all(options); });
+  if (!status.ok()) abandon_run();
+  return status;
 }
 
 }  // namespace tandem

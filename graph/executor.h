@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,6 +15,22 @@ struct StepTimes {
   Clock::time_point end;
 };
 
+/// How much of a run to do.
+enum class Stage : uint8_t {
+  whole,
+  queue,    ///< All that comes before the host first waits for a device's kernel.
+  collect,  ///< The rest.
+};
+
+struct RunOptions {
+  Stage stage = Stage::whole;
+  /// Is looked at before each step.
+  const std::atomic<bool>* cancelled = nullptr;
+  /// If not empty, gets an entry for each step. A device's kernel is then waited for at once, unless the host has work
+  /// to do meanwhile.
+  std::span<StepTimes> times;
+};
+
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the
 /// next, so a runner may change executors between runs, or repeat a failed run on another.
 class Executor {
@@ -24,10 +41,11 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor() = default;
 
-  /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this returns, with
-  /// or without success, no pending work uses them. `times`, if not empty, gets an entry for each step; a device's
-  /// kernel is then waited for at once, unless the host has work to do meanwhile.
-  Status run(std::span<void* const> ports, std::span<StepTimes> times = {});
+  /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this fails or
+  /// ends a run, no pending work uses them.
+  Status run(std::span<void* const> ports, const RunOptions& options = {});
+  /// Whether Stage::queue leaves anything to collect.
+  bool has_two_stages() const { return first_collected_ < plan_->steps.size(); }
 
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
 
@@ -43,8 +61,13 @@ class Executor {
     Window window;
   };
   struct Shared {
-    std::unique_ptr<Buffer> buffer;
-    std::byte* mapped = nullptr;
+    std::unique_ptr<Buffer> whole;
+    /// For a split tensor.
+    std::unique_ptr<Buffer> head;
+    std::unique_ptr<Buffer> tail;
+    /// Whichever is mapped, and where.
+    Buffer* mapped = nullptr;
+    std::byte* address = nullptr;
     /// The locations through which the host uses it.
     std::vector<size_t> locations;
   };
@@ -57,11 +80,13 @@ class Executor {
   Result<Stream*> stream_of(Backend& backend);
   Status plan_kernel(NodeChain& chain, const Group& group);
   Status allocate();
+  Status allocate_shared(const SharedBuffer& buffer);
   void bind();
   Status map(const Step& step);
   Status unmap(size_t index);
   Status perform(const Step& step);
   Status perform_timed(size_t index, StepTimes& times);
+  Status perform_all(const RunOptions& options);
   void abandon_run();
 
   std::shared_ptr<const Plan> plan_;
@@ -77,6 +102,8 @@ class Executor {
   std::vector<Binding> bindings_;
   /// The locations that are ports.
   std::vector<size_t> port_locations_;
+  /// The step that Stage::collect starts with.
+  size_t first_collected_ = 0;
 };
 
 }  // namespace tandem

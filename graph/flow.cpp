@@ -8,16 +8,11 @@ namespace {
 
 void note_read(Storage& storage, const Read& read, const Group& group, std::span<const Group> groups) {
   if (group.on_host()) {
-    storage.read_by_host = true;
     storage.host_needs = std::min(storage.host_needs, read.bytes.begin);
     return;
   }
   if (storage.device_writer != kAbsent && groups[storage.device_writer].backend != group.backend)
     storage.host_needs = 0;
-  if (storage.reading_device != nullptr && storage.reading_device != group.backend) {
-    storage.read_by_several_devices = true;
-  }
-  storage.reading_device = group.backend;
 }
 
 /// The groups whose results a group needs. One side of a split often needs nothing of the other.

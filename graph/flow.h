@@ -19,10 +19,6 @@ struct Storage {
   size_t host_begin = 0;
   /// From where on the host needs it: for its kernels, for the caller, or to pass it to another device.
   size_t host_needs = SIZE_MAX;
-  bool read_by_host = false;
-  /// A device whose kernels read it, and whether there is another.
-  const Backend* reading_device = nullptr;
-  bool read_by_several_devices = false;
 };
 
 struct Flow {

@@ -1,5 +1,5 @@
 #include <array>
-#include <thread>
+#include <utility>
 
 #include "core/errors.h"
 #include "graph/runner.h"
@@ -9,21 +9,28 @@ namespace tandem {
 namespace {
 
 constexpr int kMostFrames = 1024;
-/// One for the CPU, and two for the GPU so that it computes one frame while another is handed over.
-constexpr size_t kLanes = 3;
-/// A lane that is of no use looks again after this long, so that it is not woken for every frame.
-constexpr std::chrono::milliseconds kIdleTime(20);
 
 struct Frame {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
+  Role role = Role::fastest;
   /// Set when the frame is done.
   std::optional<Status> result;
 };
 
+/// A thread for one processor. It queues a frame on the GPU before it waits for the one before, so the GPU never idles,
+/// and no second thread contends for the driver's locks.
+struct Lane {
+  std::array<std::unique_ptr<RunnerState>, 2> runners;
+  /// None while the lane is of no use.
+  std::optional<Role> role;
+  std::condition_variable has_work;
+};
+
 }  // namespace
 
-/// Frames are numbered as they arrive. Each lane, a thread with a runner, takes the oldest that nobody has.
+/// Frames are numbered as they arrive, and each lane takes the oldest that nobody has. Waking a thread is a system
+/// call, so only one that has something to do is woken, and never with the mutex held.
 class PipelineState {
  public:
   PipelineState(const Model& model, size_t depth) : model_(model), frames_(depth) {}
@@ -32,20 +39,22 @@ class PipelineState {
   ~PipelineState() = default;
 
   Status start() {
-    // Each frame of a recurrent model needs the state that the one before it leaves.
-    const bool overlaps =
-        scheduler().is_automatic() && Handles::state_of(model_)->network->states.empty() && frames_.size() > 1;
-    if (overlaps) scheduler().prepare_streams();
-    for (size_t lane = 0; lane < (overlaps ? kLanes : 1); ++lane) {
-      TANDEM_ASSIGN(runners_[lane], Runner::create(model_));
-      lanes_[lane].emplace([this, lane, overlaps] { serve(lane, overlaps ? frames_.size() : 1); }, [this] { close(); });
+    const size_t lanes = overlaps() && scheduler().is_automatic() ? lanes_.size() : 1;
+    if (lanes > 1) scheduler().prepare_streams();
+    assign_roles();
+    for (size_t i = 0; i < lanes; ++i) {
+      for (std::unique_ptr<RunnerState>& runner : lanes_[i].runners) {
+        TANDEM_ASSIGN(runner, make_runner(model_));
+      }
+      if (i == 0) TANDEM_TRY(follow_plan(*lanes_[0].runners[0], *lanes_[0].role));
+      workers_[i].emplace([this, i] { serve(lanes_[i]); }, [this] { close(); });
     }
     return {};
   }
 
   Status submit(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
     TANDEM_TRY(check_run(model_, inputs, outputs));
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (submitted_ - received_ == frames_.size()) {
       return invalid("the pipeline already has ", frames_.size(), " frames in flight: receive one first");
     }
@@ -53,7 +62,10 @@ class PipelineState {
     next.inputs.assign(inputs.begin(), inputs.end());
     next.outputs.assign(outputs.begin(), outputs.end());
     ++submitted_;
-    work_.notify_all();
+    if (generation_ != scheduler().generation()) assign_roles();
+    const size_t lanes = lanes_[1].role ? 2 : 1;
+    lock.unlock();
+    for (Lane& lane : std::span(lanes_).first(lanes)) lane.has_work.notify_one();
     return {};
   }
 
@@ -61,7 +73,7 @@ class PipelineState {
     std::unique_lock lock(mutex_);
     if (received_ == submitted_) return invalid("the pipeline has no frame in flight");
     Frame& oldest = frame(received_);
-    done_.wait(lock, [&] { return oldest.result || (closed_ && taken_ <= received_); });
+    oldest_done_.wait(lock, [&] { return oldest.result || (closed_ && taken_ <= received_); });
     if (!oldest.result) return failure(StatusCode::unavailable, "the process is exiting");
     ++received_;
     oldest.inputs.clear();
@@ -77,47 +89,77 @@ class PipelineState {
  private:
   Scheduler& scheduler() const { return *Handles::state_of(model_)->scheduler; }
   Frame& frame(uint64_t number) { return frames_[static_cast<size_t>(number % frames_.size())]; }
+  /// Each frame of a recurrent model needs the state that the one before it leaves.
+  bool overlaps() const { return frames_.size() > 1 && Handles::state_of(model_)->network->states.empty(); }
+
+  void assign_roles() {
+    generation_ = scheduler().generation();
+    const bool both = overlaps() && scheduler().streams_on_both(frames_.size());
+    lanes_[0].role = both ? Role::cpu : Role::fastest;
+    lanes_[1].role = both ? std::optional(Role::gpu) : std::nullopt;
+  }
 
   void close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
-    closing_.notify_all();
-    work_.notify_all();
-    done_.notify_all();
+    for (Lane& lane : lanes_) lane.has_work.notify_one();
+    oldest_done_.notify_all();
   }
 
-  void serve(size_t lane, size_t depth) {
-    for (std::unique_lock lock(mutex_);;) {
-      work_.wait(lock, [this] { return closed_ || taken_ < submitted_; });
-      if (closed_) return;
-      const std::optional<Role> role = scheduler().role_of_lane(lane, depth);
-      if (!role) {
-        closing_.wait_for(lock, kIdleTime);
-        continue;
+  /// Null once the pipeline is closed, or if there is no frame and the lane may not wait for one.
+  Frame* take(Lane& lane, bool may_wait) {
+    std::unique_lock lock(mutex_);
+    const auto has_frame = [&] { return lane.role && taken_ < submitted_; };
+    if (may_wait) lane.has_work.wait(lock, [&] { return closed_ || has_frame(); });
+    if (closed_ || !has_frame()) return nullptr;
+    Frame& taken = frame(taken_++);
+    taken.role = *lane.role;
+    return &taken;
+  }
+
+  void deliver(Frame& done, Status result) {
+    std::unique_lock lock(mutex_);
+    done.result = std::move(result);
+    const bool is_oldest = &done == &frame(received_);
+    lock.unlock();
+    if (is_oldest) oldest_done_.notify_all();
+  }
+
+  void serve(Lane& lane) {
+    auto& [runner, other_runner] = lane.runners;
+    const Stage stage = overlaps() ? Stage::queue : Stage::whole;
+    // The frame that `other_runner` has queued.
+    Frame* queued = nullptr;
+    for (;;) {
+      Frame* const next = take(lane, queued == nullptr);
+      if (next == nullptr && queued == nullptr) return;
+      Status started = next != nullptr ? start_run(*runner, next->inputs, next->outputs, next->role, stage) : Status();
+      if (Frame* const earlier = std::exchange(queued, nullptr)) {
+        deliver(*earlier, finish_run(*other_runner, earlier->outputs));
       }
-      Frame& own = frame(taken_++);
-      lock.unlock();
-      RunnerState& runner = *Handles::state_of(*runners_[lane]);
-      Status result = without_exceptions([&] { return run_on(runner, own.inputs, own.outputs, *role); });
-      lock.lock();
-      own.result = std::move(result);
-      done_.notify_all();
+      if (runner->is_queued) queued = next;
+      // With nothing to overlap, the runner that has just finished is used again: the other may have no memory yet.
+      if (runner->is_queued || next == nullptr) {
+        runner.swap(other_runner);
+      } else {
+        deliver(*next, std::move(started));
+      }
     }
   }
 
   Model model_;
   mutable std::mutex mutex_;
-  std::condition_variable work_;
-  std::condition_variable done_;
-  std::condition_variable closing_;
+  std::condition_variable oldest_done_;
   std::vector<Frame> frames_;
   uint64_t submitted_ = 0;
   uint64_t taken_ = 0;
   uint64_t received_ = 0;
   bool closed_ = false;
-  std::array<std::optional<Runner>, kLanes> runners_;
+  /// The scheduler's, when the lanes were given their roles.
+  uint32_t generation_ = 0;
+  std::array<Lane, 2> lanes_;
   /// Last, so that they stop first.
-  std::array<std::optional<Worker>, kLanes> lanes_;
+  std::array<std::optional<Worker>, 2> workers_;
 };
 
 Pipeline::Pipeline() = default;

@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/integers.h"
 #include "graph/arena.h"
-#include "graph/flow.h"
+#include "graph/sharing.h"
 
 namespace tandem {
 namespace {
@@ -20,25 +21,29 @@ class Planner {
         plan_(plan),
         network_(*plan.network),
         flow_(network_, plan.groups),
+        order_(order_groups(plan.groups, flow_)),
+        sharing_(network_, plan.groups, flow_, order_),
         downloads_(network_.tensors.size(), -1) {}
 
   Status run() {
     TANDEM_TRY(find_spaces());
     find_ports();
     share_buffers();
-    // A map waits for the queue, which is empty only now.
-    add_for_shared(Step::Kind::map, Access::overwrite);
-    for (const auto [group, collect_first] : order_groups(plan_.groups, flow_)) {
-      if (collect_first) collect();
+    auto loans = sharing_.loans.begin();
+    collect(*loans++);
+    for (const auto [group, collect_first] : order_) {
+      if (collect_first) collect(*loans++);
       add_compute(group);
     }
-    collect();
-    add_for_shared(Step::Kind::unmap, Access::read);
+    collect({});
+    for (size_t shared = 0; shared < plan_.shared.size(); ++shared) unmap(shared);
     TANDEM_TRY(add_output_copies());
     return lay_out();
   }
 
  private:
+  enum class Mapping : uint8_t { none, whole, tail };
+
   struct SpaceState {
     /// By storage: where it lies, and how many of its leading bytes a device has.
     std::vector<Location> copies;
@@ -46,8 +51,6 @@ class Planner {
     std::vector<Block> blocks;
     /// Host memory that queued copies use, which must stay reserved until the next wait.
     std::vector<Location> in_flight;
-    /// Shared buffers that queued kernels write.
-    std::vector<size_t> to_map;
     int32_t last_wait = -1;
     bool busy = false;
     bool flushed = true;
@@ -55,6 +58,7 @@ class Planner {
 
   int32_t now() const { return static_cast<int32_t>(plan_.steps.size()); }
   bool is_variable(TensorIndex tensor) const { return !network_.tensors[tensor].is_constant(); }
+  bool is_shared(TensorIndex storage) const { return sharing_.devices[storage] != nullptr; }
   size_t bytes_of(TensorIndex tensor) const { return network_.tensors[tensor].info.bytes(); }
   Location& on_host(TensorIndex storage) { return spaces_[kHostSpace].copies[storage]; }
 
@@ -86,27 +90,17 @@ class Planner {
     }
   }
 
-  /// The device across from the host, if just one of the two writes the storage and just the other reads it.
-  const Backend* sole_partner(const Storage& storage) const {
-    if ((storage.device_writer == kAbsent) == (storage.host_writer == kAbsent)) return nullptr;
-    if (storage.host_writer != kAbsent) {
-      return storage.read_by_host || storage.read_by_several_devices ? nullptr : storage.reading_device;
-    }
-    const bool crosses = storage.read_by_host && storage.reading_device == nullptr;
-    return crosses ? plan_.groups[storage.device_writer].backend : nullptr;
-  }
-
   void share_buffers() {
     for (TensorIndex tensor = 0; tensor < std::ssize(flow_.storages); ++tensor) {
-      const Backend* device = sole_partner(flow_.storages[tensor]);
-      if (device == nullptr || !device->has_unified_memory()) continue;
-      if (on_host(tensor).kind == Location::Kind::port || bytes_of(tensor) == 0) continue;
+      const Backend* const device = sharing_.devices[tensor];
+      if (device == nullptr) continue;
       const auto index = static_cast<int32_t>(plan_.shared.size());
-      const Access access = flow_.storages[tensor].read_by_host ? Access::read : Access::overwrite;
-      plan_.shared.push_back({space_of(device), bytes_of(tensor), access});
+      const size_t head = flow_.storages[tensor].device_end % bytes_of(tensor);
+      plan_.shared.push_back({space_of(device), bytes_of(tensor), head, round_up(head, device->alignment()) - head});
       on_host(tensor) = {Location::Kind::mapped, index};
       spaces_[space_of(device)].copies[tensor] = {Location::Kind::shared, index};
     }
+    mappings_.resize(plan_.shared.size());
   }
 
   /// The storage's place in a space, reserved from this step on if it has none yet.
@@ -130,15 +124,42 @@ class Planner {
       plan_.locations.push_back(location);
     }
     SpaceState& space = spaces_[step.space];
+    if (step.waits()) {
+      for (const Location& location : std::exchange(space.in_flight, {})) keep_until_now(location);
+      space.last_wait = now();
+    }
     space.busy = !step.waits();
     space.flushed = step.waits() || step.kind == Step::Kind::flush;
     plan_.steps.push_back(step);
   }
 
-  void add_for_shared(Step::Kind kind, Access access) {
-    for (size_t i = 0; i < plan_.shared.size(); ++i) {
-      if (plan_.shared[i].access == access) add_step({.kind = kind, .space = plan_.shared[i].space, .shared = i}, {});
+  void unmap(size_t shared) {
+    if (std::exchange(mappings_[shared], Mapping::none) == Mapping::none) return;
+    add_step({.kind = Step::Kind::unmap, .space = plan_.shared[shared].space, .shared = shared}, {});
+  }
+
+  void map(const Loan& loan) {
+    const auto shared = static_cast<size_t>(on_host(loan.storage).index);
+    const SharedBuffer& buffer = plan_.shared[shared];
+    const Mapping wanted = loan.access == Access::overwrite && buffer.head_bytes > 0 ? Mapping::tail : Mapping::whole;
+    if (mappings_[shared] == wanted) return;
+    unmap(shared);
+    add_step({.kind = Step::Kind::map, .space = buffer.space, .shared = shared, .access = loan.access}, {});
+    mappings_[shared] = wanted;
+  }
+
+  /// Gives a shared storage to the side that is about to use it.
+  Location hand_over(const Loan& use, int32_t space) {
+    Location location = spaces_[space].copies[use.storage];
+    if (space == kHostSpace) {
+      map(use);
+    } else if (use.access == Access::overwrite && plan_.shared[location.index].head_bytes > 0) {
+      location.kind = Location::Kind::head;
+      if (mappings_[location.index] == Mapping::whole) unmap(location.index);
+    } else {
+      unmap(location.index);
     }
+    return location;
   }
 
   void add_copy(Step::Kind kind, int32_t space, Location from, Location to, ByteRange bytes) {
@@ -153,17 +174,11 @@ class Planner {
              std::array{from, to});
   }
 
-  void add_wait(int32_t space) {
-    SpaceState& state = spaces_[space];
-    for (const Location& location : std::exchange(state.in_flight, {})) keep_until_now(location);
-    state.last_wait = now();
-    if (state.to_map.empty()) add_step({.kind = Step::Kind::wait, .space = space}, {});
-    for (const size_t shared : std::exchange(state.to_map, {})) {
-      add_step({.kind = Step::Kind::map, .space = space, .shared = shared}, {});
-    }
-  }
+  void add_wait(int32_t space) { add_step({.kind = Step::Kind::wait, .space = space}, {}); }
 
-  void collect() {
+  /// Waits for the devices. A map waits too, so this is the time for all that the next phase needs.
+  void collect(std::span<const Loan> loans) {
+    for (const Loan& loan : loans) map(loan);
     for (int32_t space = kHostSpace + 1; space < std::ssize(spaces_); ++space) {
       if (spaces_[space].busy) add_wait(space);
     }
@@ -178,16 +193,14 @@ class Planner {
   }
 
   Location bring(const Read& read, int32_t space) {
+    if (is_shared(read.tensor)) return hand_over({read.tensor, Access::read}, space);
     if (space == kHostSpace) {
       await(read.tensor, read.bytes.begin);
       return reserve(read.tensor, space);
     }
     const Location copy = reserve(read.tensor, space);
     size_t& present = spaces_[space].present[read.tensor];
-    if (copy.kind == Location::Kind::shared && present == 0) {
-      add_step({.kind = Step::Kind::unmap, .space = space, .shared = static_cast<size_t>(copy.index)}, {});
-      present = bytes_of(read.tensor);
-    } else if (present < read.bytes.end) {
+    if (present < read.bytes.end) {
       await(read.tensor, present);
       add_copy(Step::Kind::upload, space, on_host(read.tensor), copy, {present, read.bytes.end});
       present = read.bytes.end;
@@ -201,9 +214,7 @@ class Planner {
     const Location copy = spaces_[space].copies[tensor];
     spaces_[space].present[tensor] = storage.device_end;
     downloads_[tensor] = now() - 1;
-    if (copy.kind == Location::Kind::shared) {
-      spaces_[space].to_map.push_back(copy.index);
-    } else if (storage.host_needs < storage.host_begin) {
+    if (storage.host_needs < storage.host_begin && !is_shared(tensor)) {
       add_copy(Step::Kind::download, space, copy, reserve(tensor, kHostSpace),
                {storage.host_needs, storage.host_begin});
     }
@@ -215,12 +226,14 @@ class Planner {
     std::vector<Location> locations;
     for (const Read& read : flow_.reads[index])
       locations.push_back(read.tensor == kAbsent ? Location() : bring(read, space));
+    const size_t inputs = locations.size();
+    const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
+    for (const TensorIndex output : outputs) {
+      locations.push_back(is_shared(output) ? hand_over({output, Access::overwrite}, space) : reserve(output, space));
+    }
     for (int32_t other = kHostSpace + 1; other < std::ssize(spaces_); ++other) {
       if (other != space && !spaces_[other].flushed) add_step({.kind = Step::Kind::flush, .space = other}, {});
     }
-    const size_t inputs = locations.size();
-    const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
-    for (const TensorIndex output : outputs) locations.push_back(reserve(output, space));
     add_step({.space = space, .inputs = inputs, .outputs = outputs.size(), .group = index}, locations);
     if (space == kHostSpace) return;
     for (const TensorIndex output : outputs) send_to_host(output, space);
@@ -263,6 +276,10 @@ class Planner {
   Plan& plan_;
   const Network& network_;
   const Flow flow_;
+  const std::vector<Turn> order_;
+  const Sharing sharing_;
+  /// How much the host has of each of Plan::shared.
+  std::vector<Mapping> mappings_;
   /// By storage: a step that the host must have waited for before it has a device's part.
   std::vector<int32_t> downloads_;
   std::vector<SpaceState> spaces_;
@@ -273,7 +290,7 @@ class Planner {
 size_t Plan::arena_bytes() const {
   size_t bytes = 0;
   for (const Space& space : spaces) bytes += space.arena_bytes;
-  for (const SharedBuffer& buffer : shared) bytes += buffer.bytes;
+  for (const SharedBuffer& buffer : shared) bytes += buffer.offset + buffer.bytes;
   return bytes;
 }
 

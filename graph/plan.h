@@ -27,6 +27,7 @@ struct Location {
     port,      ///< Host memory given with each run. `index` counts sources_of() the network, then its sinks.
     constant,  ///< `index` is a place in Plan::constants.
     shared,    ///< `index` is a place in Plan::shared, as the device's kernels see it.
+    head,      ///< The same, as the device's side of a split does.
     mapped,    ///< The same, as the host does while it is mapped.
   };
   Kind kind = Kind::none;
@@ -56,18 +57,21 @@ struct Step {
   /// For the copies: which bytes of the tensor.
   size_t offset = 0;
   size_t bytes = 0;
-  /// For map and unmap: a place in Plan::shared.
+  /// For map and unmap: a place in Plan::shared. To overwrite a split tensor is to map its tail.
   size_t shared = 0;
+  Access access = Access::read;
 
   bool waits() const { return kind == Kind::wait || kind == Kind::map; }
 };
 
-/// On unified memory, a tensor that one side writes and only the other reads has a buffer to itself, and is not copied.
+/// On unified memory, a tensor that crosses has a buffer to itself, and is not copied.
 struct SharedBuffer {
   int32_t space = 0;
   size_t bytes = 0;
-  /// What the host does with it.
-  Access access = Access::read;
+  /// For a split tensor: the device writes a head of so many bytes while the host has only the tail mapped.
+  size_t head_bytes = 0;
+  /// Where the tensor starts in the buffer, so that the tail is aligned.
+  size_t offset = 0;
 };
 
 /// Immutable, and shared by runners. It holds nothing that a run changes: that is an Executor's.

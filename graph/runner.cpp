@@ -71,39 +71,80 @@ Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> ou
   return {};
 }
 
-Status execute(RunnerState& runner, Scheduler& scheduler, Role role) {
-  if (const uint32_t generation = scheduler.generation();
-      !runner.executor || generation != runner.generation || role != runner.role) {
-    TANDEM_TRY(scheduler.update(role, runner.executor));
-    runner.generation = generation;
-    runner.role = role;
+Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(runner.model)->scheduler; }
+
+Status execute(RunnerState& runner, Role role, Stage stage) {
+  if (stage != Stage::collect) TANDEM_TRY(follow_plan(runner, role));
+  RunOptions options{stage, &runner.cancelled};
+  if (runner.trace != nullptr) {
+    runner.trace->resize(runner.executor->plan()->steps.size());
+    options.times = *runner.trace;
   }
-  if (runner.trace == nullptr) return runner.executor->run(runner.ports);
-  runner.trace->resize(runner.executor->plan()->steps.size());
-  return runner.executor->run(runner.ports, *runner.trace);
+  TANDEM_TRY(runner.executor->run(runner.ports, options));
+  runner.is_queued = stage == Stage::queue && runner.executor->has_two_stages();
+  return {};
 }
 
 /// Inputs and state are still intact when the GPU fails, so the CPU can start over.
-Status execute_or_fall_back(RunnerState& runner, Scheduler& scheduler, Role role) {
-  Status status = execute(runner, scheduler, role);
-  const bool bad_values = status.code() == StatusCode::invalid_argument;
-  if (status.ok() || bad_values || !runner.executor || !runner.executor->plan()->uses_device()) return status;
+Status execute_or_fall_back(RunnerState& runner, Role role, Stage stage) {
+  Status status = execute(runner, role, stage);
+  const bool is_callers = status.code() == StatusCode::invalid_argument || status.code() == StatusCode::cancelled;
+  if (status.ok() || is_callers || !runner.executor || !runner.executor->plan()->uses_device()) return status;
+  Scheduler& scheduler = scheduler_of(runner);
   scheduler.report_fault(status);
-  return scheduler.is_automatic() ? execute(runner, scheduler, role) : status;
+  return scheduler.is_automatic() ? execute(runner, role, Stage::whole) : status;
 }
 
-Status execute_in_turn(RunnerState& runner, Role role) {
-  const ModelState& model = *Handles::state_of(runner.model);
-  Scheduler& scheduler = *model.scheduler;
-  const Turns::Run turn(Handles::state_of(model.context)->turns(), scheduler.patience());
-  if (!scheduler.is_automatic()) return execute_or_fall_back(runner, scheduler, role);
-  const Clock::time_point start = Clock::now();
-  Status status = execute_or_fall_back(runner, scheduler, role);
-  scheduler.report_run(time_since(start), role == Role::fastest);
-  return status;
+Status execute_in_turn(RunnerState& runner, Role role, Stage stage) {
+  Scheduler& scheduler = scheduler_of(runner);
+  const Turns::Run turn(Handles::state_of(Handles::state_of(runner.model)->context)->turns(), scheduler.patience());
+  const bool is_timed = scheduler.is_automatic() && runner.untimed_runs == 0;
+  const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
+  TANDEM_TRY(execute_or_fall_back(runner, role, stage));
+  if (is_timed) runner.elapsed = (stage == Stage::collect ? runner.elapsed : 0) + time_since(start);
+  if (runner.is_queued || !scheduler.is_automatic()) return {};
+  runner.untimed_runs = is_timed ? scheduler.report_run(runner.elapsed, role == Role::fastest) : runner.untimed_runs - 1;
+  return {};
+}
+
+/// Executes a stage, and commits the run if that ends it.
+Status advance(RunnerState& runner, std::span<const Tensor> outputs, Role role, Stage stage) {
+  runner.is_queued = false;
+  TANDEM_TRY(without_exceptions([&] { return execute_in_turn(runner, role, stage); }));
+  if (runner.is_queued) return {};
+  for (auto& [current, next] : runner.states) std::swap(current, next);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
+  }
+  return {};
 }
 
 }  // namespace
+
+Result<std::unique_ptr<RunnerState>> make_runner(const Model& model) {
+  const ModelState& state = *Handles::state_of(model);
+  auto runner = std::make_unique<RunnerState>(model);
+  TANDEM_ASSIGN(runner->inputs, allocate_tensors(state.inputs));
+  TANDEM_ASSIGN(runner->outputs, allocate_tensors(state.outputs));
+  const Network& network = *state.network;
+  for (const State& recurrent : network.states) {
+    auto& [current, next] = runner->states.emplace_back();
+    TANDEM_ASSIGN(current, Tensor::allocate(network.tensors[recurrent.current].info));
+    TANDEM_ASSIGN(next, Tensor::allocate(current.info()));
+    fill_with_zeros(current);
+  }
+  runner->ports.resize(state.inputs.size() + state.outputs.size() + 2 * network.states.size());
+  return runner;
+}
+
+Status follow_plan(RunnerState& runner, Role role) {
+  const uint32_t generation = scheduler_of(runner).generation();
+  if (runner.executor && generation == runner.generation && role == runner.role) return {};
+  TANDEM_TRY(scheduler_of(runner).update(role, runner.executor));
+  runner.generation = generation;
+  runner.role = role;
+  return {};
+}
 
 Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   TANDEM_TRY(check_tensors("input", inputs, model.inputs()));
@@ -111,7 +152,9 @@ Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<c
   return check_disjoint(inputs, outputs);
 }
 
-Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, Role role) {
+Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, Role role,
+                 Stage stage) {
+  runner.cancelled.store(false, std::memory_order_relaxed);
   auto port = runner.ports.begin();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
@@ -120,12 +163,11 @@ Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<con
   for (const auto& [current, next] : runner.states) *port++ = current.data();
   for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
   for (const auto& [current, next] : runner.states) *port++ = next.data();
-  TANDEM_TRY(execute_in_turn(runner, role));
-  for (auto& [current, next] : runner.states) std::swap(current, next);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
-  }
-  return {};
+  return advance(runner, outputs, role, stage);
+}
+
+Status finish_run(RunnerState& runner, std::span<const Tensor> outputs) {
+  return advance(runner, outputs, runner.role, Stage::collect);
 }
 
 Runner::Runner() = default;
@@ -135,20 +177,8 @@ Runner::~Runner() = default;
 
 Result<Runner> Runner::create(const Model& model) {
   return without_exceptions([&]() -> Result<Runner> {
-    const ModelState& state = *Handles::state_of(model);
-    auto runner =
-        std::make_unique<RunnerState>(RunnerState{.model = model, .generation = state.scheduler->generation()});
-    TANDEM_TRY(state.scheduler->update(runner->role, runner->executor));
-    TANDEM_ASSIGN(runner->inputs, allocate_tensors(state.inputs));
-    TANDEM_ASSIGN(runner->outputs, allocate_tensors(state.outputs));
-    const Network& network = *state.network;
-    for (const State& recurrent : network.states) {
-      auto& [current, next] = runner->states.emplace_back();
-      TANDEM_ASSIGN(current, Tensor::allocate(network.tensors[recurrent.current].info));
-      TANDEM_ASSIGN(next, Tensor::allocate(current.info()));
-      fill_with_zeros(current);
-    }
-    runner->ports.resize(state.inputs.size() + state.outputs.size() + 2 * network.states.size());
+    TANDEM_ASSIGN(std::unique_ptr<RunnerState> runner, make_runner(model));
+    TANDEM_TRY(follow_plan(*runner, Role::fastest));
     return Handles::make<Runner>(std::move(runner));
   });
 }
@@ -168,14 +198,14 @@ void Runner::reset() {
   for (const auto& [current, next] : state_->states) fill_with_zeros(current);
 }
 
-Status Runner::run() {
-  return without_exceptions([&] { return run_on(*state_, state_->inputs, state_->outputs); });
-}
+void Runner::cancel() const { state_->cancelled.store(true, std::memory_order_relaxed); }
+
+Status Runner::run() { return start_run(*state_, state_->inputs, state_->outputs); }
 
 Status Runner::run(List<Tensor> inputs, List<Tensor> outputs) {
   return without_exceptions([&] {
     TANDEM_TRY(check_run(state_->model, inputs, outputs));
-    return run_on(*state_, inputs, outputs);
+    return start_run(*state_, inputs, outputs);
   });
 }
 

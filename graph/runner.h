@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <span>
 #include <utility>
 #include <vector>
@@ -9,8 +10,10 @@
 namespace tandem {
 
 struct RunnerState {
+  explicit RunnerState(Model to_run) : model(std::move(to_run)) {}
+
   Model model;
-  /// Null after a failure to make one.
+  /// Null until one is needed, and after a failure to make one.
   std::unique_ptr<Executor> executor;
   /// What the executor was made for.
   uint32_t generation = 0;
@@ -23,13 +26,27 @@ struct RunnerState {
   std::vector<void*> ports;
   /// If set, gets the times of each run's steps.
   std::vector<StepTimes>* trace = nullptr;
+  std::atomic<bool> cancelled = false;
+  /// Between start_run() and finish_run().
+  bool is_queued = false;
+  /// How many runs may pass before one is timed for the scheduler, and the time of that one so far.
+  int untimed_runs = 0;
+  Nanoseconds elapsed = 0;
 };
+
+/// A runner that has no executor yet.
+Result<std::unique_ptr<RunnerState>> make_runner(const Model& model);
+
+/// Gives the runner an executor for the role's present plan.
+Status follow_plan(RunnerState& runner, Role role);
 
 /// Whether a run can take the caller's tensors.
 Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
-/// Runs on tensors that check_run() accepted.
-Status run_on(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-              Role role = Role::fastest);
+/// Runs on tensors that check_run() accepted. With Stage::queue it may leave the runner `is_queued`, and then the run
+/// ends with finish_run() on the same outputs. Neither throws.
+Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                 Role role = Role::fastest, Stage stage = Stage::whole);
+Status finish_run(RunnerState& runner, std::span<const Tensor> outputs);
 
 }  // namespace tandem

@@ -13,9 +13,7 @@ Status infer_given(const Op& op, std::span<const Operand> inputs, std::span<cons
   return infer_outputs(op, inputs, outputs);
 }
 
-Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
-                       std::span<TensorInfo> outputs) {
-  TANDEM_TRY(infer_given(op, inputs, given, outputs));
+Status refuse_empty_inputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> outputs) {
   if (!needs_kernel(op, outputs)) return {};
   for (const Operand& input : inputs) {
     if (input.info.shape.elements() == 0 && input.info.type != DataType::none) {
@@ -23,6 +21,12 @@ Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<
     }
   }
   return {};
+}
+
+Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
+                       std::span<TensorInfo> outputs) {
+  TANDEM_TRY(infer_given(op, inputs, given, outputs));
+  return refuse_empty_inputs(op, inputs, outputs);
 }
 
 bool needs_kernel(const Op& op, std::span<const TensorInfo> outputs) {

@@ -12,6 +12,9 @@ namespace tandem {
 Status infer_given(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
                    std::span<TensorInfo> outputs);
 
+/// Kernels do not expect an empty input unless the output is empty too.
+Status refuse_empty_inputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> outputs);
+
 /// Fills `outputs`, of output_count(op) entries, starting from the leading ones that the caller gave.
 Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
                        std::span<TensorInfo> outputs);

@@ -14,8 +14,8 @@ namespace tandem {
 using Clock = std::chrono::steady_clock;
 using Nanoseconds = int64_t;
 
-inline Nanoseconds time_since(Clock::time_point start) {
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(Clock::now() - start).count();
+inline Nanoseconds time_since(Clock::time_point start, Clock::time_point now = Clock::now()) {
+  return std::chrono::duration_cast<std::chrono::nanoseconds>(now - start).count();
 }
 
 /// Keeps a context's runs and its background timings apart, since each would slow the other.
@@ -36,6 +36,9 @@ class Turns {
   /// Calls `timing` between runs. While runs keep coming, timings get a fifth of the time. `stop` cuts the waiting
   /// short.
   Status time(const std::atomic<bool>& stop, const std::function<Status()>& timing);
+
+  /// The clock that timings read. A test may replace it before the first of them, to make tuning repeatable.
+  Clock::time_point (*now)() = [] { return Clock::now(); };
 
  private:
   void set_timing(bool timing);

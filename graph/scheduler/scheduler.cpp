@@ -12,6 +12,8 @@ namespace {
 /// Tuning gives way to the first run, but does not wait longer for it.
 constexpr std::chrono::seconds kHeadStart(1);
 constexpr Nanoseconds kMillisecond = 1'000'000;
+/// Reading the clock shows in a run of a few microseconds, so while all is well most runs are not timed.
+constexpr int kUntimedRuns = 7;
 
 }  // namespace
 
@@ -155,14 +157,16 @@ void Scheduler::begin() {
   changed_.notify_all();
 }
 
-void Scheduler::report_run(Nanoseconds time, bool alone) {
+int Scheduler::report_run(Nanoseconds time, bool alone) {
   begin();
   last_run_ = time;
   const Nanoseconds predicted = predicted_;
-  if (!alone || predicted == 0) return;
+  if (!alone || predicted == 0) return stop_ ? kUntimedRuns : 0;
   if (time < 2 * predicted + kMillisecond / 4) {
     slow_runs_ = 0;
-  } else if (++slow_runs_ >= slow_runs_allowed_ && predicted_.exchange(0) != 0) {
+    return kUntimedRuns;
+  }
+  if (++slow_runs_ >= slow_runs_allowed_ && predicted_.exchange(0) != 0) {
     // Runs may be slow for a reason that measuring cannot see, so it becomes rarer each time.
     slow_runs_allowed_ = 4 * slow_runs_allowed_;
     const std::lock_guard lock(mutex_);
@@ -170,6 +174,7 @@ void Scheduler::report_run(Nanoseconds time, bool alone) {
     state_.schedule.settled = stop_;
     changed_.notify_all();
   }
+  return 0;
 }
 
 Nanoseconds Scheduler::patience() const { return last_run_ == 0 ? 0 : 2 * last_run_ + 3 * kMillisecond; }
@@ -182,14 +187,12 @@ void Scheduler::prepare_streams() {
   changed_.notify_all();
 }
 
-std::optional<Role> Scheduler::role_of_lane(size_t lane, size_t depth) const {
+bool Scheduler::streams_on_both(size_t depth) const {
   const std::lock_guard lock(mutex_);
   const auto [chosen, cpu, gpu] = state_.times;
   const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
-  const bool both = !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
+  return !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
                     std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
-  if (both) return lane == 0 ? Role::cpu : Role::gpu;
-  return lane == 0 ? std::optional(Role::fastest) : std::nullopt;
 }
 
 bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {
@@ -205,6 +208,7 @@ void Scheduler::freeze() {
   const std::lock_guard lock(mutex_);
   stop_ = true;
   state_.schedule.settled = true;
+  ++generation_;
   changed_.notify_all();
 }
 

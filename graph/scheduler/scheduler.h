@@ -41,22 +41,23 @@ class Scheduler {
   /// Makes the first plan. Call it once, before anything else.
   Status start(const ModelOptions& options);
 
-  /// Changes whenever a plan does.
+  /// Changes whenever a plan or streams_on_both() does.
   uint32_t generation() const { return generation_; }
   bool is_automatic() const { return cpu_plan_ != nullptr; }
   /// Makes `executor` follow the role's plan, or the CPU's if the GPU fails to.
   Status update(Role role, std::unique_ptr<Executor>& executor);
   /// Gives the GPU up for good.
   void report_fault(const Status& fault);
-  /// Is told of each run, and with `alone` how long it took with no other frame in flight. It allocates nothing.
-  void report_run(Nanoseconds time, bool alone);
+  /// Is told how long a run took, and whether it had the processors to itself. Returns how many runs may pass before
+  /// it is told again. It allocates nothing.
+  int report_run(Nanoseconds time, bool alone);
   /// How long a run may wait for a timing to end.
   Nanoseconds patience() const;
 
   /// Asks for the plans of a stream's lanes.
   void prepare_streams();
-  /// The role of a stream's lane, or none if it would only hold up `depth` frames that must end in order.
-  std::optional<Role> role_of_lane(size_t lane, size_t depth) const;
+  /// Whether a lane on each processor beats one on the fastest plan, with `depth` frames that must end in order.
+  bool streams_on_both(size_t depth) const;
 
   /// Returns whether the plan is settled, at the latest after `longest`.
   bool settle(std::optional<std::chrono::milliseconds> longest = {});

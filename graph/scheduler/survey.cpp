@@ -13,24 +13,16 @@ namespace tandem {
 namespace {
 
 constexpr int64_t kMebibyte = 1 << 20;
-constexpr int kSamples = 5;
+constexpr size_t kSamples = 5;
 /// Work that takes this long is not sampled again.
 constexpr Nanoseconds kLongEnough = 3'000'000;
+constexpr Nanoseconds kShortestSample = 20;
 
 /// Noise only ever adds time, so this takes the least.
 Result<Nanoseconds> least_time(const Tuning& tuning, const std::function<Status()>& work) {
-  Nanoseconds least = kImpossible;
-  const auto timing = [&]() -> Status {
-    const Clock::time_point first = Clock::now();
-    for (int sample = 0; sample < kSamples && (sample == 0 || time_since(first) < kLongEnough); ++sample) {
-      const Clock::time_point start = Clock::now();
-      TANDEM_TRY(work());
-      least = std::min(least, time_since(start));
-    }
-    return {};
-  };
-  TANDEM_TRY(tuning.time(timing));
-  return least;
+  const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < kSamples && elapsed < kLongEnough; };
+  TANDEM_ASSIGN(const std::vector<Nanoseconds> times, tuning.sample(work, again));
+  return std::ranges::min(times);
 }
 
 /// A plan waits once for many of a device's kernels, so the cost is what one more launch adds.
@@ -220,6 +212,23 @@ Status Tuning::check_stop() const { return stop ? failure(StatusCode::unavailabl
 
 Status Tuning::time(const std::function<Status()>& timing) const {
   return context.turns().time(stop, [&] { return stop ? check_stop() : timing(); });
+}
+
+Result<std::vector<Nanoseconds>> Tuning::sample(const std::function<Status()>& work,
+                                                bool (*again)(size_t samples, Nanoseconds elapsed)) const {
+  std::vector<Nanoseconds> times;
+  const auto timing = [&, now = context.turns().now]() -> Status {
+    for (Nanoseconds elapsed = 0; times.empty() || again(times.size(), elapsed); elapsed += times.back()) {
+      TANDEM_TRY(check_stop());
+      const Clock::time_point start = now();
+      TANDEM_TRY(work());
+      // A coarse clock must not make this endless.
+      times.push_back(std::max<Nanoseconds>(time_since(start, now()), kShortestSample));
+    }
+    return {};
+  };
+  TANDEM_TRY(time(timing));
+  return times;
 }
 
 Status Tuning::pack(std::span<Group> groups) const {

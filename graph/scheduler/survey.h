@@ -27,6 +27,9 @@ struct Tuning {
   Status check_stop() const;
   /// Calls `timing` in a turn between the context's runs.
   Status time(const std::function<Status()>& timing) const;
+  /// In one such turn, times `work` again and again for as long as `again(samples, elapsed)` holds.
+  Result<std::vector<Nanoseconds>> sample(const std::function<Status()>& work,
+                                          bool (*again)(size_t samples, Nanoseconds elapsed)) const;
   Status pack(std::span<Group> groups) const;
 };
 

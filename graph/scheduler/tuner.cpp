@@ -143,16 +143,8 @@ class Tuner {
 
   /// The first run wakes threads and fills caches, and counts only if it is the fastest of few.
   Status sample(Entrant& entrant) {
-    std::vector<Nanoseconds> times;
-    const auto timing = [&]() -> Status {
-      for (const Clock::time_point first = Clock::now(); times.size() < 2 || time_since(first) < kSampleTime;) {
-        const Clock::time_point start = Clock::now();
-        TANDEM_TRY(trial_->run(*entrant.executor));
-        times.push_back(time_since(start));
-      }
-      return {};
-    };
-    TANDEM_TRY(tuning_.time(timing));
+    const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < 2 || elapsed < kSampleTime; };
+    TANDEM_ASSIGN(auto times, tuning_.sample([&] { return trial_->run(*entrant.executor); }, again));
     entrant.samples.push_back(median_of(std::move(times)));
     entrant.time = median_of(entrant.samples);
     return {};

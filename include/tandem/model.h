@@ -104,6 +104,10 @@ class TANDEM_API Runner {
   /// through the runner's own. No output may overlap another tensor.
   Status run(List<Tensor> inputs, List<Tensor> outputs);
 
+  /// From any thread: makes the run in progress, if there is one, fail as `cancelled` before its next kernel. Its
+  /// outputs are then undefined, and the runner is as it was before that run.
+  void cancel() const;
+
   /// Returns a recurrent model's state to zeros. The state is the runner's, and changes only when a run succeeds.
   void reset();
 

@@ -17,11 +17,26 @@ std::atomic<int> calls_until_fault = 0;
 std::atomic<bool> touched_mapped = false;
 std::map<cl_kernel, std::map<cl_uint, cl_mem>> arguments;
 std::set<cl_mem> mapped;
+std::map<cl_mem, cl_mem> parents;
+bool launched = false;
 cl_context shared_context = nullptr;
 std::map<std::string, cl_program> programs;
 std::set<cl_program> built;
 
 bool is_due() { return --calls_until_fault == 0; }
+
+bool overlaps_mapped(cl_mem buffer) {
+  return buffer != nullptr && std::ranges::any_of(mapped, [buffer](cl_mem other) {
+           return other == buffer || parents[other] == buffer || parents[buffer] == other;
+         });
+}
+
+/// Makes tuning take the same course each time, with few repetitions: work that launches a kernel seems to take 2 ms,
+/// and any other 3 ms.
+Clock::time_point repeatable_now() {
+  static Clock::time_point now;
+  return now += std::chrono::milliseconds(std::exchange(launched, false) ? 2 : 3);
+}
 
 /// Keeps one context and builds each source once, which is what makes a sweep affordable, and watches mappings.
 OpenClApi make_forgiving() {
@@ -48,6 +63,16 @@ OpenClApi make_forgiving() {
         size == sizeof(cl_mem) && value != nullptr ? *static_cast<const cl_mem*>(value) : nullptr;
     return real.SetKernelArg(kernel, index, size, value);
   };
+  api.CreateSubBuffer = [](cl_mem parent, auto... rest) {
+    cl_mem part = real.CreateSubBuffer(parent, rest...);
+    parents[part] = parent;
+    return part;
+  };
+  api.ReleaseMemObject = [](cl_mem buffer) {
+    parents.erase(buffer);
+    mapped.erase(buffer);
+    return real.ReleaseMemObject(buffer);
+  };
   api.EnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
     mapped.insert(buffer);
     return real.EnqueueMapBuffer(queue, buffer, rest...);
@@ -57,7 +82,8 @@ OpenClApi make_forgiving() {
     return real.EnqueueUnmapMemObject(queue, buffer, rest...);
   };
   api.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
-    for (const auto& [index, buffer] : arguments[kernel]) touched_mapped = touched_mapped || mapped.contains(buffer);
+    for (const auto& [index, buffer] : arguments[kernel]) touched_mapped = touched_mapped || overlaps_mapped(buffer);
+    launched = true;
     return real.EnqueueNDRangeKernel(queue, kernel, rest...);
   };
   return api;
@@ -95,7 +121,10 @@ class DriverFault : public ::testing::Test {
   Result<Model> load(const ModelOptions& options) {
     mapped.clear();
     arguments.clear();
-    return Model::create(context_with([this] { return open_gpu({.api = &api_}); }, ""), graph_, options);
+    launched = false;
+    const Context context = context_with([this] { return open_gpu({.api = &api_}); }, "");
+    Handles::state_of(context)->turns().now = repeatable_now;
+    return Model::create(context, graph_, options);
   }
 
   void make_calls_fail() {
@@ -104,19 +133,24 @@ class DriverFault : public ::testing::Test {
 #undef TANDEM_MAKE_FAIL
   }
 
-  /// Tunes once for each n, until a round of tuning makes fewer calls than that.
-  void sweep_tuning(int most) {
+  /// Tunes once for each of the calls that tuning makes.
+  void sweep_tuning() {
     const Bytes expected = cpu_answer_of(graph_);
+    calls_until_fault = 0;
+    const Model sound = must(load({.wait_until_settled = true}));
+    ASSERT_TRUE(must(sound.schedule()).uses_gpu);
+    const int calls = -calls_until_fault;
     int noticed = 0;
-    for (int n = 1; n <= most; ++n) {
+    for (int n = 1; n <= calls; ++n) {
       calls_until_fault = n;
       const Model model = must(load({.wait_until_settled = true}));
-      const bool struck = calls_until_fault.exchange(0) <= 0;
+      ASSERT_LE(calls_until_fault.exchange(0), 0) << "call " << n << " was never made";
       ASSERT_EQ(answer_of(model), expected) << "call " << n;
       noticed += must(model.schedule()).gpu_fault.ok() ? 0 : 1;
-      if (!struck) break;
     }
     EXPECT_GT(noticed, 0);
+    EXPECT_FALSE(touched_mapped);
+    RecordProperty("calls", calls);
   }
 
   OpenClApi api_;
@@ -142,10 +176,9 @@ TEST_F(DriverFault, AFailureInARunIsReportedAndTheCpuAnswers) {
   EXPECT_FALSE(touched_mapped);
 }
 
-// Timing repeats the same few calls for as long as its clock says, so these stop where that has begun.
 TEST_F(DriverFault, AFailureWhileTuningLeavesTheCpu) {
   make_calls_fail();
-  sweep_tuning(450);
+  sweep_tuning();
 }
 
 TEST_F(DriverFault, ACorruptCallWhileTuningNeverReachesAResult) {
@@ -158,7 +191,7 @@ TEST_F(DriverFault, ACorruptCallWhileTuningNeverReachesAResult) {
   api_.EnqueueReadBuffer = [](auto... given) -> cl_int {
     return is_due() ? CL_SUCCESS : forgiving.EnqueueReadBuffer(given...);
   };
-  sweep_tuning(200);
+  sweep_tuning();
 }
 
 }  // namespace

@@ -92,10 +92,10 @@ class Shuffler {
 };
 
 TEST(Placement, AnySplitWritesTheSameBytes) {
-  for (const bool unified : {false, true}) {
+  for (const auto& [unified, batch] : {std::pair{false, 2}, {true, 1}, {true, 2}}) {
     DeviceLog log{.unified = unified};
     const Model model =
-        must(Model::create(context_with(opener_of(log), ""), residual_graph(unified ? 1 : 2), {BackendKind::cpu}));
+        must(Model::create(context_with(opener_of(log), ""), residual_graph(batch), {BackendKind::cpu}));
     Shuffler(model).check_at_random(60);
   }
 }
@@ -106,6 +106,42 @@ TEST(Placement, NothingCrossesBetweenSplitLayers) {
   Shuffler shuffler(model);
   must(shuffler.check(shuffler.plan(100, [] { return Side::both; })));
   EXPECT_EQ((std::array<int, 3>{log.uploads, log.downloads, log.waits}), (std::array{1, 1, 1}));
+}
+
+/// Five units, of which the last also reads the first.
+Graph graph_with_a_skip() {
+  const TensorInfo image{DataType::i8, {1, 9, 5, 4}, Quantization(0.05F, 3)};
+  Graph graph;
+  const TensorId filter = graph.constant(seeded({DataType::i8, {4, 3, 3, 4}, Quantization(0.002F, 0)}));
+  const TensorId first = graph.add(Conv2D{.padding = {.same = true}}, {graph.input("x", image), filter}, {image});
+  TensorId x = first;
+  for (int layer = 0; layer < 3; ++layer) {
+    // Reading a tensor twice keeps the device from fusing the next layer to this one.
+    x = graph.add(Binary{layer == 1 ? BinaryKind::multiply : BinaryKind::add}, {x, x}, {image});
+  }
+  graph.output("y", graph.add(Concatenate{3}, {x, x, first}, {image}));
+  return graph;
+}
+
+TEST(Placement, UnifiedMemoryIsCopiedOnlyForPortsAndSimultaneousReads) {
+  struct Row {
+    /// For each unit: on the CPU, on the GPU, or split.
+    std::string_view sides;
+    std::array<int, 2> uploads_downloads;
+  };
+  DeviceLog log{.unified = true};
+  const Model model = must(Model::create(context_with(opener_of(log), ""), graph_with_a_skip(), {BackendKind::cpu}));
+  Shuffler shuffler(model);
+  for (const Row& row : {Row{"cgccc", {0, 0}}, Row{"cgggc", {0, 0}}, Row{"ggccc", {1, 0}}, Row{"scccc", {1, 0}},
+                         Row{"sgggc", {1, 0}}, Row{"sgcgg", {1, 1}}, Row{"ccscc", {1, 0}}, Row{"ccsgc", {1, 0}}}) {
+    auto letter = row.sides.begin();
+    log.uploads = log.downloads = 0;
+    must(
+        shuffler.check(shuffler.plan(100, [&] { return static_cast<Side>(std::string_view("cgs").find(*letter++)); })));
+    EXPECT_EQ(letter, row.sides.end());
+    EXPECT_EQ((std::array<int, 2>{log.uploads, log.downloads}), row.uploads_downloads) << row.sides;
+  }
+  shuffler.check_at_random(100);
 }
 
 TEST(Placement, OfModelsOnTheDriverMatchesTheCpu) {

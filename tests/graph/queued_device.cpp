@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
 #include <thread>
 #include <utility>
 
@@ -12,27 +11,93 @@
 namespace tandem::test {
 namespace {
 
+constexpr size_t kAlignment = 128;
+
+/// Bindings hold the buffer itself, and a mapping is a copy, so that the host sees the values in no other way.
+class QueuedBuffer final : public Buffer {
+ public:
+  struct Memory {
+    std::vector<std::byte> bytes;
+    std::vector<const QueuedBuffer*> mapped;
+  };
+
+  QueuedBuffer(std::shared_ptr<Memory> memory, size_t begin, size_t size)
+      : memory_(std::move(memory)), begin_(begin), size_(size) {}
+
+  size_t size() const override { return size_; }
+  Binding at(size_t offset) const override { return {const_cast<QueuedBuffer*>(this), offset}; }
+  Result<std::unique_ptr<Buffer>> part(size_t offset, size_t bytes) override {
+    if (offset % kAlignment != 0 || bytes == 0 || offset + bytes > size_) return invalid("the part does not fit");
+    return std::make_unique<QueuedBuffer>(memory_, begin_ + offset, bytes);
+  }
+
+  /// The same place in host memory, unless that may not be touched.
+  static Result<Binding> resolve(Binding binding) {
+    const auto* const buffer = static_cast<const QueuedBuffer*>(binding.memory);
+    if (buffer == nullptr) return binding;
+    if (buffer->overlaps_mapped()) return invalid("the work touches a mapped buffer");
+    return Binding{buffer->bytes(), binding.offset};
+  }
+
+  Result<std::byte*> map(Access access) {
+    if (overlaps_mapped()) return invalid("the buffer is already mapped");
+    access_ = access;
+    mapping_.assign(size_, std::byte{0x55});
+    if (access == Access::read) std::copy_n(bytes(), size_, mapping_.begin());
+    memory_->mapped.push_back(this);
+    return mapping_.data();
+  }
+
+  Status unmap(const std::byte* address) {
+    if (address != mapping_.data() || std::erase(memory_->mapped, this) != 1) return invalid("it is not mapped");
+    if (access_ == Access::overwrite) std::ranges::copy(mapping_, bytes());
+    std::ranges::fill(mapping_, std::byte{0x55});
+    return {};
+  }
+
+ private:
+  std::byte* bytes() const { return memory_->bytes.data() + begin_; }
+  bool overlaps_mapped() const {
+    return std::ranges::any_of(memory_->mapped, [this](const QueuedBuffer* other) {
+      return other->begin_ < begin_ + size_ && begin_ < other->begin_ + other->size_;
+    });
+  }
+
+  std::shared_ptr<Memory> memory_;
+  size_t begin_;
+  size_t size_;
+  std::vector<std::byte> mapping_;
+  Access access_ = Access::read;
+};
+
+Result<std::vector<Binding>> resolve_all(std::span<const Binding> bindings) {
+  std::vector<Binding> resolved(bindings.size());
+  for (size_t i = 0; i < bindings.size(); ++i) {
+    TANDEM_ASSIGN(resolved[i], QueuedBuffer::resolve(bindings[i]));
+  }
+  return resolved;
+}
+
 class QueuedStream final : public Stream {
  public:
   QueuedStream(std::unique_ptr<Stream> host, DeviceLog& log) : host_(std::move(host)), log_(log) {}
 
   Status write(const void* from, Binding to, size_t bytes) override {
     ++log_.uploads;
+    TANDEM_ASSIGN(to, QueuedBuffer::resolve(to));
     return enqueue([=](Stream& host) { return host.write(from, to, bytes); });
   }
   Status read(Binding from, void* to, size_t bytes) override {
     ++log_.downloads;
+    TANDEM_ASSIGN(from, QueuedBuffer::resolve(from));
     return enqueue([=](Stream& host) { return host.read(from, to, bytes); });
   }
   Result<std::byte*> map(Buffer& buffer, Access access) override {
     if (!log_.unified) return unsupported("nothing is mappable");
     TANDEM_TRY(finish());
-    if (!mapped_.insert(buffer.at(0).memory).second) return invalid("the buffer is already mapped");
-    return host_->map(buffer, access);
+    return static_cast<QueuedBuffer&>(buffer).map(access);
   }
-  Status unmap(Buffer& buffer, std::byte* /*mapped*/) override {
-    return mapped_.erase(buffer.at(0).memory) == 1 ? Status() : invalid("the buffer is not mapped");
-  }
+  Status unmap(Buffer& buffer, std::byte* mapped) override { return static_cast<QueuedBuffer&>(buffer).unmap(mapped); }
   Status flush() override { return {}; }
   Status finish() override {
     ++log_.waits;
@@ -43,11 +108,7 @@ class QueuedStream final : public Stream {
     return {};
   }
 
-  Status launch(const Bindings& bindings, std::function<Status(Stream&)> work) {
-    const auto is_mapped = [this](const Binding& binding) { return mapped_.contains(binding.memory); };
-    if (std::ranges::any_of(bindings.inputs, is_mapped) || std::ranges::any_of(bindings.outputs, is_mapped)) {
-      return invalid("the launch touches a mapped buffer");
-    }
+  Status launch(std::function<Status(Stream&)> work) {
     ++log_.launches;
     std::this_thread::sleep_for(std::chrono::microseconds(log_.microseconds));
     if (--log_.launches_until_failure == 0) return failure(StatusCode::device_error, "the launch failed");
@@ -63,7 +124,6 @@ class QueuedStream final : public Stream {
 
   std::unique_ptr<Stream> host_;
   DeviceLog& log_;
-  std::set<void*> mapped_;
   std::vector<std::function<Status(Stream&)>> queue_;
 };
 
@@ -86,8 +146,10 @@ struct Planned final : PlannedKernel {
       if (stage.chained_input >= 0) inputs[stage.chained_input] = bindings.scratch;
       std::vector<Binding> outputs(bindings.outputs.begin(), bindings.outputs.end());
       if (&stage != &stages.back()) outputs = {bindings.scratch};
+      TANDEM_ASSIGN(inputs, resolve_all(inputs));
+      TANDEM_ASSIGN(outputs, resolve_all(outputs));
       const Window rows = &stage == &stages.back() ? window : stage.window;
-      TANDEM_TRY(static_cast<QueuedStream&>(stream).launch(bindings, [&stage, inputs, outputs, rows](Stream& host) {
+      TANDEM_TRY(static_cast<QueuedStream&>(stream).launch([&stage, inputs, outputs, rows](Stream& host) {
         return stage.idle ? Status() : stage.kernel->run(host, {inputs, outputs}, rows);
       }));
     }
@@ -126,7 +188,7 @@ class QueuedDevice final : public Backend {
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return log_.unified; }
-  size_t alignment() const override { return 128; }
+  size_t alignment() const override { return kAlignment; }
   std::vector<KernelEntry> kernels() const override { return {{"queued"}}; }
 
   Result<Selection> select(Chain chain, int /*choice*/) const override {
@@ -147,8 +209,8 @@ class QueuedDevice final : public Backend {
     return packed;
   }
 
-  Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
-    return reference_->allocate(bytes, kind);
+  Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind /*kind*/) override {
+    return std::make_unique<QueuedBuffer>(std::make_shared<QueuedBuffer::Memory>(QueuedBuffer::Memory{std::vector<std::byte>(bytes)}), 0, bytes);
   }
   Result<std::unique_ptr<Stream>> open_stream() override {
     TANDEM_ASSIGN(auto host, reference_->open_stream());

@@ -21,7 +21,7 @@ struct DeviceLog {
   std::atomic<int> microseconds = 0;
   /// Multiplications write nothing.
   bool miscomputes = false;
-  /// Buffers can be mapped, and a launch that touches a mapped one fails.
+  /// Buffers can be mapped, and a launch or copy fails if its buffer overlaps a mapped one.
   bool unified = false;
 };
 

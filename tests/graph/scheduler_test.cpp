@@ -172,7 +172,7 @@ TEST_F(Scheduling, AStreamUsesBothProcessorsAndKeepsItsOrder) {
   model.settle();
   Runner on_cpu = must(Runner::create(must(load({BackendKind::cpu}))));
   EXPECT_TRUE(fails_with(pipeline.receive(), "no frame"));
-  EXPECT_EQ(Handles::state_of(model)->scheduler->role_of_lane(1, 4), Role::gpu);
+  EXPECT_TRUE(Handles::state_of(model)->scheduler->streams_on_both(4));
   for (int round = 0; round < 10; ++round) {
     std::vector<Tensor> inputs, outputs;
     for (int frame = 0; frame < 4; ++frame) {
@@ -187,6 +187,26 @@ TEST_F(Scheduling, AStreamUsesBothProcessorsAndKeepsItsOrder) {
       must(on_cpu.run({inputs[frame]}, {must(on_cpu.output(0))}));
       ASSERT_EQ(values_of<uint8_t>(outputs[frame]), values_of<uint8_t>(must(on_cpu.output(0))));
     }
+  }
+}
+
+TEST_F(Scheduling, AStreamSurvivesAFailureAtAnyLaunch) {
+  log_.microseconds = 0;
+  log_.unified = true;
+  for (int launch = 1; launch <= 8; ++launch) {
+    const Model model = must(load({.pins = {{"b", BackendKind::gpu}}, .frozen = true}));
+    Pipeline pipeline = must(Pipeline::create(model, 8));
+    log_.launches_until_failure = launch;
+    std::vector<Tensor> outputs(8);
+    for (Tensor& output : outputs) {
+      output = must(Tensor::allocate(model.outputs()[0].info));
+      must(pipeline.submit({seeded(model.inputs()[0].info)}, {output}));
+    }
+    for (const Tensor& output : outputs) {
+      must(pipeline.receive());
+      ASSERT_EQ(values_of<uint8_t>(output), expected_) << "launch " << launch;
+    }
+    EXPECT_TRUE(fails_with(schedule_of(model).gpu_fault, "the launch failed"));
   }
 }
 
