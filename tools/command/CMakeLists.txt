@@ -18,6 +18,7 @@ add_library(tandem_command STATIC
   tune.cpp
   values.cpp
   verify.cpp
+  workload.cpp
 )
 tandem_configure(tandem_command)
 target_link_libraries(tandem_command PUBLIC tandem_static)

@@ -1,16 +1,14 @@
 #include <algorithm>
 #include <chrono>
-#include <random>
 
 #include "core/errors.h"
 #include "core/integers.h"
-#include "core/tensor_info.h"
 #include "runtime/turns.h"
 #include "tools/command/commands.h"
 #include "tools/command/json.h"
 #include "tools/command/terminal.h"
 #include "tools/command/trace.h"
-#include "tools/command/values.h"
+#include "tools/command/workload.h"
 
 namespace tandem::command {
 namespace {
@@ -19,44 +17,10 @@ double milliseconds_since(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
 }
 
-/// Floats lie in [-1, 1) and narrow integers anywhere. Wide ones are 0 or 1, because they are often indices.
-void fill_randomly(const Tensor& tensor, std::minstd_rand& random) {
-  const TensorInfo& info = tensor.info();
-  if (is_8bit(info.type) || info.type == DataType::i16) {
-    std::generate_n(tensor.data<uint8_t>(), info.bytes(), [&] { return static_cast<uint8_t>(random() >> 8); });
-    return;
-  }
-  for (size_t i = 0; i < static_cast<size_t>(info.shape.elements()); ++i) {
-    const float unit = static_cast<float>(random() >> 7) * 0x1p-24F;
-    set_real(tensor, i, is_float(info.type) ? 2 * unit - 1 : unit);
-  }
-}
-
-/// Frames a second, through a pipeline that is kept full.
 Result<double> time_stream(const Arguments& arguments, const Model& model, const Runner& runner) {
-  constexpr int kDepth = 16;
-  std::vector<Tensor> inputs(model.inputs().size());
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = *runner.input(i);
-  std::vector<std::vector<Tensor>> outputs(kDepth);
-  for (std::vector<Tensor>& frame : outputs) {
-    for (const Port& port : model.outputs()) {
-      TANDEM_ASSIGN(frame.emplace_back(), Tensor::allocate(port.info));
-    }
-  }
-  TANDEM_ASSIGN(Pipeline pipeline, Pipeline::create(model, kDepth));
-  model.settle();
-  const auto stream = [&](int frames) -> Status {
-    for (int frame = 0; frame < frames; ++frame) {
-      if (frame >= kDepth) TANDEM_TRY(pipeline.receive());
-      TANDEM_TRY(pipeline.submit(inputs, outputs[frame % kDepth]));
-    }
-    while (pipeline.in_flight() > 0) TANDEM_TRY(pipeline.receive());
-    return {};
-  };
-  TANDEM_TRY(stream(arguments.warmup));
-  const Clock::time_point start = Clock::now();
-  TANDEM_TRY(stream(arguments.runs));
-  return 1000.0 * arguments.runs / milliseconds_since(start);
+  TANDEM_ASSIGN(FrameStream stream, FrameStream::create(model, runner));
+  TANDEM_TRY(stream.rate(arguments.warmup).status());
+  return stream.rate(arguments.runs);
 }
 
 void report(const Arguments& arguments, std::vector<double>& times, double first_result, double frame_rate) {
@@ -91,8 +55,7 @@ Status bench(const Arguments& arguments) {
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
   const double loading = milliseconds_since(launch);
 
-  std::minstd_rand random;
-  for (size_t i = 0; i < model.inputs().size(); ++i) fill_randomly(*runner.input(i), random);
+  seed_inputs(model, runner);
   std::vector<double> times(arguments.warmup + arguments.runs);
   const auto time_run = [&runner](double& time) {
     const Clock::time_point start = Clock::now();
