@@ -3,6 +3,7 @@ project(Tandem VERSION 0.1.0 DESCRIPTION "Neural networks on Mali GPUs and Arm c
 
 option(TANDEM_BUILD_TOOLS "Build the tandem command" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_BUILD_TESTS "Build the tests and examples" OFF)
+option(TANDEM_BUILD_FUZZERS "With the tests, link the fuzz targets to libFuzzer" OFF)
 option(TANDEM_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 include(cmake/Targets.cmake)

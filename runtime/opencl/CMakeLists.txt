@@ -6,6 +6,7 @@ tandem_add_component(tandem_opencl
   launcher.cpp
   opencl_backend.cpp
   packing.cpp
+  program_cache.cpp
   program_store.cpp
   recipe.cpp
   stream.cpp

@@ -8,29 +8,14 @@
 namespace tandem {
 namespace {
 
-// Bare names come first, since Android apps may not open absolute paths.
-constexpr const char* kFolders[] = {
-    "",
 #if !defined(__ANDROID__)
-#elif defined(__LP64__)
-    "/vendor/lib64/",
-    "/system/vendor/lib64/",
-    "/vendor/lib64/egl/",
-    "/system/vendor/lib64/egl/",
+constexpr opencl::System kThisSystem = opencl::System::linux_any;
 #else
-    "/vendor/lib/",
-    "/system/vendor/lib/",
-    "/vendor/lib/egl/",
-    "/system/vendor/lib/egl/",
+constexpr opencl::System kThisSystem = sizeof(void*) == 8 ? opencl::System::android_64 : opencl::System::android_32;
 #endif
-};
 
-constexpr const char* kLibraries[] = {
-#if !defined(__ANDROID__)
-    "libOpenCL.so.1",
-#endif
-    "libOpenCL.so",   "libOpenCL-pixel.so", "libOpenCL-car.so", "libGLES_mali.so", "libmali.so",
-};
+constexpr const char* kLibraries[] = {"libOpenCL.so", "libOpenCL-pixel.so", "libOpenCL-car.so", "libGLES_mali.so",
+                                      "libmali.so"};
 
 struct ErrorName {
   cl_int error;
@@ -47,6 +32,7 @@ constexpr ErrorName kErrorNames[] = {
     TANDEM_NAMED(CL_OUT_OF_HOST_MEMORY),
     TANDEM_NAMED(CL_BUILD_PROGRAM_FAILURE),
     TANDEM_NAMED(CL_MAP_FAILURE),
+    TANDEM_NAMED(CL_MISALIGNED_SUB_BUFFER_OFFSET),
     TANDEM_NAMED(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
     TANDEM_NAMED(CL_INVALID_VALUE),
     TANDEM_NAMED(CL_INVALID_PLATFORM),
@@ -54,6 +40,7 @@ constexpr ErrorName kErrorNames[] = {
     TANDEM_NAMED(CL_INVALID_CONTEXT),
     TANDEM_NAMED(CL_INVALID_COMMAND_QUEUE),
     TANDEM_NAMED(CL_INVALID_MEM_OBJECT),
+    TANDEM_NAMED(CL_INVALID_BINARY),
     TANDEM_NAMED(CL_INVALID_BUILD_OPTIONS),
     TANDEM_NAMED(CL_INVALID_PROGRAM_EXECUTABLE),
     TANDEM_NAMED(CL_INVALID_KERNEL_NAME),
@@ -84,8 +71,10 @@ Result<OpenClApi> find_functions(void* library, std::string_view path) {
   OpenClApi api;
 #define TANDEM_FIND(name) api.name = reinterpret_cast<decltype(api.name)>(find("cl" #name));
   TANDEM_OPENCL_FUNCTIONS(TANDEM_FIND)
-#undef TANDEM_FIND
   if (missing != nullptr) return failure(StatusCode::unavailable, path, " is no OpenCL library: it lacks ", missing);
+  TANDEM_FIND(GetExtensionFunctionAddressForPlatform)
+  TANDEM_FIND(ImportMemoryARM)
+#undef TANDEM_FIND
   return api;
 }
 
@@ -99,7 +88,40 @@ Result<OpenClApi> load_from(const std::string& path) {
   return find_functions(library, path);
 }
 
+bool offers_platform(const OpenClApi& api) {
+  cl_uint count = 0;
+  return api.GetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count > 0;
+}
+
 }  // namespace
+
+std::vector<std::string> opencl::search_order(System system) {
+  // Bare names come first, since Android apps may not open absolute paths.
+  std::vector<std::string> paths(std::begin(kLibraries), std::end(kLibraries));
+  if (system == System::linux_any) {
+    paths.emplace(paths.begin(), "libOpenCL.so.1");
+    return paths;
+  }
+  for (const char* below : {"/", "/egl/"}) {
+    for (const char* root : {"/vendor/lib", "/system/vendor/lib"}) {
+      for (const char* name : kLibraries)
+        paths.push_back(concat(root, system == System::android_64 ? "64" : "", below, name));
+    }
+  }
+  return paths;
+}
+
+Result<OpenClApi> opencl::load_first(std::span<const std::string> libraries) {
+  Result<OpenClApi> idle = failure(StatusCode::unavailable, "no OpenCL driver was found, such as ", libraries.front(),
+                                   ": install one, or name it in TANDEM_OPENCL_LIBRARY");
+  for (const std::string& library : libraries) {
+    Result<OpenClApi> api = load_from(library);
+    // Boards often have an ICD loader with no vendors beside a libmali that works.
+    if (api.ok() && offers_platform(*api)) return api;
+    if (api.ok() && !idle.ok()) idle = std::move(api);
+  }
+  return idle;
+}
 
 Result<OpenClApi> load_opencl(const std::string& library) {
   if (!library.empty()) return load_from(library);
@@ -110,13 +132,7 @@ Result<OpenClApi> load_opencl(const std::string& library) {
   // A preloaded implementation, such as Oclgrind, also captures any other driver's calls to itself, which crashes it.
   if (Result<OpenClApi> api = find_functions(RTLD_DEFAULT, "the process"); api.ok()) return api;
 #endif
-  for (const char* folder : kFolders) {
-    for (const char* name : kLibraries) {
-      if (Result<OpenClApi> api = load_from(concat(folder, name)); api.ok()) return api;
-    }
-  }
-  return failure(StatusCode::unavailable, "no OpenCL driver was found, such as ", kLibraries[0],
-                 ": install one, or name it in TANDEM_OPENCL_LIBRARY");
+  return opencl::load_first(opencl::search_order(kThisSystem));
 }
 
 Status opencl::call_failure(const char* call, cl_int error) {

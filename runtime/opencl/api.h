@@ -5,9 +5,12 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "core/errors.h"
 
@@ -20,6 +23,7 @@
   X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject)                                        \
   X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)       \
   X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)           \
+  X(CreateProgramWithBinary) X(GetProgramInfo)                                                  \
   X(CreateKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg) X(EnqueueNDRangeKernel) X(ReleaseKernel)
 // clang-format on
 
@@ -29,12 +33,24 @@ struct OpenClApi {
 #define TANDEM_DECLARE(name) decltype(&::cl##name) name = nullptr;  // NOLINT(bugprone-macro-parentheses)
   TANDEM_OPENCL_FUNCTIONS(TANDEM_DECLARE)
 #undef TANDEM_DECLARE
+
+  // These may be null. A driver that has clImportMemoryARM either exports it or hands it out on request.
+  decltype(&::clGetExtensionFunctionAddressForPlatform) GetExtensionFunctionAddressForPlatform = nullptr;
+  cl_mem(CL_API_CALL* ImportMemoryARM)(cl_context, cl_mem_flags, const intptr_t* properties, void* memory, size_t bytes,
+                                       cl_int* error) = nullptr;
 };
 
 /// Loads `library` as OpenClOptions describes. A driver is never unloaded, since many leave threads running.
 Result<OpenClApi> load_opencl(const std::string& library);
 
 namespace opencl {
+
+enum class System : uint8_t { linux_any, android_32, android_64 };
+
+/// Where drivers are looked for, in order.
+std::vector<std::string> search_order(System system);
+/// The first of the libraries that offers a platform, or failing that the first that has every function.
+Result<OpenClApi> load_first(std::span<const std::string> libraries);
 
 /// As in "clFinish failed with CL_OUT_OF_RESOURCES (-5)".
 [[gnu::cold]] Status call_failure(const char* call, cl_int error);

@@ -4,6 +4,21 @@
 #include <limits>
 
 namespace tandem::opencl {
+namespace {
+
+/// One of the kinds of memory in cl_arm_import_memory.
+struct ImportKind {
+  const char* extension;
+  intptr_t type;
+};
+constexpr intptr_t kImportType = 0x40B2;
+constexpr ImportKind kHostImport{"cl_arm_import_memory_host", 0x40B3};
+constexpr ImportKind kDmaBufImport{"cl_arm_import_memory_dma_buf", 0x40B4};
+constexpr ImportKind kHardwareBufferImport{"cl_arm_import_memory_android_hardware_buffer", 0x41E2};
+constexpr size_t kWholeAllocation = std::numeric_limits<size_t>::max();
+constexpr size_t kCacheLine = 64;
+
+}  // namespace
 
 Result<std::unique_ptr<Device>> Device::open(const OpenClApi& api) {
   TANDEM_ASSIGN(std::vector<FoundDevice> devices, find_devices(api));
@@ -16,7 +31,12 @@ Result<std::unique_ptr<Device>> Device::open(const OpenClApi& api) {
 }
 
 Device::Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> context)
-    : api_(api), found_(std::move(found)), traits_(traits_of(found_.facts)), context_(std::move(context)) {}
+    : api_(api), found_(std::move(found)), traits_(traits_of(found_.facts)), context_(std::move(context)) {
+  if (api_.ImportMemoryARM == nullptr && api_.GetExtensionFunctionAddressForPlatform != nullptr) {
+    api_.ImportMemoryARM = reinterpret_cast<decltype(api_.ImportMemoryARM)>(
+        api_.GetExtensionFunctionAddressForPlatform(found_.platform, "clImportMemoryARM"));
+  }
+}
 
 Result<Handle<cl_command_queue>> Device::create_queue() const {
   return TANDEM_CL_CREATE(api_, CreateCommandQueue, ReleaseCommandQueue, context(), id(), 0);
@@ -38,13 +58,45 @@ Result<Handle<cl_mem>> Device::upload(const void* values, size_t bytes) {
   return create_buffer(bytes, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, const_cast<void*>(values));
 }
 
-Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags, void* values) {
+Result<Handle<cl_mem>> Device::import_memory(const ExternalMemory& memory) {
+  TANDEM_TRY(check_size(memory.bytes));
+  int descriptor = memory.dma_buf;
+  ImportKind kind = kHostImport;
+  void* object = memory.address;
+  size_t bytes = memory.bytes;
+  if (memory.hardware_buffer != nullptr) {
+    kind = kHardwareBufferImport;
+    object = memory.hardware_buffer;
+    bytes = kWholeAllocation;
+  } else if (descriptor >= 0) {
+    kind = kDmaBufImport;
+    object = &descriptor;
+  } else if (reinterpret_cast<uintptr_t>(object) % kCacheLine != 0 || bytes % kCacheLine != 0) {
+    // Without coherent caches, the driver's upkeep of a shared line would undo the host's writes to its other part.
+    return unsupported("host memory is imported only in whole cache lines of ", kCacheLine, " bytes");
+  }
+  if (api_.ImportMemoryARM == nullptr || !facts().has(kind.extension)) {
+    return unsupported(facts().name, " lacks ", kind.extension);
+  }
+  const intptr_t properties[] = {kImportType, kind.type, 0};
+  auto buffer = TANDEM_CL_CREATE(api_, ImportMemoryARM, ReleaseMemObject, context(), CL_MEM_READ_WRITE, properties,
+                                 object, bytes);
+  buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
+  return buffer;
+}
+
+Status Device::check_size(size_t bytes) const {
   // Kernels take their tensors' offsets as 32 bits.
   const uint64_t limit = std::min<uint64_t>(facts().max_buffer_bytes, std::numeric_limits<uint32_t>::max());
   if (bytes > limit) {
     return failure(StatusCode::out_of_memory, "a buffer of ", bytes, " bytes is more than the ", limit, " that ",
                    facts().name, " allows");
   }
+  return {};
+}
+
+Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags, void* values) {
+  TANDEM_TRY(check_size(bytes));
   auto buffer =
       TANDEM_CL_CREATE(api_, CreateBuffer, ReleaseMemObject, context(), flags, std::max<size_t>(bytes, 1), values);
   buffer_epoch_.fetch_add(1, std::memory_order_relaxed);

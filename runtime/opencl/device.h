@@ -28,12 +28,15 @@ class Device {
   Result<Handle<cl_mem>> create_sub_buffer(cl_mem parent, const cl_buffer_region& region);
   /// A buffer that kernels only read.
   Result<Handle<cl_mem>> upload(const void* values, size_t bytes);
+  /// Fails as unsupported if the driver would have to copy.
+  Result<Handle<cl_mem>> import_memory(const ExternalMemory& memory);
 
   /// Changes with each new buffer. A new one may get the handle of one that was released, so equal handles mean the
   /// same memory only while this stays the same.
   uint32_t buffer_epoch() const { return buffer_epoch_.load(std::memory_order_relaxed); }
 
  private:
+  Status check_size(size_t bytes) const;
   Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags, void* values);
 
   OpenClApi api_;

@@ -26,7 +26,9 @@ constexpr const char* kRelevantExtensions[] = {
     "cl_khr_integer_dot_product",
     "cl_arm_integer_dot_product_int8",
     "cl_arm_integer_dot_product_accumulate_int8",
-    "cl_arm_import_memory",
+    "cl_arm_import_memory_host",
+    "cl_arm_import_memory_dma_buf",
+    "cl_arm_import_memory_android_hardware_buffer",
     "cl_nv_device_attribute_query",
 };
 
@@ -101,7 +103,14 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
   }
   const bool usable = ask.number<cl_bool>(CL_DEVICE_AVAILABLE) != CL_FALSE &&
                       ask.number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
+  // Launches have one dimension, which may have a lower limit of its own.
+  facts.max_work_group =
+      std::min(facts.max_work_group, ask.number<std::array<size_t, 8>>(CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]);
+  const bool little_endian = ask.number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE;
+  const bool has_long = ask.text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
+                        ask.text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
   TANDEM_TRY(ask.status());
+  if (!little_endian || !has_long) return unsupported(facts.name, " is big-endian or has no 64-bit integers");
   if (!usable) return unsupported(facts.name, " is busy or has no compiler");
   if (facts.version.starts_with("OpenCL 1.0") || facts.version.starts_with("OpenCL 1.1")) {
     return unsupported(facts.name, " has ", facts.version, ", but Tandem needs OpenCL 1.2");

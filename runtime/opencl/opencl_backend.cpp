@@ -32,9 +32,10 @@ class ProgramPreparation final : public Preparation {
 
 class OpenClBackend final : public Backend {
  public:
-  OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup)
+  OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup, const OpenClOptions& options)
       : device_(std::move(device)),
-        workshop_{.device = *device_, .programs = ProgramStore(*device_), .setup = std::move(setup)} {}
+        workshop_{
+            .device = *device_, .programs = ProgramStore(*device_, options.cache_dir), .setup = std::move(setup)} {}
 
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
@@ -54,6 +55,9 @@ class OpenClBackend final : public Backend {
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
     return allocate_buffer(*device_, bytes, kind);
+  }
+  Result<std::unique_ptr<Buffer>> import_memory(const ExternalMemory& memory) override {
+    return import_buffer(*device_, memory);
   }
   Result<std::unique_ptr<Stream>> open_stream() override {
     TANDEM_ASSIGN(std::unique_ptr<Queue> queue, Queue::open(*device_));
@@ -86,7 +90,7 @@ Result<std::unique_ptr<Backend>> open_opencl_backend(const OpenClOptions& option
   TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
   TANDEM_ASSIGN(std::unique_ptr<opencl::Device> device, opencl::Device::open(api));
   TANDEM_ASSIGN(std::unique_ptr<opencl::Queue> setup, opencl::Queue::open(*device));
-  return std::make_unique<opencl::OpenClBackend>(std::move(device), std::move(setup));
+  return std::make_unique<opencl::OpenClBackend>(std::move(device), std::move(setup), options);
 }
 
 }  // namespace tandem

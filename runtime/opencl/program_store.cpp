@@ -66,8 +66,43 @@ Result<cl_program> ProgramStore::program(std::string_view kernel, const BuildOpt
 }
 
 Result<Handle<cl_program>> ProgramStore::build(std::string_view kernel, const std::string& options) const {
-  const OpenClApi& api = device_.api();
   TANDEM_ASSIGN(const std::string source, program_source(kernel));
+  if (!cache_.keeps_anything()) return compile(source, options);
+  const std::string key = cache_.key_of(source, options);
+  if (const std::optional<std::string> binary = cache_.find(key)) {
+    if (Result<Handle<cl_program>> restored = restore(kernel, *binary, options); restored.ok()) return restored;
+  }
+  TANDEM_ASSIGN(Handle<cl_program> program, compile(source, options));
+  cache_.store(key, binary_of(program.get()));
+  return program;
+}
+
+Result<Handle<cl_program>> ProgramStore::restore(std::string_view kernel, std::string_view binary,
+                                                 const std::string& options) const {
+  const OpenClApi& api = device_.api();
+  cl_device_id id = device_.id();
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  TANDEM_ASSIGN(Handle<cl_program> program, TANDEM_CL_CREATE(api, CreateProgramWithBinary, ReleaseProgram,
+                                                             device_.context(), 1, &id, &size, &bytes, nullptr));
+  TANDEM_TRY(TANDEM_CL(api, BuildProgram, program.get(), 1, &id, options.c_str(), nullptr, nullptr));
+  // Some drivers look into a binary only now.
+  TANDEM_TRY(TANDEM_CL_CREATE(api, CreateKernel, ReleaseKernel, program.get(), std::string(kernel).c_str()).status());
+  return program;
+}
+
+std::string ProgramStore::binary_of(cl_program program) const {
+  const auto ask = device_.api().GetProgramInfo;
+  size_t size = 0;
+  if (ask(program, CL_PROGRAM_BINARY_SIZES, sizeof(size), &size, nullptr) != CL_SUCCESS) return {};
+  std::string binary(size, '\0');
+  char* bytes = binary.data();
+  if (ask(program, CL_PROGRAM_BINARIES, sizeof(bytes), static_cast<void*>(&bytes), nullptr) != CL_SUCCESS) return {};
+  return binary;
+}
+
+Result<Handle<cl_program>> ProgramStore::compile(const std::string& source, const std::string& options) const {
+  const OpenClApi& api = device_.api();
   const char* text = source.c_str();
   TANDEM_ASSIGN(Handle<cl_program> program,
                 TANDEM_CL_CREATE(api, CreateProgramWithSource, ReleaseProgram, device_.context(), 1, &text, nullptr));

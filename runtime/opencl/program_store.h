@@ -9,6 +9,7 @@
 
 #include "cl_kernels/kernel_library.h"
 #include "runtime/opencl/device.h"
+#include "runtime/opencl/program_cache.h"
 
 namespace tandem::opencl {
 
@@ -20,7 +21,9 @@ struct ProgramName {
 /// Builds each program once. Several threads may use it, and different programs build at the same time.
 class ProgramStore {
  public:
-  explicit ProgramStore(const Device& device) : device_(device) {}
+  /// With a `cache_dir`, binaries are kept there from one process to the next.
+  explicit ProgramStore(const Device& device, const std::string& cache_dir = {})
+      : device_(device), cache_(cache_dir, device.facts()) {}
 
   /// The program of a library kernel, which lasts as long as the store. A failure gives the kernel, its options and the
   /// compiler's log, and is not remembered.
@@ -37,9 +40,15 @@ class ProgramStore {
 
   Entry& entry_of(std::string_view kernel, const BuildOptions& options);
   Result<Handle<cl_program>> build(std::string_view kernel, const std::string& options) const;
+  Result<Handle<cl_program>> compile(const std::string& source, const std::string& options) const;
+  Result<Handle<cl_program>> restore(std::string_view kernel, std::string_view binary,
+                                     const std::string& options) const;
+  /// Empty if the driver gives none.
+  std::string binary_of(cl_program program) const;
   std::string log_of(cl_program program) const;
 
   const Device& device_;
+  ProgramCache cache_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };

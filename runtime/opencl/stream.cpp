@@ -31,6 +31,11 @@ Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, Me
   return std::make_unique<DeviceBuffer>(device, std::move(memory), bytes);
 }
 
+Result<std::unique_ptr<Buffer>> import_buffer(Device& device, const ExternalMemory& external) {
+  TANDEM_ASSIGN(Handle<cl_mem> memory, device.import_memory(external));
+  return std::make_unique<DeviceBuffer>(device, std::move(memory), external.bytes);
+}
+
 Result<std::unique_ptr<Queue>> Queue::open(const Device& device) {
   TANDEM_ASSIGN(Handle<cl_command_queue> queue, device.create_queue());
   return std::make_unique<Queue>(device, std::move(queue));

@@ -10,6 +10,7 @@ namespace tandem::opencl {
 inline cl_mem memory_of(const Binding& binding) { return static_cast<cl_mem>(binding.memory); }
 
 Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, MemoryKind kind);
+Result<std::unique_ptr<Buffer>> import_buffer(Device& device, const ExternalMemory& external);
 
 class Queue final : public Stream {
  public:

@@ -180,7 +180,7 @@ bool resizes(const Step& step) {
 }  // namespace
 
 Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
-                   std::set<std::string>& ran) {
+                   std::set<std::string>& ran, int choices) {
   std::vector<std::unique_ptr<Instance>> instances;
   TANDEM_ASSIGN(instances.emplace_back(), Instance::make(recipe, seed, false));
   if (std::ranges::any_of(recipe.steps, resizes)) {
@@ -188,7 +188,7 @@ Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Cas
   }
   Random random(seed);
   for (const auto& backend : backends) {
-    for (int choice = 0;; ++choice) {
+    for (int choice = 0; choice < choices; ++choice) {
       const Result<Selection> selection = select_without_allocating(*backend, instances[0]->chain(), choice);
       if ((choice > 0 || recipe.optional) && selection.status().code() == StatusCode::unsupported) break;
       const Status status = selection.ok() ? check_kernel(*backend, *selection, instances, random) : selection.status();

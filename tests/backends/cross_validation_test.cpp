@@ -1,6 +1,8 @@
 // Every kernel of every backend against the reference. Filter as in --gtest_filter='*cpu_depthwise' or '*gpu_*'.
 //
 //   TANDEM_TEST_SEED           draws other cases
+//   TANDEM_TEST_STEP           takes only every nth case
+//   TANDEM_TEST_CHOICES        takes only the first n kernels for each case, of which the first is the default
 //   TANDEM_TEST_REQUIRE_GPU    fails instead of skipping when there is no OpenCL device
 //   TANDEM_TEST_COVERAGE_FILE  gains a line "ran NAME" or "unavailable NAME" for each such kernel
 
@@ -49,6 +51,11 @@ constexpr Family kFamilies[] = {
 };
 
 constexpr int kMostFailuresShown = 5;
+
+uint64_t setting(const char* name, uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
 
 /// The backends of one kind, which have the same kernels, and what has run on them.
 struct Subject {
@@ -119,18 +126,19 @@ TEST_P(CrossValidation, MatchesReference) {
   }
   ASSERT_TRUE(subject.opened.ok()) << subject.opened.message();
 
-  const char* seed = std::getenv("TANDEM_TEST_SEED");
-  Random random(seed != nullptr ? std::strtoull(seed, nullptr, 10) : 1);
+  Random random(setting("TANDEM_TEST_SEED", 1));
   const Cases cases = family.cases(random);
   // Against itself, the reference can only show that it honours windows, which a sample does.
-  const size_t step = kind == BackendKind::reference ? 13 : 1;
+  const size_t usual_step = kind == BackendKind::reference ? 13 : 1;
+  const auto step = static_cast<size_t>(std::max<uint64_t>(setting("TANDEM_TEST_STEP", usual_step), 1));
+  const auto choices = static_cast<int>(setting("TANDEM_TEST_CHOICES", kEveryChoice));
   int failures = 0;
   for (size_t index = 0; index < cases.size() && failures < kMostFailuresShown; index += step) {
-    const Status status = cross_check(subject.backends, cases[index], random.bits(), subject.ran);
+    const Status status = cross_check(subject.backends, cases[index], random.bits(), subject.ran, choices);
     EXPECT_TRUE(status.ok()) << "case " << index << ", " << cases[index].note << status.message();
     failures += status.ok() ? 0 : 1;
   }
-  subject.families_passed += failures == 0 ? 1 : 0;
+  subject.families_passed += failures == 0 && step == usual_step && choices == kEveryChoice ? 1 : 0;
 }
 
 std::string name_of_test(const ::testing::TestParamInfo<Parameter>& test) {

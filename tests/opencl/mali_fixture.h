@@ -1,0 +1,50 @@
+#pragma once
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+
+#include "runtime/opencl/opencl_backend.h"
+#include "tests/graph/scheduling.h"
+#include "tests/opencl/mali/layer.h"
+
+namespace tandem::test {
+
+class Mali : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const Status found = list_opencl_devices({}).status();
+    if (!found.ok() && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) GTEST_SKIP() << found.message();
+    unsetenv("TANDEM_CACHE_DIR");
+  }
+
+  static mali::Controls& controls() {
+    static void* const function = dlsym(dlopen(TANDEM_MALI_LAYER, RTLD_NOW), "mali_layer_controls");
+    return *reinterpret_cast<mali::Controls* (*)()>(function)();
+  }
+
+  static OpenClOptions become(const char* gpu, const std::string& cache_dir = "") {
+    setenv("TANDEM_TEST_MALI", gpu, 1);
+    controls() = {};
+    return {.library = TANDEM_MALI_LAYER, .cache_dir = cache_dir};
+  }
+
+  static Context context_on(const char* gpu, const std::string& cache_dir = "") {
+    return context_with([options = become(gpu, cache_dir)] { return open_gpu(options); }, "");
+  }
+
+  /// Each node is a launch, and all share one program.
+  static Graph chain_of(int nodes) {
+    const TensorInfo info{DataType::i8, {4, 96}, Quantization(0.05F, 3)};
+    Graph graph;
+    const TensorId x = graph.input("x", info);
+    TensorId y = x;
+    for (int node = 0; node < nodes; ++node) {
+      y = graph.add(Binary{node % 2 == 0 ? BinaryKind::add : BinaryKind::subtract}, {y, x}, {info});
+    }
+    graph.output("y", y);
+    return graph;
+  }
+};
+
+}  // namespace tandem::test

@@ -1,0 +1,135 @@
+// The backend on the layer in mali/. Cross-validation also runs on it: see tools/scripts/opencl_drivers.sh.
+
+#include "runtime/files.h"
+#include "runtime/opencl/program_store.h"
+#include "runtime/opencl/stream.h"
+#include "tests/opencl/folder.h"
+#include "tests/opencl/mali_fixture.h"
+
+namespace tandem::test {
+namespace {
+
+using opencl::DotProduct;
+
+void expect_right_on_gpu(const Context& context, const Graph& graph) {
+  const Model model = must(Model::create(context, graph, {BackendKind::gpu}));
+  EXPECT_EQ(answer_of(model), cpu_answer_of(graph));
+  EXPECT_TRUE(must(model.schedule()).uses_gpu);
+}
+
+TEST_F(Mali, EachGpuConvolvesWithItsOwnDotProduct) {
+  const std::tuple<const char*, std::string_view, DotProduct> cases[] = {
+      {"T860", kMidgard, DotProduct::plain},
+      {"G52", kBifrost, DotProduct::arm},
+      {"G77", kValhall, DotProduct::arm_accumulate},
+      {"G720", kMaliFifthGeneration, DotProduct::khronos}};
+  for (const auto& [gpu, family, dot] : cases) {
+    SCOPED_TRACE(gpu);
+    const DeviceFacts facts = must(list_opencl_devices(become(gpu)))[0];
+    EXPECT_EQ(facts.model, concat("Mali-", gpu));
+    EXPECT_EQ(facts.family, family);
+    EXPECT_EQ(opencl::traits_of(facts).dot, dot);
+    expect_right_on_gpu(context_on(gpu), residual_graph());
+  }
+}
+
+TEST_F(Mali, OpenCl11IsRefusedAndAutoStaysOnTheCpu) {
+  const Graph graph = chain_of(1);
+  EXPECT_TRUE(fails_with(Model::create(context_on("T760"), graph, {BackendKind::gpu}).status(), "needs OpenCL 1.2"));
+  EXPECT_EQ(answer_of(must(Model::create(context_on("T760"), graph, {.wait_until_settled = true}))),
+            cpu_answer_of(graph));
+}
+
+TEST_F(Mali, ALongQueueIsFlushed) {
+  expect_right_on_gpu(context_on("G52"), chain_of(101));
+  EXPECT_GE(controls().flushes, 1);
+}
+
+TEST_F(Mali, AKernelsOwnWorkGroupLimitIsKept) {
+  const Context context = context_on("G52");
+  controls().kernel_work_group = 24;
+  expect_right_on_gpu(context, chain_of(1));
+  EXPECT_EQ(controls().largest_work_group, 16U);
+}
+
+TEST_F(Mali, TensorsPassToAndFromTheCpuByMapping) {
+  const Graph graph = chain_of(3);
+  const Model model =
+      must(Model::create(context_on("G77"), graph, {.backend = BackendKind::cpu, .pins = {{"1", BackendKind::gpu}}}));
+  EXPECT_EQ(answer_of(model), cpu_answer_of(graph));
+  EXPECT_GT(controls().mapped_bytes, 0U);
+}
+
+TEST_F(Mali, ABufferBeyondTheLimitIsAnError) {
+  const auto backend = must(open_opencl_backend(become("T860")));
+  EXPECT_TRUE(fails_with(backend->allocate(257 << 20, MemoryKind::device).status(), "that Mali-T860 allows"));
+  EXPECT_TRUE(backend->allocate(1024, MemoryKind::device).ok());
+}
+
+TEST_F(Mali, TheLayerRefusesWhatAMaliWould) {
+  const OpenClApi api = must(load_opencl(become("G52").library));
+  const auto device = must(opencl::Device::open(api));
+  const auto queue = must(opencl::Queue::open(*device));
+  const char* source = "kernel void convolution(global int* out) { out[0] = 1; }";
+  const auto program =
+      must(TANDEM_CL_CREATE(api, CreateProgramWithSource, ReleaseProgram, device->context(), 1, &source, nullptr));
+  must(TANDEM_CL(api, BuildProgram, program.get(), 0, nullptr, "", nullptr, nullptr));
+  const auto kernel = must(TANDEM_CL_CREATE(api, CreateKernel, ReleaseKernel, program.get(), "convolution"));
+  const auto buffer = must(opencl::allocate_buffer(*device, 64, MemoryKind::mappable));
+  const Binding binding = buffer->at(0);
+  must(TANDEM_CL(api, SetKernelArg, kernel.get(), 0, sizeof(cl_mem), static_cast<const void*>(&binding.memory)));
+
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 256, 256), "CL_INVALID_WORK_GROUP_SIZE"));
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 65, 64), "CL_INVALID_WORK_GROUP_SIZE"));
+  std::byte* mapped = must(queue->map(*buffer, Access::read));
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 1, 1), "CL_INVALID_OPERATION"));
+  must(queue->unmap(*buffer, mapped));
+
+  const auto unflushed = must(device->create_queue());
+  const size_t one = 1;
+  int launches = 0;
+  while (launches < 99 && api.EnqueueNDRangeKernel(unflushed.get(), kernel.get(), 1, nullptr, &one, &one, 0, nullptr,
+                                                   nullptr) == CL_SUCCESS) {
+    ++launches;
+  }
+  api.Finish(unflushed.get());
+  EXPECT_EQ(launches, 32);
+
+  alignas(64) std::byte host[64], copy[64];
+  const auto imported = must(opencl::import_buffer(*device, {host, sizeof(host)}));
+  EXPECT_TRUE(fails_with(queue->read(imported->at(0), copy, sizeof(copy)), "CL_INVALID_OPERATION"));
+  EXPECT_TRUE(fails_with(queue->map(*imported, Access::read).status(), "CL_INVALID_OPERATION"));
+}
+
+TEST_F(Mali, ProgramsComeFromTheCacheUnlessTheDriverChangesOrRejectsThem) {
+  const TemporaryFolder cache;
+  const auto compilations = [&cache](const char* gpu, std::string_view rejecting = "") {
+    const Context context = context_on(gpu, cache.path);
+    controls().rejects_binaries_in = rejecting;
+    expect_right_on_gpu(context, chain_of(1));
+    return controls().compilations;
+  };
+  EXPECT_EQ(compilations("G77"), 1);
+  EXPECT_EQ(compilations("G77"), 0);
+  for (const char* function : {"clCreateProgramWithBinary", "clBuildProgram", "clCreateKernel"}) {
+    EXPECT_EQ(compilations("G77", function), 1) << function;
+  }
+  std::filesystem::resize_file(list_folder(cache.path + "/programs", "").at(0).path, 500);
+  EXPECT_EQ(compilations("G77"), 1);
+  EXPECT_EQ(compilations("G52"), 1);
+  EXPECT_EQ(compilations("G77"), 0);
+}
+
+TEST_F(Mali, PrefetchingBuildsEachProgramOnceAndLeavesFailuresForLater) {
+  const auto device = must(opencl::Device::open(must(load_opencl(become("T860").library))));
+  opencl::ProgramStore programs(*device);
+  const opencl::ProgramName names[] = {{"min_max"}, {"no_such_kernel"}, {"choose"}, {"min_max"}};
+  programs.prefetch(names);
+  EXPECT_EQ(controls().compilations, 2);
+  EXPECT_TRUE(programs.program("choose", {}).ok());
+  EXPECT_TRUE(fails_with(programs.program("no_such_kernel", {}).status(), "has no kernel"));
+  EXPECT_EQ(controls().compilations, 2);
+}
+
+}  // namespace
+}  // namespace tandem::test
