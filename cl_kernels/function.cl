@@ -60,7 +60,7 @@ INLINE longn evaluate(longn x, int kind) {
     case kNegate: return WRAPPING((longn)0, -, x);
     case kSign: return CLAMPED(long, x, -1, 1);
     case kSquare: return WRAPPING(x, *, x);
-    case kLogicalNot: return -(x == 0L);
+    case kLogicalNot: return TRUTH(long, x == 0L);
     default: return x;
   }
 }
