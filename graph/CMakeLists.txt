@@ -18,12 +18,14 @@ endfunction()
 
 tandem_add_component(tandem_graph
   arena.cpp
+  budget.cpp
   builder.cpp
   constants.cpp
   executor.cpp
   file_bytes.cpp
   fingerprint.cpp
   flow.cpp
+  footprint.cpp
   graph.cpp
   groups.cpp
   kernel_cache.cpp

@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "core/tensor_info.h"
 #include "graph/constants.h"
+#include "graph/footprint.h"
 #include "runtime/request.h"
 
 namespace tandem {
@@ -42,7 +43,9 @@ Status replay(const Network& network, NetworkBuilder& builder) {
 
 }  // namespace
 
-TensorIndex NetworkBuilder::add_tensor(NetworkTensor tensor) {
+Result<TensorIndex> NetworkBuilder::add_tensor(NetworkTensor tensor) {
+  TANDEM_TRY(validate(tensor.info));
+  TANDEM_TRY(network_.budget.add_tensor(tensor.info));
   network_.tensors.push_back(std::move(tensor));
   return static_cast<TensorIndex>(network_.tensors.size() - 1);
 }
@@ -51,17 +54,51 @@ Result<TensorIndex> NetworkBuilder::add_input(std::string_view name, TensorInfo 
   const size_t index = network_.inputs.size();
   if (index < resizing_.inputs.size()) info.shape = resizing_.inputs[index];
   if (resizing_.batch > 0 && info.shape.rank() > 0) info.shape[0] = resizing_.batch;
-  if (Status status = validate(info); !status.ok()) return within(status, describe_tensor("input", index, name));
-  return network_.inputs.emplace_back(add_tensor({std::string(name), std::move(info)}));
+  const Result<TensorIndex> input = add_tensor({std::string(name), std::move(info)});
+  if (!input.ok()) return within(input.status(), describe_tensor("input", index, name));
+  return network_.inputs.emplace_back(*input);
 }
 
 Result<TensorIndex> NetworkBuilder::add_constant(std::string_view name, const Operand& constant) {
-  TANDEM_TRY(validate(constant.info));
-  return add_tensor({std::string(name), constant.info, constant});
+  TANDEM_ASSIGN(const TensorIndex tensor, add_tensor({std::string(name), constant.info, constant}));
+  TANDEM_TRY(network_.budget.spend(static_cast<int64_t>(constant.info.bytes())));
+  return tensor;
+}
+
+Result<TensorIndex> NetworkBuilder::add_constant(std::string_view name, const TensorInfo& info,
+                                                 const std::function<Result<Operand>()>& compute) {
+  TANDEM_ASSIGN(const TensorIndex tensor, add_tensor({std::string(name), info}));
+  TANDEM_ASSIGN(const bool computes, admit_values({&tensor, 1}, 0));
+  if (computes) {
+    TANDEM_ASSIGN(network_.tensors[tensor].stored, compute());
+  }
+  return tensor;
+}
+
+Result<bool> NetworkBuilder::admit_values(std::span<const TensorIndex> tensors, int64_t working_bytes) {
+  int64_t bytes = 0;
+  for (const TensorIndex tensor : tensors) bytes += static_cast<int64_t>(network_.tensors[tensor].info.bytes());
+  TANDEM_TRY(network_.budget.spend(bytes));
+  TANDEM_TRY(network_.budget.check(working_bytes));
+  if (working_bytes > computable_bytes_ - bytes) {
+    postponed_.insert(tensors.begin(), tensors.end());
+    return false;
+  }
+  computable_bytes_ -= bytes;
+  return true;
+}
+
+bool NetworkBuilder::awaits_postponed(const Node& node) const {
+  const auto is_postponed = [this](TensorIndex input) { return postponed_.contains(input); };
+  const auto is_known = [&](TensorIndex input) {
+    return input == kAbsent || network_.tensors[input].is_constant() || is_postponed(input);
+  };
+  return std::ranges::any_of(node.inputs, is_postponed) && std::ranges::all_of(node.inputs, is_known);
 }
 
 Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
                                              std::span<const TensorInfo> outputs) {
+  TANDEM_TRY(network_.budget.add_node(inputs.size()));
   std::vector<Operand> operands(inputs.size());
   bool all_constant = true;
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -82,10 +119,15 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
   } else if (!all_constant) {
     TANDEM_TRY(refuse_empty_inputs(op, operands, resolved));
   }
-  for (TensorInfo& info : resolved) node.outputs.push_back(add_tensor({.info = std::move(info)}));
+  for (TensorInfo& info : resolved) {
+    TANDEM_ASSIGN(node.outputs.emplace_back(), add_tensor({.info = std::move(info)}));
+  }
   const TensorIndex first = node.outputs[0];
   if (folds) {
     TANDEM_TRY(fold(node));
+  } else if (awaits_postponed(node)) {
+    postponed_.insert(node.outputs.begin(), node.outputs.end());
+    if (!is_view(op)) TANDEM_TRY(admit_values(node.outputs, 0).status());
   } else {
     network_.nodes.push_back(std::move(node));
   }
@@ -107,6 +149,9 @@ Status NetworkBuilder::fold(const Node& node) {
     if (stored.info.type == input.info.type && !is_view(node.op)) stored.info = input.info;
     return {};
   }
+  TANDEM_ASSIGN(const bool computes, admit_values(node.outputs, kernel_bytes(network_, node)));
+  if (!computes) return {};
+
   TANDEM_ASSIGN(const NodeOperands operands, operands_of(*context_, network_, node));
   TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs}));
   for (size_t i = 0; i < results.size(); ++i) network_.tensors[node.outputs[i]].stored = results[i];
@@ -120,17 +165,15 @@ Status NetworkBuilder::add_output(TensorIndex tensor) {
 }
 
 Result<TensorIndex> NetworkBuilder::add_state(std::string_view name, TensorInfo info) {
-  if (Status status = validate(info); !status.ok()) {
-    return within(status, describe_tensor("state", std::ssize(network_.states), name));
-  }
-  const TensorIndex current = add_tensor({std::string(name), std::move(info)});
-  network_.states.push_back({current, current});
+  Result<TensorIndex> current = add_tensor({std::string(name), std::move(info)});
+  if (!current.ok()) return within(current.status(), describe_tensor("state", std::ssize(network_.states), name));
+  network_.states.push_back({*current, *current});
   return current;
 }
 
 Status NetworkBuilder::update_state(TensorIndex current, TensorIndex next) {
-  const auto state = std::ranges::find(network_.states, current, &State::current);
-  if (state == network_.states.end() || !contains(next)) return invalid("the tensor is not a state of this graph");
+  const auto state = std::ranges::lower_bound(network_.states, current, {}, &State::current);
+  if (state == network_.states.end() || state->current != current || !contains(next)) return invalid("the tensor is not a state of this graph");
   const NetworkTensor& tensor = network_.tensors[current];
   if (const TensorInfo& info = network_.tensors[next].info; info != tensor.info) {
     return invalid(describe_tensor("state", state - network_.states.begin(), tensor.name), " is ", tensor.info,

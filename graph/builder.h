@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -22,11 +23,19 @@ struct Resizing {
 class NetworkBuilder {
  public:
   /// With a context to compute in, a node whose inputs are all constant or empty becomes constants itself.
-  explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {})
-      : context_(context), resizing_(std::move(resizing)) {}
+  explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {}, const Budget& budget = {})
+      : context_(context), resizing_(std::move(resizing)), network_{.budget = budget} {}
+
+  /// Once so many bytes of constants have been computed, others are only counted. A network that has_postponed() any
+  /// cannot run, but tells whether the whole would be within its budget.
+  void postpone_after(int64_t bytes) { computable_bytes_ = bytes; }
+  bool has_postponed() const { return !postponed_.empty(); }
 
   Result<TensorIndex> add_input(std::string_view name, TensorInfo info);
   Result<TensorIndex> add_constant(std::string_view name, const Operand& constant);
+  /// For values that take more memory than their source does.
+  Result<TensorIndex> add_constant(std::string_view name, const TensorInfo& info,
+                                   const std::function<Result<Operand>()>& compute);
   /// Returns the first output, which the others follow. `outputs` is as for an Operator. The caller names the node in a
   /// failure.
   Result<TensorIndex> add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
@@ -48,12 +57,17 @@ class NetworkBuilder {
   Network finish() && { return std::move(network_); }
 
  private:
-  TensorIndex add_tensor(NetworkTensor tensor);
+  Result<TensorIndex> add_tensor(NetworkTensor tensor);
   Status fold(const Node& node);
+  bool awaits_postponed(const Node& node) const;
+  /// Counts the values of new constants, and returns whether to compute them. That takes `working_bytes` more.
+  Result<bool> admit_values(std::span<const TensorIndex> tensors, int64_t working_bytes);
 
   ContextState* context_;
   Resizing resizing_;
   Network network_;
+  int64_t computable_bytes_ = INT64_MAX;
+  std::set<TensorIndex> postponed_;
 };
 
 /// Describes a model to a builder. A model keeps its source, because building again is how it takes other shapes:

@@ -1,6 +1,7 @@
 #include "graph/executor.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/errors.h"
 #include "runtime/boundary.h"
@@ -56,6 +57,9 @@ Status Executor::allocate() {
     if (step.kind != Step::Kind::compute) continue;
     scratch_bytes[step.space] = std::max(scratch_bytes[step.space], kernels_[step.group].planned->scratch_bytes());
   }
+  const int64_t bytes = std::accumulate(scratch_bytes.begin(), scratch_bytes.end(), plan_->arena_bytes(),
+                                        [](int64_t sum, size_t more) { return sum + static_cast<int64_t>(more); });
+  TANDEM_TRY(plan_->network->budget.check(bytes));
   for (size_t i = 0; i < plan_->spaces.size(); ++i) {
     const Space& space = plan_->spaces[i];
     SpaceMemory& memory = memory_.emplace_back();

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "graph/file_bytes.h"
+#include "graph/footprint.h"
 #include "graph/passes.h"
 #include "graph/tflite/importer.h"
 #include "runtime/boundary.h"
@@ -19,33 +20,57 @@ std::vector<Port> ports_of(const Network& network, std::span<const TensorIndex> 
   return ports;
 }
 
-/// `automatic` follows the CPU, which must be able to run any of its plans.
-Result<std::shared_ptr<const Network>> in_half_precision(ContextState& context, BackendKind kind, Network network) {
-  TANDEM_ASSIGN(const Backend* const backend,
-                context.backend(kind == BackendKind::automatic ? BackendKind::cpu : kind));
-  TANDEM_TRY(use_half_precision(context, *backend, network));
-  return std::make_shared<const Network>(std::move(network));
+/// So many bytes of constants are computed without knowing whether the whole model is within its limits.
+constexpr int64_t kComputedOnTrust = 32 << 20;
+
+Status check_footprint(const Network& network) {
+  return network.budget.check(standing_bytes(network) + activation_bytes(network));
+}
+
+/// A model that computes more than a few constants is read twice, the first time only to count them.
+Result<Network> read_source(ContextState& context, const ModelSource& source, const Limits& limits,
+                            const Resizing& resizing) {
+  TANDEM_TRY(validate(limits));
+  NetworkBuilder builder(&context, resizing, Budget(limits));
+  builder.postpone_after(kComputedOnTrust);
+  Status status = source(builder);
+  // Any other failure may be for want of a postponed value.
+  if (builder.has_postponed() && !builder.network().budget.has_refused()) {
+    if (status.ok()) TANDEM_TRY(check_footprint(builder.network()));
+    builder = NetworkBuilder(&context, resizing, Budget(limits));
+    status = source(builder);
+  }
+  TANDEM_TRY(status);
+  if (builder.network().outputs.empty()) return invalid("the model has no outputs");
+  TANDEM_TRY(check_footprint(builder.network()));
+  return std::move(builder).finish();
 }
 
 }  // namespace
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
-                                                     const Resizing& resizing) {
-  NetworkBuilder builder(&context, resizing);
-  TANDEM_TRY(source(builder));
-  auto network = std::make_shared<Network>(std::move(builder).finish());
-  if (network->outputs.empty()) return invalid("the model has no outputs");
-  for (const Pass pass : kPasses) TANDEM_TRY(pass(context, *network));
-  return network;
+                                                     const ModelOptions& options, const Resizing& resizing) {
+  TANDEM_ASSIGN(Network network, read_source(context, source, options.limits, resizing));
+  // A pass keeps at most a copy of a constant for each reader, for which the footprint has just shown room.
+  const size_t tensors = network.tensors.size();
+  for (const Pass pass : kPasses) TANDEM_TRY(pass(context, network));
+  if (options.half_precision) {
+    // `automatic` follows the CPU, which must be able to run any of its plans.
+    TANDEM_ASSIGN(const Backend* const backend, context.backend(options.backend));
+    TANDEM_TRY(use_half_precision(context, *backend, network));
+  }
+  for (const NetworkTensor& made : std::span(network.tensors).subspan(tensors)) {
+    if (made.is_constant()) TANDEM_TRY(network.budget.spend(static_cast<int64_t>(made.info.bytes())));
+  }
+  TANDEM_TRY(check_footprint(network));
+  TANDEM_TRY(network.budget.spend(standing_bytes(network)));
+  return std::make_shared<const Network>(std::move(network));
 }
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
                          const Resizing& resizing, std::shared_ptr<KernelCache> kernels) {
   ContextState& backends = *Handles::state_of(context);
-  TANDEM_ASSIGN(auto network, build_network(backends, source, resizing));
-  if (options.half_precision) {
-    TANDEM_ASSIGN(network, in_half_precision(backends, options.backend, *network));
-  }
+  TANDEM_ASSIGN(auto network, build_network(backends, source, options, resizing));
   if (!kernels) kernels = std::make_shared<KernelCache>();
   auto model = std::make_shared<ModelState>(ModelState{context, std::move(source), options, std::move(kernels), network,
                                                        ports_of(*network, network->inputs),

@@ -23,9 +23,9 @@ struct ModelState {
   std::unique_ptr<Scheduler> scheduler;
 };
 
-/// Builds the source's network and runs the passes over it.
+/// Builds the source's network within the options' limits, and runs the passes over it.
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
-                                                     const Resizing& resizing = {});
+                                                     const ModelOptions& options = {}, const Resizing& resizing = {});
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
                          const Resizing& resizing = {}, std::shared_ptr<KernelCache> kernels = nullptr);

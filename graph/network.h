@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/budget.h"
 #include "tandem/ops.h"
 
 namespace tandem {
@@ -51,6 +52,8 @@ struct Network {
   std::vector<TensorIndex> inputs;
   std::vector<TensorIndex> outputs;
   std::vector<State> states;
+  /// Once the passes have run, all is spent but what an Executor allocates.
+  Budget budget;
 };
 
 /// What a run is given: the inputs, then each state's `current`.

@@ -287,10 +287,10 @@ class Planner {
 
 }  // namespace
 
-size_t Plan::arena_bytes() const {
-  size_t bytes = 0;
-  for (const Space& space : spaces) bytes += space.arena_bytes;
-  for (const SharedBuffer& buffer : shared) bytes += buffer.offset + buffer.bytes;
+int64_t Plan::arena_bytes() const {
+  int64_t bytes = 0;
+  for (const Space& space : spaces) bytes += static_cast<int64_t>(space.arena_bytes);
+  for (const SharedBuffer& buffer : shared) bytes += static_cast<int64_t>(buffer.offset + buffer.bytes);
   return bytes;
 }
 
@@ -305,6 +305,7 @@ Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared
                                               std::vector<Group> groups) {
   auto plan = std::make_shared<Plan>(Plan{std::move(network), std::move(groups)});
   TANDEM_TRY(Planner(context, *plan).run());
+  TANDEM_TRY(plan->network->budget.check(plan->arena_bytes()));
   return plan;
 }
 

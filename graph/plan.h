@@ -85,7 +85,7 @@ struct Plan {
   /// The values of constants that are outputs of the network.
   std::vector<std::shared_ptr<const void>> constants;
 
-  size_t arena_bytes() const;
+  int64_t arena_bytes() const;
   bool uses_device() const { return spaces.size() > 1; }
 };
 

@@ -38,4 +38,9 @@ bool is_convolution(const Op& op) {
          std::holds_alternative<Conv3D>(op) || std::holds_alternative<FullyConnected>(op);
 }
 
+Convolution geometry_of(const Network& network, const Node& node) {
+  const Operand inputs[] = {network.tensors[node.inputs[0]].info, network.tensors[node.inputs[kFilterInput]].info};
+  return convolution_of({&node.op, inputs});
+}
+
 }  // namespace tandem

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/ops/convolution.h"
 #include "graph/constants.h"
 #include "graph/network.h"
 
@@ -22,5 +23,7 @@ Result<Operand> apply(ContextState& context, const Op& op, const Operand& input,
 Activation* activation_in(Op& op);
 
 bool is_convolution(const Op& op);
+/// For a node that is one. It needs no values.
+Convolution geometry_of(const Network& network, const Node& node);
 
 }  // namespace tandem

@@ -31,12 +31,6 @@ const Pad* as_zero_border(const Network& network, const Node& node) {
   return is_border && input.quantization == output.quantization ? pad : nullptr;
 }
 
-/// The node's geometry, which needs no values.
-Convolution geometry_of(const Network& network, const Node& node) {
-  const Operand inputs[] = {network.tensors[node.inputs[0]].info, network.tensors[node.inputs[kFilterInput]].info};
-  return convolution_of({&node.op, inputs});
-}
-
 /// Offers `merge(producer, node, input)` each input that is its producer's only output and that nothing else reads.
 /// If it returns true, the producer writes the node's output in its place.
 Status merge_into_producers(Network& network, const auto& merge) {
@@ -74,7 +68,9 @@ Result<Operand> changed(ContextState& context, const Network& network, TensorInd
   return result;
 }
 
-Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, const Node& node, size_t input) {
+/// Tensors from `first_made` on were made by this pass, each for one layer.
+Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, const Node& node, size_t input,
+                        TensorIndex first_made) {
   const auto* binary = std::get_if<Binary>(&node.op);
   if (binary == nullptr || !is_convolution(layer.op) || *activation_in(layer.op) != Activation()) return false;
   const bool multiplies = binary->kind == BinaryKind::multiply;
@@ -105,6 +101,7 @@ Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, co
     TANDEM_ASSIGN(const Operand scaled, changed(context, network, filter, network.tensors[filter].info.shape,
                                                 [&](float weight, size_t i) { return weight * of_channel(i / run); }));
     layer.inputs[kFilterInput] = add_variant(network, filter, scaled);
+    if (filter >= first_made) network.tensors[filter].stored = {};
   }
   TANDEM_ASSIGN(const Operand shifted,
                 changed(context, network, bias, {conv.output_channels}, [&](float value, size_t i) {
@@ -114,6 +111,7 @@ Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, co
                 }));
   layer.inputs.resize(kBiasInput + 1);
   layer.inputs[kBiasInput] = add_variant(network, other, shifted);
+  if (bias >= first_made) network.tensors[bias].stored = {};
   *activation_in(layer.op) = binary->activation;
   return true;
 }
@@ -139,8 +137,9 @@ Status fold_padding(ContextState& /*context*/, Network& network) {
 }
 
 Status fold_scales(ContextState& context, Network& network) {
+  const auto first_made = static_cast<TensorIndex>(network.tensors.size());
   return merge_into_producers(network, [&](Node& producer, const Node& node, size_t input) {
-    return fold_scale(context, network, producer, node, input);
+    return fold_scale(context, network, producer, node, input, first_made);
   });
 }
 

@@ -189,12 +189,15 @@ class Tuner {
   Status choose() {
     std::vector<Entrant> entrants;
     for (Assignment& candidate : candidates_for(network_, survey_)) entrants.push_back({std::move(candidate)});
+    // All the entrants hold their arenas at once, and a mixed one has about twice the CPU's.
+    const int64_t room = network_.budget.bytes_left() / (2 * cpu_plan_->arena_bytes() + 1);
+    entrants.resize(static_cast<size_t>(std::min<int64_t>(std::ssize(entrants), std::max<int64_t>(room, 2))));
     TANDEM_ASSIGN(size_t winner, race(entrants));
     chosen_ = entrants[winner].assignment;
     times_ = {entrants[winner].time, entrants[0].time, entrants.size() > 1 ? entrants[1].time : kImpossible};
 
     std::vector<Assignment> neighbours = neighbours_of(network_, chosen_);
-    if (neighbours.empty()) return {};
+    if (neighbours.empty() || std::ssize(neighbours) >= room) return {};
     entrants.clear();
     entrants.push_back({chosen_});
     for (Assignment& neighbour : neighbours) entrants.push_back({std::move(neighbour)});

@@ -143,6 +143,17 @@ class Importer {
     return {};
   }
 
+  Result<TensorIndex> add_constant(const TensorEntry& tensor) {
+    const auto read_values = [&] { return read_constant(file_, model_, tensor); };
+    if (tensor.sparsity() != nullptr) {
+      TANDEM_ASSIGN(const TensorInfo info, read_info(tensor));
+      return builder_.add_constant(text_of(tensor.name()), info, read_values);
+    }
+    TANDEM_ASSIGN(const Operand constant, read_values());
+    if (!constant.values) return invalid("it has no data, and no earlier node writes it");
+    return builder_.add_constant(text_of(tensor.name()), constant);
+  }
+
   /// A tensor that has its values by now. Constants are imported here, so those that nothing reads cost nothing.
   Result<TensorIndex> read(int32_t index) {
     if (!exists(index)) return invalid("there is no tensor ", index);
@@ -152,10 +163,9 @@ class Importer {
       TANDEM_ASSIGN(imported_[index], builder_.add_state(name_at(index), std::move(info)));
       return imported_[index];
     }
-    const Result<Operand> constant = read_constant(file_, model_, tensor_at(index));
+    const Result<TensorIndex> constant = add_constant(tensor_at(index));
     if (!constant.ok()) return at_tensor(constant.status(), index);
-    if (!constant->values) return at_tensor(invalid("it has no data, and no earlier node writes it"), index);
-    TANDEM_ASSIGN(imported_[index], builder_.add_constant(name_at(index), *constant));
+    imported_[index] = *constant;
     return imported_[index];
   }
 

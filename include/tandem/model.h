@@ -10,6 +10,7 @@
 #include "tandem/backend_kind.h"
 #include "tandem/context.h"
 #include "tandem/graph.h"
+#include "tandem/limits.h"
 
 namespace tandem {
 
@@ -35,6 +36,7 @@ struct ModelOptions {
   bool half_precision = false;
   /// One of a .tflite file's named signatures, whose names the inputs and outputs then have. Empty is the main graph.
   std::string signature = {};
+  Limits limits = {};
 };
 
 /// How a model runs at present.

@@ -18,6 +18,14 @@ tandem_add_test(tandem_scheduler_tests
 )
 tandem_use_headers(tandem_scheduler_tests CL opencl-c-headers)
 
+tandem_add_test(tandem_resource_tests
+  heap.cpp
+  limits_test.cpp
+  queued_device.cpp
+)
+target_link_options(tandem_resource_tests PRIVATE LINKER:--wrap=posix_memalign)
+tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
+
 if(TANDEM_BUILD_TOOLS)
   tandem_add_test(tandem_command_tests command_test.cpp readers_test.cpp)
   target_link_libraries(tandem_command_tests PRIVATE tandem_command)

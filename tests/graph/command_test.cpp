@@ -95,6 +95,7 @@ TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
       {{kModel}, "the model takes 1: \"image\" int8 [1,8,8,1]"},
       {{kModel, "--input", path("absent.png")}, "absent.png: No such file"},
       {{kModel, "--input", kSeven, "--pin", "absent=cpu"}, "cannot pin \"absent\" to the cpu"},
+      {{kModel, "--input", kSeven, "--limit", "memory_bytes=9000"}, "more than the limit of 9000 memory bytes"},
       {{kModel, "--input", kLabels}, "is not a .npy, JPEG, PNG or BMP file"},
       {{kModel, "--input", wrong},
        "input 0 \"image\": the model takes int8 [1,8,8,1], but " + wrong + " holds float32 [8,8]"},
@@ -146,6 +147,8 @@ TEST_F(Command, WrongUsageExitsWith2) {
                                                {"run", kModel, "--mean", "1,2"},
                                                {"bench", kModel, "--runs", "0"},
                                                {"run", kModel, "--pin", "scores"},
+{"run", kModel, "--limit", "nodes"},
+{"run", kModel, "--limit", "nodes=1k"},
                                                {"inspect", kModel, "--dot", "--json"},
                                                {"inspect", kModel, "--precision", "f8"}}) {
     EXPECT_EQ(tandem(words).status, 2) << ::testing::PrintToString(words);

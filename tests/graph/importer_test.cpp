@@ -197,7 +197,7 @@ TEST_F(Importing, ASignatureChoosesTheGraphAndNamesItsPorts) {
 
 TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
   // [2,4] in blocks of 1x2, of which each row stores those at `columns`.
-  const auto load_sparse = [this](const Integers& segments, const Bytes& columns) {
+  const auto load_sparse = [this](const Integers& segments, const Bytes& columns, int32_t width = 4) {
     const auto sparsity = [&](FlatBufferBuilder& out) {
       const std::vector levels{
           CreateSparseLevel(out, false, 2),
@@ -208,7 +208,7 @@ TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
       return CreateSparsityEntryDirect(out, &order, &blocked, &levels);
     };
     return load(File{{{"x", {1}},
-                      {.name = "sparse", .shape = {2, 4}, .data = bytes_of<float>({1, 2, 3, 4}), .sparsity = sparsity},
+                      {.name = "sparse", .shape = {2, width}, .data = bytes_of<float>({1, 2, 3, 4}), .sparsity = sparsity},
                       {"dense"},
                       {"y"}},
                      {{BuiltinOperator::DENSIFY, {1}, {2}}, {BuiltinOperator::MUL, {0, 2}, {3}}},
@@ -216,6 +216,7 @@ TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
                      {3}});
   };
   EXPECT_EQ(run_once(must(load_sparse({0, 1, 2}, {1, 0})), {1}), (Floats{0, 0, 1, 2, 3, 4, 0, 0}));
+  EXPECT_TRUE(fails_with(load_sparse({0, 1, 2}, {1, 0}, 200 << 20).status(), "\"sparse\": float32 [2,209715200] is larger"));
   for (const auto& [segments, columns] : {std::pair<Integers, Bytes>{{0, 1, 2}, {2, 0}},
                                           {{0, 1}, {1, 0}},
                                           {{0, 1, 3}, {1, 0}},

@@ -1,7 +1,9 @@
 // The only file that includes CLI11, which is slow to compile.
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <cstdio>
+#include <map>
 
 #include "core/errors.h"
 #include "runtime/boundary.h"
@@ -55,6 +57,28 @@ void add_pin_option(CLI::App& app, Arguments& arguments) {
       ->type_name("NAME=cpu|gpu");
 }
 
+void add_limit_option(CLI::App& app, Arguments& arguments) {
+  const auto set_limits = [&limits = arguments.limits](const std::vector<std::string>& settings) {
+    const std::map<std::string, int64_t*> fields{{"rank", &limits.rank},
+                                                 {"tensor_bytes", &limits.tensor_bytes},
+                                                 {"nodes", &limits.nodes},
+                                                 {"memory_bytes", &limits.memory_bytes}};
+    for (const std::string& setting : settings) {
+      const auto field = fields.find(setting.substr(0, setting.find('=')));
+      const char* const digits = setting.data() + (setting.find('=') + 1);
+      const char* const end = setting.data() + setting.size();
+      if (field == fields.end() || std::from_chars(digits, end, *field->second) != std::from_chars_result{end, {}} ||
+          *field->second < 0) {
+        throw CLI::ValidationError("--limit", "write rank=N, tensor_bytes=N, nodes=N or memory_bytes=N");
+      }
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--limit", set_limits,
+                                                    "Sets the most rank, tensor_bytes, nodes or memory_bytes")
+      ->allow_extra_args(false)
+      ->type_name("NAME=N");
+}
+
 void add_trace_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--trace", arguments.trace, "Writes a Perfetto timeline of one run")->type_name("FILE");
 }
@@ -95,6 +119,7 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
     CLI::App& added = *app.add_subcommand(name, help);
     added.callback([&chosen, subcommand] { chosen = subcommand; });
     if (subcommand != devices) added.add_option("MODEL", arguments.model, "A .tflite file")->required();
+    if (subcommand != devices) add_limit_option(added, arguments);
     if (subcommand != devices && subcommand != verify) add_pin_option(added, arguments);
     if (subcommand != run && subcommand != verify && subcommand != tune)
       added.add_flag("--json", arguments.json, "Prints JSON");

@@ -22,6 +22,7 @@ struct Arguments {
   bool half_precision = false;
   std::string signature;
   std::vector<Pin> pins;
+  Limits limits;
   bool json = false;
   bool dot = false;
   bool settle = false;

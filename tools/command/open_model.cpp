@@ -40,7 +40,8 @@ Result<Model> open_model(const Arguments& arguments, bool frozen) {
                              .pins = arguments.pins,
                              .frozen = frozen,
                              .half_precision = arguments.half_precision,
-                             .signature = arguments.signature};
+                             .signature = arguments.signature,
+ .limits = arguments.limits};
   TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
   note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
   return model;
