@@ -49,6 +49,7 @@ tandem_add_component(tandem_graph
   scheduler/tuner.cpp
   scheduler/units.cpp
   scheduler/worker.cpp
+  shared_ports.cpp
   sharing.cpp
   windows.cpp
   tflite/custom_options.cpp

@@ -31,6 +31,7 @@ Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::s
   }
   TANDEM_TRY(executor->allocate());
   executor->bind();
+  executor->redirection_ = PortRedirection(*executor->plan_, executor->bindings_);
   executor->first_collected_ = first_wait_for_a_kernel(executor->plan_->steps);
   return executor;
 }
@@ -93,7 +94,7 @@ void Executor::bind() {
   }
   bindings_.resize(plan_->locations.size());
   for (size_t i = 0; i < bindings_.size(); ++i) {
-    const auto [kind, index, offset] = plan_->locations[i];
+    const auto [kind, index, offset, port] = plan_->locations[i];
     if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
     if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
     if (kind == Location::Kind::port) port_locations_.push_back(i);
@@ -136,8 +137,12 @@ Status Executor::perform(const Step& step) {
       return status.ok() ? Status() : at_group(status, *plan_->network, plan_->groups[step.group]);
     }
     case Step::Kind::copy:
-    case Step::Kind::upload: return stream.write(host_address(part(from)), part(to), step.bytes);
-    case Step::Kind::download: return stream.read(part(from), host_address(part(to)), step.bytes);
+    case Step::Kind::upload:
+      if (redirection_.skips(plan_->locations[step.first_location + 1])) return {};
+      return stream.write(host_address(part(from)), part(to), step.bytes);
+    case Step::Kind::download:
+      if (redirection_.skips(plan_->locations[step.first_location])) return {};
+      return stream.read(part(from), host_address(part(to)), step.bytes);
     case Step::Kind::flush: return stream.flush();
     case Step::Kind::wait: return stream.finish();
     case Step::Kind::map: return map(step);
@@ -157,6 +162,7 @@ Status Executor::perform_timed(size_t index, StepTimes& times) {
 }
 
 Status Executor::perform_all(const RunOptions& options) {
+  if (plan_->uses_device()) redirection_.apply(*plan_, options.shared, bindings_);
   const size_t end = options.stage == Stage::queue ? first_collected_ : plan_->steps.size();
   for (size_t i = options.stage == Stage::collect ? first_collected_ : 0; i < end; ++i) {
     if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {

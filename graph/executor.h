@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/plan.h"
+#include "graph/shared_ports.h"
 
 namespace tandem {
 
@@ -29,6 +30,8 @@ struct RunOptions {
   /// If not empty, gets an entry for each step. A device's kernel is then waited for at once, unless the host has work
   /// to do meanwhile.
   std::span<StepTimes> times;
+  /// As SharedPorts gives them.
+  std::span<const SharedPlace> shared;
 };
 
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the
@@ -102,6 +105,7 @@ class Executor {
   std::vector<Binding> bindings_;
   /// The locations that are ports.
   std::vector<size_t> port_locations_;
+  PortRedirection redirection_;
   /// The step that Stage::collect starts with.
   size_t first_collected_ = 0;
 };

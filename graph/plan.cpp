@@ -108,6 +108,7 @@ class Planner {
     SpaceState& state = spaces_[space];
     if (state.copies[storage].kind == Location::Kind::none) {
       state.copies[storage] = {Location::Kind::arena, space, state.blocks.size()};
+      if (on_host(storage).kind == Location::Kind::port) state.copies[storage].port = on_host(storage).index;
       state.blocks.push_back({bytes_of(storage), now(), now()});
     }
     return state.copies[storage];

@@ -33,6 +33,8 @@ struct Location {
   Kind kind = Kind::none;
   int32_t index = 0;
   size_t offset = 0;
+  /// In a device's arena: the port that this is a copy of, if any.
+  int32_t port = kAbsent;
 };
 
 struct Step {

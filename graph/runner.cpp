@@ -75,7 +75,7 @@ Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(r
 
 Status execute(RunnerState& runner, Role role, Stage stage) {
   if (stage != Stage::collect) TANDEM_TRY(follow_plan(runner, role));
-  RunOptions options{stage, &runner.cancelled};
+  RunOptions options{.stage = stage, .cancelled = &runner.cancelled, .shared = runner.shared.places()};
   if (runner.trace != nullptr) {
     runner.trace->resize(runner.executor->plan()->steps.size());
     options.times = *runner.trace;
@@ -103,19 +103,29 @@ Status execute_in_turn(RunnerState& runner, Role role, Stage stage) {
   TANDEM_TRY(execute_or_fall_back(runner, role, stage));
   if (is_timed) runner.elapsed = (stage == Stage::collect ? runner.elapsed : 0) + time_since(start);
   if (runner.is_queued || !scheduler.is_automatic()) return {};
-  runner.untimed_runs = is_timed ? scheduler.report_run(runner.elapsed, role == Role::fastest) : runner.untimed_runs - 1;
+  runner.untimed_runs =
+      is_timed ? scheduler.report_run(runner.elapsed, role == Role::fastest) : runner.untimed_runs - 1;
   return {};
+}
+
+SharedRegions& regions_of(const RunnerState& runner) {
+  return Handles::state_of(Handles::state_of(runner.model)->context)->shared_regions();
 }
 
 /// Executes a stage, and commits the run if that ends it.
 Status advance(RunnerState& runner, std::span<const Tensor> outputs, Role role, Stage stage) {
   runner.is_queued = false;
-  TANDEM_TRY(without_exceptions([&] { return execute_in_turn(runner, role, stage); }));
-  if (runner.is_queued) return {};
-  for (auto& [current, next] : runner.states) std::swap(current, next);
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  Status status = without_exceptions([&] { return execute_in_turn(runner, role, stage); });
+  if (runner.is_queued) return status;
+  for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
     if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
   }
+  if (regions_of(runner).are_used()) {
+    Status ended = without_exceptions([&] { return runner.shared.end_run(); });
+    if (status.ok()) status = std::move(ended);
+  }
+  if (!status.ok()) return status;
+  for (auto& [current, next] : runner.states) std::swap(current, next);
   return {};
 }
 
@@ -155,6 +165,10 @@ Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<c
 Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, Role role,
                  Stage stage) {
   runner.cancelled.store(false, std::memory_order_relaxed);
+  if (const SharedRegions& regions = regions_of(runner); regions.are_used()) {
+    const size_t first_output = inputs.size() + runner.states.size();
+    TANDEM_TRY(without_exceptions([&] { return runner.shared.begin_run(regions, inputs, outputs, first_output); }));
+  }
   auto port = runner.ports.begin();
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());

@@ -24,6 +24,7 @@ struct RunnerState {
   std::vector<std::pair<Tensor, Tensor>> states;
   /// The memory of this run's sources, then of its sinks.
   std::vector<void*> ports;
+  SharedPorts shared;
   /// If set, gets the times of each run's steps.
   std::vector<StepTimes>* trace = nullptr;
   std::atomic<bool> cancelled = false;

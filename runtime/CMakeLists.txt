@@ -5,6 +5,8 @@ tandem_add_component(tandem_runtime
   host_backend.cpp
   operator.cpp
   request.cpp
+  shared_memory.cpp
+  shared_region.cpp
   single_kernel.cpp
   turns.cpp
 )

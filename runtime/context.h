@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/backend.h"
+#include "runtime/shared_region.h"
 #include "runtime/turns.h"
 #include "tandem/context.h"
 
@@ -35,6 +36,7 @@ class ContextState {
   /// Empty if nothing is to be kept.
   const std::string& cache_dir() const { return options_.cache_dir; }
   Turns& turns() { return turns_; }
+  SharedRegions& shared_regions() { return shared_regions_; }
 
  private:
   struct Slot {
@@ -46,6 +48,7 @@ class ContextState {
   GpuOpener open_gpu_;
   std::string gpu_identity_;
   Turns turns_;
+  SharedRegions shared_regions_;
   Slot cpu_;
   Slot gpu_;
   Slot reference_;

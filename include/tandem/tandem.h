@@ -6,3 +6,4 @@
 #include "tandem/graph.h"
 #include "tandem/model.h"
 #include "tandem/operator.h"
+#include "tandem/shared_memory.h"
