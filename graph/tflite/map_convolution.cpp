@@ -23,6 +23,9 @@ Result<TensorIndex> map_convolution(const Mapper& mapper) {
 Result<TensorIndex> map_fully_connected(const Mapper& mapper) {
   const auto& options = mapper.options<FullyConnectedOptions>();
   if (options.weights_format() != 0) return unsupported("shuffled weights are not supported");
+  if (options.quantization_scheme() != nullptr && options.quantization_scheme()->size() > 0) {
+    return unsupported("a quantization scheme of the layer's own is not supported");
+  }
   FullyConnected op{.keep_dims = options.keep_dims()};
   TANDEM_ASSIGN(op.activation, activation_of(options.activation()));
   return mapper.emit(op);

@@ -75,6 +75,8 @@ Result<TensorIndex> map_reduce(const Mapper& mapper) {
   const Shape shape = mapper.input(0).shape;
   TANDEM_ASSIGN(const std::vector<int32_t> axes, mapper.integers(1));
   for (const int32_t axis : axes) {
+    // TensorFlow Lite reduces a scalar to itself, whatever the axes.
+    if (shape.rank() == 0) break;
     TANDEM_ASSIGN(const int32_t resolved, resolve_axis(axis, shape));
     op.axes |= 1U << resolved;
   }

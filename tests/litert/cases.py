@@ -276,6 +276,33 @@ def sequences():
     yield lstm(I8, coupled=True, time_major=True)
 
 
+def corners():
+    """Options that are left out, and operands at the edge of what TensorFlow Lite accepts."""
+    x, row = data(F32, [2, 3, 4]), data(F32, [6])
+    for op, rest in (("LEAKY_RELU", []), ("GELU", []), ("SQUEEZE", []), ("SOFTMAX", []), ("MEAN", [fixed([1])])):
+        yield Case(op, [x, *rest], [out(F32)])
+    for op in ("ADD", "CONCATENATION"):
+        yield Case(op, [x, data(F32, [2, 3, 4])], [out(F32)])
+    yield Case("GATHER", [x, fixed([1, 0])], [out(F32)])
+    for op in ("SUM", "MEAN", "REDUCE_MAX"):
+        for tensor, axes in ((x, []), (x, [1, -2, 1]), (data(F32, []), [0]), (data(F32, []), [-1])):
+            yield Case(op, [tensor, fixed(axes)], [out(F32)], ("Reducer", {"keepDims": False}))
+    for begin, end, step, options in (
+        (1, -3, 1, {"offset": True}),
+        (-4, 3, 1, {"offset": True}),
+        (2, 3, 1, {"shrinkAxisMask": 1, "beginMask": 1}),
+        (-1, 0, 1, {"shrinkAxisMask": 1}),
+        (9, -9, -2, {}),
+    ):
+        yield Case(
+            "STRIDED_SLICE", [row, *(fixed([n]) for n in (begin, end, step))], [out(F32)], ("StridedSlice", options)
+        )
+    yield Case("RESHAPE", [x, fixed([[4, 6]])], [out(F32)], ("Reshape", {"newShape": [6, -1]}))
+    yield Case("TILE", [x, fixed([1, 0, 2])], [out(F32)])
+    yield Case("PAD", [x, fixed([[0, 1], [2, 0], [0, 0]], I64)], [out(F32)])
+    yield Case("SLICE", [x, fixed([2, 0, 1], I64), fixed([0, -1, 2], I64)], [out(F32)])
+
+
 def all_cases():
-    families = (movement, elementwise, reductions, convolutions, resized, selections, spectra, sequences)
+    families = (movement, elementwise, reductions, convolutions, resized, selections, spectra, sequences, corners)
     return [case for family in families for case in family()]
