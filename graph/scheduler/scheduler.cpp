@@ -85,7 +85,7 @@ Status Scheduler::tune_once(bool measure_again, bool for_streams) {
 
   CostFile costs(context_.cache_dir(), context_.identity());
   add_note(costs.load());
-  const Tuning tuning{context_, network_, kernels_, pins_, stop_, progress, measure_again};
+  const TuningRound tuning{context_, network_, kernels_, pins_, stop_, progress, measure_again};
   Result<Tuned> tuned = tune(tuning, costs, cpu_plan_, for_streams);
   // Even an interrupted round leaves the next process less to do.
   add_note(costs.save());
@@ -192,7 +192,7 @@ bool Scheduler::streams_on_both(size_t depth) const {
   const auto [chosen, cpu, gpu] = state_.times;
   const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
   return !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
-                    std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
+         std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
 }
 
 bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {

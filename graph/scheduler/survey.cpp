@@ -19,14 +19,14 @@ constexpr Nanoseconds kLongEnough = 3'000'000;
 constexpr Nanoseconds kShortestSample = 20;
 
 /// Noise only ever adds time, so this takes the least.
-Result<Nanoseconds> least_time(const Tuning& tuning, const std::function<Status()>& work) {
+Result<Nanoseconds> least_time(const TuningRound& tuning, const std::function<Status()>& work) {
   const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < kSamples && elapsed < kLongEnough; };
   TANDEM_ASSIGN(const std::vector<Nanoseconds> times, tuning.sample(work, again));
   return std::ranges::min(times);
 }
 
 /// A plan waits once for many of a device's kernels, so the cost is what one more launch adds.
-Result<Nanoseconds> time_kernel(const Tuning& tuning, const Group& group, Probe& probe) {
+Result<Nanoseconds> time_kernel(const TuningRound& tuning, const Group& group, Probe& probe) {
   constexpr int kMore = 8;
   TANDEM_ASSIGN(const Nanoseconds one, least_time(tuning, [&] { return probe.run(1); }));
   if (group.on_host() || one * kMore > kLongEnough) return one;
@@ -35,7 +35,7 @@ Result<Nanoseconds> time_kernel(const Tuning& tuning, const Group& group, Probe&
 }
 
 /// The latency and the time for each mebibyte, of an upload and then of a download.
-Result<CostFile::Numbers> time_hand_overs(const Tuning& tuning, Backend& gpu) {
+Result<CostFile::Numbers> time_hand_overs(const TuningRound& tuning, Backend& gpu) {
   const bool maps = gpu.has_unified_memory();
   std::vector<std::byte> host(kMebibyte);
   CostFile::Numbers times;
@@ -61,7 +61,7 @@ Result<CostFile::Numbers> time_hand_overs(const Tuning& tuning, Backend& gpu) {
 
 class Surveyor {
  public:
-  Surveyor(const Tuning& tuning, CostFile& costs, Survey& survey, std::span<const Tensor> sources)
+  Surveyor(const TuningRound& tuning, CostFile& costs, Survey& survey, std::span<const Tensor> sources)
       : tuning_(tuning),
         network_(*tuning.network),
         costs_(costs),
@@ -197,7 +197,7 @@ class Surveyor {
     return crossings;
   }
 
-  const Tuning& tuning_;
+  const TuningRound& tuning_;
   const Network& network_;
   CostFile& costs_;
   Survey& survey_;
@@ -208,14 +208,16 @@ class Surveyor {
 
 }  // namespace
 
-Status Tuning::check_stop() const { return stop ? failure(StatusCode::unavailable, "tuning was stopped") : Status(); }
+Status TuningRound::check_stop() const {
+  return stop ? failure(StatusCode::unavailable, "tuning was stopped") : Status();
+}
 
-Status Tuning::time(const std::function<Status()>& timing) const {
+Status TuningRound::time(const std::function<Status()>& timing) const {
   return context.turns().time(stop, [&] { return stop ? check_stop() : timing(); });
 }
 
-Result<std::vector<Nanoseconds>> Tuning::sample(const std::function<Status()>& work,
-                                                bool (*again)(size_t samples, Nanoseconds elapsed)) const {
+Result<std::vector<Nanoseconds>> TuningRound::sample(const std::function<Status()>& work,
+                                                     bool (*again)(size_t samples, Nanoseconds elapsed)) const {
   std::vector<Nanoseconds> times;
   const auto timing = [&, now = context.turns().now]() -> Status {
     for (Nanoseconds elapsed = 0; times.empty() || again(times.size(), elapsed); elapsed += times.back()) {
@@ -231,7 +233,7 @@ Result<std::vector<Nanoseconds>> Tuning::sample(const std::function<Status()>& w
   return times;
 }
 
-Status Tuning::pack(std::span<Group> groups) const {
+Status TuningRound::pack(std::span<Group> groups) const {
   NodeChain chain(context, *network);
   for (Group& group : groups) {
     TANDEM_TRY(check_stop());
@@ -250,7 +252,7 @@ Result<std::vector<Unit>> select_units(ContextState& context, const Network& net
   return pair_groups(network, sides[0], sides[1]);
 }
 
-Result<Survey> survey(const Tuning& tuning, CostFile& costs) {
+Result<Survey> survey(const TuningRound& tuning, CostFile& costs) {
   const Network& network = *tuning.network;
   Survey result;
   TANDEM_ASSIGN(result.units, select_units(tuning.context, network, BackendKind::cpu, BackendKind::gpu, tuning.pins));

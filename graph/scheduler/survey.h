@@ -13,7 +13,7 @@
 namespace tandem {
 
 /// What one round of tuning works with.
-struct Tuning {
+struct TuningRound {
   ContextState& context;
   const std::shared_ptr<const Network>& network;
   KernelCache& kernels;
@@ -50,6 +50,6 @@ Result<std::vector<Unit>> select_units(ContextState& context, const Network& net
                                        BackendKind second, std::span<const BackendKind> pins);
 
 /// Builds, checks and times only what `costs` lacks, and adds that to it.
-Result<Survey> survey(const Tuning& tuning, CostFile& costs);
+Result<Survey> survey(const TuningRound& tuning, CostFile& costs);
 
 }  // namespace tandem

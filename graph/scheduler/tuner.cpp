@@ -97,7 +97,7 @@ struct Entrant {
 
 class Tuner {
  public:
-  Tuner(const Tuning& tuning, Survey survey, std::shared_ptr<const Plan> cpu_plan)
+  Tuner(const TuningRound& tuning, Survey survey, std::shared_ptr<const Plan> cpu_plan)
       : tuning_(tuning), network_(*tuning.network), survey_(std::move(survey)), cpu_plan_(std::move(cpu_plan)) {}
 
   Result<Tuned> run(CostFile& costs, bool for_streams) {
@@ -226,7 +226,7 @@ class Tuner {
     return decisions;
   }
 
-  const Tuning& tuning_;
+  const TuningRound& tuning_;
   const Network& network_;
   Survey survey_;
   std::shared_ptr<const Plan> cpu_plan_;
@@ -237,7 +237,7 @@ class Tuner {
 
 }  // namespace
 
-Result<Tuned> tune(const Tuning& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
+Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
                    bool for_streams) {
   TANDEM_ASSIGN(Survey surveyed, survey(tuning, costs));
   return Tuner(tuning, std::move(surveyed), cpu_plan).run(costs, for_streams);

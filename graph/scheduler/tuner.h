@@ -31,7 +31,7 @@ struct Tuned {
 };
 
 /// `cpu_plan` gives the right answers.
-Result<Tuned> tune(const Tuning& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
+Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
                    bool for_streams);
 
 /// Runs a plan once, and fails unless it matches `cpu_plan`.
