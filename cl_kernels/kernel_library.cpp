@@ -23,6 +23,7 @@ constexpr KernelFile kKernelFiles[] = {
     {"gather", "movement.cl"},
     {"integer_function", "function.cl"},
     {"look_up", "function.cl"},
+    {"matrix_product", "matrix_product.cl"},
     {"min_max", "min_max.cl"},
     {"output_stage_quantized", "direct_convolution_1x1_3x3_5x5_quantized.cl"},
     {"pack_filter", "pack_filter.cl"},

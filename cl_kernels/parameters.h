@@ -234,6 +234,13 @@ struct ResizeParameters {
   int dropped_bits;
 };
 
+struct ProductParameters {
+  int depth, channels;
+  /// Of each bias, or 0 if there are none.
+  int bias_bytes;
+  int low, high;
+};
+
 struct TransposeParameters {
   /// Over the planes: the axes other than the input's innermost (rows of the output) and the output's (columns).
   struct Walk planes;

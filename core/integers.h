@@ -16,7 +16,7 @@ constexpr T round_up(T a, auto multiple) {
 }
 
 /// Saturates, and takes NaN to 0.
-constexpr int64_t truncate_to_int64(float value) {
+[[gnu::always_inline]] constexpr int64_t truncate_to_int64(float value) {
   if (value > -0x1p63F && value < 0x1p63F) return static_cast<int64_t>(value);
   return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
 }

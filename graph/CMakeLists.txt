@@ -62,6 +62,7 @@ tandem_add_component(tandem_graph
   tflite/map_slice.cpp
   tflite/map_task.cpp
   tflite/mapping.cpp
+  tflite/positions.cpp
   tflite/sparse.cpp
   tflite/tensors.cpp
 )

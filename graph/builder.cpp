@@ -107,7 +107,7 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
     const NetworkTensor& tensor = network_.tensors[inputs[i]];
     operands[i].info = tensor.info;
     if (tensor.stored.info.type == tensor.info.type) operands[i].values = tensor.stored.values;
-    all_constant = all_constant && (tensor.is_constant() || tensor.info.bytes() == 0);
+    all_constant = all_constant && (tensor.is_constant() || is_empty(inputs[i]));
   }
   std::vector<TensorInfo> resolved(output_count(op));
   TANDEM_TRY(infer_given(op, operands, outputs, resolved));
@@ -115,7 +115,7 @@ Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<co
   Node node{.op = op, .inputs = {inputs.begin(), inputs.end()}, .origin = origin};
   const bool folds = all_constant && context_ != nullptr;
   if (std::holds_alternative<Concatenate>(op) && resolved[0].bytes() > 0) {
-    std::erase_if(node.inputs, [this](TensorIndex input) { return network_.tensors[input].info.bytes() == 0; });
+    std::erase_if(node.inputs, [this](TensorIndex input) { return is_empty(input); });
   } else if (!all_constant) {
     TANDEM_TRY(refuse_empty_inputs(op, operands, resolved));
   }
@@ -153,7 +153,9 @@ Status NetworkBuilder::fold(const Node& node) {
   if (!computes) return {};
 
   TANDEM_ASSIGN(const NodeOperands operands, operands_of(*context_, network_, node));
-  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs}));
+  const bool has_empty = std::ranges::any_of(node.inputs, [this](TensorIndex input) { return is_empty(input); });
+  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs},
+                                                             has_empty ? BackendKind::reference : BackendKind::cpu));
   for (size_t i = 0; i < results.size(); ++i) network_.tensors[node.outputs[i]].stored = results[i];
   return {};
 }

@@ -58,6 +58,9 @@ class NetworkBuilder {
 
  private:
   Result<TensorIndex> add_tensor(NetworkTensor tensor);
+  /// No tuned kernel is given an empty input. It counts as a constant, and the reference computes its reader at load; a
+  /// join just drops it, and any other node that would still have work to do is refused.
+  bool is_empty(TensorIndex tensor) const { return tensor != kAbsent && network_.tensors[tensor].info.bytes() == 0; }
   Status fold(const Node& node);
   bool awaits_postponed(const Node& node) const;
   /// Counts the values of new constants, and returns whether to compute them. That takes `working_bytes` more.

@@ -14,23 +14,19 @@ Result<SingleKernel> create_on(ContextState& context, BackendKind kind, const Op
 
 }  // namespace
 
-Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation) {
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, BackendKind preferred) {
   // The first input is given at run time, which is the form that kernels are written for.
   std::vector<Operand> inputs(operation.inputs.begin(), operation.inputs.end());
   std::vector<Tensor> arguments;
   inputs[0].values = nullptr;
-  bool has_empty = false;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!operation.has_input(i)) continue;
-    has_empty = has_empty || operation.input(i).bytes() == 0;
-    if (inputs[i].values) continue;
+    if (!operation.has_input(i) || inputs[i].values) continue;
     TANDEM_ASSIGN(arguments.emplace_back(), Tensor::wrap(operation.input(i), const_cast<void*>(operation.constant(i))));
   }
   const Operation call{operation.op, inputs, operation.outputs};
-  // Tuned kernels do not expect an empty input.
-  Result<SingleKernel> kernel = create_on(context, has_empty ? BackendKind::reference : BackendKind::cpu, call);
+  Result<SingleKernel> kernel = create_on(context, preferred, call);
   if (kernel.status().code() == StatusCode::unsupported)
-    kernel = create_on(context, has_empty ? BackendKind::cpu : BackendKind::reference, call);
+    kernel = create_on(context, preferred == BackendKind::cpu ? BackendKind::reference : BackendKind::cpu, call);
   TANDEM_TRY(kernel.status());
 
   std::vector<Operand> outputs(operation.outputs.begin(), operation.outputs.end());

@@ -10,8 +10,9 @@
 
 namespace tandem {
 
-/// The outputs of an operation whose inputs are all constant or empty.
-Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation);
+/// The outputs of an operation whose inputs' values are all known, on the CPU or the reference, whichever has it.
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation,
+                                      BackendKind preferred = BackendKind::cpu);
 
 /// The tensor as a backend sees it: with its values, if it is a constant.
 Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor);

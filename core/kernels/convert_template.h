@@ -60,7 +60,7 @@ void narrow_to(const void* lanes, void* to, size_t count) {
 }
 
 template <class V, class From, class To>
-void convert_integers(const void* from, void* to, size_t count) {
+void convert_each(const void* from, void* to, size_t count) {
   for (size_t i = 0; i < count; ++i) static_cast<To*>(to)[i] = static_cast<To>(static_cast<const From*>(from)[i]);
 }
 
@@ -72,7 +72,7 @@ template <class V>
     case DataType::u8: return widen_from<V, uint8_t>(from, lanes, count);
     case DataType::i8: return widen_from<V, int8_t>(from, lanes, count);
     case DataType::i16: return widen_from<V, int16_t>(from, lanes, count);
-    case DataType::i64: return convert_integers<V, int64_t, int32_t>(from, lanes, count);
+    case DataType::i64: return convert_each<V, int64_t, int32_t>(from, lanes, count);
     default: __builtin_memcpy(lanes, from, 4 * count);
   }
 }
@@ -85,13 +85,26 @@ template <class V>
     case DataType::u8:
     case DataType::i8: return narrow_to<V, int8_t>(lanes, to, count);
     case DataType::i16: return narrow_to<V, int16_t>(lanes, to, count);
-    case DataType::i64: return convert_integers<V, int32_t, int64_t>(lanes, to, count);
+    case DataType::i64: return convert_each<V, int32_t, int64_t>(lanes, to, count);
     default: __builtin_memcpy(to, lanes, 4 * count);
   }
 }
 
 template <class V>
-constexpr LaneConverter kLaneConverter{widen_any<V>, narrow_any<V>};
+constexpr LaneConverter kLaneConverter{4, widen_any<V>, narrow_any<V>};
+
+/// Between lanes of 64 bits and int32 or int64.
+template <class V, bool kWidens>
+void convert_longs(DataType type, const void* from, void* to, size_t count) {
+  if (type == DataType::i64) {
+    __builtin_memcpy(to, from, 8 * count);
+  } else {
+    (kWidens ? convert_each<V, int32_t, int64_t> : convert_each<V, int64_t, int32_t>)(from, to, count);
+  }
+}
+
+template <class V>
+constexpr LaneConverter kLongConverter{8, convert_longs<V, true>, convert_longs<V, false>};
 
 using LaneFunction = void (*)(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p);
 

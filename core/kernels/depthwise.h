@@ -69,6 +69,8 @@ struct DepthwiseKernel : KernelRow {
   /// Both are 0 in a kernel that takes any.
   int size, stride;
   void (*convolve)(const DepthwiseArgs& args);
+  /// For f32: as GemmKernel::expand, with a tap for each step of depth.
+  void (*expand)(const std::byte* hybrid_block, int taps, std::byte* block);
 };
 
 }  // namespace tandem

@@ -10,6 +10,7 @@
 //   accumulate(sums, operand, weights)
 
 #include "core/kernels/depthwise.h"
+#include "core/kernels/gemm_convert.h"
 #include "core/kernels/unrolled.h"
 
 namespace tandem {
@@ -238,8 +239,11 @@ class Depthwise {
 
 template <class Family, int kSize = 0, int kStride = 0>
 constexpr DepthwiseKernel depthwise_row(const char* stem) {
-  return {row<typename Family::V>(stem), Family::kLayout, kSize, kStride,
-          Depthwise<Family>::template convolve<kSize, kStride>};
+  using V = typename Family::V;
+  DepthwiseKernel kernel{row<V>(stem), Family::kLayout, kSize, kStride,
+                         Depthwise<Family>::template convolve<kSize, kStride>};
+  if constexpr (Family::kLayout.weights == DepthwiseWeights::f32) kernel.expand = expand<V, Family::kLayout.channels>;
+  return kernel;
 }
 
 /// A family's rows: those for the common filters, and then the one for any.

@@ -16,6 +16,8 @@ struct Elementary {
   TANDEM_INLINE static F32 abs(F32 x) { return real(bits(x) & INT32_MAX); }
   TANDEM_INLINE static F32 copy_sign(F32 x, F32 sign) { return real(bits(abs(x)) | (bits(sign) & INT32_MIN)); }
 
+  TANDEM_INLINE static bool all(I32 mask) { return V::max_lanes(mask) != 0; }
+
   /// Ties to even. From 2^23 on, every float is whole.
   TANDEM_INLINE static F32 round(F32 x) { return abs(x) < 0x1p23F ? copy_sign(abs(x) + 0x1p23F - 0x1p23F, x) : x; }
   TANDEM_INLINE static F32 floor(F32 x) { return round(x) > x ? round(x) - 1 : round(x); }
@@ -106,7 +108,6 @@ struct Elementary {
     for (int i = 1; i < kCount; ++i) sum = V::multiply_add(V::splat(coefficients[i]), sum, x);
     return sum;
   }
-  TANDEM_INLINE static bool all(I32 mask) { return V::max_lanes(mask) != 0; }
 };
 
 }  // namespace tandem

@@ -10,11 +10,13 @@
 
 namespace tandem {
 
-/// T is float, int32_t for extremes, or uint32_t for sums and products.
+/// T is float or an integer of 32 or 64 bits, which is unsigned for sums and products.
 template <class V, ReduceKind kKind, class T>
 struct Fold {
   using Vector = typename V::template Of<T>;
-  using I32 = typename V::I32;
+  using Index = std::conditional_t<sizeof(T) == 8, int64_t, int32_t>;
+  using Indices = typename V::template Of<Index>;
+  static constexpr int kLanes = V::kBytes / sizeof(T);
   static constexpr bool kIndexes = kKind >= ReduceKind::arg_max;
   static constexpr bool kLargest = kKind == ReduceKind::maximum || kKind == ReduceKind::arg_max;
   static constexpr bool kExtreme = kKind >= ReduceKind::maximum;
@@ -30,9 +32,9 @@ struct Fold {
   TANDEM_INLINE static Vector exchange(Vector value, std::integer_sequence<int, kLane...> /*lanes*/) {
     return __builtin_shufflevector(value, value, (kLane ^ kDistance)...);
   }
-  template <int kDistance = V::kLanes / 2>
+  template <int kDistance = kLanes / 2>
   TANDEM_INLINE static T combine_lanes(Vector value) {
-    value = combine(value, exchange<kDistance>(value, std::make_integer_sequence<int, V::kLanes>()));
+    value = combine(value, exchange<kDistance>(value, std::make_integer_sequence<int, kLanes>()));
     if constexpr (kDistance > 1) return combine_lanes<kDistance / 2>(value);
     return value[0];
   }
@@ -40,59 +42,62 @@ struct Fold {
   /// A narrow value leaves room below it for its index, so that one pass finds both.
   static void along_with_keys(const FoldArgs& args) {
     constexpr int32_t kFlip = kLargest ? 0xffff : 0;
-    const size_t last = (args.length - 1) / V::kLanes * V::kLanes;
-    const I32 lanes = lane_indices<V, int32_t>();
-    const I32 in_row = lanes < static_cast<int32_t>(args.length - last);
+    const size_t last = (args.length - 1) / kLanes * kLanes;
+    const Indices lanes = lane_indices<V, int32_t>();
+    const Indices in_row = lanes < static_cast<int32_t>(args.length - last);
     const auto* row = static_cast<const int32_t*>(args.values);
     for (size_t r = 0; r < args.rows; ++r, row += args.length) {
-      I32 places = (lanes + static_cast<int32_t>(last)) ^ kFlip;
-      I32 best = in_row ? V::load(row + last) << 16 | places : V::splat(kLargest ? INT32_MIN : INT32_MAX);
+      Indices places = (lanes + static_cast<int32_t>(last)) ^ kFlip;
+      Indices best = in_row ? V::load(row + last) << 16 | places : V::splat(kLargest ? INT32_MIN : INT32_MAX);
       places = lanes ^ kFlip;
-      for (size_t i = 0; i < last; i += V::kLanes, places += kLargest ? -V::kLanes : V::kLanes) {
+      for (size_t i = 0; i < last; i += kLanes, places += kLargest ? -kLanes : kLanes) {
         best = combine(best, V::load(row + i) << 16 | places);
       }
-      args.indices[r] = (combine_lanes(best) ^ kFlip) & 0xffff;
+      static_cast<Index*>(args.indices)[r] = (combine_lanes(best) ^ kFlip) & 0xffff;
     }
   }
 
   static void along(const FoldArgs& args) {
-    const size_t last = (args.length - 1) / V::kLanes * V::kLanes;
-    const I32 lanes = lane_indices<V, int32_t>();
-    const I32 in_row = lanes < static_cast<int32_t>(args.length - last);
+    const size_t last = (args.length - 1) / kLanes * kLanes;
+    const Indices lanes = lane_indices<V, Index>();
+    const Indices in_row = lanes < static_cast<Index>(args.length - last);
     const auto* row = static_cast<const T*>(args.values);
     auto* totals = static_cast<T*>(args.totals);
     for (size_t r = 0; r < args.rows; ++r, row += args.length) {
       const T neutral = kExtreme ? row[0] : kKind == ReduceKind::sum ? 0 : 1;
       Vector partial = in_row ? V::load(row + last) : V::splat(neutral);
-      for (size_t i = 0; i < last; i += V::kLanes) partial = combine(partial, V::load(row + i));
+      for (size_t i = 0; i < last; i += kLanes) partial = combine(partial, V::load(row + i));
       const T total = combine_lanes(partial);
       if constexpr (kIndexes) {
         if (args.first_index > 0 && !beats(total, totals[r])) continue;
         // A match past the row's end cannot be the first.
-        I32 first = V::splat(static_cast<int32_t>(args.length) - 1);
-        for (size_t i = 0; i <= last; i += V::kLanes) {
-          first = V::min(first, (lanes + static_cast<int32_t>(i)) | ((V::load(row + i) != total) & INT32_MAX));
+        Indices first = V::splat(static_cast<Index>(args.length) - 1);
+        for (size_t i = 0; i <= last; i += kLanes) {
+          first = V::min(first, (lanes + static_cast<Index>(i)) | ((V::load(row + i) != total) & INT32_MAX));
         }
-        args.indices[r] = args.first_index + Fold<V, ReduceKind::minimum, int32_t>::combine_lanes(first);
+        static_cast<Index*>(args.indices)[r] =
+            args.first_index + Fold<V, ReduceKind::minimum, Index>::combine_lanes(first);
       }
       totals[r] = kIndexes ? total : combine(totals[r], total);
     }
   }
 
   static void across(const FoldArgs& args) {
-    for (size_t i = 0; i < args.length; i += V::kLanes) {
+    for (size_t i = 0; i < args.length; i += kLanes) {
       const T* column = static_cast<const T*>(args.values) + i;
       T* totals = static_cast<T*>(args.totals) + i;
       Vector partial = V::load(column);
-      I32 found{};
+      Indices found{};
       for (size_t r = 1; r < args.rows; ++r) {
         const Vector x = V::load(column + r * args.length);
-        if constexpr (kIndexes) found = beats(x, partial) ? V::splat(static_cast<int32_t>(r)) : found;
+        if constexpr (kIndexes) found = beats(x, partial) ? V::splat(static_cast<Index>(r)) : found;
         partial = combine(partial, x);
       }
       const Vector before = V::load(totals);
-      if constexpr (kIndexes)
-        V::store(args.indices + i, beats(partial, before) ? found + args.first_index : V::load(args.indices + i));
+      if constexpr (kIndexes) {
+        Index* indices = static_cast<Index*>(args.indices) + i;
+        V::store(indices, beats(partial, before) ? found + args.first_index : V::load(indices));
+      }
       V::store(totals, combine(before, partial));
     }
   }
@@ -100,7 +105,7 @@ struct Fold {
   static void run(const FoldArgs& arguments) {
     // A copy that no store can alias stays in registers.
     const FoldArgs args = arguments;
-    if constexpr (kIndexes && std::is_integral_v<T>) {
+    if constexpr (kIndexes && std::is_same_v<T, int32_t>) {
       if (args.along && args.is_narrow_and_whole) return along_with_keys(args);
     }
     args.along ? along(args) : across(args);
@@ -110,18 +115,31 @@ struct Fold {
 template <class V, ReduceKind kKind, class T>
 consteval FoldKernel fold_row(const char* stem) {
   constexpr bool kReal = std::is_same_v<T, float>;
+  if constexpr (sizeof(T) == 8) return {row<V>(stem), kKind, kReal, Fold<V, kKind, T>::run, kLongConverter<V>};
   return {typed_row<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal, Fold<V, kKind, T>::run,
           kLaneConverter<V>};
 }
 
 template <class V>
 constexpr FoldKernel kFoldRows[] = {
-    fold_row<V, ReduceKind::sum, float>("sum"),          fold_row<V, ReduceKind::sum, uint32_t>("sum"),
-    fold_row<V, ReduceKind::product, float>("product"),  fold_row<V, ReduceKind::product, uint32_t>("product"),
-    fold_row<V, ReduceKind::maximum, float>("largest"),  fold_row<V, ReduceKind::maximum, int32_t>("largest"),
-    fold_row<V, ReduceKind::minimum, float>("smallest"), fold_row<V, ReduceKind::minimum, int32_t>("smallest"),
-    fold_row<V, ReduceKind::arg_max, float>("arg_max"),  fold_row<V, ReduceKind::arg_max, int32_t>("arg_max"),
-    fold_row<V, ReduceKind::arg_min, float>("arg_min"),  fold_row<V, ReduceKind::arg_min, int32_t>("arg_min"),
+    fold_row<V, ReduceKind::sum, float>("sum"),
+    fold_row<V, ReduceKind::sum, uint32_t>("sum"),
+    fold_row<V, ReduceKind::product, float>("product"),
+    fold_row<V, ReduceKind::product, uint32_t>("product"),
+    fold_row<V, ReduceKind::maximum, float>("largest"),
+    fold_row<V, ReduceKind::maximum, int32_t>("largest"),
+    fold_row<V, ReduceKind::minimum, float>("smallest"),
+    fold_row<V, ReduceKind::minimum, int32_t>("smallest"),
+    fold_row<V, ReduceKind::arg_max, float>("arg_max"),
+    fold_row<V, ReduceKind::arg_max, int32_t>("arg_max"),
+    fold_row<V, ReduceKind::arg_min, float>("arg_min"),
+    fold_row<V, ReduceKind::arg_min, int32_t>("arg_min"),
+    fold_row<V, ReduceKind::sum, uint64_t>("sum_i64"),
+    fold_row<V, ReduceKind::product, uint64_t>("product_i64"),
+    fold_row<V, ReduceKind::maximum, int64_t>("largest_i64"),
+    fold_row<V, ReduceKind::minimum, int64_t>("smallest_i64"),
+    fold_row<V, ReduceKind::arg_max, int64_t>("arg_max_i64"),
+    fold_row<V, ReduceKind::arg_min, int64_t>("arg_min_i64"),
 };
 
 /// Reads and writes rows of floats by whole vectors, without crossing the end of the last one.

@@ -2,77 +2,25 @@
 
 // The FunctionKernels. Each chooses among the kinds once, and then runs one short loop.
 
-#include "core/kernels/convert_template.h"
 #include "core/kernels/elementary.h"
+#include "core/kernels/integer_template.h"
 #include "core/kernels/runs_template.h"
 
 namespace tandem {
 
-/// Calls function(x) or function(x, y) on each vector of T, and stores what it gives.
-template <class V, class T>
-TANDEM_INLINE void each_vector(const void* a, const void* b, void* output, size_t count, const auto& function) {
-  for (size_t i = 0; i < count; i += V::kLanes) {
-    const auto x = V::load(static_cast<const T*>(a) + i);
-    if constexpr (requires { function(x); }) {
-      V::store(static_cast<T*>(output) + i, function(x));
-    } else {
-      V::store(static_cast<T*>(output) + i, function(x, V::load(static_cast<const T*>(b) + i)));
-    }
-  }
-}
-
-// Each is one case of a switch, in a function that has an `each` to call with it.
-#define TANDEM_CASE_OF_X(kind, expression) \
-  case kind: return each([=](auto x) TANDEM_INLINE_LAMBDA { return expression; })
-#define TANDEM_CASE_OF_XY(kind, expression) \
-  case kind: return each([=](auto x, auto y) TANDEM_INLINE_LAMBDA { return expression; })
-
-/// Gives 1 for true. Where both inputs are bool, and and or are their minimum and maximum.
-template <class V, class T>
-[[gnu::noinline]] void compare_lanes(BinaryKind kind, const void* a, const void* b, void* output, size_t count) {
-  const auto each = [&](const auto& function)
-                        TANDEM_INLINE_LAMBDA { each_vector<V, T>(a, b, output, count, function); };
-  using enum BinaryKind;
-  switch (kind) {
-    TANDEM_CASE_OF_XY(equal, -(x == y));
-    TANDEM_CASE_OF_XY(not_equal, -(x != y));
-    TANDEM_CASE_OF_XY(less, -(x < y));
-    TANDEM_CASE_OF_XY(less_equal, -(x <= y));
-    TANDEM_CASE_OF_XY(greater, -(x > y));
-    TANDEM_CASE_OF_XY(greater_equal, -(x >= y));
-    TANDEM_CASE_OF_XY(logical_and, V::min(x, y));
-    TANDEM_CASE_OF_XY(logical_or, V::max(x, y));
-    default: return;
-  }
-}
-
-/// An `each` that clamps its results.
-template <class V, class T>
-struct EachClamped {
-  const void *a, *b;
-  void* output;
-  size_t count;
-  T min, max;
-
-  using Vector = typename V::template Of<T>;
-  TANDEM_INLINE void operator()(const auto& function) const {
-    const Vector low = V::splat(min);
-    const Vector high = V::splat(max);
-    if constexpr (requires { function(low); }) {
-      each_vector<V, T>(a, b, output, count,
-                        [=](Vector x) TANDEM_INLINE_LAMBDA { return V::clamp(function(x), low, high); });
-    } else {
-      each_vector<V, T>(a, b, output, count,
-                        [=](Vector x, Vector y) TANDEM_INLINE_LAMBDA { return V::clamp(function(x, y), low, high); });
-    }
-  }
-};
-
-/// No vector formula is exact for large quotients.
+/// Exact. Below 2^24, doubles hold a whole quotient and its product with the divisor.
 template <class V>
 TANDEM_INLINE auto floor_modulo_lanes(typename V::F32 x, typename V::F32 y) {
-  for (int i = 0; i < V::kLanes; ++i) x[i] = combine_reals(BinaryKind::floor_modulo, x[i], y[i]);
-  return x;
+  using E = Elementary<V>;
+  using F32 = typename V::F32;
+  if (!E::all((E::abs(x) < E::abs(y) * 0x1p24F) & (E::abs(y) < __builtin_inff()))) {
+    for (int i = 0; i < V::kLanes; ++i) x[i] = combine_reals(BinaryKind::floor_modulo, x[i], y[i]);
+    return x;
+  }
+  const auto wide = [](auto lanes) TANDEM_INLINE_LAMBDA { return __builtin_convertvector(lanes, Doubles<V>); };
+  const auto times = __builtin_convertvector(wide(x) / wide(y), typename V::I32);
+  const F32 rest = E::copy_sign(__builtin_convertvector(wide(x) - wide(times) * wide(y), F32), x);
+  return (rest != 0) & ((rest < 0) != (y < 0)) ? rest + y : rest;
 }
 
 template <class V>
@@ -100,16 +48,6 @@ void whole_power(const void* a, const void* b, void* output, size_t count, const
     TANDEM_CASE_OF_X(3, x * x * x);
     TANDEM_CASE_OF_X(4, (x * x) * (x * x));
     default: return;
-  }
-}
-
-template <class V>
-void compare_integers(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
-  const EachClamped<V, int32_t> each{a, b, output, count, p.requantization.range.min, p.requantization.range.max};
-  switch (p.binary) {
-    TANDEM_CASE_OF_XY(BinaryKind::maximum, V::max(x, y));
-    TANDEM_CASE_OF_XY(BinaryKind::minimum, V::min(x, y));
-    default: compare_lanes<V, int32_t>(p.binary, a, b, output, count);
   }
 }
 
@@ -150,7 +88,8 @@ void binary_quantized(const void* a, const void* b, void* output, size_t count, 
     TANDEM_CASE_OF_XY(minimum, rescaled<V>(V::min(x, y), q.output));
     TANDEM_CASE_OF_XY(squared_difference, rescaled<V>((x - y) * (x - y), q.output));
     TANDEM_CASE_OF_XY(prelu, x < 0 ? rescaled<V>(x * y, q.output) : rescaled<V>(x, q.a));
-    TANDEM_CASE_OF_XY(divide, rescaled<V>(((x << q.left_shift) & (y != 0)) / (y - (y == 0)), q.output));
+    TANDEM_CASE_OF_XY(divide,
+                      rescaled<V>(truncated_quotient<V>((x << q.left_shift) & (y != 0), y - (y == 0)), q.output));
     default: compare_lanes<V, int32_t>(p.binary, a, b, output, count);
   }
 }
@@ -194,28 +133,6 @@ void unary_reals(const void* a, const void* b, void* output, size_t count, const
 }
 
 template <class V>
-TANDEM_INLINE auto wrapping_product(typename V::I32 x, typename V::I32 y) {
-  return V::template as<typename V::I32>(V::template as<typename V::U32>(x) * V::template as<typename V::U32>(y));
-}
-
-/// For int32.
-template <class V>
-void unary_integers(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
-  const EachClamped<V, int32_t> each{a, b, output, count, p.requantization.range.min, p.requantization.range.max};
-  switch (p.unary.kind) {
-    TANDEM_CASE_OF_X(UnaryKind::identity, x);
-    TANDEM_CASE_OF_X(UnaryKind::abs, wrapping_product<V>(x, x >> 31 | 1));
-    TANDEM_CASE_OF_X(UnaryKind::negate, wrapping_product<V>(x, V::splat(-1)));
-    TANDEM_CASE_OF_X(UnaryKind::sign, V::clamp(x, V::splat(-1), V::splat(1)));
-    TANDEM_CASE_OF_X(UnaryKind::square, wrapping_product<V>(x, x));
-    default: return;
-  }
-}
-
-#undef TANDEM_CASE_OF_X
-#undef TANDEM_CASE_OF_XY
-
-template <class V>
 void cast_lanes(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p) {
   using F32 = typename V::F32;
   using I32 = typename V::I32;
@@ -241,6 +158,18 @@ void map_function(const void* a, const void* b, void* output, size_t count, cons
   map_in_lanes<V>(kFunction, a, b, output, count, static_cast<const FunctionParameters&>(p));
 }
 
+/// For int64. A comparison's flags are narrowed from a stage.
+template <class V, LaneFunction kFunction>
+void map_longs(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
+  const auto& p = static_cast<const FunctionParameters&>(parameters);
+  if (p.types.output == DataType::i64) return kFunction(a, b, output, count, p);
+  for (size_t i = 0; i < count; i += kLaneBlock) {
+    int64_t flags[kLaneBlock];
+    kFunction(static_cast<const int64_t*>(a) + i, static_cast<const int64_t*>(b) + i, flags, kLaneBlock, p);
+    convert_each<V, int64_t, uint8_t>(flags, static_cast<uint8_t*>(output) + i, kLaneBlock);
+  }
+}
+
 template <class V>
 void map_table(const void* a, const void* /*b*/, void* output, size_t count, const MapParameters& parameters) {
   const auto& p = static_cast<const FunctionParameters&>(parameters);
@@ -251,12 +180,15 @@ template <class V>
 constexpr FunctionKernel kFunctionRows[] = {
     {row<V>("binary_reals"), FunctionOp::binary_reals, map_function<V, binary_reals<V>>},
     {row<V>("binary_quantized"), FunctionOp::binary_quantized, map_function<V, binary_quantized<V>>},
-    {row<V>("compare_integers"), FunctionOp::compare_integers, map_function<V, compare_integers<V>>},
+    {row<V>("binary_integers"), FunctionOp::binary_integers, map_function<V, binary_integers<V>>},
+    {row<V>("binary_i64"), FunctionOp::binary_longs, map_longs<V, binary_longs<V>>},
     {row<V>("whole_power"), FunctionOp::whole_power, map_function<V, whole_power<V>>},
     {row<V>("unary_reals"), FunctionOp::unary_reals, map_function<V, unary_reals<V>>},
-    {row<V>("unary_integers"), FunctionOp::unary_integers, map_function<V, unary_integers<V>>},
+    {row<V>("unary_integers"), FunctionOp::unary_integers, map_function<V, unary_integers<V, int32_t>>},
+    {row<V>("unary_i64"), FunctionOp::unary_longs, map_longs<V, unary_integers<V, int64_t>>},
     {row<V>("look_up"), FunctionOp::look_up, map_table<V>},
     {row<V>("cast"), FunctionOp::cast, map_function<V, cast_lanes<V>>},
+    {row<V>("cast_i64"), FunctionOp::cast_longs, cast_longs<V>},
 };
 
 }  // namespace tandem

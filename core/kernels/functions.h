@@ -2,6 +2,7 @@
 
 // The contracts of the kernels that serve many types each, by computing in lanes of 32 bits: float32 for floats, and
 // int32 for integers and bool. Other types are widened and narrowed a block at a time, which keeps the code small.
+// Only int64, and the sums behind a mean of int32, have lanes of 64 bits.
 
 #include "core/kernels/map.h"
 #include "core/ops/binary.h"
@@ -14,25 +15,32 @@ inline constexpr int kLaneBlock = 32;
 
 /// These touch exactly `count` elements of the type. Integers keep their low bits.
 struct LaneConverter {
+  size_t lane_bytes;
   void (*widen)(DataType type, const void* from, void* lanes, size_t count);
   void (*narrow)(DataType type, const void* lanes, void* to, size_t count);
 };
 
 enum class FunctionOp : uint8_t {
-  binary_reals,  ///< Like the next two, for the kinds after multiply.
+  binary_reals,  ///< Like the next, for the kinds after multiply.
   binary_quantized,
-  compare_integers,  ///< Also maximum, minimum and the logical kinds.
+  binary_integers,
+  binary_longs,
   whole_power,
   unary_reals,
   unary_integers,
+  unary_longs,
   look_up,
-  cast,  ///< int64 only to or from another integer type.
+  cast,  ///< int64 only where its low 32 bits are all that matter.
+  cast_longs,
 };
 
-/// What a FunctionKernel's MapParameters really are. Integers are clamped to the requantization's range.
+/// What a FunctionKernel's MapParameters really are. Integers are clamped to the requantization's range, which
+/// `bounds` repeats in 64 bits.
 struct FunctionParameters : MapParameters {
   MapSignature types{};
+  PlainBounds bounds{};
   BinaryKind binary{};
+  Overflow overflow{};
   QuantizedBinary quantized;
   int32_t exponent = 1;
   Unary unary;
@@ -66,7 +74,8 @@ struct FoldArgs {
   bool along;
   void* totals;
   /// For arg_max and arg_min: where each total was found, and the index of the matrix's first column or row.
-  int32_t* indices;
+  /// Indices are as wide as the lanes.
+  void* indices;
   int32_t first_index;
   /// That values and indices fit 16 bits and no other matrix adds to these totals, which then need not be written.
   bool is_narrow_and_whole;

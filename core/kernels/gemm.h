@@ -8,6 +8,7 @@
 //   biases [cols], weights [depth / Tile::depth][cols][Tile::depth], scales
 //
 // Floats have no scales. Those of 8 bits are mantissas [cols], exponents [cols], and those of int16 WideScale [cols].
+// An int16 weight is 256 high + low + 128, with both parts in int8: all of a block's high parts precede its low ones.
 
 #include <cstddef>
 #include <cstdint>
@@ -43,6 +44,7 @@ struct GemmArgs {
 
   const std::byte* weights;
   size_t block_bytes;
+  bool has_int16_weights;
   /// For int8, if not null: a value for each row, added to its sums.
   const int32_t* row_terms;
   /// For floats, if not null: laid out as the output, and added to it before the clamp.
@@ -72,7 +74,7 @@ struct ConvertArgs {
   int32_t* row_terms;
   int32_t row_factor;
 };
-inline constexpr size_t kConvertSlack = 128;
+inline constexpr size_t kConvertSlack = 192;
 
 struct Tile {
   int rows, cols, depth;

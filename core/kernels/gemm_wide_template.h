@@ -1,6 +1,6 @@
 #pragma once
 
-// The matrix kernel for int16 inputs and int8 weights, over any inner step that multiplies 16-bit inputs.
+// The matrix kernel for int16 inputs, over any inner step that multiplies 16-bit inputs by int8 weights.
 
 #include "core/kernels/gemm.h"
 
@@ -21,28 +21,56 @@ class WideGemm {
   }
 
  private:
-  /// Rows past the end repeat the last.
-  static void tile(const GemmArgs& args, const std::byte* block, int row, int col) {
-    const int rows = V::min(args.rows - row, Step::kRows);
-    const auto* weights = reinterpret_cast<const int8_t*>(block) + Step::kVectors * V::kBytes;
-    int64_t totals[Step::kRows][Step::kCols] = {};
-    for (int k = 0; k < args.depth; k += kSafeDepth) {
-      const int16_t* inputs[Step::kRows];
+  using Rows = const int16_t * [Step::kRows];
+  using Totals = int64_t[Step::kRows][Step::kCols];
+
+  /// Returns the end of the weights.
+  [[gnu::noinline]] static const int8_t* accumulate(Totals& totals, const Rows& starts, const int8_t* weights,
+                                                    int depth) {
+    for (int k = 0; k < depth; k += kSafeDepth) {
+      Rows inputs;
       TANDEM_UNROLL
-      for (int r = 0; r < Step::kRows; ++r) {
-        inputs[r] = reinterpret_cast<const int16_t*>(args.input + (row + V::min(r, rows - 1)) * args.input_stride) + k;
-      }
+      for (int r = 0; r < Step::kRows; ++r) inputs[r] = starts[r] + k;
       typename Step::Sum sums[Step::kRows][Step::kVectors] = {};
-      Step::accumulate(sums, inputs, weights + static_cast<size_t>(k) * Step::kCols,
-                       V::min(args.depth - k, kSafeDepth));
+      Step::accumulate(sums, inputs, weights + static_cast<size_t>(k) * Step::kCols, V::min(depth - k, kSafeDepth));
       TANDEM_UNROLL
       for (int r = 0; r < Step::kRows; ++r) {
         TANDEM_UNROLL
         for (int c = 0; c < Step::kCols; ++c) totals[r][c] += sums[r][c / V::kLanes][c % V::kLanes];
       }
     }
-    const auto* const scales =
-        reinterpret_cast<const WideScale*>(weights + static_cast<size_t>(args.depth) * Step::kCols);
+    return weights + static_cast<size_t>(depth) * Step::kCols;
+  }
+
+  static int64_t sum_of(const int16_t* row, int depth) {
+    int64_t total = 0;
+    int k = 0;
+    for (; k + 2 * V::kLanes <= depth; k += 2 * V::kLanes) {
+      const auto wide = V::widen(V::load(row + k));
+      total += V::sum_lanes(wide.part[0] + wide.part[1]);
+    }
+    for (; k < depth; ++k) total += row[k];
+    return total;
+  }
+
+  /// Rows past the end repeat the last.
+  static void tile(const GemmArgs& args, const std::byte* block, int row, int col) {
+    const int rows = V::min(args.rows - row, Step::kRows);
+    Rows starts;
+    for (int r = 0; r < Step::kRows; ++r) {
+      starts[r] = reinterpret_cast<const int16_t*>(args.input + (row + V::min(r, rows - 1)) * args.input_stride);
+    }
+    Totals totals = {};
+    const int8_t* weights = reinterpret_cast<const int8_t*>(block) + Step::kVectors * V::kBytes;
+    weights = accumulate(totals, starts, weights, args.depth);
+    if (args.has_int16_weights) {
+      for (int r = 0; r < rows; ++r) {
+        const int64_t offset = 128 * sum_of(starts[r], args.depth);
+        for (int64_t& total : totals[r]) total = 256 * total + offset;
+      }
+      weights = accumulate(totals, starts, weights, args.depth);
+    }
+    const auto* const scales = reinterpret_cast<const WideScale*>(weights);
     for (int r = 0; r < rows; ++r) {
       store_wide<V>(totals[r], scales, V::min(args.cols - col, Step::kCols), args.finish.min, args.finish.max,
                     args.output + (row + r) * args.output_stride + col * sizeof(int16_t));

@@ -101,6 +101,7 @@ constexpr Types kTypes[] = {
     {DataType::u8, DataType::u8, DataType::i32, ConvArithmetic::int8},
     {DataType::i8, DataType::i8, DataType::i32, ConvArithmetic::int8},
     {DataType::i16, DataType::i8, DataType::i64, ConvArithmetic::int16},
+    {DataType::i16, DataType::i16, DataType::i64, ConvArithmetic::int16},
 };
 
 const Types* find_types(const TensorInfo& input, const TensorInfo& filter) {
@@ -127,6 +128,7 @@ Status check_quantization(const Convolution& conv, const TensorInfo& input, cons
     return unsupported("with ", input.type, " input, the filter's zero point must be 0");
   }
   TANDEM_TRY(check_symmetric(input));
+  TANDEM_TRY(check_symmetric(filter));
   return check_symmetric(output);
 }
 
@@ -139,7 +141,8 @@ Status infer_any(const auto& op, std::span<const Operand> inputs, TensorInfo& ou
 
   if (output.type == DataType::none) output.type = input.type;
   const Types* const types = find_types(input, filter);
-  if (types == nullptr || output.type != input.type) {
+  constexpr bool kIsDense = std::is_same_v<decltype(op), const FullyConnected&>;
+  if (types == nullptr || output.type != input.type || (filter.type == DataType::i16 && !kIsDense)) {
     return unsupported(input.type, " input, ", filter.type, " filter and ", output.type, " output do not combine");
   }
   if (!is_float(filter.type)) TANDEM_TRY(check_quantization(conv, input, filter, output));
@@ -195,6 +198,10 @@ Convolution convolution_of(const Operation& operation) {
 
 ConvArithmetic convolution_arithmetic(const Operation& operation) {
   return find_types(operation.input(), operation.input(kFilterInput))->arithmetic;
+}
+
+bool is_int16_product(const Operation& operation) {
+  return std::holds_alternative<FullyConnected>(*operation.op) && operation.input(kFilterInput).type == DataType::i16;
 }
 
 Multiplier channel_multiplier(const Operation& operation, int32_t channel) {

@@ -66,6 +66,8 @@ Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::spa
 /// For an operation of one of these kinds.
 Convolution convolution_of(const Operation& operation);
 ConvArithmetic convolution_arithmetic(const Operation& operation);
+/// Whether any operation is a FullyConnected whose weights are int16 too, as when two activations are multiplied.
+bool is_int16_product(const Operation& operation);
 
 /// What takes a quantized convolution's accumulator for one output channel to the output's scale.
 Multiplier channel_multiplier(const Operation& operation, int32_t channel);

@@ -43,11 +43,6 @@ Result<TensorIndex> map_conv_3d(const Mapper& mapper) {
   return mapper.emit(op, {mapper.tensor(0), filter, mapper.tensor(2)});
 }
 
-/// The tensor with one scale, so that it can be rearranged.
-Result<TensorIndex> with_one_scale(const Mapper& mapper, TensorIndex tensor) {
-  return mapper.info(tensor).quantization.is_per_channel() ? mapper.relabel(tensor, {1, 0}) : tensor;
-}
-
 /// Undoes with_one_scale() for a result that has the original's channels on `axis`, `times` over.
 Result<TensorIndex> with_scales(const Mapper& mapper, TensorIndex tensor, const Quantization& original, int axis,
                                 int32_t times = 1) {

@@ -25,6 +25,16 @@ Result<TensorIndex> map_binary(const Mapper& mapper) {
   return mapper.emit(binary_of(mapper, kKind));
 }
 
+/// TensorFlow Lite has no quantized form of these: it works on the stored integers, whatever their scales.
+template <BinaryKind kKind>
+Result<TensorIndex> map_on_stored(const Mapper& mapper) {
+  if (!is_quantized(mapper.input(0)) || mapper.input_count() != 2) return map_binary<kKind>(mapper);
+  TANDEM_ASSIGN(const TensorIndex a, mapper.add(Cast{}, mapper.tensor(0), {mapper.input(0).type}));
+  TANDEM_ASSIGN(const TensorIndex b, mapper.add(Cast{}, mapper.tensor(1), {mapper.input(1).type}));
+  TANDEM_ASSIGN(const TensorIndex result, mapper.combine(Binary{kKind}, {a, b}));
+  return mapper.emit(Reshape{mapper.info(result).shape}, {result});
+}
+
 template <BinaryKind kKind, class Table>
 Result<TensorIndex> map_activated(const Mapper& mapper) {
   Binary op = binary_of(mapper, kKind);
@@ -83,8 +93,8 @@ constexpr Mapping kMappings[] = {
     {SQUARED_DIFFERENCE, map_binary<BinaryKind::squared_difference>},
     {POW, map_binary<BinaryKind::power>},
     {PRELU, map_binary<BinaryKind::prelu>},
-    {FLOOR_DIV, map_binary<BinaryKind::floor_divide>},
-    {FLOOR_MOD, map_binary<BinaryKind::floor_modulo>},
+    {FLOOR_DIV, map_on_stored<BinaryKind::floor_divide>},
+    {FLOOR_MOD, map_on_stored<BinaryKind::floor_modulo>},
     {EQUAL, map_binary<BinaryKind::equal>},
     {NOT_EQUAL, map_binary<BinaryKind::not_equal>},
     {LESS, map_binary<BinaryKind::less>},

@@ -5,23 +5,33 @@
 
 #include "core/errors.h"
 #include "core/integers.h"
-#include "graph/tflite/mapping.h"
+#include "graph/tflite/positions.h"
 
 namespace tandem::tflite {
 namespace {
 
+Status unplannable(int entry) {
+  return unsupported("the size of subscript ", entry,
+                     " depends on the model's inputs, but memory is planned before a run");
+}
+
 Result<TensorIndex> map_slice(const Mapper& mapper) {
-  TANDEM_ASSIGN(const std::vector<int32_t> begin, mapper.integers(1));
+  TANDEM_ASSIGN(const Positions begin, positions_of(mapper, 1));
   TANDEM_ASSIGN(const std::vector<int32_t> size, mapper.integers(2));
   Slice op{.shape = mapper.input(0).shape};
   if (std::ssize(begin) != op.shape.rank() || size.size() != begin.size()) {
-    return invalid("the start ", Shape(begin), " and size ", Shape(size), " do not fit ", op.shape);
+    return invalid(begin.size(), " starts and the size ", Shape(size), " do not fit ", op.shape);
   }
+  TensorIndex input = mapper.tensor(0);
   for (int axis = 0; axis < op.shape.rank(); ++axis) {
-    op.begin[axis] = begin[axis];
-    op.shape[axis] = size[axis] == -1 ? op.shape[axis] - std::max(begin[axis], 0) : size[axis];
+    if (!begin[axis] && size[axis] == -1) return unplannable(axis);
+    if (!begin[axis] && size[axis] >= 0 && size[axis] < op.shape[axis]) {
+      TANDEM_ASSIGN(input, pick_run(mapper, input, {.axis = axis, .entry = axis, .count = size[axis]}));
+    }
+    op.begin[axis] = begin[axis].value_or(0);
+    op.shape[axis] = size[axis] == -1 ? op.shape[axis] - std::max(op.begin[axis], 0) : size[axis];
   }
-  return mapper.emit(op, 1);
+  return mapper.emit(op, {input});
 }
 
 /// Works through a STRIDED_SLICE's entries, which read like the subscripts of a NumPy array.
@@ -29,7 +39,7 @@ class Subscripts {
  public:
   Subscripts(const Shape& input, const StridedSliceOptions& options) : slice_{.shape = input}, options_(options) {}
 
-  Status parse(std::span<const int32_t> begin, std::span<const int32_t> end, std::span<const int32_t> step) {
+  Status parse(const Positions& begin, const Positions& end, std::span<const int32_t> step) {
     const int rank = slice_.shape.rank();
     const auto entries = static_cast<int>(std::min<size_t>(begin.size(), 32));
     if (entries == 32 || end.size() != begin.size() || step.size() != begin.size())
@@ -43,13 +53,15 @@ class Subscripts {
         result_.push_back(1);
       } else {
         if (axis_ == rank) return invalid("there are more subscripts than the input's ", rank, " axes");
-        TANDEM_TRY(cut(entry, begin[entry], end[entry], step[entry]));
+        TANDEM_TRY(subscript(entry, begin[entry], end[entry], step[entry]));
       }
     }
     keep_until(rank);
     return {};
   }
 
+  /// What to pick before slicing.
+  std::span<const Run> runs() const { return runs_; }
   const Slice& slice() const { return slice_; }
   /// The slice's shape, with axes added and dropped.
   const Shape& result() const { return result_; }
@@ -59,6 +71,16 @@ class Subscripts {
 
   void keep_until(int axis) {
     for (; axis_ < axis; ++axis_) result_.push_back(slice_.shape[axis_]);
+  }
+
+  Status subscript(int entry, Position begin, Position end, int32_t step) {
+    const bool has_begin = begin || has(options_.begin_mask(), entry);
+    if (has(options_.shrink_axis_mask(), entry)) {
+      if (!has_begin) runs_.push_back({.axis = axis_, .entry = entry, .count = 1, .counts_back = true});
+    } else if (!has_begin || (!end && !has(options_.end_mask(), entry))) {
+      return unplannable(entry);
+    }
+    return cut(entry, begin.value_or(0), end.value_or(0), step);
   }
 
   Status cut(int entry, int64_t begin, int64_t end, int64_t step) {
@@ -84,17 +106,22 @@ class Subscripts {
 
   Slice slice_;
   const StridedSliceOptions& options_;
+  std::vector<Run> runs_;
   Shape result_;
   int axis_ = 0;
 };
 
 Result<TensorIndex> map_strided_slice(const Mapper& mapper) {
-  TANDEM_ASSIGN(const std::vector<int32_t> begin, mapper.integers(1));
-  TANDEM_ASSIGN(const std::vector<int32_t> end, mapper.integers(2));
+  TANDEM_ASSIGN(const Positions begin, positions_of(mapper, 1));
+  TANDEM_ASSIGN(const Positions end, positions_of(mapper, 2));
   TANDEM_ASSIGN(const std::vector<int32_t> step, mapper.integers(3));
   Subscripts subscripts(mapper.input(0).shape, mapper.options<StridedSliceOptions>());
   TANDEM_TRY(subscripts.parse(begin, end, step));
-  TANDEM_ASSIGN(const TensorIndex sliced, mapper.emit(subscripts.slice(), 1));
+  TensorIndex sliced = mapper.tensor(0);
+  for (const Run& run : subscripts.runs()) {
+    TANDEM_ASSIGN(sliced, pick_run(mapper, sliced, run));
+  }
+  TANDEM_ASSIGN(sliced, mapper.emit(subscripts.slice(), {sliced}));
   return subscripts.result() == subscripts.slice().shape ? sliced : mapper.emit(Reshape{subscripts.result()}, {sliced});
 }
 

@@ -18,13 +18,13 @@ TensorInfo Mapper::info(TensorIndex tensor) const {
   return tensor == kAbsent ? TensorInfo() : builder_.network().tensors[tensor].info;
 }
 
-Result<std::vector<int32_t>> Mapper::integers(size_t index) const {
-  const TensorInfo info = input(index);
+Result<std::vector<int32_t>> Mapper::integers_of(TensorIndex tensor, size_t index) const {
+  const TensorInfo info = this->info(tensor);
   if (info.type == DataType::none) return invalid("input ", index, " is missing");
   if (info.type != DataType::i32 && info.type != DataType::i64) {
     return invalid("input ", index, " must be int32 or int64, not ", info);
   }
-  TANDEM_ASSIGN(const Operand operand, builder_.operand(source_.inputs[index]));
+  TANDEM_ASSIGN(const Operand operand, builder_.operand(tensor));
   if (!operand.values) return unsupported("input ", index, " must be constant, but it depends on the model's inputs");
   std::vector<int32_t> values(static_cast<size_t>(info.shape.elements()));
   for (size_t i = 0; i < values.size(); ++i) {
@@ -61,6 +61,10 @@ Result<TensorIndex> Mapper::add(const Op& op, TensorIndex input, const TensorInf
   return add(op, std::span(&input, 1), std::span(&output, 1));
 }
 
+Result<TensorIndex> Mapper::combine(const Op& op, std::initializer_list<TensorIndex> inputs) const {
+  return add(op, std::span(inputs.begin(), inputs.size()), std::array{TensorInfo()});
+}
+
 Result<TensorIndex> Mapper::add_integers(DataType type, const Shape& shape, std::span<const int32_t> values) const {
   if (type != DataType::i32 && type != DataType::i64)
     return unsupported("the output must be int32 or int64, not ", type);
@@ -80,6 +84,10 @@ Result<TensorIndex> Mapper::relabel(TensorIndex tensor, const Quantization& quan
   TANDEM_ASSIGN(Operand constant, builder_.operand(tensor));
   constant.info.quantization = quantization;
   return builder_.add_constant("", constant);
+}
+
+Result<TensorIndex> with_one_scale(const Mapper& mapper, TensorIndex tensor) {
+  return mapper.info(tensor).quantization.is_per_channel() ? mapper.relabel(tensor, {1, 0}) : tensor;
 }
 
 const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code) {

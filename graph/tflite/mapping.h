@@ -47,7 +47,9 @@ class Mapper {
   TensorInfo info(TensorIndex tensor) const;
   TensorInfo input(size_t index) const { return info(tensor(index)); }
   /// The values of an input that becomes an attribute, such as a shape or axes. It must be constant.
-  Result<std::vector<int32_t>> integers(size_t index) const;
+  Result<std::vector<int32_t>> integers(size_t index) const { return integers_of(tensor(index), index); }
+  /// The same, for a tensor that is part of that input.
+  Result<std::vector<int32_t>> integers_of(TensorIndex tensor, size_t index) const;
   /// The same, for an input of one value.
   Result<int32_t> integer(size_t index) const;
   /// There is at least one.
@@ -62,6 +64,7 @@ class Mapper {
 
   Result<TensorIndex> add(const Op& op, std::span<const TensorIndex> inputs, std::span<const TensorInfo> outputs) const;
   Result<TensorIndex> add(const Op& op, TensorIndex input, const TensorInfo& output = {}) const;
+  Result<TensorIndex> combine(const Op& op, std::initializer_list<TensorIndex> inputs) const;
   /// A constant of int32 or int64.
   Result<TensorIndex> add_integers(DataType type, const Shape& shape, std::span<const int32_t> values) const;
   /// A constant's stored values under another quantization, so that they can be moved apart from their scales.
@@ -107,6 +110,8 @@ Result<Shape> with_axis(const Shape& shape, int32_t axis, int32_t extent);
 Shape without_axis(const Shape& shape, int32_t axis);
 /// A product of extents, which a file could make overflow. One that does is too large for any tensor.
 int32_t product(int64_t a, int64_t b);
+/// The tensor with one scale, so that it can be rearranged.
+Result<TensorIndex> with_one_scale(const Mapper& mapper, TensorIndex tensor);
 /// Repeats the tensor to `shape`, as NumPy broadcasts.
 Result<TensorIndex> broadcast(const Mapper& mapper, TensorIndex tensor, const Shape& shape,
                               const TensorInfo& output = {});

@@ -24,7 +24,6 @@ target_sources(tandem_runtime PRIVATE
   normalize.cpp
   pool.cpp
   pool_finisher.cpp
-  scalar.cpp
   statistics.cpp
   tasks/detection.cpp
   tasks/indexing.cpp

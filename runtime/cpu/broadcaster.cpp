@@ -10,19 +10,23 @@ namespace tandem {
 namespace {
 
 constexpr int32_t kTileElements = 2048;
-constexpr size_t kLargestElement = 4;
-constexpr size_t kTileBytes = kTileElements * kLargestElement + kHostAlignment;
+/// Kernels of 8-byte elements have blocks half as long as the longest.
+constexpr size_t kLargestBlockBytes = kLargestMapBlock * size_t{4};
 
 /// May write up to 15 bytes too many.
 inline void fill(std::byte* to, const std::byte* element, size_t size, size_t bytes) {
-  uint32_t word = 0;
-  if (size == 4) {
+  uint64_t word = 0;
+  // Every target is little-endian.
+  if (size == 8) {
+    std::memcpy(&word, element, 8);
+  } else if (size == 4) {
     std::memcpy(&word, element, 4);
+    word |= word << 32;
   } else {
-    // Every target is little-endian.
-    word = (std::to_integer<uint32_t>(element[0]) | std::to_integer<uint32_t>(element[size - 1]) << 8) * 0x10001;
+    word =
+        (std::to_integer<uint64_t>(element[0]) | std::to_integer<uint64_t>(element[size - 1]) << 8) * 0x1000100010001;
   }
-  const std::array pattern{word, word, word, word};
+  const std::array pattern{word, word};
   for (size_t done = 0; done < bytes; done += sizeof pattern) std::memcpy(to + done, &pattern, sizeof pattern);
 }
 
@@ -35,7 +39,7 @@ void map_dense(const MapKernel& kernel, const std::byte* a, const std::byte* b, 
   kernel.map(a, b, output, whole, parameters);
   if (rest == 0) return;
 
-  std::byte blocks[2][kLargestMapBlock * kLargestElement] = {};
+  std::byte blocks[2][kLargestBlockBytes] = {};
   const MapSignature& types = kernel.signature;
   std::memcpy(blocks[0], a + whole * size_of(types.a), rest * size_of(types.a));
   if (b != nullptr) std::memcpy(blocks[1], b + whole * size_of(types.b), rest * size_of(types.b));
@@ -59,7 +63,9 @@ Broadcaster::Broadcaster(const MapKernel& kernel, const Traversal& traversal)
   if (scratch_bytes() > 0 && steps_ > kLargestMapBlock) steps_ -= steps_ % kLargestMapBlock;
 }
 
-size_t Broadcaster::scratch_bytes() const { return expands_[0] || expands_[1] ? 2 * kTileBytes : 0; }
+size_t Broadcaster::tile_bytes() const { return kTileElements * std::max(sizes_[0], sizes_[1]) + kHostAlignment; }
+
+size_t Broadcaster::scratch_bytes() const { return expands_[0] || expands_[1] ? 2 * tile_bytes() : 0; }
 
 void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output, Window elements,
                       const MapParameters& parameters, std::byte* scratch) const {
@@ -78,10 +84,10 @@ void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output,
       const int32_t offset = traversal_.offset(start, i);
       const std::byte* from = inputs[i] + offset * sizes_[i];
       if (expands_[i] && (tiles[i].offset != offset || tiles[i].steps < steps)) {
-        expand(i, axis_, steps, from, scratch + i * kTileBytes);
+        expand(i, axis_, steps, from, scratch + i * tile_bytes());
         tiles[i] = {offset, steps};
       }
-      dense[i] = (expands_[i] ? scratch + i * kTileBytes : from) + (position - start) * sizes_[i];
+      dense[i] = (expands_[i] ? scratch + i * tile_bytes() : from) + (position - start) * sizes_[i];
     }
     const int32_t stop = std::min(start + steps * inner_, end);
     map_dense(kernel_, dense[0], dense[1], output + position * output_size, stop - position, parameters);

@@ -23,6 +23,7 @@ class Broadcaster {
            std::byte* scratch) const;
 
  private:
+  size_t tile_bytes() const;
   /// Writes `steps` indices of an axis densely, and perhaps a few bytes more. Returns their end.
   std::byte* expand(int input, int axis, int32_t steps, const std::byte* from, std::byte* to) const;
 

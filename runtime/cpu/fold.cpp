@@ -1,15 +1,15 @@
-// Every kind of Reduce but the mean, which is a pooling.
+// Every kind of Reduce but the mean of floats and narrow integers, which is a pooling.
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "core/ops/reduce.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/lane_reader.h"
 #include "runtime/cpu/operator_tables.h"
-#include "runtime/cpu/scalar.h"
 
 namespace tandem {
 namespace {
@@ -20,20 +20,26 @@ constexpr const Table<FoldKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)
 constexpr int32_t kOutputs = 256;
 constexpr int32_t kValues = 2048;
 
+/// Lanes of 32 or 64 bits.
+template <size_t kCount>
+union Lanes {
+  int32_t narrow[kCount + kLaneBlock];
+  int64_t wide[kCount + kLaneBlock];
+};
+
 struct Scratch {
-  int32_t values[kValues + kLaneBlock];
-  int32_t totals[kOutputs + kLaneBlock];
-  int32_t indices[kOutputs + kLaneBlock];
+  Lanes<kValues> values;
+  Lanes<kOutputs> totals, indices;
 };
 
 /// The bits of a total that has taken in nothing.
-int32_t start_of(const FoldKernel& kernel) {
+int64_t start_of(const FoldKernel& kernel) {
+  if (kernel.kind == ReduceKind::sum) return 0;
+  if (kernel.kind == ReduceKind::product) return kernel.is_real ? std::bit_cast<int32_t>(1.0F) : 1;
   const bool largest = kernel.kind == ReduceKind::maximum || kernel.kind == ReduceKind::arg_max;
-  const int32_t neutral = kernel.kind == ReduceKind::product ? 1 : 0;
-  if (kernel.kind <= ReduceKind::product)
-    return kernel.is_real ? std::bit_cast<int32_t>(static_cast<float>(neutral)) : neutral;
   if (kernel.is_real) return std::bit_cast<int32_t>(largest ? -INFINITY : INFINITY);
-  return largest ? INT32_MIN : INT32_MAX;
+  const int64_t highest = kernel.lanes.lane_bytes == 8 ? INT64_MAX : INT32_MAX;
+  return largest ? ~highest : highest;
 }
 
 /// The innermost kept and reduced axes form dense matrices, which the kernel takes a tile at a time.
@@ -47,7 +53,8 @@ class PlannedFold final : public CpuKernel {
         along_(reduction_.kept.innermost().stride[0] != 1),
         is_narrow_(size_of(group.front().input().type) <= 2),
         count_(static_cast<int32_t>(reduction_.reduced.positions())),
-        type_(group.front().output().type) {
+        type_(group.front().output().type),
+        averages_(std::get<Reduce>(*group.front().op).kind == ReduceKind::mean) {
     const TensorInfo& input = group.front().input();
     const TensorInfo& output = group.front().output();
     const bool sums = kernel.kind == ReduceKind::sum;
@@ -70,27 +77,35 @@ class PlannedFold final : public CpuKernel {
     for (auto position = static_cast<int32_t>(task.units.begin); position < end;) {
       const int32_t outputs = std::min({most, line - position % line, end - position});
       fold(reduction_.kept.offset(position), outputs, scratch);
-      if (requantization_) std::ranges::transform(std::span(scratch.totals, outputs), scratch.totals, *requantization_);
-      kernel_.lanes.narrow(type_, gives_index(kernel_.kind) ? scratch.indices : scratch.totals,
+      if (requantization_) {
+        for (int32_t& total : std::span(scratch.totals.narrow, outputs)) total = (*requantization_)(total);
+      } else if (averages_) {
+        for (int64_t& total : std::span(scratch.totals.wide, outputs)) total /= count_;
+      }
+      kernel_.lanes.narrow(type_, gives_index(kernel_.kind) ? &scratch.indices : &scratch.totals,
                            output() + position * size_of(type_), outputs);
       position += outputs;
     }
   }
 
   void fold(int32_t first, int32_t outputs, Scratch& scratch) const {
-    std::fill_n(scratch.totals, outputs, start_of(kernel_));
-    std::fill_n(scratch.indices, outputs, 0);
+    if (kernel_.lanes.lane_bytes == 8) {
+      std::fill_n(scratch.totals.wide, outputs, start_of(kernel_));
+    } else {
+      std::fill_n(scratch.totals.narrow, outputs, static_cast<int32_t>(start_of(kernel_)));
+    }
+    std::memset(&scratch.indices, 0, outputs * kernel_.lanes.lane_bytes);
     const int32_t run = reduction_.reduced.innermost().extent;
     const bool is_dense = along_ || outputs == reduction_.kept.innermost().extent;
     for (int32_t done = 0; done < count_;) {
       const int32_t steps = is_dense ? std::min(kValues / outputs, run - done % run) : 1;
       const size_t values = static_cast<size_t>(outputs) * steps;
-      kernel_.fold({.values = reader_.read(input(), first + reduction_.reduced.offset(done), values, scratch.values),
+      kernel_.fold({.values = reader_.read(input(), first + reduction_.reduced.offset(done), values, &scratch.values),
                     .rows = static_cast<size_t>(along_ ? outputs : steps),
                     .length = static_cast<size_t>(along_ ? steps : outputs),
                     .along = along_,
-                    .totals = scratch.totals,
-                    .indices = scratch.indices,
+                    .totals = &scratch.totals,
+                    .indices = &scratch.indices,
                     .first_index = done,
                     .is_narrow_and_whole = is_narrow_ && steps == count_});
       done += steps;
@@ -105,23 +120,79 @@ class PlannedFold final : public CpuKernel {
   bool is_narrow_;
   int32_t count_;
   DataType type_;
+  bool averages_;
   std::optional<Requantization> requantization_;
 };
 
+/// Each step normalises a 64-bit product, which no vector unit can.
+class PlannedQuantizedProduct final : public CpuKernel {
+ public:
+  PlannedQuantizedProduct(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        reduction_(reduction_of(group.front())),
+        start_(quantized_product_of(group.front())),
+        ends_(requantization_of(group.front().input(), group.front().output())),
+        type_(group.front().input().type) {
+    work_ = {.units_per_row = reduction_.kept.positions() / reduction_.kept.axes[0].extent,
+             .unit_cycles = 10.0 * static_cast<double>(reduction_.reduced.positions())};
+  }
+
+ private:
+  int32_t value_at(int32_t index) const {
+    if (type_ == DataType::i16) return input<int16_t>()[index];
+    return type_ == DataType::u8 ? input<uint8_t>()[index] : input<int8_t>()[index];
+  }
+
+  void compute(const Task& task) const override {
+    const auto& [run, strides] = reduction_.reduced.innermost();
+    for (int64_t position = task.units.begin; position < task.units.end; ++position) {
+      QuantizedProduct product = start_;
+      for (int64_t done = 0; done < reduction_.reduced.positions(); done += run) {
+        const int32_t first = reduction_.kept.offset(position) + reduction_.reduced.offset(done);
+        for (int32_t i = 0; i < run; ++i) product.multiply(value_at(first + i * strides[0]) - ends_.input_zero_point);
+      }
+      // Every target is little-endian.
+      const auto result =
+          std::clamp<int64_t>(int64_t{product.rounded()} + ends_.output_zero_point, ends_.range.min, ends_.range.max);
+      std::memcpy(output() + position * size_of(type_), &result, size_of(type_));
+    }
+  }
+
+  Reduction reduction_;
+  QuantizedProduct start_;
+  /// For its zero points and range.
+  Requantization ends_;
+  DataType type_;
+};
+
+constexpr KernelRow kProductRows[] = {{"product_quantized_portable"}};
+constexpr Table<KernelRow> kProducts = kProductRows;
+constexpr const Table<KernelRow>* kProductTables[] = {&kProducts};
+
 Choice choose(Chain chain, Selector& selector) {
-  const Operation& operation = chain.front();
-  if (is_scalar_work(operation)) return {};
-  ReduceKind kind = std::get<Reduce>(*operation.op).kind;
+  const TensorInfo& input = chain.front().input();
+  ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
+  if (kind == ReduceKind::product && is_quantized(input)) {
+    return {selector.find(kProductTables, [](const KernelRow&) { return true; }),
+            pack_nothing<PlannedQuantizedProduct, KernelRow>};
+  }
+  const bool is_long = input.type == DataType::i64 || (kind == ReduceKind::mean && input.type == DataType::i32);
+  if (kind == ReduceKind::mean && is_long) kind = ReduceKind::sum;
   if (kind == ReduceKind::any) kind = ReduceKind::maximum;
   if (kind == ReduceKind::all) kind = ReduceKind::minimum;
   const auto matches = [&](const FoldKernel& kernel) {
-    return kernel.kind == kind && kernel.is_real == is_float(operation.input().type);
+    return kernel.kind == kind && kernel.is_real == is_float(input.type) && (kernel.lanes.lane_bytes == 8) == is_long;
   };
-  return {selector.find(kTables, matches), pack_reduction<PlannedFold, FoldKernel>};
+  return {selector.find(kTables, matches), pack_nothing<PlannedFold, FoldKernel>};
+}
+
+void list_rows(RowList& rows) {
+  append_rows(kTables, rows);
+  append_rows(kProductTables, rows);
 }
 
 }  // namespace
 
-const CpuOperator kFoldOperator{is_one_of<Reduce>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kFoldOperator{is_one_of<Reduce>, choose, list_rows};
 
 }  // namespace tandem

@@ -1,4 +1,4 @@
-// Unary, Cast, Select, and the kinds of Binary after multiply.
+// Unary, Cast, Select, and the kinds and types of Binary that have no MapKernel.
 
 #include <algorithm>
 
@@ -6,7 +6,6 @@
 #include "runtime/cpu/broadcaster.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
-#include "runtime/cpu/scalar.h"
 
 namespace tandem {
 namespace {
@@ -23,14 +22,24 @@ int32_t whole_exponent(const Binary& op, const Operation& operation) {
   return exponent == 2 || exponent == 3 || exponent == 4 ? static_cast<int32_t>(exponent) : 0;
 }
 
+/// Whether more than the low 32 bits of an int64 matter.
+bool is_long_cast(DataType from, DataType to) {
+  if (from == DataType::i64) return is_float(to) || to == DataType::i64 || to == DataType::boolean;
+  return is_float(from) && to == DataType::i64;
+}
+
 FunctionOp function_of(const Operation& operation) {
   const TensorInfo& input = operation.input();
   if (const auto* binary = std::get_if<Binary>(operation.op)) {
     if (whole_exponent(*binary, operation) != 0) return FunctionOp::whole_power;
     if (is_float(input.type)) return FunctionOp::binary_reals;
-    return is_quantized(input) ? FunctionOp::binary_quantized : FunctionOp::compare_integers;
+    if (is_quantized(input)) return FunctionOp::binary_quantized;
+    return input.type == DataType::i64 ? FunctionOp::binary_longs : FunctionOp::binary_integers;
   }
-  if (is_one_of<Cast>(*operation.op)) return FunctionOp::cast;
+  if (is_one_of<Cast>(*operation.op)) {
+    return is_long_cast(input.type, operation.output().type) ? FunctionOp::cast_longs : FunctionOp::cast;
+  }
+  if (input.type == DataType::i64) return FunctionOp::unary_longs;
   if (is_float(input.type)) return FunctionOp::unary_reals;
   return size_of(input.type) <= 2 ? FunctionOp::look_up : FunctionOp::unary_integers;
 }
@@ -42,6 +51,7 @@ FunctionParameters parameters_of(const Operation& operation, FunctionOp function
     if (function != FunctionOp::whole_power) p.types.b = p.types.a;
     p.activation = binary->activation;
     p.binary = binary->kind;
+    p.overflow = binary->overflow;
     p.quantized = quantized_binary_of(operation);
     p.exponent = whole_exponent(*binary, operation);
   } else if (const auto* unary = std::get_if<Unary>(operation.op)) {
@@ -49,6 +59,7 @@ FunctionParameters parameters_of(const Operation& operation, FunctionOp function
     p.unary = *unary;
   }
   p.requantization.range = activation_range(p.activation, {p.types.output});
+  p.bounds = plain_bounds(p.activation, p.types.output);
   return p;
 }
 
@@ -124,7 +135,9 @@ class PlannedSelect final : public CpuKernel {
 Choice choose_function(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const auto* binary = std::get_if<Binary>(operation.op);
-  if (is_scalar_work(operation) || (binary != nullptr && binary->kind <= BinaryKind::multiply)) return {};
+  const TensorInfo& input = operation.input();
+  const bool has_maps = is_quantized(input) || (input.type != DataType::i8 && input.type != DataType::i64);
+  if (binary != nullptr && binary->kind <= BinaryKind::multiply && has_maps) return {};
   const FunctionOp op = function_of(operation);
   return {selector.find(kFunctionTables, [op](const FunctionKernel& kernel) { return kernel.op == op; }),
           pack_nothing<PlannedFunction, FunctionKernel>};

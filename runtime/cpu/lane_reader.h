@@ -15,7 +15,7 @@ class LaneReader {
 
   /// The elements where they lie, if they are lanes already and there is room to read past them, or else in `stage`.
   const void* read(const std::byte* tensor, size_t first, size_t count, void* stage) const {
-    if (size_ == 4 && first + count + kLaneBlock <= elements_) return tensor + first * size_;
+    if (size_ == converter_.lane_bytes && first + count + kLaneBlock <= elements_) return tensor + first * size_;
     converter_.widen(type_, tensor + first * size_, stage, count);
     return stage;
   }

@@ -28,8 +28,6 @@ extern const CpuOperator kFoldOperator;
 extern const CpuOperator kNormalizeOperator;
 extern const CpuOperator kIndexingOperator;
 extern const CpuOperator kBilinearOperator;
-extern const CpuOperator kScalarOperator;
-
 // In tasks/.
 extern const CpuOperator kDetectionOperator;
 extern const CpuOperator kSuppressionOperator;
@@ -44,7 +42,7 @@ inline constexpr const CpuOperator* kCpuOperators[] = {
     &kMagnitudeOperator, &kLstmOperator,        &kDepthwiseOperator, &kGemmOperator,      &kElementwiseOperator,
     &kPoolOperator,      &kSoftmaxOperator,     &kMinMaxOperator,    &kMovementOperator,  &kColourOperator,
     &kFunctionOperator,  &kSelectOperator,      &kFoldOperator,      &kNormalizeOperator, &kIndexingOperator,
-    &kBilinearOperator,  &kScalarOperator,
+    &kBilinearOperator,
 };
 
 }  // namespace tandem

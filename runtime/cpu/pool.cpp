@@ -11,7 +11,6 @@
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 #include "runtime/cpu/pool_finisher.h"
-#include "runtime/cpu/scalar.h"
 
 namespace tandem {
 namespace {
@@ -257,7 +256,7 @@ Choice choose(Chain chain, Selector& selector) {
   const PoolKernel* found = selector.find(kTables, [&](const PoolKernel& kernel) {
     return kernel.op == op_of(pool) && kernel.type == operation.input().type;
   });
-  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_reduction<PlannedReduce, PoolKernel>};
+  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedReduce, PoolKernel>};
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ tandem_add_component(tandem_opencl
   families/convolution.cpp
   families/elementwise.cpp
   families/indexing.cpp
+  families/matrix_product.cpp
   families/movement.cpp
   families/reduction.cpp
 )

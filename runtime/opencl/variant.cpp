@@ -1,13 +1,14 @@
 #include "runtime/opencl/variant.h"
 
 #include "core/errors.h"
+#include "core/ops/convolution.h"
 
 namespace tandem::opencl {
 namespace {
 
-constexpr std::span<const Variant> (*kTables[])() = {convolution_variants, binary_variants,   elementwise_variants,
-                                                     reduction_variants,   movement_variants, indexing_variants,
-                                                     colour_variants};
+constexpr std::span<const Variant> (*kTables[])() = {matrix_product_variants, convolution_variants, binary_variants,
+                                                     elementwise_variants,    reduction_variants,   movement_variants,
+                                                     indexing_variants,       colour_variants};
 
 const Variant* first_variant(const auto& wanted) {
   for (const auto table : kTables) {
@@ -33,6 +34,8 @@ const Variant* find_variant(std::string_view name) {
 }
 
 Result<Selection> select_variant(Chain chain, const Traits& traits, int choice) {
+  // The convolution family reads no int16 weights, and their own has one variant.
+  if (choice > 0 && is_int16_product(chain[0])) return unsupported("OpenCL has no further kernel for int16 weights");
   int seen = 0;
   for (const Fit fit : {Fit::preferred, Fit::possible}) {
     const Variant* found = first_variant(

@@ -51,6 +51,7 @@ struct Variant {
 };
 
 std::span<const Variant> convolution_variants();
+std::span<const Variant> matrix_product_variants();
 std::span<const Variant> binary_variants();
 std::span<const Variant> elementwise_variants();
 std::span<const Variant> reduction_variants();

@@ -44,8 +44,10 @@ int64_t integer_result(const Convolution& conv, const Task& task, const Coordina
                : biases.integer(channel);
   }
   const TensorInfo& output = task.operation().output();
-  if (output.type == DataType::i16)
-    return rescale_wide(bias + integer_sum<int16_t, int8_t>(conv, task, pixel, channel), to_wide(multiplier));
+  if (output.type == DataType::i16) {
+    const auto sum = is_int16_product(task.operation()) ? integer_sum<int16_t, int16_t> : integer_sum<int16_t, int8_t>;
+    return rescale_wide(bias + sum(conv, task, pixel, channel), to_wide(multiplier));
+  }
   const auto sum = output.type == DataType::u8 ? integer_sum<uint8_t, uint8_t> : integer_sum<int8_t, int8_t>;
   return int64_t{output.quantization.zero_point()} +
          rescale(static_cast<int32_t>(bias + sum(conv, task, pixel, channel)), multiplier);

@@ -56,13 +56,11 @@ class ReferenceBackend final : public HostBackend {
     return Selection{.kernel = kKernelName};
   }
   Result<std::unique_ptr<PackedKernel>> pack(Chain /*group*/, const Selection& /*selection*/) override {
-    return make_reference_kernel();
+    return std::make_unique<ReferenceKernel>();
   }
 };
 
 }  // namespace
-
-std::unique_ptr<PackedKernel> make_reference_kernel() { return std::make_unique<ReferenceKernel>(); }
 
 std::unique_ptr<Backend> make_reference_backend() { return std::make_unique<ReferenceBackend>(); }
 

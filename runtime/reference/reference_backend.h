@@ -8,7 +8,5 @@ namespace tandem {
 
 /// Runs every valid operation as plain scalar loops on the calling thread, for checking the other backends.
 std::unique_ptr<Backend> make_reference_backend();
-/// Its one kernel, which plans any operation and runs on any stream of host memory.
-std::unique_ptr<PackedKernel> make_reference_kernel();
 
 }  // namespace tandem

@@ -99,20 +99,21 @@ void quantize_step(Random& random, const Layer& layer, Step& step) {
   choose_values(random, stress, input);
   choose_values(random, stress, filter);
   // Converters never write -128 into symmetric weights, which lets some kernels take a faster way.
-  if (symmetric && stress != Stress::large_scale && random.one_in(2)) {
+  if (symmetric && is_8bit(filter.info.type) && stress != Stress::large_scale && random.one_in(2)) {
     filter.interval->low = -127;
     std::ranges::replace(filter.special, -128, -127);
   }
 
   const double sum = typical_sum(input, filter, depth_of(layer));
-  step.inputs[2].interval = {-sum, sum};
+  const double bias = std::min<double>(sum, INT32_MAX);
+  step.inputs[2].interval = {-bias, bias};
   const double steps = type == DataType::i16 ? 256 : 1;
   const auto scale = [&] {
     const double wild = stress == Stress::wild_scales ? random.pick({1e-13, 1e-7, 1.0, 1.0, 1e4, 1e9}) : 1;
     const double multiplier = random.real(20, 90) * steps / sum * wild;
     return static_cast<float>(multiplier * step.output.quantization.scale() / input.info.quantization.scale());
   };
-  if (symmetric && !random.one_in(4)) {
+  if (symmetric && filter.info.type == DataType::i8 && !random.one_in(4)) {
     std::vector<float> scales(layer.outputs);
     std::ranges::generate(scales, scale);
     filter.info.quantization = Quantization::per_channel(scales, channel_axis(layer));
@@ -328,6 +329,11 @@ Cases fully_connected_cases(Random& random) {
           {.kind = Kind::fully_connected, .input = {random.pick({1, 6}), depth}, .outputs = edgy_size(random)}));
     }
     cases.push_back(make_case(random, types, matrix_product_layer(random)));
+  }
+  for (int i = 0; i < 16; ++i) {
+    const Layer dense{.kind = Kind::fully_connected, .input = {5, 1 + i * 67}, .outputs = edgy_size(random)};
+    cases.push_back(make_case(random, {DataType::i16, DataType::i16, i % 4 < 2 ? DataType::i64 : DataType::i32},
+                              i % 2 == 0 ? dense : matrix_product_layer(random)));
   }
   return cases;
 }

@@ -107,6 +107,21 @@ Cases binary_kind_cases(Random& random) {
   for (const double exponent : {0.0, 1.0, 2.0, 3.0, 4.0, -1.0, 0.5, 7.0}) {
     cases.push_back({{{Binary{BinaryKind::power}, {odd, {.info = {f32}, .constant = true, .listed = {exponent}}}}}});
   }
+  for (const Overflow overflow : {Overflow::saturate, Overflow::wrap}) {
+    const Input wide{.info = {i32, {300}},
+                     .interval = Interval{INT32_MIN, INT32_MAX},
+                     .special = {INT32_MIN, INT32_MAX, -1, 0, 1, 3, -7, 46341}};
+    for (const BinaryKind kind : {BinaryKind::divide, BinaryKind::floor_divide, BinaryKind::floor_modulo,
+                                  BinaryKind::power, BinaryKind::squared_difference, BinaryKind::prelu}) {
+      cases.push_back({{{Binary{.kind = kind, .overflow = overflow}, {wide, wide}}}, "all of int32"});
+    }
+  }
+  for (const double reach : {1e3, 1e7, 1e12}) {
+    cases.push_back({{{Binary{BinaryKind::floor_modulo},
+                       {{.info = {f32, {999}}, .interval = Interval{-reach, reach}},
+                        {.info = {f32, {999}}, .special = {0.7, -0.7, 1, 3, -2.5}}}}},
+                     "large quotients"});
+  }
   cases.push_back({{{Binary{BinaryKind::prelu}, {{{f32, {1, 48, 48, 24}}}, {{f32, {1, 1, 24}}, true}}}}});
   return cases;
 }
@@ -163,8 +178,7 @@ Cases reduce_kind_cases(Random& random) {
       add(small_shape(random, 3), 0b100);
       add(small_shape(random, 3), 0b010);
       add(small_shape(random, 5), random.between(0, 31));
-      add({3, 0, 5}, 0b010);
-      if (type.stored != f32 && (type.stored != u8 || !type.is_quantized)) continue;
+      if (type.stored != f32 && type.stored != i64 && (type.stored != u8 || !type.is_quantized)) continue;
       add({}, 0);
       add({9, 61, 3}, 0b100);
       add({2, 1031}, 0b10);

@@ -124,6 +124,21 @@ File sample() {
           .outputs = {9}};
 }
 
+/// x[1:, i:i + size], with the starts packed as a converter packs them.
+File slice_at_run_time(int32_t size) {
+  const auto pack = [](FlatBufferBuilder& out) { return CreatePackOptions(out).Union(); };
+  return {.tensors = {{"x", {2, 3}, TensorType::FLOAT32, bytes_of(Floats{1, 2, 3, 4, 5, 6})},
+                      {"one", {}, TensorType::INT32, bytes_of<int32_t>({1})},
+                      {"i", {}, TensorType::INT32},
+                      {"begin", {2}, TensorType::INT32},
+                      {"size", {2}, TensorType::INT32, bytes_of<int32_t>({-1, size})},
+                      {"part", {1, 2}}},
+          .operators = {{BuiltinOperator::PACK, {1, 2}, {3}, Options::PackOptions, pack},
+                        {BuiltinOperator::SLICE, {0, 3, 4}, {5}}},
+          .inputs = {2},
+          .outputs = {5}};
+}
+
 /// Averages pairs along the width of [1,1,1,4,1].
 File pool_3d(const char* padding = "VALID", const Integers& window = {1, 1, 1, 2, 1}) {
   flexbuffers::Builder options;
@@ -193,6 +208,17 @@ TEST_F(Importing, ASignatureChoosesTheGraphAndNamesItsPorts) {
   EXPECT_EQ(model.inputs()[0].name, "renamed");
   EXPECT_EQ(run_once(model, {1, 2, 3, -4}), (Floats{2, 0, 6, 4}));
   EXPECT_TRUE(fails_with(open("another").status(), R"(no signature "another"; it has "other")"));
+}
+
+TEST_F(Importing, ASliceOfFixedSizeMayStartWhereAnInputSays) {
+  Runner runner = must(Runner::create(must(load(slice_at_run_time(2)))));
+  for (const auto& [start, expected] : {std::pair{0, Floats{4, 5}}, {1, {5, 6}}, {2, {6, 0}}}) {
+    *must(runner.input(0)).data<int32_t>() = start;
+    must(runner.run());
+    EXPECT_EQ(values_of(must(runner.output(0))), expected);
+  }
+  EXPECT_TRUE(
+      fails_with(load(slice_at_run_time(-1)).status(), "the size of subscript 1 depends on the model's inputs"));
 }
 
 TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {

@@ -101,6 +101,14 @@ def movement():
     yield Case("BROADCAST_ARGS", [fixed([3, 1]), fixed([2, 1, 4])], [out(I32)])
     yield Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights(F32, [5, 6])], [out(F32)])
     yield Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights("hybrid", [5, 6])], [out(F32)])
+    yield Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights("hybrid", [5, 6], 0)], [out(F32)])
+    yield Case("GATHER", [weights(I8, [5, 6], 0), plain(I32, [7], 0, 5)], [like(data(I8, []))], ("Gather", {}))
+    for dtype, index in ((F32, I32), (I8, I64)):
+        x, begin = data(dtype, [5, 4, 19]), Tensor(np.array([3, 0, 2], index))
+        yield Case("SLICE", [x, begin, fixed([1, 4, 16], index)], [like(x)])
+    masks = ("StridedSlice", {"shrinkAxisMask": 5, "beginMask": 2, "endMask": 2})
+    begin, end = Tensor(np.array([-2, 0, 7], I32)), Tensor(np.array([-1, 0, 8], I32))
+    yield Case("STRIDED_SLICE", [x, begin, end, fixed([1, 2, 1])], [like(x)], masks)
     parts = [data(U8, [2, 5], 2), data(U8, [2, 0], 3), data(U8, [2, 18], 5)]
     yield Case("CONCATENATION", parts, [like(parts[2])], ("Concatenation", {"axis": -1}), steps=1)
 
@@ -119,6 +127,9 @@ def elementwise():
     for op, dtype in itertools.product(("FLOOR_DIV", "FLOOR_MOD", "DIV"), (F32, I32)):
         divisor = Tensor(random.choice([-4, -2, 1, 3, 8], [19]).astype(dtype))
         yield Case(op, [plain(dtype, [3, 19], -50, 50), divisor], [out(dtype)], ("Div", {}) if op == "DIV" else ())
+    for op, dtype in itertools.product(("FLOOR_DIV", "FLOOR_MOD"), (I8, I16)):
+        x, divisor = data(dtype, [3, 19]), Tensor(random.choice([-4, -2, 1, 3, 8], [19]).astype(dtype), 0.5)
+        yield Case(op, [x, divisor], [like(x)])
     for op in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
         for dtype in (F32, I32, I64):
             a, b = (Tensor(random.integers(-2, 3, shape).astype(dtype)) for shape in ([2, 1, 23], [3, 1]))
@@ -151,7 +162,10 @@ def reductions():
         yield Case("REDUCE_PROD", [data(dtype, [3, 5, 6], 3), fixed([1])], [out(dtype)], keep)
     for op, dtype in itertools.product(("SUM", "MEAN"), (I8, I16)):
         yield Case(op, [data(dtype, [2, 6, 5, 9]), fixed([1, 2])], [like(data(dtype, [], 20))], keep, steps=1)
-    yield Case("SUM", [data(F32, [2, 0, 3]), fixed([1])], [out(F32)], keep)
+    for op, dtype in (("SUM", F32), ("REDUCE_MAX", I32), ("REDUCE_PROD", I64)):
+        yield Case(op, [data(dtype, [2, 0, 3]), fixed([1])], [out(dtype)], keep)
+    for op, dtype in (("SUM", I64), ("MEAN", I64), ("MEAN", I32)):
+        yield Case(op, [plain(dtype, [3, 21, 5], -2e9, 2e9), fixed([1])], [out(dtype)], keep)
     for op in ("REDUCE_ANY", "REDUCE_ALL"):
         yield Case(op, [data(BOOL, [20, 2]), fixed([1])], [out(BOOL)], keep)
     for dtype, (index, code) in itertools.product((F32, I8), ((I32, 2), (I64, 4))):
@@ -185,6 +199,12 @@ def convolutions():
     )
     x, w = data(I16, [3, 700]), weights(I16, [5, 700])
     yield Case("FULLY_CONNECTED", [x, w, bias(x, w, 5)], [like(x)], ("FullyConnected", {}), steps=1)
+    for left, right, flags in [
+        ([2, 5, 700], [2, 700, 19], {}),
+        ([2, 1, 33, 6], [3, 9, 33], {"adjX": True, "adjY": True}),
+        ([3, 2, 7], [7, 4], {}),
+    ]:
+        yield Case("BATCH_MATMUL", [data(I16, left), data(I16, right)], [like(data(I16, [], 300))], ("BatchMatMul", flags))
     # LiteRT rounds a hybrid layer's input to 8 bits first.
     x, w = data(F32, [3, 70]), weights("hybrid", [9, 70])
     yield Case("FULLY_CONNECTED", [x, w, bias(x, w, 9)], [out(F32)], ("FullyConnected", {}), fraction=0.02)

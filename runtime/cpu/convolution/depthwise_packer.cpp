@@ -23,7 +23,7 @@ DepthwisePacker::DepthwisePacker(const Operation& operation, const DepthwiseKern
     : layout_(kernel.layout),
       facts_(operation),
       groups_per_column_(ceil_div(facts_.conv.height.taps, layout_.group)),
-      weight_bytes_(size_of(layout_.weights)),
+      weight_bytes_(facts_.arithmetic == ConvArithmetic::hybrid ? 1 : size_of(layout_.weights)),
       group_bytes_(layout_.channels *
                    (layout_.group * weight_bytes_ + (layout_.weights == DepthwiseWeights::i8_offsets ? 1 : 0))),
       block_bytes_(group_bytes_ * groups_per_column_ * facts_.conv.width.taps +
@@ -59,6 +59,8 @@ void DepthwisePacker::pack_lane(FilterValues values, int32_t channel, std::byte*
   std::memcpy(block + lane * facts_.bias_bytes(), &bias, facts_.bias_bytes());
   if (facts_.arithmetic == ConvArithmetic::int16) {
     reinterpret_cast<WideScale*>(group)[lane] = facts_.wide_scale(values, channel);
+  } else if (facts_.arithmetic == ConvArithmetic::hybrid) {
+    reinterpret_cast<float*>(group)[lane] = facts_.quantization.scale(channel);
   } else if (facts_.arithmetic == ConvArithmetic::int8) {
     auto* const scales = reinterpret_cast<int32_t*>(group);
     scales[lane] = facts_.multipliers[channel].mantissa;
@@ -76,10 +78,7 @@ int32_t DepthwisePacker::pack_weight(const void* filter, int32_t channel, int32_
   }
   const auto stored = static_cast<int8_t>(static_cast<const uint8_t*>(filter)[index] ^ flip_to(facts_.type, false));
   const int32_t weight = stored - facts_.zero_point;
-  if (layout_.weights == DepthwiseWeights::f32) {
-    // A hybrid depthwise filter is too small to be worth keeping as int8.
-    reinterpret_cast<float*>(group)[place] = static_cast<float>(weight) * facts_.quantization.scale(channel);
-  } else if (weight_bytes_ == sizeof(int16_t)) {
+  if (weight_bytes_ == sizeof(int16_t)) {
     reinterpret_cast<int16_t*>(group)[place] = static_cast<int16_t>(weight);
   } else {
     group[place] = static_cast<std::byte>(stored);

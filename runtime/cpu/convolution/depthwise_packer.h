@@ -16,6 +16,8 @@ class DepthwisePacker {
 
   /// Allocates nothing.
   void pack(FilterValues values, std::byte* packed) const;
+  /// Frees what only pack() reads.
+  void finish_packing() { facts_.multipliers = std::vector<Multiplier>(); }
 
  private:
   void pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const;

@@ -37,11 +37,12 @@ void repeat_each(const std::byte* from, size_t count, int32_t times, std::byte* 
 
 class PlannedDepthwise final : public CpuKernel {
  public:
-  PlannedDepthwise(Chain group, const DepthwiseKernel& kernel, const std::byte* weights, ThreadPool& pool)
+  PlannedDepthwise(Chain group, const DepthwiseKernel& kernel, DepthwisePacker packer, const std::byte* weights,
+                   ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
-        packer_(group.front(), kernel),
-        conv_(packer_.facts().conv),
+        packer_(std::move(packer)),
+        conv_(convolution_of(group.front())),
         weights_(weights),
         input_(group.front().input()),
         pixel_bytes_(conv_.output_channels * size_of(input_.type)),
@@ -49,7 +50,11 @@ class PlannedDepthwise final : public CpuKernel {
         is_narrow_(conv_.output_channels < kernel.layout.channels),
         is_staged_(is_narrow_ || conv_.group_outputs() > 1),
         lines_(round_up(conv_.height.taps, kernel.layout.group)),
-        staged_at_(round_up(weights == nullptr ? packer_.bytes() : 0, kHostAlignment)),
+        is_hybrid_(packer_.facts().arithmetic == ConvArithmetic::hybrid),
+        block_bytes_(is_hybrid_ ? (conv_.taps() + size_t{1}) * kernel.layout.channels * sizeof(float)
+                                : packer_.block_bytes()),
+        expanded_at_(round_up(weights == nullptr ? packer_.bytes() : 0, kHostAlignment)),
+        staged_at_(expanded_at_ + round_up(is_hybrid_ ? blocks() * block_bytes_ + kConvertSlack : 0, kHostAlignment)),
         padding_(line_bytes_ + kSlack, zero_byte(input_)) {
     const size_t window_bytes = pixel_bytes_ * conv_.height.taps * conv_.width.stride;
     const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
@@ -61,10 +66,17 @@ class PlannedDepthwise final : public CpuKernel {
   }
 
  private:
+  size_t blocks() const { return packer_.bytes() / packer_.block_bytes(); }
+  const std::byte* packed() const { return weights_ != nullptr ? weights_ : shared_scratch(); }
+
   Status prepare(Window /*rows*/) override {
     if (weights_ == nullptr)
       packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
                    shared_scratch());
+    for (size_t block = 0; is_hybrid_ && block < blocks(); ++block) {
+      kernel_.expand(packed() + block * packer_.block_bytes(), conv_.taps(),
+                     shared_scratch() + expanded_at_ + block * block_bytes_);
+    }
     if (is_staged_) stage_input();
     return {};
   }
@@ -96,8 +108,8 @@ class PlannedDepthwise final : public CpuKernel {
                        .channels = conv_.output_channels,
                        .padding = padding_.data(),
                        .flip = flip_to(input_.type, kernel_.layout.unsigned_input),
-                       .weights = weights_ != nullptr ? weights_ : shared_scratch(),
-                       .block_bytes = packer_.block_bytes(),
+                       .weights = is_hybrid_ ? shared_scratch() + expanded_at_ : packed(),
+                       .block_bytes = block_bytes_,
                        .finish = packer_.facts().finish};
     for (auto line = static_cast<int32_t>(task.units.begin); line < task.units.end; ++line) {
       const std::byte* const image = source + line / conv_.height.output * line_bytes_ * conv_.height.input;
@@ -131,14 +143,18 @@ class PlannedDepthwise final : public CpuKernel {
 
   const DepthwiseKernel& kernel_;
   DepthwisePacker packer_;
-  const Convolution& conv_;
+  Convolution conv_;
   const std::byte* weights_;
   TensorInfo input_;
   size_t pixel_bytes_, line_bytes_;
   bool is_narrow_, is_staged_;
   int32_t lines_;
   int32_t piece_outputs_ = 0;
-  size_t staged_at_;
+  bool is_hybrid_;
+  /// As the kernel reads them.
+  size_t block_bytes_;
+  // The shared scratch holds weights that are packed with each run, then hybrid ones as floats, then the staged input.
+  size_t expanded_at_, staged_at_;
   std::vector<std::byte> padding_;
 };
 

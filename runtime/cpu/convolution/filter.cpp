@@ -37,7 +37,7 @@ FilterFacts::FilterFacts(const Operation& operation)
     finish = {.min = conv.activation.min, .max = conv.activation.max};
     return;
   }
-  zero_point = flipped_zero_point(operation.input(kFilterInput), false);
+  if (is_8bit(type)) zero_point = flipped_zero_point(operation.input(kFilterInput), false);
   multipliers.resize(conv.output_channels);
   for (int32_t channel = 0; channel < conv.output_channels; ++channel) {
     const Multiplier multiplier = channel_multiplier(operation, channel);
@@ -64,6 +64,7 @@ WideScale FilterFacts::wide_scale(FilterValues values, size_t channel) const {
 
 size_t FilterFacts::scale_bytes() const {
   if (arithmetic == ConvArithmetic::int16) return sizeof(WideScale);
+  if (arithmetic == ConvArithmetic::hybrid) return sizeof(float);
   return arithmetic == ConvArithmetic::int8 ? 2 * sizeof(int32_t) : 0;
 }
 

@@ -17,6 +17,19 @@ void spread_words(const uint8_t* from, size_t words, uint8_t flip, std::byte* to
   }
 }
 
+/// Spreads a column of int16 out as two of int8, as core/kernels/gemm.h describes. Up to `padded_depth`
+/// it goes on with zeros.
+void split_column(const int16_t* from, size_t depth, size_t padded_depth, const Tile& tile, std::byte* to) {
+  const size_t word = tile.depth;
+  for (size_t first = 0; first < padded_depth; first += word, to += tile.cols * word) {
+    for (size_t i = 0; i < word; ++i) {
+      const int32_t weight = first + i < depth ? from[first + i] : 0;
+      to[i] = static_cast<std::byte>(weight >> 8);
+      to[padded_depth * tile.cols + i] = static_cast<std::byte>(weight ^ 0x80);
+    }
+  }
+}
+
 /// The sum of the flipped bytes, as int8.
 uint32_t sum_as_int8(const uint8_t* from, size_t count, size_t step, uint8_t flip) {
   // A fixed inner length lets the compiler vectorise this without a remainder loop of its own.
@@ -52,8 +65,7 @@ GemmPacker::GemmPacker(const Operation& operation, const GemmKernel& kernel)
       depth_(facts_.conv.taps() * facts_.conv.group_inputs()),
       padded_depth_(round_up(depth_, kernel.tile.depth)),
       blocks_per_group_(ceil_div(facts_.conv.group_outputs(), kernel.tile.cols)) {
-  const size_t scale_bytes = facts_.arithmetic == ConvArithmetic::hybrid ? sizeof(float) : facts_.scale_bytes();
-  block_bytes_ = (facts_.bias_bytes() + padded_depth_ * size_of(facts_.type) + scale_bytes) * kernel.tile.cols;
+  block_bytes_ = (facts_.bias_bytes() + padded_depth_ * size_of(facts_.type) + facts_.scale_bytes()) * kernel.tile.cols;
   if (facts_.arithmetic != ConvArithmetic::int8) return;
   zero_point_ = flipped_zero_point(operation.input(), kernel.form != InputForm::i8);
   unsigned_zero_point_ = flipped_zero_point(operation.input(), true);
@@ -78,8 +90,10 @@ void GemmPacker::pack_block(FilterValues values, int32_t first_channel, int cols
     const uint32_t bias = facts_.bias_bits(values, first_channel + col);
     std::memcpy(block + col * facts_.bias_bytes(), &bias, facts_.bias_bytes());
   }
-  if (facts_.scale_bytes() > 0) {
-    for (int col = 0; col < cols; ++col) pack_integer_column(values, first_channel + col, block, col);
+  if (facts_.arithmetic >= ConvArithmetic::int8) {
+    const auto pack_column =
+        facts_.type == DataType::i16 ? &GemmPacker::pack_int16_column : &GemmPacker::pack_integer_column;
+    for (int col = 0; col < cols; ++col) (this->*pack_column)(values, first_channel + col, block, col);
     return;
   }
 
@@ -92,6 +106,15 @@ void GemmPacker::pack_block(FilterValues values, int32_t first_channel, int cols
   if (facts_.arithmetic != ConvArithmetic::hybrid) return;
   auto* const scales = reinterpret_cast<float*>(weights + depth_ * stride);
   for (int col = 0; col < cols; ++col) scales[col] = facts_.quantization.scale(first_channel + col);
+}
+
+void GemmPacker::pack_int16_column(FilterValues values, int32_t channel, std::byte* block, int col) const {
+  const Tile& tile = kernel_.tile;
+  std::byte* const weights = block + tile.cols * facts_.bias_bytes();
+  split_column(static_cast<const int16_t*>(values.filter) + facts_.conv.filter_index(channel, 0, 0), depth_,
+               padded_depth_, tile, weights + col * tile.depth);
+  reinterpret_cast<WideScale*>(weights + size_t{2} * padded_depth_ * tile.cols)[col] =
+      facts_.wide_scale(values, channel);
 }
 
 void GemmPacker::pack_integer_column(FilterValues values, int32_t channel, std::byte* block, int col) const {

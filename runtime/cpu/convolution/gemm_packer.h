@@ -27,9 +27,12 @@ class GemmPacker {
 
   /// Allocates nothing.
   void pack(FilterValues values, std::byte* packed) const;
+  /// Frees what only pack() reads.
+  void finish_packing() { facts_.multipliers = std::vector<Multiplier>(); }
 
  private:
   void pack_block(FilterValues values, int32_t first_channel, int cols, std::byte* block) const;
+  void pack_int16_column(FilterValues values, int32_t channel, std::byte* block, int col) const;
   void pack_integer_column(FilterValues values, int32_t channel, std::byte* block, int col) const;
 
   const GemmKernel& kernel_;

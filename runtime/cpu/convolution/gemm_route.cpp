@@ -38,11 +38,11 @@ enum class Reach : uint8_t { direct, indirect, gathered };
 
 class PlannedGemm final : public CpuKernel {
  public:
-  PlannedGemm(Chain group, const GemmKernel& kernel, const std::byte* weights, ThreadPool& pool)
+  PlannedGemm(Chain group, const GemmKernel& kernel, GemmPacker packer, const std::byte* weights, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
-        packer_(group.front(), kernel),
-        conv_(packer_.facts().conv),
+        packer_(std::move(packer)),
+        conv_(convolution_of(group.front())),
         weights_(weights),
         finish_(packer_.facts().finish),
         element_(size_of(group.front().input().type)),
@@ -158,6 +158,7 @@ class PlannedGemm final : public CpuKernel {
         .depth = packer_.padded_depth(),
         .weights = (weights_ != nullptr ? weights_ : shared_scratch()) + first_block * packer_.block_bytes(),
         .block_bytes = packer_.block_bytes(),
+        .has_int16_weights = packer_.facts().type == DataType::i16,
         .residual = residual_input_ >= 0 ? input(residual_input_) + corner : nullptr,
         .slopes = slopes_.empty() ? nullptr : slopes_.data() + corner % output_stride,
         .output = output() + corner,
@@ -238,7 +239,7 @@ class PlannedGemm final : public CpuKernel {
 
   const GemmKernel& kernel_;
   GemmPacker packer_;
-  const Convolution& conv_;
+  Convolution conv_;
   const std::byte* weights_;
   Finish finish_;
   size_t element_;

@@ -1,0 +1,45 @@
+// FullyConnected of int16 by int16, as in attention. Both sides usually change with each run, so neither is packed.
+
+#include "core/ops/convolution.h"
+#include "runtime/opencl/families/common.h"
+
+namespace tandem::opencl {
+namespace {
+
+void write_product(const Request& request, Recipe& recipe) {
+  const Operation& head = request.head();
+  const Convolution conv = convolution_of(head);
+  // The mantissas, and then the shifts.
+  std::vector<int32_t> factors(size_t{2} * conv.output_channels);
+  for (int32_t channel = 0; channel < conv.output_channels; ++channel) {
+    const WideMultiplier factor = to_wide(channel_multiplier(head, channel));
+    factors[channel] = factor.mantissa;
+    factors[conv.output_channels + channel] = factor.shift;
+  }
+  const IntRange range = activation_range(conv.activation, head.output());
+  const bool has_bias = head.has_input(kBiasInput);
+  const ProductParameters p{.depth = conv.input_channels,
+                            .channels = conv.output_channels,
+                            .bias_bytes = has_bias ? static_cast<int>(size_of(head.input(kBiasInput).type)) : 0,
+                            .low = range.min,
+                            .high = range.max};
+  recipe.launches.push_back({.kernel = "matrix_product",
+                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, kFilterInput),
+                                         has_bias ? recipe.input(request.chain, kBiasInput) : Recipe::output(),
+                                         recipe.table(std::move(factors)), Recipe::output()},
+                             .parameters = bytes_of(p),
+                             .grid = {.units = conv.output_pixels(),
+                                      .line = conv.filter_per_image ? conv.height.output : 0,
+                                      .block = kLanes,
+                                      .items = ceil_div(conv.output_channels, kLanes)}});
+}
+
+Fit fit_product(const Request& request) { return is_int16_product(request.head()) ? Fit::preferred : Fit::none; }
+
+constexpr Variant kVariants[] = {{"matrix_product_i16", fit_product, write_product}};
+
+}  // namespace
+
+std::span<const Variant> matrix_product_variants() { return kVariants; }
+
+}  // namespace tandem::opencl
