@@ -22,6 +22,8 @@ struct Widening : Int8Lanes<Int8Vectors> {
                                            .flips = true,
                                            .exponent_bias = V::kExponentBias};
 
+  static constexpr bool kInOrder = true;
+
   TANDEM_INLINE static Weights combine(const Block* rows) { return V::widen(rows[0]); }
   TANDEM_INLINE static void accumulate(Sums& sums, const Weights& input, const Weights& weights) {
     TANDEM_UNROLL

@@ -29,35 +29,84 @@ struct FloatVectors : Vectors {
 
 /// Without dot products, each product widens from 16 bits. Adding pairs of them in 16 bits first would be quicker, but
 /// overflows on -128 * -128.
+///
+/// The cores that need this issue in order, so nothing is loaded just before its use: weights are read two steps of
+/// depth ahead and widened one ahead, and a row's next inputs replace its last as soon as those are spent. Reading
+/// ahead runs on into the block's scales, but never past a row.
 struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors, 1> {
-  template <int kLane, int kR, int kC>
-  TANDEM_INLINE static void multiply_add(Sum (&sums)[kR][kC], const int16x4_t (&inputs)[kR], const int8_t* weights) {
-    TANDEM_UNROLL
-    for (int c = 0; c < kC; c += 2) {
-      const int16x8_t wide = vmovl_s8(vld1_s8(weights + 4 * c));
-      TANDEM_UNROLL
-      for (int r = 0; r < kR; ++r) {
-        sums[r][c] = vmlal_lane_s16(sums[r][c], vget_low_s16(wide), inputs[r], kLane);
-        sums[r][c + 1] = vmlal_lane_s16(sums[r][c + 1], vget_high_s16(wide), inputs[r], kLane);
-      }
+  template <int kC>
+  class WeightQueue {
+   public:
+    using Wide = Several<int16x8_t, kC / 2>;
+
+    TANDEM_INLINE explicit WeightQueue(const int8_t* weights) : next_(weights) {
+      read();
+      widen();
+      read();
     }
+
+    TANDEM_INLINE Wide pop() {
+      Wide front = wide_;
+      widen();
+      read();
+      settle(wide_);
+      settle(front);
+      return front;
+    }
+
+   private:
+    TANDEM_INLINE void read() {
+      TANDEM_UNROLL
+      for (int i = 0; i < kC / 2; ++i) narrow_[i] = vld1_s8(next_ + 8 * i);
+      next_ += kCols;
+    }
+    TANDEM_INLINE void widen() {
+      TANDEM_UNROLL
+      for (int i = 0; i < kC / 2; ++i) wide_.part[i] = vmovl_s8(narrow_[i]);
+    }
+
+    const int8_t* next_;
+    int8x8_t narrow_[kC / 2];
+    Wide wide_;
+  };
+
+  template <int kLane, int kC>
+  TANDEM_INLINE static void multiply_add(Sum (&sums)[kC], int16x4_t inputs, const Several<int16x8_t, kC / 2>& weights) {
+    TANDEM_UNROLL
+    for (int c = 0; c < kC; ++c) {
+      const int16x8_t wide = weights.part[c / 2];
+      sums[c] = vmlal_lane_s16(sums[c], c % 2 == 0 ? vget_low_s16(wide) : vget_high_s16(wide), inputs, kLane);
+    }
+    TANDEM_UNROLL
+    for (Sum& sum : sums) settle(sum);
   }
 
   template <int kR, int kC>
   TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const int16_t* const (&rows)[kR], const int8_t* weights,
                                        int depth) {
-    int16x4_t inputs[kR];
+    WeightQueue<kC> queue(weights);
+    const ptrdiff_t last = depth - 4;
     ptrdiff_t k = 0;
-    for (; k + 4 <= depth; k += 4, weights += 4 * kCols) {
+    if (last >= 0) {
+      int16x4_t inputs[kR];
       TANDEM_UNROLL
-      for (int r = 0; r < kR; ++r) inputs[r] = vld1_s16(rows[r] + k);
-      unrolled<4>([&]<int kLane>()
-                      TANDEM_INLINE_LAMBDA { multiply_add<kLane>(sums, inputs, weights + kLane * kCols); });
+      for (int r = 0; r < kR; ++r) inputs[r] = vld1_s16(rows[r]);
+      do {
+        k += 4;
+        unrolled<4>([&]<int kLane>() TANDEM_INLINE_LAMBDA {
+          const auto wide = queue.pop();
+          TANDEM_UNROLL
+          for (int r = 0; r < kR; ++r) {
+            multiply_add<kLane>(sums[r], inputs[r], wide);
+            if (kLane == 3) inputs[r] = vld1_s16(rows[r] + V::min(k, last));
+          }
+        });
+      } while (k <= last);
     }
-    for (; k < depth; ++k, weights += kCols) {
+    for (; k < depth; ++k) {
+      const auto wide = queue.pop();
       TANDEM_UNROLL
-      for (int r = 0; r < kR; ++r) inputs[r] = vld1_dup_s16(rows[r] + k);
-      multiply_add<0>(sums, inputs, weights);
+      for (int r = 0; r < kR; ++r) multiply_add<0>(sums[r], vld1_dup_s16(rows[r] + k), wide);
     }
   }
 };

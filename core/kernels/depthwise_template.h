@@ -6,6 +6,7 @@
 //   kLayout                         how its weights are packed
 //   Weights                         one group's, as they lie in memory
 //   kHoldsWeights                   whether a 3x3 filter's fit in registers
+//   kInOrder                        if present: each group's weights are loaded while the last group's are in use
 //   combine(const Block* rows)      makes an operand from the input blocks under one group of taps
 //   accumulate(sums, operand, weights)
 
@@ -35,7 +36,7 @@ struct FloatLanes {
   }
 
   /// Moves blocks between memory and registers.
-  template <Rounding>
+  template <bool kClamps>
   class Port {
    public:
     TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/)
@@ -48,12 +49,20 @@ struct FloatLanes {
     }
     TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* /*scales*/) const {
       TANDEM_UNROLL
-      for (int i = 0; i < kVectors; ++i) V::store(to + i * V::kBytes, V::clamp(sums.part[i], min_, max_));
+      for (int i = 0; i < kVectors; ++i)
+        V::store(to + i * V::kBytes, kClamps ? V::clamp(sums.part[i], min_, max_) : sums.part[i]);
     }
 
    private:
     Reals min_, max_;
   };
+
+  /// Calls body.template operator()<Port, whether it is common enough to unroll>() with the cheapest that suits.
+  TANDEM_INLINE static void with_port(const Finish& finish, const auto& body) {
+    if (finish.min == -__builtin_inff() && finish.max == __builtin_inff())
+      return body.template operator()<Port<false>, true>();
+    body.template operator()<Port<true>, true>();
+  }
 };
 
 template <class Vectors>
@@ -81,6 +90,12 @@ struct Int8Lanes {
     Requantizer<V, kRounding> requantize_;
     Block flip_;
   };
+
+  TANDEM_INLINE static void with_port(const Finish& finish, const auto& body) {
+    with_rounding(finish.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
+      body.template operator()<Port<kRounding>, kRounding != Rounding::general>();
+    });
+  }
 };
 
 /// For int16 inputs, on any vector layer.
@@ -100,7 +115,6 @@ struct WideLanes {
     for (int i = 0; i < 2; ++i) sums.part[i] += input.part[i] * V::widen(weights).part[i];
   }
 
-  template <Rounding>
   class Port {
    public:
     TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/) : min_(args.finish.min), max_(args.finish.max) {}
@@ -113,6 +127,10 @@ struct WideLanes {
    private:
     int64_t min_, max_;
   };
+
+  TANDEM_INLINE static void with_port(const Finish& /*finish*/, const auto& body) {
+    body.template operator()<Port, false>();
+  }
 };
 
 template <class Family>
@@ -128,25 +146,22 @@ class Depthwise {
  public:
   template <int kSize, int kStride>
   static void convolve(const DepthwiseArgs& args) {
-    if constexpr (kElementBytes > 1) {
-      each_block<kSize, kStride, Rounding::general>(args);
-    } else {
-      with_rounding(args.finish.rounding, [&]<Rounding kRounding>() { each_block<kSize, kStride, kRounding>(args); });
-    }
+    Family::with_port(args.finish, [&]<class Port, bool kIsCommon>() TANDEM_INLINE_LAMBDA {
+      each_block<kSize, kStride, Port, kSize == 3 && kIsCommon>(args);
+    });
   }
 
  private:
-  template <int kSize, int kStride, Rounding kRounding>
+  template <int kSize, int kStride, class Port, bool kUnrolled>
   [[gnu::noinline]] static void each_block(const DepthwiseArgs& args) {
-    const typename Family::template Port<kRounding> port(args, kLayout.flips);
+    const Port port(args, kLayout.flips);
     const std::byte* packed = args.weights;
     for (int channel = 0; channel < args.channels; channel += kLayout.channels, packed += args.block_bytes) {
       const size_t at = V::max(V::min(channel, args.channels - kLayout.channels), 0) * kElementBytes;
       if constexpr (kSize == 0) {
         any_filter(args, port, packed, at);
       } else {
-        slide<kSize, kStride, kSize == 3 && (kElementBytes > 1 || kRounding != Rounding::general)>(args, port, packed,
-                                                                                                   at);
+        slide<kSize, kStride, kUnrolled>(args, port, packed, at);
       }
     }
   }
@@ -157,6 +172,7 @@ class Depthwise {
     constexpr int kGroups = (kSize + kGroup - 1) / kGroup;
     constexpr int kOpen = (kSize + kStride - 1) / kStride;
     constexpr bool kHolds = Family::kHoldsWeights && kSize == 3;
+    constexpr bool kLoadsAhead = requires { Family::kInOrder; };
     const auto* const biases = reinterpret_cast<const Sums*>(packed);
     const auto* const weights = reinterpret_cast<const Weights*>(biases + 1);
     Weights held[kSize * kGroups];
@@ -173,15 +189,17 @@ class Depthwise {
 
     // open[age] belongs to the output that began `age` steps ago.
     Sums open[kOpen] = {};
-    const auto step = [&](int begun) TANDEM_INLINE_LAMBDA {
+    const auto step = [&](int begun, bool may_pad) TANDEM_INLINE_LAMBDA {
       // As a loop, this would become a call to memmove.
       unrolled<kOpen - 1>([&]<int kFromLast>()
                               TANDEM_INLINE_LAMBDA { open[kOpen - 1 - kFromLast] = open[kOpen - 2 - kFromLast]; });
       open[0] = *biases;
       TANDEM_UNROLL
       for (int phase = 0; phase < kStride; ++phase, position += tap_step) {
+        const int oldest = V::min((kSize - 1 - phase) / kStride, begun - 1) * kStride + phase;
+        Weights ahead = weights[oldest * kGroups];
         Block column[kGroups * kGroup];
-        const bool is_inside = static_cast<size_t>(position) < line_bytes;
+        const bool is_inside = !may_pad || static_cast<size_t>(position) < line_bytes;
         TANDEM_UNROLL
         for (int y = 0; y < kSize; ++y) column[y] = port.load(is_inside ? lines[y] + position : padding);
         TANDEM_UNROLL
@@ -192,26 +210,43 @@ class Depthwise {
           TANDEM_UNROLL
           for (int age = kOpen - 1; age >= 0; --age) {
             const int x = age * kStride + phase;
-            if (x < kSize && age < begun)
+            if (x >= kSize || age >= begun) continue;
+            if constexpr (kLoadsAhead) {
+              Weights current = ahead;
+              ahead = weights[age > 0               ? (x - kStride) * kGroups + group
+                              : group + 1 < kGroups ? oldest * kGroups + group + 1
+                                                    : 0];
+              settle(current);
+              Family::accumulate(open[age], operand, current);
+              settle(open[age]);
+            } else {
               Family::accumulate(open[age], operand, (kHolds ? held : weights)[x * kGroups + group]);
+            }
           }
         }
       }
     };
     TANDEM_UNROLL
-    for (int begun = 1; begun < kOpen; ++begun) step(begun);
+    for (int begun = 1; begun < kOpen; ++begun) step(begun, true);
 
     const size_t output_step = args.output_step;
     std::byte* output = args.output + at;
-    for (int left = args.outputs;;) {
-      // After kOpen steps the sums are back in the registers they started in, so none is ever copied.
-      TANDEM_UNROLL
-      for (int turn = 0; turn < (kUnrolled ? kOpen : 1); ++turn) {
-        step(kOpen);
-        port.store(output, open[kOpen - 1], weights + kSize * kGroups);
-        if (--left == 0) return;
-        output += output_step;
+    const auto emit = [&](bool may_pad) TANDEM_INLINE_LAMBDA {
+      step(kOpen, may_pad);
+      port.store(output, open[kOpen - 1], weights + kSize * kGroups);
+      output += output_step;
+    };
+    // After kOpen steps the sums are back in the registers they started in, so a round of that many copies none. Those
+    // that start before this position meet no padding.
+    const size_t inner_end =
+        V::max(static_cast<ptrdiff_t>(line_bytes) - (kOpen * kStride - 1) * tap_step, ptrdiff_t{0});
+    for (int left = args.outputs; left > 0; --left) {
+      for (; kUnrolled && left >= kOpen && static_cast<size_t>(position) < inner_end; left -= kOpen) {
+        TANDEM_UNROLL
+        for (int turn = 0; turn < kOpen; ++turn) emit(false);
       }
+      if (left == 0) return;
+      emit(true);
     }
   }
 

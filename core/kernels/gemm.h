@@ -51,6 +51,8 @@ struct GemmArgs {
   const std::byte* residual;
   /// For floats, if not null: what each column's negative results are then multiplied by, up to a whole block.
   const std::byte* slopes;
+  /// That no slope is 0 or above 1, so that a result is the larger of itself and its product.
+  bool has_gentle_slopes;
 
   std::byte* output;
   size_t output_stride;

@@ -196,7 +196,17 @@ class Gemm {
     }
     if (args.slopes != nullptr) {
       const std::byte* const slopes = args.slopes + columns.first * sizeof(Input);
-      each_vector(sums, 0, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { sum = leak(sum, slopes + at); });
+      if (args.has_gentle_slopes) {
+        each_vector(sums, 0, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA {
+          sum = V::max(sum, sum * V::template read<Sum>(slopes + at));
+          settle(sum);
+        });
+      } else {
+        each_vector(sums, 0, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA {
+          sum = leak(sum, slopes + at);
+          settle(sum);
+        });
+      }
     }
     if (args.finish.min != -__builtin_inff()) {
       const Sum min = V::splat(static_cast<Input>(args.finish.min));

@@ -47,16 +47,27 @@ void move_runs(const RunsArgs& args) {
   move_pieces<V, kPiece, kFills>(RunsArgs(args));
 }
 
+/// Loading each entry straight into its lane is quicker than storing them singly, and than AVX2's gather.
+template <class V>
+TANDEM_INLINE void look_up_shorts(const uint8_t* table, const uint16_t* from, uint16_t* to, size_t count) {
+  constexpr size_t kCount = 8;
+  const auto entry = [=](size_t i)
+                         TANDEM_INLINE_LAMBDA { return V::template read<uint16_t>(table + 2 * size_t{from[i]}); };
+  size_t i = 0;
+  for (; i + kCount <= count; i += kCount) {
+    typename VectorOf<uint16_t, 2 * kCount>::Type entries{};
+    TANDEM_UNROLL
+    for (size_t lane = 0; lane < kCount; ++lane) entries[lane] = entry(i + lane);
+    V::store(to + i, entries);
+  }
+  for (; i < count; ++i) to[i] = entry(i);
+}
+
 /// A vector layer may offer a ByteTable, made from the table's address, that looks up a vector of bytes.
 template <class V>
 void look_up(const uint8_t* table, size_t element, const void* from, void* to, size_t count) {
-  if (element == 2) {
-    for (size_t i = 0; i < count; ++i) {
-      static_cast<uint16_t*>(to)[i] =
-          V::template read<uint16_t>(table + 2 * size_t{static_cast<const uint16_t*>(from)[i]});
-    }
-    return;
-  }
+  if (element == 2)
+    return look_up_shorts<V>(table, static_cast<const uint16_t*>(from), static_cast<uint16_t*>(to), count);
   const auto* input = static_cast<const uint8_t*>(from);
   auto* output = static_cast<uint8_t*>(to);
   size_t i = 0;

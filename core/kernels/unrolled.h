@@ -13,4 +13,19 @@ TANDEM_INLINE void unrolled(const Body& body) {
   }
 }
 
+/// Has a vector computed by this point, and what reads it after. Left alone, a compiler may start so much at once that
+/// it runs out of registers, or put a load just before its use.
+template <class Vector>
+TANDEM_INLINE void settle([[maybe_unused]] Vector& vector) {
+#ifdef __aarch64__
+  asm volatile("" : "+w"(vector));
+#endif
+}
+
+template <class Vector, int kCount>
+TANDEM_INLINE void settle(Several<Vector, kCount>& vectors) {
+  TANDEM_UNROLL
+  for (Vector& vector : vectors.part) settle(vector);
+}
+
 }  // namespace tandem

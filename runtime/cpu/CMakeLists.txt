@@ -6,9 +6,6 @@ target_sources(tandem_runtime PRIVATE
   convolution/gemm_packer.cpp
   convolution/gemm_route.cpp
   convolution/patches.cpp
-  portable/convolution.cpp
-  portable/functions.cpp
-  portable/operators.cpp
   bilinear.cpp
   boxes.cpp
   broadcaster.cpp
@@ -32,3 +29,7 @@ target_sources(tandem_runtime PRIVATE
   thread_pool.cpp
   topology.cpp
 )
+# Every AArch64 core has NEON, so these would never be chosen there.
+if(NOT TANDEM_ARCH STREQUAL aarch64)
+  target_sources(tandem_runtime PRIVATE portable/convolution.cpp portable/functions.cpp portable/operators.cpp)
+endif()

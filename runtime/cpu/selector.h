@@ -14,8 +14,10 @@
 // These keep their arguments only in builds for the named processors, so that a list of tables reads as a list.
 #if defined(__aarch64__)
 #define TANDEM_ON_AARCH64(...) __VA_ARGS__,
+#define TANDEM_UNLESS_AARCH64(...)
 #else
 #define TANDEM_ON_AARCH64(...)
+#define TANDEM_UNLESS_AARCH64(...) __VA_ARGS__,
 #endif
 #if defined(__aarch64__) || defined(__arm__)
 #define TANDEM_ON_ARM(...) __VA_ARGS__,

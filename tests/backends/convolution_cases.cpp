@@ -374,9 +374,10 @@ Cases fusion_cases(Random& random) {
     chain.steps[0].inputs[0].resized.reset();
     std::get<Conv2D>(chain.steps[0].op).activation = {};
     const auto follow = [&](BinaryKind kind, const Shape& other, bool constant) {
-      chain.steps.push_back({.op = Binary{kind},
-                             .inputs = {{}, {.info = {type, other}, .constant = constant, .special = {-1, 0.5, 2}}},
-                             .chained_input = 0});
+      chain.steps.push_back(
+          {.op = Binary{kind},
+           .inputs = {{}, {.info = {type, other}, .constant = constant, .special = {-1, 0.5, i % 3 == 0 ? 2 : 0.25}}},
+           .chained_input = 0});
     };
     if (random.one_in(2)) follow(BinaryKind::add, shape, false);
     follow(BinaryKind::prelu, random.pick<Shape>({{1, 1, shape[3]}, {shape[3]}, {}, {shape[2], 1}}), true);

@@ -19,7 +19,7 @@ constexpr const Table<DepthwiseKernel>* kTables[] = {
     TANDEM_ON_AARCH64(&neon::kDotDepthwises, &neon::kFp16Depthwises)
     TANDEM_ON_ARM(&neon::kDepthwises)
     TANDEM_ON_X86(&x86::kAvx512Depthwises, &x86::kAvx2Depthwises)
-    &portable::kDepthwises,
+    TANDEM_UNLESS_AARCH64(&portable::kDepthwises)
 };
 // clang-format on
 

@@ -1,5 +1,6 @@
 #include "runtime/cpu/convolution/followers.h"
 
+#include "core/half.h"
 #include "core/ops/convolution.h"
 
 namespace tandem {
@@ -31,6 +32,16 @@ Followers followers_of(Chain chain) {
     followers = {followers.length + 1, followers.residual_input, &slopes, prelu->activation};
   }
   return followers;
+}
+
+bool are_gentle(const Operand& slopes) {
+  for (int64_t i = 0; i < slopes.info.shape.elements(); ++i) {
+    const float slope = slopes.info.type == DataType::f16
+                            ? half_to_float(static_cast<const uint16_t*>(slopes.values.get())[i])
+                            : static_cast<const float*>(slopes.values.get())[i];
+    if (slope == 0 || !(slope <= 1)) return false;
+  }
+  return true;
 }
 
 }  // namespace tandem

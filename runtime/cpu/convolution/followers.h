@@ -18,4 +18,7 @@ struct Followers {
 
 Followers followers_of(Chain chain);
 
+/// For GemmArgs::has_gentle_slopes.
+bool are_gentle(const Operand& slopes);
+
 }  // namespace tandem

@@ -21,7 +21,7 @@ constexpr const Table<GemmKernel>* kTables[] = {
     TANDEM_ON_AARCH64(&neon::kI8mmGemms, &neon::kDotGemms, &neon::kFp16Gemms)
     TANDEM_ON_ARM(&neon::kGemms)
     TANDEM_ON_X86(&x86::kAvx512Gemms, &x86::kAvx2Gemms)
-    &portable::kGemms,
+    TANDEM_UNLESS_AARCH64(&portable::kGemms)
 };
 // clang-format on
 
@@ -59,6 +59,7 @@ class PlannedGemm final : public CpuKernel {
     residual_input_ = followers.residual_input;
     finish_ = {.min = followers.activation.min, .max = followers.activation.max};
     if (followers.slopes == nullptr) return;
+    has_gentle_slopes_ = are_gentle(*followers.slopes);
     const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
     slopes_.resize((conv_.output_channels + kernel_.tile.cols) * element_);
     for (size_t i = 0; i < slopes_.size(); ++i) slopes_[i] = given[i % followers.slopes->info.bytes()];
@@ -161,6 +162,7 @@ class PlannedGemm final : public CpuKernel {
         .has_int16_weights = packer_.facts().type == DataType::i16,
         .residual = residual_input_ >= 0 ? input(residual_input_) + corner : nullptr,
         .slopes = slopes_.empty() ? nullptr : slopes_.data() + corner % output_stride,
+        .has_gentle_slopes = has_gentle_slopes_,
         .output = output() + corner,
         .output_stride = output_stride,
         .rows = static_cast<int>(pixels.size()),
@@ -247,6 +249,7 @@ class PlannedGemm final : public CpuKernel {
   uint8_t to_unsigned_;
   int residual_input_ = -1;
   std::vector<std::byte> slopes_;
+  bool has_gentle_slopes_ = false;
 
   Reach reach_ = Reach::direct;
   PatchGatherer gatherer_;
