@@ -20,7 +20,7 @@ TANDEM_INLINE auto floor_modulo_lanes(typename V::F32 x, typename V::F32 y) {
   const auto wide = [](auto lanes) TANDEM_INLINE_LAMBDA { return __builtin_convertvector(lanes, Doubles<V>); };
   const auto times = __builtin_convertvector(wide(x) / wide(y), typename V::I32);
   const F32 rest = E::copy_sign(__builtin_convertvector(wide(x) - wide(times) * wide(y), F32), x);
-  return (rest != 0) & ((rest < 0) != (y < 0)) ? rest + y : rest;
+  return ((rest != 0) & ((rest < 0) != (y < 0))) ? rest + y : rest;
 }
 
 template <class V>

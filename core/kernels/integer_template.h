@@ -50,7 +50,7 @@ class IntegerLanes {
 
   /// For divide and the floor kinds.
   TANDEM_INLINE I32 division(BinaryKind kind, I32 x, I32 y) const {
-    const I32 divisor = (y == 0) | (y == -1) ? V::splat(1) : y;
+    const I32 divisor = ((y == 0) | (y == -1)) ? V::splat(1) : y;
     I32 quotient = truncated_quotient<V>(x, divisor);
     const I32 rest = x - quotient * divisor;
     const I32 rounded_up = (rest != 0) & ((x ^ y) < 0);
@@ -120,7 +120,7 @@ void binary_longs(const void* a, const void* b, void* output, size_t count, cons
   const I64 saturates = V::splat(int64_t{p.overflow == Overflow::wrap ? 0 : -1});
   const auto sum = [=](I64 x, I64 y) TANDEM_INLINE_LAMBDA {
     const I64 wrapped = combine_integers<V, MapOp::add_wrap, int64_t>(x, y);
-    return ((wrapped ^ x) & (wrapped ^ y) & saturates) < 0 ? (x < 0) ^ INT64_MAX : wrapped;
+    return ((wrapped ^ x) & (wrapped ^ y) & saturates) < 0 ? (x >> 63) ^ INT64_MAX : wrapped;
   };
   switch (p.binary) {
     TANDEM_CASE_OF_XY(add, sum(x, y));
