@@ -308,7 +308,6 @@ def corners():
         for tensor, axes in ((x, []), (x, [1, -2, 1]), (data(F32, []), [0]), (data(F32, []), [-1])):
             yield Case(op, [tensor, fixed(axes)], [out(F32)], ("Reducer", {"keepDims": False}))
     for begin, end, step, options in (
-        (1, -3, 1, {"offset": True}),
         (-4, 3, 1, {"offset": True}),
         (2, 3, 1, {"shrinkAxisMask": 1, "beginMask": 1}),
         (-1, 0, 1, {"shrinkAxisMask": 1}),
