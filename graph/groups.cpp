@@ -11,6 +11,8 @@ namespace {
 
 /// Bounds the work for each node. No kernel fuses more.
 constexpr size_t kLongestChain = 6;
+/// Nor does any fuse a node with more inputs, which would be gathered anew for each of their writers.
+constexpr size_t kMostFusedInputs = 4;
 
 class Grouper {
  public:
@@ -54,7 +56,7 @@ class Grouper {
       const auto [count, next] = uses_[outputs[0]];
       if (outputs.size() != 1 || count != 1 || next == kAbsent) break;
       if (!waiting_[next] || placement_.backends[next] != &backend) break;
-      if (is_pinned(next) != is_pinned(head)) break;
+      if (is_pinned(next) != is_pinned(head) || network_.nodes[next].inputs.size() > kMostFusedInputs) break;
       nodes.push_back(next);
     }
     return nodes;

@@ -31,8 +31,8 @@ struct PlacementProblem {
   std::vector<Crossing> crossings;
 };
 
-/// For each task, whether it is on the GPU. Ties go to the CPU.
-std::vector<bool> cheapest_placement(const PlacementProblem& problem);
+/// For each task, whether it is on the GPU. Ties go to the CPU. `steps`, if given, gets how many edges were looked at.
+std::vector<bool> cheapest_placement(const PlacementProblem& problem, size_t* steps = nullptr);
 
 /// Puts each task in turn where it would end soonest with both processors working, which spreads independent branches.
 std::vector<bool> overlapping_placement(const PlacementProblem& problem);

@@ -1,52 +1,57 @@
 #include "graph/scheduler/pins.h"
 
-#include <algorithm>
+#include <map>
 
 #include "core/errors.h"
+#include "graph/passes/editing.h"
 
 namespace tandem {
 namespace {
 
-/// The tensors of that name, or else the outputs of the node with that number.
-std::vector<TensorIndex> tensors_named(const Network& network, const std::string& name) {
-  std::vector<TensorIndex> tensors;
-  for (TensorIndex tensor = 0; tensor < std::ssize(network.tensors) && !name.empty(); ++tensor) {
-    if (network.tensors[tensor].name == name) tensors.push_back(tensor);
-  }
-  if (!tensors.empty()) return tensors;
-  for (const Node& node : network.nodes) {
-    if (concat(node.origin) == name) tensors.push_back(node.outputs[0]);
-  }
-  return tensors;
-}
-
-Status apply_pin(const Network& network, const Pin& pin, std::vector<BackendKind>& pins) {
-  if (pin.backend != BackendKind::cpu && pin.backend != BackendKind::gpu) return invalid("it must be cpu or gpu");
-  const std::vector<TensorIndex> tensors = tensors_named(network, pin.name);
-  if (tensors.empty()) return invalid("the model has no such tensor or node");
-  const std::vector<TensorIndex> storage_of = find_storage(network);
-  bool found = false;
-  for (size_t i = 0; i < network.nodes.size(); ++i) {
-    const Node& node = network.nodes[i];
-    const auto is_written = [&](TensorIndex tensor) {
-      return std::ranges::count(node.outputs, storage_of[tensor]) > 0;
-    };
-    if (!needs_kernel(network, node) || std::ranges::none_of(tensors, is_written)) continue;
-    if (pins[i] != BackendKind::automatic && pins[i] != pin.backend) {
-      return invalid(describe(network, node), " is already pinned to the ", name_of(pins[i]));
+class Pinner {
+ public:
+  explicit Pinner(const Network& network)
+      : network_(network), storage_of_(find_storage(network)), writers_(find_writers(network)) {
+    for (TensorIndex tensor = 0; tensor < std::ssize(network.tensors); ++tensor) {
+      if (!network.tensors[tensor].name.empty()) named_.emplace(network.tensors[tensor].name, tensor);
     }
-    pins[i] = pin.backend;
-    found = true;
+    for (const Node& node : network.nodes) numbered_.emplace(concat(node.origin), node.outputs[0]);
   }
-  return found ? Status() : invalid("no kernel computes it: it is an input or a constant, or was optimised away");
-}
+
+  Status apply(const Pin& pin, std::vector<BackendKind>& pins) const {
+    if (pin.backend != BackendKind::cpu && pin.backend != BackendKind::gpu) return invalid("it must be cpu or gpu");
+    const auto [first, last] = (named_.contains(pin.name) ? named_ : numbered_).equal_range(pin.name);
+    if (first == last) return invalid("the model has no such tensor or node");
+    bool found = false;
+    for (auto entry = first; entry != last; ++entry) {
+      const NodeIndex node = writers_[storage_of_[entry->second]];
+      if (node == kAbsent || !needs_kernel(network_, network_.nodes[node])) continue;
+      if (pins[node] != BackendKind::automatic && pins[node] != pin.backend) {
+        return invalid(describe(network_, network_.nodes[node]), " is already pinned to the ", name_of(pins[node]));
+      }
+      pins[node] = pin.backend;
+      found = true;
+    }
+    return found ? Status() : invalid("no kernel computes it: it is an input or a constant, or was optimised away");
+  }
+
+ private:
+  const Network& network_;
+  std::vector<TensorIndex> storage_of_;
+  std::vector<NodeIndex> writers_;
+  /// Tensors by their names, and by the numbers of their nodes.
+  std::multimap<std::string, TensorIndex> named_;
+  std::multimap<std::string, TensorIndex> numbered_;
+};
 
 }  // namespace
 
 Result<std::vector<BackendKind>> resolve_pins(const Network& network, std::span<const Pin> pins) {
   std::vector<BackendKind> resolved(network.nodes.size(), BackendKind::automatic);
+  if (pins.empty()) return resolved;
+  const Pinner pinner(network);
   for (const Pin& pin : pins) {
-    if (Status status = apply_pin(network, pin, resolved); !status.ok()) {
+    if (Status status = pinner.apply(pin, resolved); !status.ok()) {
       return within(status, "cannot pin \"", abridged(pin.name), "\" to the ", name_of(pin.backend));
     }
   }

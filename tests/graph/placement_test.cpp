@@ -1,6 +1,7 @@
 // Minimum cuts, and plans under random placements and splits.
 
 #include <filesystem>
+#include <numeric>
 
 #include "tests/backends/case.h"
 #include "tests/graph/scheduling.h"
@@ -42,6 +43,40 @@ TEST(Placement, TheCutIsAsCheapAsBruteForce) {
       least = std::min(least, cost_of(problem, on_gpu));
     }
     ASSERT_EQ(cost_of(problem, cheapest_placement(problem)), least) << "trial " << trial;
+  }
+}
+
+TEST(Placement, ACutOfALargeGraphTakesFewStepsForEachTask) {
+  struct Row {
+    /// How much a task gains on the GPU, and which tasks read its tensor. A crossing costs 20,000.
+    int64_t (*gain)(int32_t task, int32_t tasks, Random& random);
+    std::vector<int32_t> (*readers)(int32_t task, int32_t tasks);
+  };
+  const auto chain = [](int32_t task, int32_t) { return std::vector{task + 1}; };
+  const auto ladder = [](int32_t task, int32_t tasks) { return std::vector{task + 1, std::min(task + 3, tasks)}; };
+  const auto fan = [](int32_t task, int32_t tasks) {
+    std::vector<int32_t> readers(task == 0 ? tasks - 2 : 0);
+    std::iota(readers.begin(), readers.end(), 1);
+    return task == 0 ? readers : std::vector{task == kAbsent ? 0 : std::max(task + 1, tasks - 1)};
+  };
+  const auto halves = [](int32_t task, int32_t tasks, Random&) -> int64_t { return task < tasks / 2 ? 3 : -3; };
+  const auto slight = [](int32_t, int32_t, Random& random) -> int64_t { return random.between(-500, 500); };
+  const auto strong = [](int32_t, int32_t, Random& random) -> int64_t { return random.between(-30000, 30000); };
+  const auto steady = [](int32_t, int32_t, Random&) -> int64_t { return 5; };
+  const Row rows[] = {{halves, chain},  {slight, chain},  {strong, chain},  {steady, chain}, {halves, ladder},
+                      {steady, ladder}, {slight, ladder}, {strong, ladder}, {slight, fan},   {strong, fan}};
+  for (const Row& row : rows) {
+    constexpr int32_t kTasks = 10'000;
+    Random random(1);
+    PlacementProblem problem;
+    for (int32_t task = kAbsent; task < kTasks; ++task) {
+      if (task != kAbsent) problem.tasks.push_back({50000, 50000 - row.gain(task, kTasks, random)});
+      problem.crossings.push_back({task, row.readers(task, kTasks), 20000, 20000});
+      std::ranges::replace(problem.crossings.back().readers, kTasks, kAbsent);
+    }
+    size_t steps = 0;
+    cheapest_placement(problem, &steps);
+    EXPECT_LT(steps / kTasks, 1000U) << "row " << &row - rows;
   }
 }
 
