@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,6 +38,12 @@ std::string checksum_line(std::string_view body) { return concat("end ", hex(Has
 std::string folder_of(const std::string& path) {
   const size_t slash = path.rfind('/');
   return slash == std::string::npos ? "./" : path.substr(0, slash + 1);
+}
+
+void make_folder_of(const std::string& path) {
+  for (size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
+    mkdir(path.substr(0, end).c_str(), 0700);
+  }
 }
 
 bool write_all(int descriptor, std::string_view rest) {
@@ -116,11 +123,22 @@ Status write_atomically(const std::string& path, std::string_view contents) {
 }
 
 int create_unique(std::string& path) {
-  for (size_t end = path.find('/', 1); end != std::string::npos; end = path.find('/', end + 1)) {
-    mkdir(path.substr(0, end).c_str(), 0700);
-  }
+  make_folder_of(path);
   path += "XXXXXX";
   return mkostemp(path.data(), O_CLOEXEC);
+}
+
+FolderLock::FolderLock(const std::string& folder) {
+  make_folder_of(folder + "/");
+  descriptor_ = open(folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+  for (int attempt = 0; attempt < 1000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+       ++attempt) {
+    usleep(1000);
+  }
+}
+
+FolderLock::~FolderLock() {
+  if (descriptor_ >= 0) close(descriptor_);
 }
 
 std::vector<FolderEntry> list_folder(const std::string& folder, std::string_view prefix) {

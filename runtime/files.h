@@ -32,6 +32,19 @@ Status write_atomically(const std::string& path, std::string_view contents);
 /// Makes the folder of `path`, and a new file whose name completes `path`. Returns its descriptor, or -1.
 int create_unique(std::string& path);
 
+/// Keeps others who take it waiting, in any process, while a file in the folder is read, changed and replaced. Makes
+/// the folder if need be. It is done without if it cannot be had within a second, as from a process that is suspended.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::string& folder);
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock();
+
+ private:
+  int descriptor_ = -1;
+};
+
 struct FolderEntry {
   std::string path;
   uint64_t bytes = 0;

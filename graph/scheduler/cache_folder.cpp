@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
+#include <ctime>
 #include <system_error>
 
 #include "core/errors.h"
@@ -16,9 +18,11 @@
 namespace tandem {
 namespace {
 
-constexpr std::string_view kFormat = "tandem-costs 1\n";
+constexpr std::string_view kFormatName = "tandem-costs ";
+constexpr int64_t kFormat = 1;
 constexpr std::string_view kMarkerPrefix = "gpu-attempt-";
 constexpr size_t kCrashesAllowed = 2;
+constexpr int64_t kMarkerSeconds = int64_t{7} * 24 * 3600;
 constexpr size_t kLargestCostFile = size_t{64} << 20;
 
 /// `lines` ends in a newline.
@@ -38,40 +42,73 @@ bool parse_entries(std::string_view lines, std::map<uint64_t, CostFile::Numbers>
   return true;
 }
 
+bool is_of_later_format(std::string_view contents) {
+  int64_t format = 0;
+  if (contents.starts_with(kFormatName)) {
+    std::from_chars(contents.data() + kFormatName.size(), contents.data() + contents.size(), format);
+  }
+  return format > kFormat;
+}
+
+/// Its owner removes a marker before unlocking it.
+bool is_abandoned(const std::string& marker) {
+  const int descriptor = open(marker.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return false;
+  const bool is_unlocked = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
+  close(descriptor);
+  return is_unlocked && file_exists(marker);
+}
+
 }  // namespace
 
 CostFile::CostFile(const std::string& folder, const std::string& identity)
-    : header_(concat("Tandem " TANDEM_VERSION "; ", identity)) {
+    : folder_(folder), header_(concat("Tandem " TANDEM_VERSION "; ", identity)) {
   std::ranges::replace(header_, '\n', ' ');
-  if (!folder.empty()) path_ = concat(folder, "/costs-", hex(Hash().add(header_).value()), ".txt");
-  header_ = concat(kFormat, header_, "\n");
+  path_ = concat(folder, "/costs-", hex(Hash().add(header_).value()), ".txt");
+  header_ = concat(kFormatName, kFormat, "\n", header_, "\n");
 }
 
-Status CostFile::load() {
-  if (path_.empty() || !file_exists(path_)) return {};
-  const Result<std::string> file = read_file(path_, kLargestCostFile);
-  if (!file.ok()) return within(file.status(), "the cost file is ignored");
-  const std::string_view body = checked_body(*file).value_or("");
-  std::map<uint64_t, Numbers> entries;
+Result<CostFile::Entries> CostFile::read() const {
+  Entries entries;
+  if (folder_.empty() || !file_exists(path_)) return entries;
+  TANDEM_ASSIGN(const std::string contents, read_file(path_, kLargestCostFile));
+  if (is_of_later_format(contents)) return unsupported(path_, ": is from a later version of Tandem");
+  const std::string_view body = checked_body(contents).value_or("");
   if (!body.starts_with(header_) || !body.ends_with('\n') || !parse_entries(body.substr(header_.size()), entries)) {
-    return invalid("the cost file ", path_, " is ignored: it is damaged, or of another version or device");
+    return invalid(path_, ": is damaged, or of another version or device");
   }
-  entries_.merge(entries);
-  return {};
+  return entries;
 }
 
-Status CostFile::save() {
-  if (path_.empty() || !changed_) return {};
-  static_cast<void>(load());
+Status CostFile::write() const {
+  const FolderLock lock(folder_);
+  Result<Entries> stored = read();
+  if (!stored.ok() && stored.status().code() != StatusCode::invalid_argument) return stored.status();
+  Entries entries = stored.ok() ? *std::move(stored) : entries_;
+  for (const uint64_t key : unsaved_) entries[key] = entries_.at(key);
   std::string text = header_;
-  for (const auto& [key, numbers] : entries_) {
+  for (const auto& [key, numbers] : entries) {
     text += hex(key);
     for (const int64_t number : numbers) text += concat(" ", number);
     text += '\n';
   }
-  const Status saved = write_atomically(path_, with_checksum(std::move(text)));
-  changed_ = !saved.ok();
-  return saved.ok() ? saved : within(saved, "costs are not kept, because their file cannot be written");
+  return write_atomically(path_, with_checksum(std::move(text)));
+}
+
+Status CostFile::load() {
+  Result<Entries> stored = read();
+  if (!stored.ok()) return within(stored.status(), "the cost file is ignored");
+  entries_.merge(*stored);
+  return {};
+}
+
+Status CostFile::save() {
+  if (folder_.empty() || unsaved_.empty()) return {};
+  if (Status saved = write(); !saved.ok()) {
+    return within(saved, "costs are not kept, because their file cannot be written");
+  }
+  unsaved_.clear();
+  return {};
 }
 
 const CostFile::Numbers* CostFile::find(uint64_t key, size_t count) const {
@@ -81,7 +118,7 @@ const CostFile::Numbers* CostFile::find(uint64_t key, size_t count) const {
 
 void CostFile::set(uint64_t key, Numbers numbers) {
   entries_[key] = std::move(numbers);
-  changed_ = true;
+  unsaved_.push_back(key);
 }
 
 CrashMarker::~CrashMarker() {
@@ -93,21 +130,24 @@ CrashMarker::~CrashMarker() {
 std::vector<std::string> CrashMarker::survivors() const {
   std::vector<std::string> paths;
   for (FolderEntry& entry : list_folder(folder_, kMarkerPrefix)) {
-    const int descriptor = open(entry.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) continue;
-    const bool abandoned = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
-    close(descriptor);
-    if (abandoned) paths.push_back(std::move(entry.path));
+    if (!is_abandoned(entry.path)) continue;
+    if (std::abs(std::time(nullptr) - entry.modified / 1'000'000'000) < kMarkerSeconds) {
+      paths.push_back(std::move(entry.path));
+    } else {
+      unlink(entry.path.c_str());
+    }
   }
   return paths;
 }
 
 Status CrashMarker::place() {
   if (folder_.empty()) return {};
+  // Otherwise another process could see the marker before it is locked.
+  const FolderLock lock(folder_);
   if (survivors().size() >= kCrashesAllowed) {
     return failure(StatusCode::device_error,
-                   "earlier processes died while they tried the GPU; to try it again, delete ", folder_, "/",
-                   kMarkerPrefix, "*");
+                   "earlier processes died while they tried the GPU; to try it again within a week, delete ", folder_,
+                   "/", kMarkerPrefix, "*");
   }
   path_ = concat(folder_, "/", kMarkerPrefix);
   descriptor_ = create_unique(path_);
@@ -116,6 +156,8 @@ Status CrashMarker::place() {
 }
 
 void CrashMarker::forgive() const {
+  if (folder_.empty()) return;
+  const FolderLock lock(folder_);
   for (const std::string& path : survivors()) unlink(path.c_str());
 }
 

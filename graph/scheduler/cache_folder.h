@@ -20,7 +20,8 @@ class CostFile {
 
   /// A failure says why the file is ignored. Having none is no failure.
   Status load();
-  /// Replaces the file atomically, keeping what others have added to it meanwhile.
+  /// Replaces the file atomically, keeping what others have stored in it meanwhile. One that cannot be read, or is of
+  /// a later format, is left as it is.
   Status save();
 
   /// Null unless there is an entry of that many numbers.
@@ -28,14 +29,23 @@ class CostFile {
   void set(uint64_t key, Numbers numbers);
 
  private:
+  using Entries = std::map<uint64_t, Numbers>;
+
+  /// Fails as invalid if the file is damaged.
+  Result<Entries> read() const;
+  Status write() const;
+
   /// Empty if nothing is kept.
+  std::string folder_;
   std::string path_;
   std::string header_;
-  std::map<uint64_t, Numbers> entries_;
-  bool changed_ = false;
+  Entries entries_;
+  /// The keys that have been set since the last save.
+  std::vector<uint64_t> unsaved_;
 };
 
-/// A file that exists, locked, while a driver is tried. One that nobody has locked is what a crash left behind.
+/// A file that exists, locked, while a driver is tried. One that nobody has locked is what a crash left behind. It
+/// counts for a week, since the driver may be updated, and since a process that was merely killed leaves one too.
 class CrashMarker {
  public:
   explicit CrashMarker(std::string folder) : folder_(std::move(folder)) {}

@@ -122,7 +122,11 @@ class Tuner {
     times_ = {(*stored)[0], (*stored)[1], (*stored)[2]};
     chosen_ = {.gpu_share = std::min((*stored)[3], Assignment::kWhole)};
     for (const int64_t side : std::span(*stored).subspan(kNumbersBeforeSides)) {
-      chosen_.sides.push_back(static_cast<Side>(std::min<int64_t>(side, 2)));
+      const Task& task = survey_.problem.tasks[chosen_.sides.size()];
+      const auto chosen = static_cast<Side>(std::min<int64_t>(side, 2));
+      if ((chosen != Side::cpu && task.gpu == kImpossible) || (chosen != Side::gpu && task.cpu == kImpossible))
+        return false;
+      chosen_.sides.push_back(chosen);
     }
     return true;
   }
