@@ -1,6 +1,7 @@
 #include "core/tensor.h"
 
 #include <cstring>
+#include <new>
 
 #include "core/errors.h"
 #include "core/memory.h"
@@ -27,18 +28,23 @@ void for_each_run(const Tensor& tensor, const auto& copy) {
   }
 }
 
+/// The message is short enough to need none.
+Status no_memory() { return {StatusCode::out_of_memory, "no memory"}; }
+
 }  // namespace
 
-Result<Tensor> Tensor::allocate(const TensorInfo& info) {
+Result<Tensor> Tensor::allocate(const TensorInfo& info) try {
   TANDEM_TRY(validate(info));
   TANDEM_ASSIGN(AlignedBytes bytes, allocate_bytes(info.bytes()));
   std::memset(bytes.get(), 0, info.bytes());
   TANDEM_ASSIGN(Tensor tensor, wrap(info, bytes.get()));
   tensor.data_ = std::move(bytes);
   return tensor;
+} catch (const std::bad_alloc&) {
+  return no_memory();
 }
 
-Result<Tensor> Tensor::wrap(const TensorInfo& info, void* data, std::span<const size_t> strides) {
+Result<Tensor> Tensor::wrap(const TensorInfo& info, void* data, std::span<const size_t> strides) try {
   TANDEM_TRY(validate(info));
   const size_t element = size_of(info.type);
   if (data == nullptr && info.bytes() > 0) return invalid("the memory for ", info, " is null");
@@ -60,17 +66,21 @@ Result<Tensor> Tensor::wrap(const TensorInfo& info, void* data, std::span<const 
     tensor.strides_[axis] = stride;
   }
   return tensor;
+} catch (const std::bad_alloc&) {
+  return no_memory();
 }
 
 bool Tensor::is_dense() const { return first_dense_axis(*this) == 0; }
 
-Result<Operand> Operand::constant(const Tensor& tensor) {
+Result<Operand> Operand::constant(const Tensor& tensor) try {
   TANDEM_TRY(validate(tensor.info()));
   TANDEM_ASSIGN(AlignedBytes bytes, allocate_bytes(tensor.info().bytes()));
   copy_to_dense(tensor, bytes.get());
   Operand operand(tensor.info());
   operand.values = std::move(bytes);
   return operand;
+} catch (const std::bad_alloc&) {
+  return no_memory();
 }
 
 int first_dense_axis(const Tensor& tensor) {

@@ -5,6 +5,7 @@
 #include <exception>
 #include <new>
 #include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "tandem/status.h"
@@ -30,6 +31,8 @@ auto without_exceptions(const auto& body) -> decltype(body()) {
     return body();
   } catch (const std::bad_alloc&) {
     return Status(StatusCode::out_of_memory, "no memory");
+  } catch (const std::system_error&) {
+    return Status(StatusCode::out_of_memory, "no more threads");
   } catch (const std::exception&) {
     return Status(StatusCode::out_of_memory, "exhausted");
   }

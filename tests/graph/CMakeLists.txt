@@ -15,16 +15,20 @@ tandem_add_test(tandem_scheduler_tests
   placement_test.cpp
   queued_device.cpp
   scheduler_test.cpp
+  stored_files_test.cpp
 )
 tandem_use_headers(tandem_scheduler_tests CL opencl-c-headers)
 
-tandem_add_test(tandem_resource_tests
-  heap.cpp
-  limits_test.cpp
-  queued_device.cpp
-)
+tandem_add_test(tandem_resource_tests heap.cpp limits_test.cpp queued_device.cpp)
 target_link_options(tandem_resource_tests PRIVATE LINKER:--wrap=posix_memalign)
-tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
+
+# An emulator would add nothing to these but time.
+if(NOT CMAKE_CROSSCOMPILING)
+  target_sources(tandem_resource_tests PRIVATE growth_test.cpp resources_test.cpp)
+  tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
+  # On its own, because ThreadSanitizer needs its own operator new.
+  tandem_add_test(tandem_thread_tests queued_device.cpp threads_test.cpp)
+endif()
 
 if(TANDEM_BUILD_TOOLS)
   tandem_add_test(tandem_command_tests command_test.cpp readers_test.cpp)

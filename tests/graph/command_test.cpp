@@ -147,8 +147,8 @@ TEST_F(Command, WrongUsageExitsWith2) {
                                                {"run", kModel, "--mean", "1,2"},
                                                {"bench", kModel, "--runs", "0"},
                                                {"run", kModel, "--pin", "scores"},
-{"run", kModel, "--limit", "nodes"},
-{"run", kModel, "--limit", "nodes=1k"},
+                                               {"run", kModel, "--limit", "nodes"},
+                                               {"run", kModel, "--limit", "nodes=1k"},
                                                {"inspect", kModel, "--dot", "--json"},
                                                {"inspect", kModel, "--precision", "f8"}}) {
     EXPECT_EQ(tandem(words).status, 2) << ::testing::PrintToString(words);
@@ -169,7 +169,10 @@ TEST_F(Command, ReportsHaveTheirKeys) {
       {{"inspect", hostile}, {"FULLY_CONNECTED", R"("\x1b[\xff\\x0a)"}},
       {{"inspect", hostile, "--dot", "--pin", "0=cpu"}, {"digraph", "n0 -> n1", R"(\"\\x1b[\\xff\\\\x0a)"}},
       {{"inspect", kModel, "--json", "--pin", "scores=cpu"}, {R"("reason": "pinned")"}},
-      {{"bench", kModel, "--json", "--throughput", "--trace", path("trace.json")}, {"\"frames_per_second\": "}},
+      {{"run", hostile, "--input", kSeven, "--labels", file("labels", "a\nb\nc\nd\ne\nf\ng\n\x1b[2J%s\ni\nj")},
+       {R"(  \x1b[2J%s)"}},
+      {{"run", hostile, "--input", kSeven}, {R"(\x1b[\xff\\x0a)"}},
+      {{"bench", hostile, "--json", "--throughput", "--trace", path("trace.json")}, {"\"frames_per_second\": "}},
       {{"verify", kModel, "--input", kSeven}, {"cpu kernels match the reference backend"}},
       {{"tune", kModel}, {"kernels on the CPU"}},
       {{"devices", "--json"}, {"\"features\": [", "\"opencl\": ["}},
@@ -180,6 +183,7 @@ TEST_F(Command, ReportsHaveTheirKeys) {
     for (const std::string& part : parts) EXPECT_TRUE(contains(outcome.out, part));
   }
   EXPECT_TRUE(contains(contents(path("trace.json")), R"("name": "CONV_2D")"));
+  EXPECT_TRUE(contains(contents(path("trace.json")), R"(\"\"\u001b[\ufffd\\\n\")"));
 }
 
 }  // namespace

@@ -101,15 +101,14 @@ class QueuedStream final : public Stream {
   Status flush() override { return {}; }
   Status finish() override {
     ++log_.waits;
-    for (const auto& work : std::exchange(queue_, {})) {
-      --log_.pending;
-      TANDEM_TRY(work(*host_));
-    }
+    log_.pending -= static_cast<int>(queue_.size());
+    for (const auto& work : std::exchange(queue_, {})) TANDEM_TRY(work(*host_));
     return {};
   }
 
   Status launch(std::function<Status(Stream&)> work) {
     ++log_.launches;
+    log_.on_launch();
     std::this_thread::sleep_for(std::chrono::microseconds(log_.microseconds));
     if (--log_.launches_until_failure == 0) return failure(StatusCode::device_error, "the launch failed");
     return enqueue(std::move(work));
@@ -117,8 +116,8 @@ class QueuedStream final : public Stream {
 
  private:
   Status enqueue(std::function<Status(Stream&)> work) {
-    ++log_.pending;
     queue_.push_back(std::move(work));
+    ++log_.pending;
     return {};
   }
 
@@ -201,6 +200,7 @@ class QueuedDevice final : public Backend {
     auto packed = std::make_unique<Packed>();
     packed->miscomputes = log_.miscomputes;
     ++log_.packs;
+    log_.on_pack();
     for (const Operation& operation : group) {
       const Operation alone = unchained(operation);
       TANDEM_ASSIGN(const Selection selection, reference_->select({&alone, 1}, 0));
@@ -210,7 +210,9 @@ class QueuedDevice final : public Backend {
   }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind /*kind*/) override {
-    return std::make_unique<QueuedBuffer>(std::make_shared<QueuedBuffer::Memory>(QueuedBuffer::Memory{std::vector<std::byte>(bytes)}), 0, bytes);
+    if (--log_.allocations_until_failure == 0) return failure(StatusCode::out_of_memory, "the device is full");
+    return std::make_unique<QueuedBuffer>(
+        std::make_shared<QueuedBuffer::Memory>(QueuedBuffer::Memory{std::vector<std::byte>(bytes)}), 0, bytes);
   }
   Result<std::unique_ptr<Stream>> open_stream() override {
     TANDEM_ASSIGN(auto host, reference_->open_stream());

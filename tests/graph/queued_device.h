@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 
 #include "core/backend.h"
@@ -19,6 +20,11 @@ struct DeviceLog {
   std::atomic<int> launches_until_failure = 0;
   /// What each launch takes, besides its work.
   std::atomic<int> microseconds = 0;
+  /// Likewise for buffers.
+  std::atomic<int> allocations_until_failure = 0;
+  /// Is called before each launch, and before each kernel is packed.
+  std::function<void()> on_launch = [] {};
+  std::function<void()> on_pack = [] {};
   /// Multiplications write nothing.
   bool miscomputes = false;
   /// Buffers can be mapped, and a launch or copy fails if its buffer overlaps a mapped one.

@@ -93,10 +93,17 @@ std::vector<T> decoded(const std::string& file, const TensorInfo& info, const Pi
 
 TensorInfo u8(const Shape& shape) { return {DataType::u8, shape}; }
 
+/// The pixels of grey with alpha are as wide as those of 16-bit grey, so only the header need change.
+std::string grey_16_bits(int width, const Pixels& high_and_low_bytes) {
+  constexpr size_t kDepthAndColourType = 24;
+  return encode(Encoding::png, 1, width, high_and_low_bytes).replace(kDepthAndColourType, 2, "\x10\0"s);
+}
+
 TEST(Images, AreConvertedResizedAndScaled) {
   const Pixels rgb{10, 10, 10, 200, 200, 200};
   for (const std::string& file :
        {encode(Encoding::png, 1, 2, rgb), encode(Encoding::bmp, 1, 2, rgb), encode(Encoding::png, 1, 2, {10, 200}),
+        encode(Encoding::png, 1, 2, {10, 255, 200, 255}), grey_16_bits(2, {10, 10, 200, 200}),
         encode(Encoding::png, 1, 2, {10, 10, 10, 255, 200, 200, 200, 255})}) {
     EXPECT_EQ(decoded(file, u8({1, 1, 2, 3})), rgb);
     EXPECT_EQ(decoded(file, u8({1, 1, 2, 1})), (Pixels{10, 200}));

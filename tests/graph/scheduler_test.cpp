@@ -221,13 +221,6 @@ TEST_F(Scheduling, ResizingSharesPackedWeights) {
 }
 
 TEST_F(Scheduling, StateIsCommittedOnlyByARunThatSucceeds) {
-  const TensorInfo info{DataType::i8, {1}, Quantization(1, -7)};
-  const auto running_sum = [&](NetworkBuilder& builder) {
-    const std::array terms{must(builder.add_input("x", info)), must(builder.add_state("sum", info))};
-    const TensorIndex sum = must(builder.add_node(0, Binary{}, terms, {&info, 1}));
-    must(builder.update_state(terms[1], sum));
-    return builder.add_output(sum);
-  };
   Runner runner =
       must(Runner::create(must(make_model(context_with(opener_, folder_), running_sum, {BackendKind::gpu}))));
   *must(runner.input(0)).data<int8_t>() = 2 - 7;
@@ -236,6 +229,10 @@ TEST_F(Scheduling, StateIsCommittedOnlyByARunThatSucceeds) {
   log_.launches_until_failure = 1;
   EXPECT_FALSE(runner.run().ok());
   EXPECT_EQ(next_sum(), 4);
+  log_.on_launch = [&] { runner.cancel(); };
+  EXPECT_EQ(runner.run().code(), StatusCode::cancelled);
+  log_.on_launch = [] {};
+  EXPECT_EQ(next_sum(), 6);
   runner.reset();
   EXPECT_EQ(next_sum(), 2);
 }

@@ -2,6 +2,8 @@
 
 // What the scheduler's tests share.
 
+#include <cstdlib>
+
 #include "graph/model.h"
 #include "runtime/boundary.h"
 #include "tests/graph/helpers.h"
@@ -11,12 +13,26 @@ namespace tandem::test {
 
 using Bytes = std::vector<uint8_t>;
 
-inline Context context_with(ContextState::GpuOpener opener, const std::string& cache_dir) {
-  return Handles::make<Context>(std::make_shared<ContextState>(ContextOptions{2, cache_dir}, std::move(opener)));
+inline Context context_with(ContextState::GpuOpener opener, const std::string& cache_dir, int threads = 2) {
+  return Handles::make<Context>(std::make_shared<ContextState>(ContextOptions{threads, cache_dir}, std::move(opener)));
 }
 
 inline ContextState::GpuOpener opener_of(DeviceLog& log) {
   return [&log] { return Gpu{make_queued_device(log), "queued"}; };
+}
+
+/// With this as their clock, all timings take 3 ms, so tuning repeats little and takes the same course each time.
+inline Clock::time_point even_ticks() {
+  thread_local Clock::time_point now;
+  return now += std::chrono::milliseconds(3);
+}
+
+/// A context on the queued device that keeps nothing, and tunes by even_ticks().
+inline Context repeatable_context(DeviceLog& log, int threads = 1) {
+  unsetenv("TANDEM_CACHE_DIR");
+  Context context = context_with(opener_of(log), "", threads);
+  Handles::state_of(context)->turns().now = even_ticks;
+  return context;
 }
 
 inline Tensor seeded(const TensorInfo& info) {
@@ -50,6 +66,15 @@ inline Bytes answer_of(Runner& runner) {
 inline Bytes answer_of(const Model& model) {
   Runner runner = must(Runner::create(model));
   return answer_of(runner);
+}
+
+/// A model that adds its input to its state, and gives the sum. Zero is stored as -7.
+inline Status running_sum(NetworkBuilder& builder) {
+  const TensorInfo info{DataType::i8, {1}, Quantization(1, -7)};
+  const std::array terms{must(builder.add_input("x", info)), must(builder.add_state("sum", info))};
+  const TensorIndex sum = must(builder.add_node(0, Binary{}, terms, {&info, 1}));
+  must(builder.update_state(terms[1], sum));
+  return builder.add_output(sum);
 }
 
 inline Bytes cpu_answer_of(const Graph& graph) {

@@ -1,0 +1,174 @@
+// The cost file and the crash markers, under processes that die, race and differ in version.
+
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "runtime/files.h"
+#include "tests/graph/scheduling.h"
+#include "tests/opencl/folder.h"
+
+namespace tandem::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Starts a process that ends with status 0 if `work` returns true.
+pid_t start(const std::function<bool()>& work) {
+  const pid_t child = fork();
+  if (child == 0) _exit(work() ? 0 : 1);
+  return child;
+}
+
+int ending_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+void limit_file_size(rlim_t bytes, void (*then)(int)) {
+  const rlimit limit{bytes, bytes};
+  setrlimit(RLIMIT_FSIZE, &limit);
+  static_cast<void>(std::signal(SIGXFSZ, then));
+}
+
+class StoredFiles : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    must(store(1, 10));
+    path_ = list_folder(folder_.path, "costs-").at(0).path;
+    before_ = contents();
+  }
+
+  Status store(uint64_t key, int64_t number, const std::string& driver = "driver 1") const {
+    CostFile costs(folder_.path, driver);
+    costs.set(key, {number});
+    return costs.save();
+  }
+
+  /// -1 if there is none.
+  int64_t stored(uint64_t key, const std::string& driver = "driver 1") const {
+    CostFile costs(folder_.path, driver);
+    must(costs.load());
+    return costs.find(key, 1) != nullptr ? costs.find(key, 1)->front() : -1;
+  }
+
+  std::string contents() const { return must(read_file(path_, SIZE_MAX)); }
+  size_t files() const { return list_folder(folder_.path, "").size(); }
+
+  void crash_with_marker() const {
+    const auto crash = [this] {
+      CrashMarker marker(folder_.path);
+      return marker.place().ok() && std::raise(SIGKILL) == 0;
+    };
+    ASSERT_TRUE(WIFSIGNALED(ending_of(start(crash))));
+  }
+
+  TemporaryFolder folder_;
+  std::string path_;
+  std::string before_;
+};
+
+TEST_F(StoredFiles, DyingAtAnyByteLeavesWhatWasThere) {
+  for (size_t bytes = 0; bytes <= before_.size(); bytes += 7) {
+    const auto die = [&] {
+      limit_file_size(bytes, [](int) { _exit(9); });
+      return store(2, 20).ok();
+    };
+    ASSERT_EQ(WEXITSTATUS(ending_of(start(die))), 9);
+    ASSERT_EQ(contents(), before_);
+  }
+  for (const auto& entry : fs::directory_iterator(folder_.path)) {
+    fs::last_write_time(entry, fs::last_write_time(entry) - std::chrono::hours(2));
+  }
+  must(store(2, 20));
+  EXPECT_EQ(stored(1) + stored(2), 30);
+  EXPECT_EQ(files(), 1U) << "the old drafts should have been removed";
+}
+
+TEST_F(StoredFiles, AFullOrReadOnlyFolderIsReportedAndStillRead) {
+  const auto is_refused = [this] {
+    return fails_with(store(2, 20), "cannot be written") && stored(1) == 10 && CrashMarker(folder_.path).place().ok();
+  };
+  EXPECT_EQ(ending_of(start([&] { return limit_file_size(20, SIG_IGN), is_refused(); })), 0);
+  fs::permissions(path_, fs::perms(0444));
+  fs::permissions(folder_.path, fs::perms(0555));
+  // No folder is read-only to the superuser.
+  EXPECT_EQ(ending_of(start([&] { return (geteuid() != 0 || seteuid(65534) == 0) && is_refused(); })), 0);
+  fs::permissions(folder_.path, fs::perms::owner_all);
+  EXPECT_EQ(contents(), before_);
+  EXPECT_EQ(files(), 1U);
+}
+
+TEST_F(StoredFiles, ProcessesAtOnceLoseNothingAndDoNotLookLikeCrashes) {
+  constexpr uint64_t kProcesses = 4;
+  constexpr uint64_t kEach = 5;
+  std::array<pid_t, kProcesses> children{};
+  for (uint64_t child = 0; child < kProcesses; ++child) {
+    children[child] = start([&] {
+      for (uint64_t i = 0; i < kEach; ++i) {
+        CrashMarker marker(folder_.path);
+        if (!marker.place().ok() || !store(100 + child * kEach + i, 7).ok() || stored(1) != 10) return false;
+        marker.forgive();
+      }
+      return true;
+    });
+  }
+  for (const pid_t child : children) EXPECT_EQ(ending_of(child), 0);
+  for (uint64_t key = 100; key < 100 + kProcesses * kEach; ++key) EXPECT_EQ(stored(key), 7) << key;
+  EXPECT_EQ(files(), 1U);
+}
+
+TEST_F(StoredFiles, SavingKeepsWhatAnotherProcessHasCorrected) {
+  CostFile costs(folder_.path, "driver 1");
+  must(costs.load());
+  must(store(1, kImpossible));
+  costs.set(2, {20});
+  must(costs.save());
+  EXPECT_EQ(stored(1), kImpossible);
+  EXPECT_EQ(stored(2), 20);
+}
+
+TEST_F(StoredFiles, AnotherDriverHasCostsOfItsOwn) {
+  EXPECT_EQ(stored(1, "driver 2"), -1);
+  must(store(1, 11, "driver 2"));
+  EXPECT_EQ(stored(1, "driver 2"), 11);
+  EXPECT_EQ(contents(), before_);
+}
+
+TEST_F(StoredFiles, ALaterFormatIsLeftAloneAndADamagedFileIsRebuilt) {
+  const std::string later = "tandem-costs 2\nwhatever that holds";
+  must(write_atomically(path_, later));
+  EXPECT_TRUE(fails_with(CostFile(folder_.path, "driver 1").load(), "from a later version"));
+  EXPECT_TRUE(fails_with(store(2, 20), "from a later version"));
+  EXPECT_EQ(contents(), later);
+  for (size_t byte = 0; byte < before_.size(); byte += 5) {
+    std::string flipped = before_;
+    flipped[byte] ^= 1;
+    for (const std::string& damaged : {flipped, before_.substr(0, byte)}) {
+      std::ofstream(path_, std::ios::binary) << damaged;
+      ASSERT_TRUE(fails_with(CostFile(folder_.path, "driver 1").load(), "is damaged")) << byte;
+    }
+  }
+  must(store(2, 20));
+  EXPECT_EQ(stored(2), 20);
+}
+
+TEST_F(StoredFiles, TwoCrashesBarTheGpuUntilItHasWorkedOrAWeekHasPassed) {
+  crash_with_marker();
+  CrashMarker(folder_.path).forgive();
+  crash_with_marker();
+  crash_with_marker();
+  EXPECT_TRUE(fails_with(CrashMarker(folder_.path).place(), "earlier processes died"));
+  for (const FolderEntry& marker : list_folder(folder_.path, "gpu-attempt-")) {
+    fs::last_write_time(marker.path, fs::last_write_time(marker.path) - std::chrono::days(8));
+  }
+  EXPECT_EQ(CrashMarker(folder_.path).place().message(), "");
+  EXPECT_EQ(files(), 1U);
+}
+
+}  // namespace
+}  // namespace tandem::test
