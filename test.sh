@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what is missing, then runs the tests on this machine and, under QEMU, as a Cortex-A53 and a Cortex-A76.
-# --full adds SVE at three vector lengths, 32-bit Arm and a build by GCC, and fails if an Arm kernel never ran.
+# --full adds SVE at three vector lengths, 32-bit Arm, a build by GCC and ThreadSanitizer, and fails if an Arm kernel
+# never ran.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source tools/scripts/common.sh
@@ -62,7 +63,7 @@ report_coverage() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-if $full; then packages+=(g++-arm-linux-gnueabihf); fi
+if $full; then packages+=(g++-arm-linux-gnueabihf libclang-rt-19-dev); fi
 install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
@@ -78,6 +79,11 @@ if $full; then
   for bytes in 16 32 64; do run_tests aarch64 "max,sve-default-vector-length=$bytes" tandem_backend_tests; done
   build_tests aarch64-gcc tandem_backend_tests
   run_tests aarch64-gcc max,sve-default-vector-length=32 tandem_backend_tests
+fi
+
+if $full; then
+  build_tests tsan tandem_thread_tests
+  run_tests tsan "" tandem_thread_tests
 fi
 
 if $full; then

@@ -36,6 +36,13 @@ Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::s
   return executor;
 }
 
+Executor::~Executor() {
+  // The streams finish before anything that they use is freed.
+  lanes_.clear();
+  // Newest first, because a driver may search a list of its kernels for each one that is released.
+  while (!kernels_.empty()) kernels_.pop_back();
+}
+
 Result<Stream*> Executor::stream_of(Backend& backend) {
   const auto lane = std::ranges::find(lanes_, &backend, &Lane::backend);
   if (lane != lanes_.end()) return lane->stream.get();

@@ -42,7 +42,7 @@ class Executor {
 
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
-  ~Executor() = default;
+  ~Executor();
 
   /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this fails or
   /// ends a run, no pending work uses them.
@@ -97,7 +97,6 @@ class Executor {
   std::vector<Shared> shared_;
   /// One for each group.
   std::vector<Kernel> kernels_;
-  /// After the memory and kernels, so that the streams have finished before those are freed.
   std::vector<Lane> lanes_;
   /// One for each space.
   std::vector<Stream*> space_streams_;

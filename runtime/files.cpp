@@ -131,7 +131,7 @@ int create_unique(std::string& path) {
 FolderLock::FolderLock(const std::string& folder) {
   make_folder_of(folder + "/");
   descriptor_ = open(folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
-  for (int attempt = 0; attempt < 1000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  for (int attempt = 0; attempt < 3000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
        ++attempt) {
     usleep(1000);
   }

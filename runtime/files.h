@@ -33,7 +33,8 @@ Status write_atomically(const std::string& path, std::string_view contents);
 int create_unique(std::string& path);
 
 /// Keeps others who take it waiting, in any process, while a file in the folder is read, changed and replaced. Makes
-/// the folder if need be. It is done without if it cannot be had within a second, as from a process that is suspended.
+/// the folder if need be. It is done without if it cannot be had within three seconds, as from a process that is
+/// suspended.
 class FolderLock {
  public:
   explicit FolderLock(const std::string& folder);

@@ -1,5 +1,7 @@
 // The threading contract. The `tsan` preset runs these under ThreadSanitizer.
 
+#include <unistd.h>
+
 #include <future>
 #include <thread>
 
@@ -45,9 +47,11 @@ TEST_F(Threads, RunnersShareAModelWhileItsPlanChanges) {
   const Model model = must(Model::create(context_, graph_, {.pins = {{"b", BackendKind::gpu}}}));
   at_once(4, [&](int thread) {
     while (!must(model.schedule()).settled) expect_answers(model, 2);
-    if (thread == 0) expect_answers(must(model.resized({{1, 9, 5, 4}})), 2);
-    if (thread == 1) log_.launches_until_failure = 9;
-    if (thread == 2) model.freeze();
+    if (thread == 0) {
+      expect_answers(must(model.resized({{1, 9, 5, 4}})), 2);
+      log_.launches_until_failure = 9;
+    }
+    if (thread == 1) model.freeze();
     expect_answers(model, 20);
   });
   EXPECT_TRUE(fails_with(must(model.schedule()).gpu_fault, "the launch failed"));
@@ -83,6 +87,25 @@ TEST_F(Threads, LoadingRunningAndDestroyingGoOnDuringABuild) {
   model->freeze();
   at_once(2, [&](int thread) { thread == 0 ? model.reset() : may_end.set_value(); });
   EXPECT_EQ(log_.packs, 1) << "no other build may start";
+}
+
+TEST_F(Threads, AProcessMayExitDuringABuild) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::atomic<bool> building = false;
+  // As a compiler does, the build adds an exit handler which tears down what it uses.
+  log_.on_pack = [] {
+    static_cast<void>(std::atexit([] { _exit(building ? 1 : 7); }));
+    building = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    building = false;
+  };
+  const auto exit_meanwhile = [this] {
+    const Model model = must(Model::create(context_, graph_));
+    expect_answers(model, 1);
+    while (!building && !must(model.schedule()).settled) std::this_thread::yield();
+    std::exit(0);
+  };
+  EXPECT_EXIT(exit_meanwhile(), ::testing::ExitedWithCode(7), "");
 }
 
 TEST_F(Threads, AStreamHasSeveralSendersAndMayBeDestroyedWithFramesInFlight) {
