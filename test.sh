@@ -63,7 +63,7 @@ report_coverage() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-if $full; then packages+=(g++-arm-linux-gnueabihf libclang-rt-19-dev); fi
+if $full; then packages+=(g++-arm-linux-gnueabihf libclang-rt-19-dev llvm-19); fi
 install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
@@ -81,7 +81,13 @@ if $full; then
   run_tests aarch64-gcc max,sve-default-vector-length=32 tandem_backend_tests
 fi
 
+say "Checking what objects with extra instruction sets export"
+python3 tools/scripts/check_isa_symbols.py "${presets[@]/#/build/}" || failures+=("exported inline functions")
+
 if $full; then
+  tools/scripts/opencl_drivers.sh mali || failures+=("cross-validation as a Mali")
+  build_tests asan all
+  LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/driver_leaks.txt run_tests asan
   build_tests tsan tandem_thread_tests
   run_tests tsan "" tandem_thread_tests
 fi
@@ -99,6 +105,8 @@ if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then
     say "Placing and splitting the classifiers at random"
     TANDEM_TEST_MODELS=$shared/cases/classifiers build/release/tests/graph/tandem_scheduler_tests \
       --gtest_filter='Placement.OfModels*' || failures+=("random placements of the classifiers")
+    say "Running damaged copies of the models"
+    python3 tools/scripts/damage_models.py --count 10 "$shared/cases" || failures+=("damaged models")
   fi
   builds=(build/release/tandem "$qemu64 -cpu "{cortex-a53,cortex-a76}" build/aarch64/tandem")
   if $full; then builds+=("$qemu64 -cpu max build/aarch64/tandem" "$qemu32 -cpu cortex-a15 build/armv7/tandem"); fi

@@ -29,3 +29,9 @@ set_target_properties(tandem_mali_tests PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(tandem_mali_tests mali_layer)
 tandem_use_headers(tandem_mali_tests CL opencl-c-headers)
 target_compile_definitions(tandem_mali_tests PRIVATE TANDEM_MALI_LAYER="$<TARGET_FILE:mali_layer>")
+
+# A sample of cross-validation. tools/scripts/opencl_drivers.sh runs the rest.
+add_test(NAME cross_validation_as_mali
+  COMMAND tandem_backend_tests --gtest_filter=*gpu_convolution:*gpu_depthwise:*gpu_fully_connected:*gpu_reduce)
+set_tests_properties(cross_validation_as_mali PROPERTIES ENVIRONMENT
+  "TANDEM_OPENCL_LIBRARY=$<TARGET_FILE:mali_layer>;TANDEM_TEST_MALI=G77;TANDEM_TEST_CHOICES=1;TANDEM_TEST_STEP=11")
