@@ -1,5 +1,6 @@
 #include "graph/tflite/tensors.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -97,6 +98,10 @@ Result<Operand> read_constant(const FileBytes& file, const ModelFile& model, con
     TANDEM_ASSIGN(bytes, stored_bytes(file, buffer.data(), buffer.offset(), buffer.size()));
   } else if (tensor.buffer() != 0) {
     return invalid("there is no buffer ", tensor.buffer());
+  }
+  if (operand.info.type == DataType::boolean &&
+      std::ranges::any_of(bytes, [](std::byte b) { return b > std::byte{1}; })) {
+    return invalid("it holds a bool that is neither 0 nor 1");
   }
   if (tensor.sparsity() != nullptr) return densify(operand.info, *tensor.sparsity(), bytes);
   if (bytes.empty() && operand.info.bytes() > 0) return operand;
