@@ -2,7 +2,7 @@
 
 #include "depthwise_strip.clh"
 
-kernel void depthwise_convolution_quantized(INPUT(input), INPUT(filter), INPUT(bias), RESULT_ARGUMENTS,
-                                            struct ConvolutionParameters p, struct Span span) {
-  convolve_depthwise(SOURCE(T, input), SOURCE(F, filter), SOURCE(uchar, bias), RESULTS, &p, span);
+kernel void depthwise_convolution_quantized(INPUT(input), INPUT(filter), INPUT(bias), FACTORS_ARGUMENT(factors) RESULT_ARGUMENTS,
+                                  struct DepthwiseLaunch p, struct Span span) {
+  convolve_depthwise(SOURCE(X, input), SOURCE(F, filter), SOURCE(uchar, bias), FACTORS(factors), RESULTS, &p, span);
 }

@@ -1,5 +1,5 @@
 // Direct convolution in int8 or uint8, and its output stage as a kernel of its own. Window sizes are arguments, so
-// 1x1, 3x3, 5x5 and any other share programs. convolution_tile.clh has the loops and the options.
+// 1x1, 3x3, 5x5 and any other share programs. convolution_loops.clh has the loops and the options.
 //
 // Padding and missing lanes hold the input's zero point, whose products the packed filter's terms already cancel.
 
@@ -10,18 +10,19 @@
 #include "dot_product.clh"
 
 typedef uint Word;
-typedef Sum Entries;
 typedef uint4 Weights;
 #define WORD_ROWS 1
 #define STEP_WORDS 2
 
-INLINE Word padding_word(const struct ConvolutionParameters* p) { return (p->input_zero & 0xff) * 0x01010101u; }
+INLINE Word word_of(Values values) { return as_uint(CONVERT(T, values)); }
 
 INLINE Word load_word(global const T* from, int count, const struct ConvolutionParameters* p) {
   const T zero = p->input_zero;
   return as_uint(
       (VECTOR(T))(from[0], count > 1 ? from[1] : zero, count > 2 ? from[2] : zero, count > 3 ? from[3] : zero));
 }
+
+INLINE Word direct_word(global const T* from) { return as_uint(LOAD_DIRECT(T, from)); }
 
 INLINE void load_step(global const T* from, Word* words, int stride) {
 #ifdef ALIGN_VECTORS
@@ -33,7 +34,7 @@ INLINE void load_step(global const T* from, Word* words, int stride) {
   words[stride] = step.y;
 }
 
-INLINE Weights load_weights(global const Entries* from, int row_stride) { return as_uint4(from[0]); }
+INLINE Weights weights_of(const int4* rows) { return as_uint4(rows[0]); }
 
 INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
   return (Sum)(DOT_ACCUMULATE(word, weights.x, sum.x), DOT_ACCUMULATE(word, weights.y, sum.y),
@@ -42,13 +43,9 @@ INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
 
 INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101u, sum); }
 
-#include "convolution_tile.clh"
+#include "convolution_loops.clh"
 
-kernel void direct_convolution_quantized(INPUT(input), INPUT(filter), RESULT_ARGUMENTS, struct ConvolutionParameters p,
-                                         struct Span span) {
-  local Sum shares[SHARES];
-  convolve(SOURCE(T, input), SOURCE(Entries, filter), 0, RESULTS, shares, &p, span);
-}
+kernel void direct_convolution_quantized(CONVOLUTION_ARGUMENTS) { convolve(CONVOLUTION_OPERANDS); }
 #endif
 
 #ifdef KERNEL_output_stage_quantized

@@ -2,18 +2,22 @@
 // neighbouring vectors. It runs once for a constant filter, and before each run otherwise.
 //
 // The result is rows of one 32-bit entry for each padded output channel. Row 0 holds each sum's constant term. Then
-// come each tap's input channels, padded with zeros to a multiple of four: one float in a row, or four bytes. Halves
-// are packed as pairs of bytes. A batch of filters gives one result after another. Units are entries, and lines are
-// rows.
+// come each tap's input channels, padded with zeros to a multiple of four: one float in a row, or four bytes. For
+// halves, a block's four entries hold its four channels of one input and then of the next. A batch of filters gives one
+// result after another. Units are entries, and lines are rows.
 //
 // -DT          the element type
 // -DQUANTIZED  for 8 bits
+// -DHALF       for float16, with T as ushort
 
 #include "vectors.clh"
 
-#ifdef QUANTIZED
+#if defined(QUANTIZED)
 #define ENTRY int
 #define ROW_INPUTS 4
+#elif defined(HALF)
+#define ENTRY int
+#define ROW_INPUTS 2
 #else
 #define ENTRY float
 #define ROW_INPUTS 1
@@ -30,33 +34,40 @@ INLINE ENTRY zero_point_term(global const T* weights, const struct FilterParamet
 #endif
 }
 
-INLINE ENTRY entry_of(global const T* weights, int count) {
-#ifdef QUANTIZED
-  if (count < 1) return 0;
+// For output `column` of a group whose first has `weights`, at a tap's input channel `input`. Padding is zero.
+INLINE ENTRY entry_of(global const T* weights, int column, int input, const struct FilterParameters* p) {
+  const int depth = p->taps * p->group_inputs;
+#ifdef HALF
+  input += column / 2 % 2;
+  column = column / 4 * 4 + column % 2 * 2;
+#endif
+  const int count = p->group_inputs - input;
+  if (count < 1 || column >= p->group_outputs) return 0;
+  weights += column * depth + input;
+#if defined(QUANTIZED)
   return as_int(CONVERT(T, lane_indices() < count ? READ(T, int, weights, count) : 0));
+#elif defined(HALF)
+  return as_int((ushort2)(weights[0], column + 1 < p->group_outputs ? weights[depth] : (ushort)0));
 #else
-  return count > 0 ? weights[0] : 0;
+  return weights[0];
 #endif
 }
 
 kernel void pack_filter(INPUT(filter), INPUT(bias), OUTPUT(packed), struct FilterParameters p, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), 1);
   if (part.count < 1) return;
-  const int group = part.column / p.padded_group_outputs;
-  const int within_group = part.column % p.padded_group_outputs;
+  const int first_channel = part.column / p.padded_group_outputs * p.group_outputs;
+  const int column = part.column % p.padded_group_outputs;
+  const int row = part.line % p.rows;
+  const int depth = p.taps * p.group_inputs;
+  global const T* weights = SOURCE(T, filter) + (part.line / p.rows * p.output_channels + first_channel) * depth;
   ENTRY entry = 0;
-  if (within_group < p.group_outputs) {
-    const int channel = group * p.group_outputs + within_group;
-    const int row = part.line % p.rows;
-    global const T* weights =
-        SOURCE(T, filter) + (part.line / p.rows * p.output_channels + channel) * p.taps * p.group_inputs;
-    if (row == 0) {
-      entry = zero_point_term(weights, &p) + (p.has_bias ? SOURCE(ENTRY, bias)[channel] : 0);
-    } else {
-      const int tap = (row - 1) * ROW_INPUTS / p.padded_inputs;
-      const int input = (row - 1) * ROW_INPUTS % p.padded_inputs;
-      entry = entry_of(weights + tap * p.group_inputs + input, p.group_inputs - input);
-    }
+  if (row > 0) {
+    const int tap = (row - 1) * ROW_INPUTS / p.padded_inputs;
+    entry = entry_of(weights + tap * p.group_inputs, column, (row - 1) * ROW_INPUTS % p.padded_inputs, &p);
+  } else if (column < p.group_outputs) {
+    entry = zero_point_term(weights + column * depth, &p);
+    if (p.has_bias) entry += SOURCE(ENTRY, bias)[first_channel + column];
   }
   TARGET(ENTRY, packed)[part.start] = entry;
 }

@@ -118,24 +118,63 @@ struct ConversionParameters {
   struct Stage stage;
 };
 
+enum { kBinaryFollower, kFunctionFollower, kTableFollower };
+enum { kFollowerOperands = 3 };
+
+/// An elementwise operator that a kernel applies to its results before it stores them.
+struct Follower {
+  int form;
+  /// Which of the kernel's operands a binary one reads. For a table, its byte offset from the first Follower.
+  int operand;
+  /// The operand has a run of `run` elements, one or one for each channel, for every `repeat` pixels.
+  int repeat, run;
+  /// Whether the operand is `a`.
+  int swapped;
+  float alpha;
+  /// A function uses only its kind and bounds.
+  struct Arithmetic arithmetic;
+};
+
+/// How a kernel's results become its output. results.clh has the two ways.
+struct Ending {
+  int channels;
+  int followers;
+  /// For the one follower that needs no list: an addition of the same shape, with the result as `a`.
+  struct Arithmetic residual;
+  /// Channels up to this one are padding, which holds `fill`.
+  int padded_channels, fill;
+  /// Whether floats are quantized, or integers dequantized, as they are stored.
+  int converts;
+  struct ConversionParameters conversion;
+};
+
 struct ConvolutionParameters {
   struct Slide z, y, x;
   int input_channels, output_channels;
   int group_inputs, group_outputs;
-  /// Work-items across the output channels, of one group and of all.
+  /// Tiles across the output channels, of one group and of all.
   int group_columns, columns;
   /// Work-items that share each sum.
   int team;
-  /// Vectors between the packed filters of a batch.
-  int filter_stride;
+  /// Vectors in a row of the packed filter, and between the packed filters of a batch.
+  int filter_width, filter_stride;
   int input_zero, filter_zero;
   int has_long_bias;
   /// Its factor is unused, since each channel has its own.
   struct Stage stage;
   struct Bounds bounds;
-  int has_residual;
-  /// With the convolution as `a`.
-  struct Arithmetic residual;
+};
+
+struct DepthwiseLaunch {
+  struct ConvolutionParameters layer;
+  struct Ending ending;
+};
+
+struct ConvolutionLaunch {
+  struct ConvolutionParameters layer;
+  struct Ending ending;
+  /// In a separable convolution, the layer before.
+  struct ConvolutionParameters depthwise;
 };
 
 struct FilterParameters {
@@ -153,6 +192,7 @@ struct PoolParameters {
   int exclude_padding, root_mean_square, same_quantization;
   struct Stage stage;
   struct Bounds bounds;
+  struct Ending ending;
 };
 
 enum {

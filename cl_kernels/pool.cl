@@ -1,14 +1,11 @@
 // Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels.
 //
-// -DT, -DWORK   the element type, and the type it is compared and summed in
-// -DQUANTIZED   for integers
+// Besides those of results.clh:
 // -DMAXIMUM     rather than an average
 // -DINDICES     with MAXIMUM
 // -DPAIRS       one channel, pooled in disjoint pairs along each line. The lanes are then neighbouring pixels.
 
-#include "quantization.clh"
-
-typedef VECTOR(WORK) Work;
+#include "results.clh"
 
 // The window's cells inside the input, [x, y), and its share of the divisor in z.
 INLINE int3 cells_of(struct Slide axis, int out, bool exclude_padding) {
@@ -63,7 +60,7 @@ INLINE Work combine(Work result, Work value, const struct PoolParameters* p) {
 #endif
 }
 
-kernel void pool(INPUT(input), OUTPUT(output),
+kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #ifdef INDICES
                  OUTPUT(indices),
 #endif
@@ -118,14 +115,14 @@ kernel void pool(INPUT(input), OUTPUT(output),
     }
   }
 
-  const int at = part.start * p.channels + channel;
-#ifdef MAXIMUM
+  #ifdef MAXIMUM
   result = finish_maximum(result, &p);
 #else
   result = finish_average(result, (zs.y - zs.x) * (ys.y - ys.x) * (xs.y - xs.x), (int3)(zs.z, ys.z, xs.z), &p);
 #endif
-  WRITE(T, result, TARGET(T, output) + at, count);
+  write_result(result, part.start, channel, count, RESULTS, &p.ending);
 #ifdef INDICES
+  const int at = part.start * p.channels + channel;
   STORE(int, where + lane_indices() + (int)(item % p.planes * item_size + channel), TARGET(int, indices) + at, count);
 #endif
 }

@@ -9,7 +9,6 @@
 //
 // Tensors are dense and row-major on every backend. Operations with an empty output never reach one.
 
-#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -168,12 +167,9 @@ class Backend : public Interface {
   virtual Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) = 0;
   /// Null if the backend has nothing to gain from one.
   virtual std::unique_ptr<Preparation> start_preparation() { return nullptr; }
-  /// Measures the ways of computing the head of the chain for about `budget`, and remembers the fastest for select()
-  /// and pack().
-  virtual Status tune(Chain /*group*/, std::chrono::nanoseconds /*budget*/) { return {}; }
 
   /// The choices that select() follows, or null on a backend that has nothing to tune.
-  virtual class Tuning* tuning() { return nullptr; }
+  virtual class KernelTuning* tuning() { return nullptr; }
 
   virtual Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) = 0;
   /// Lets kernels use the memory where it lies, which must outlive the result. A Stream cannot read, write or map it.

@@ -28,7 +28,9 @@ tandem_add_component(tandem_graph
   footprint.cpp
   graph.cpp
   groups.cpp
+  joins.cpp
   kernel_cache.cpp
+  kernel_tuner.cpp
   model.cpp
   network.cpp
   passes/editing.cpp

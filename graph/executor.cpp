@@ -101,13 +101,14 @@ void Executor::bind() {
   }
   bindings_.resize(plan_->locations.size());
   for (size_t i = 0; i < bindings_.size(); ++i) {
-    const auto [kind, index, offset, port] = plan_->locations[i];
+    const auto [kind, index, offset, port, within, pixel_pitch] = plan_->locations[i];
     if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
     if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
     if (kind == Location::Kind::port) port_locations_.push_back(i);
     if (kind == Location::Kind::shared) bindings_[i] = shared_[index].whole->at(plan_->shared[index].offset);
     if (kind == Location::Kind::head) bindings_[i] = shared_[index].head->at(plan_->shared[index].offset);
     if (kind == Location::Kind::mapped) shared_[index].locations.push_back(i);
+    bindings_[i].pixel_pitch = pixel_pitch;
   }
 }
 

@@ -49,21 +49,17 @@ class Grouper {
  private:
   bool is_pinned(NodeIndex node) const { return !placement_.pinned.empty() && placement_.pinned[node]; }
 
-  std::vector<NodeIndex> chain_from(NodeIndex head, const Backend& backend) const {
-    std::vector<NodeIndex> nodes{head};
-    while (nodes.size() < kLongestChain) {
-      const std::vector<TensorIndex>& outputs = network_.nodes[nodes.back()].outputs;
-      const auto [count, next] = uses_[outputs[0]];
-      if (outputs.size() != 1 || count != 1 || next == kAbsent) break;
-      if (!waiting_[next] || placement_.backends[next] != &backend) break;
-      if (is_pinned(next) != is_pinned(head) || network_.nodes[next].inputs.size() > kMostFusedInputs) break;
-      nodes.push_back(next);
-    }
+  std::vector<NodeIndex> chain_on(const Backend& backend, NodeIndex head) const {
+    std::vector<NodeIndex> nodes = chain_from(network_, uses_, head);
+    const auto may_join = [&](NodeIndex next) {
+      return waiting_[next] && placement_.backends[next] == &backend && is_pinned(next) == is_pinned(head);
+    };
+    nodes.erase(std::find_if_not(nodes.begin() + 1, nodes.end(), may_join), nodes.end());
     return nodes;
   }
 
   Result<Group> group_on(Backend& backend, NodeIndex head) {
-    Group group{.nodes = chain_from(head, backend), .backend = &backend};
+    Group group{.nodes = chain_on(backend, head), .backend = &backend};
     TANDEM_TRY(chain_.assign(group.nodes));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
@@ -85,6 +81,18 @@ class Grouper {
 };
 
 }  // namespace
+
+std::vector<NodeIndex> chain_from(const Network& network, std::span<const Uses> uses, NodeIndex head) {
+  std::vector<NodeIndex> nodes{head};
+  while (nodes.size() < kLongestChain) {
+    const std::vector<TensorIndex>& outputs = network.nodes[nodes.back()].outputs;
+    const auto [count, next] = uses[outputs[0]];
+    if (outputs.size() != 1 || count != 1 || next == kAbsent || !needs_kernel(network, network.nodes[next])) break;
+    if (network.nodes[next].inputs.size() > kMostFusedInputs) break;
+    nodes.push_back(next);
+  }
+  return nodes;
+}
 
 Status NodeChain::assign(std::span<const NodeIndex> nodes) {
   std::vector<NodeOperands> operands(nodes.size());

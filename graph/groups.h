@@ -31,6 +31,8 @@ struct Group {
   std::shared_ptr<const PackedKernel> kernel;
   /// For one side of a split: the leading rows on a device, or the trailing ones on the host. The two may overlap.
   std::optional<Window> window;
+  /// Set by the plan: a concatenation whose inputs are written where they belong, so that its kernel never runs.
+  bool in_place = false;
 
   bool on_host() const { return backend->uses_host_memory(); }
 };
@@ -51,6 +53,9 @@ class NodeChain {
   std::vector<NodeOperands> operands_;
   std::vector<Operation> operations_;
 };
+
+/// The longest run of nodes from `head` that a kernel could fuse.
+std::vector<NodeIndex> chain_from(const Network& network, std::span<const Uses> uses, NodeIndex head);
 
 class KernelCache;
 

@@ -5,6 +5,7 @@
 #include "core/errors.h"
 #include "graph/file_bytes.h"
 #include "graph/footprint.h"
+#include "graph/kernel_tuner.h"
 #include "graph/passes.h"
 #include "graph/tflite/importer.h"
 #include "runtime/boundary.h"
@@ -46,6 +47,15 @@ Result<Network> read_source(ContextState& context, const ModelSource& source, co
   return std::move(builder).finish();
 }
 
+Status tune_if_asked(ContextState& context, const Network& network, const ModelOptions& options) {
+  if (!(options.tuning_seconds >= 0)) return invalid("tuning cannot take ", options.tuning_seconds, " seconds");
+  const bool needs_gpu = options.backend == BackendKind::gpu;
+  if (options.tuning_seconds == 0 || !(needs_gpu || options.backend == BackendKind::automatic)) return {};
+  const Status status = tune_kernels(context, network, std::chrono::duration<double>(options.tuning_seconds)).status();
+  // The scheduler will meet the same fault, and report it.
+  return needs_gpu ? status : Status();
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
@@ -71,6 +81,7 @@ Result<Model> make_model(const Context& context, ModelSource source, const Model
                          const Resizing& resizing, std::shared_ptr<KernelCache> kernels) {
   ContextState& backends = *Handles::state_of(context);
   TANDEM_ASSIGN(auto network, build_network(backends, source, options, resizing));
+  TANDEM_TRY(tune_if_asked(backends, *network, options));
   if (!kernels) kernels = std::make_shared<KernelCache>();
   auto model = std::make_shared<ModelState>(ModelState{context, std::move(source), options, std::move(kernels), network,
                                                        ports_of(*network, network->inputs),

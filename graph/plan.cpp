@@ -7,7 +7,7 @@
 #include "core/errors.h"
 #include "core/integers.h"
 #include "graph/arena.h"
-#include "graph/sharing.h"
+#include "graph/joins.h"
 
 namespace tandem {
 namespace {
@@ -23,6 +23,7 @@ class Planner {
         flow_(network_, plan.groups),
         order_(order_groups(plan.groups, flow_)),
         sharing_(network_, plan.groups, flow_, order_),
+        inlays_(join_in_place(network_, plan.groups, flow_, sharing_)),
         downloads_(network_.tensors.size(), -1) {}
 
   Status run() {
@@ -106,12 +107,19 @@ class Planner {
   /// The storage's place in a space, reserved from this step on if it has none yet.
   Location reserve(TensorIndex storage, int32_t space) {
     SpaceState& state = spaces_[space];
-    if (state.copies[storage].kind == Location::Kind::none) {
-      state.copies[storage] = {Location::Kind::arena, space, state.blocks.size()};
-      if (on_host(storage).kind == Location::Kind::port) state.copies[storage].port = on_host(storage).index;
-      state.blocks.push_back({bytes_of(storage), now(), now()});
+    const auto [whole, within, pixel_pitch] = inlays_[storage];
+    Location& copy = state.copies[storage];
+    if (copy.kind != Location::Kind::none) return copy;
+    if (whole != kAbsent && space == space_of(plan_.groups[flow_.storages[whole].device_writer].backend)) {
+      copy = reserve(whole, space);
+      copy.within = within;
+      copy.pixel_pitch = pixel_pitch;
+      return copy;
     }
-    return state.copies[storage];
+    copy = {Location::Kind::arena, space, state.blocks.size()};
+    if (on_host(storage).kind == Location::Kind::port) copy.port = on_host(storage).index;
+    state.blocks.push_back({bytes_of(storage), now(), now()});
+    return copy;
   }
 
   void keep_until_now(const Location& location) {
@@ -224,6 +232,7 @@ class Planner {
   void add_compute(size_t index) {
     const Group& group = plan_.groups[index];
     const int32_t space = space_of(group.backend);
+    if (group.in_place) return send_to_host(network_.nodes[group.nodes[0]].outputs[0], space);
     std::vector<Location> locations;
     for (const Read& read : flow_.reads[index])
       locations.push_back(read.tensor == kAbsent ? Location() : bring(read, space));
@@ -267,7 +276,7 @@ class Planner {
       plan_.spaces[space].arena_bytes = static_cast<size_t>(layout.bytes);
       for (Location& location : plan_.locations) {
         if (location.kind != Location::Kind::arena || location.index != space) continue;
-        location.offset = static_cast<size_t>(layout.offsets[location.offset]);
+        location.offset = static_cast<size_t>(layout.offsets[location.offset]) + location.within;
       }
     }
     return {};
@@ -279,6 +288,7 @@ class Planner {
   const Flow flow_;
   const std::vector<Turn> order_;
   const Sharing sharing_;
+  const std::vector<Inlay> inlays_;
   /// How much the host has of each of Plan::shared.
   std::vector<Mapping> mappings_;
   /// By storage: a step that the host must have waited for before it has a device's part.

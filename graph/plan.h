@@ -35,6 +35,9 @@ struct Location {
   size_t offset = 0;
   /// In a device's arena: the port that this is a copy of, if any.
   int32_t port = kAbsent;
+  /// For a tensor that is laid into another in an arena: from that one's start, and as in a Binding.
+  size_t within = 0;
+  size_t pixel_pitch = 0;
 };
 
 struct Step {

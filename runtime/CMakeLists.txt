@@ -8,6 +8,7 @@ tandem_add_component(tandem_runtime
   shared_memory.cpp
   shared_region.cpp
   single_kernel.cpp
+  tuning_table.cpp
   turns.cpp
 )
 tandem_inline_atomics(turns.cpp)

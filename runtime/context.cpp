@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include <cstdlib>
+#include <utility>
 
 #include "core/errors.h"
 #include "runtime/boundary.h"
@@ -24,6 +25,12 @@ ContextState::ContextState(ContextOptions options, GpuOpener opener)
   if (options_.cache_dir.empty() && folder != nullptr) options_.cache_dir = folder;
 }
 
+Status ContextState::read_tuning() {
+  if (options_.tuning.empty()) return {};
+  TANDEM_ASSIGN(tuning_, TuningTable::parse(std::exchange(options_.tuning, {})));
+  return {};
+}
+
 std::string ContextState::identity() const {
   return concat(gpu_identity_, "; CPU features ", static_cast<int64_t>(detect_features()), "; threads ",
                 options_.threads == 0 ? default_thread_count() : options_.threads);
@@ -42,7 +49,8 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
     case BackendKind::cpu: return open_once(cpu_, [&] { return make_cpu_backend({.threads = options_.threads}); });
     case BackendKind::gpu:
       return open_once(gpu_, [this]() -> Result<std::unique_ptr<Backend>> {
-        TANDEM_ASSIGN(Gpu gpu, open_gpu_ ? open_gpu_() : open_gpu({.cache_dir = options_.cache_dir}));
+        TANDEM_ASSIGN(Gpu gpu,
+                      open_gpu_ ? open_gpu_() : open_gpu({.cache_dir = options_.cache_dir, .tuning = tuning_}));
         gpu_identity_ = std::move(gpu.identity);
         return std::move(gpu.backend);
       });
@@ -56,7 +64,9 @@ Result<Context> Context::create(const ContextOptions& options) {
     if (options.threads < 0 || options.threads > kMaxThreads) {
       return invalid("the number of threads must be from 0 to ", kMaxThreads, ", not ", options.threads);
     }
-    return Handles::make<Context>(std::make_shared<ContextState>(options));
+    auto state = std::make_shared<ContextState>(options);
+    TANDEM_TRY(state->read_tuning());
+    return Handles::make<Context>(std::move(state));
   });
 }
 

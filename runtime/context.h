@@ -7,6 +7,7 @@
 
 #include "core/backend.h"
 #include "runtime/shared_region.h"
+#include "runtime/tuning_table.h"
 #include "runtime/turns.h"
 #include "tandem/context.h"
 
@@ -35,6 +36,8 @@ class ContextState {
   std::string identity() const;
   /// Empty if nothing is to be kept.
   const std::string& cache_dir() const { return options_.cache_dir; }
+  /// Reads ContextOptions::tuning, before the GPU is opened.
+  Status read_tuning();
   Turns& turns() { return turns_; }
   SharedRegions& shared_regions() { return shared_regions_; }
 
@@ -45,6 +48,7 @@ class ContextState {
   };
 
   ContextOptions options_;
+  TuningTable tuning_;
   GpuOpener open_gpu_;
   std::string gpu_identity_;
   Turns turns_;

@@ -13,6 +13,9 @@ namespace tandem {
 inline constexpr size_t kFilterInput = 1;
 inline constexpr size_t kBiasInput = 2;
 
+/// A longer sum loses too much in half precision, and could overflow it.
+inline constexpr int64_t kLongestHalfSum = 4096;
+
 /// The combinations of types that tandem/ops.h lists.
 enum class ConvArithmetic : uint8_t {
   f32,

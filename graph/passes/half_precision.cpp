@@ -3,14 +3,12 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/ops/convolution.h"
 #include "graph/passes.h"
 #include "graph/passes/editing.h"
 
 namespace tandem {
 namespace {
-
-/// A longer sum loses too much in half precision, and could overflow it.
-constexpr int64_t kLongestHalfSum = 4096;
 
 /// Whether results stay about as large as the inputs. Powers, exponentials and plain sums do not, and averages do
 /// because every backend sums them in float32.

@@ -142,6 +142,11 @@ Status Sampler::compute(std::span<const Group> groups, const Visitor& visit) {
   return {};
 }
 
+Result<Tensor> Sampler::result_of(std::span<const Group> groups, const Visitor& visit) {
+  TANDEM_TRY(compute(groups, visit));
+  return values_[network_.nodes[groups.back().nodes.back()].outputs[0]];
+}
+
 Status Sampler::advance(const Unit& unit, const Visitor& visit) {
   TANDEM_TRY(compute(unit.cpu, visit));
   for (const Group& group : unit.cpu) {

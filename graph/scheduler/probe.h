@@ -44,6 +44,8 @@ class Sampler {
   /// `sources` has a dense tensor for each of sources_of() the network.
   Sampler(ContextState& context, const Network& network, std::span<const Tensor> sources);
 
+  /// Computes the groups in turn without moving on, and gives the last one's first output.
+  Result<Tensor> result_of(std::span<const Group> groups, const Visitor& visit = nullptr);
   /// Computes the next unit.
   Status advance(const Unit& unit, const Visitor& visit = nullptr);
   /// Does so with both its sides, and gives the difference() between them.

@@ -84,6 +84,7 @@ class Surveyor {
     for (const std::vector<Group>* groups : {&unit.cpu, &unit.gpu}) {
       for (const Group& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
+        key.add(group.selection.work_group).add(group.selection.team);
         key.add_operators(network_, group.nodes).add_shapes(network_, group.nodes);
       }
     }

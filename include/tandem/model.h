@@ -32,6 +32,9 @@ struct ModelOptions {
   bool wait_until_settled = false;
   /// Loading ends with Model::freeze(). Without waiting, that keeps the first plan and loads no driver.
   bool frozen = false;
+  /// Loading first spends up to this long finding the GPU's fastest kernels, for layers that the device has no result
+  /// for yet. It does nothing on the `cpu` and `reference` backends, or if `automatic` finds no GPU.
+  double tuning_seconds = 0;
   /// Lets float32 layers run in float16, where the backend has kernels for that.
   bool half_precision = false;
   /// One of a .tflite file's named signatures, whose names the inputs and outputs then have. Empty is the main graph.

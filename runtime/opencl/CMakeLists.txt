@@ -1,5 +1,6 @@
 tandem_add_component(tandem_opencl
   api.cpp
+  clblast.cpp
   device.cpp
   device_names.cpp
   discovery.cpp
@@ -11,12 +12,17 @@ tandem_add_component(tandem_opencl
   recipe.cpp
   stream.cpp
   traits.cpp
+  tuned_selector.cpp
   variant.cpp
   families/binary.cpp
+  families/chain.cpp
   families/colour.cpp
   families/common.cpp
   families/convolution.cpp
+  families/convolution_layer.cpp
+  families/depthwise.cpp
   families/elementwise.cpp
+  families/followers.cpp
   families/indexing.cpp
   families/matrix_product.cpp
   families/movement.cpp

@@ -21,6 +21,7 @@
   X(CreateContext) X(ReleaseContext)                                                            \
   X(CreateCommandQueue) X(ReleaseCommandQueue) X(Flush) X(Finish)                               \
   X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject)                                        \
+  X(CreateImage)                                                                                \
   X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)       \
   X(CreateProgramWithSource) X(BuildProgram) X(GetProgramBuildInfo) X(ReleaseProgram)           \
   X(CreateProgramWithBinary) X(GetProgramInfo)                                                  \

@@ -31,7 +31,12 @@ Result<std::unique_ptr<Device>> Device::open(const OpenClApi& api) {
 }
 
 Device::Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> context)
-    : api_(api), found_(std::move(found)), traits_(traits_of(found_.facts)), context_(std::move(context)) {
+    : api_(api),
+      found_(std::move(found)),
+      traits_(traits_of(found_.facts)),
+      context_(std::move(context)),
+      clblast_(api) {
+  traits_.has_clblast = clblast_.is_loaded();
   if (api_.ImportMemoryARM == nullptr && api_.GetExtensionFunctionAddressForPlatform != nullptr) {
     api_.ImportMemoryARM = reinterpret_cast<decltype(api_.ImportMemoryARM)>(
         api_.GetExtensionFunctionAddressForPlatform(found_.platform, "clImportMemoryARM"));
@@ -51,6 +56,16 @@ Result<Handle<cl_mem>> Device::create_sub_buffer(cl_mem parent, const cl_buffer_
                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
   buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
   return buffer;
+}
+
+Result<Handle<cl_mem>> Device::create_image(cl_mem buffer, size_t bytes) const {
+  const cl_image_format format{CL_RGBA, CL_SIGNED_INT32};
+  cl_image_desc shape{};
+  shape.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
+  shape.image_width = bytes / sizeof(cl_int4);
+  shape.buffer = buffer;
+  return TANDEM_CL_CREATE(api_, CreateImage, ReleaseMemObject, context(), cl_mem_flags{CL_MEM_READ_ONLY}, &format,
+                          &shape, nullptr);
 }
 
 Result<Handle<cl_mem>> Device::upload(const void* values, size_t bytes) {

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "runtime/opencl/api.h"
+#include "runtime/opencl/clblast.h"
 #include "runtime/opencl/discovery.h"
 #include "runtime/opencl/traits.h"
 
@@ -22,10 +23,13 @@ class Device {
   cl_context context() const { return context_.get(); }
   const DeviceFacts& facts() const { return found_.facts; }
   const Traits& traits() const { return traits_; }
+  const Clblast& clblast() const { return clblast_; }
 
   Result<Handle<cl_command_queue>> create_queue() const;
   Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags);
   Result<Handle<cl_mem>> create_sub_buffer(cl_mem parent, const cl_buffer_region& region);
+  /// A read-only image over the buffer, with four 32-bit integers in a texel.
+  Result<Handle<cl_mem>> create_image(cl_mem buffer, size_t bytes) const;
   /// A buffer that kernels only read.
   Result<Handle<cl_mem>> upload(const void* values, size_t bytes);
   /// Fails as unsupported if the driver would have to copy.
@@ -43,6 +47,7 @@ class Device {
   FoundDevice found_;
   Traits traits_;
   Handle<cl_context> context_;
+  Clblast clblast_;
   std::atomic<uint32_t> buffer_epoch_ = 0;
 };
 

@@ -97,6 +97,9 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
                     .sub_buffer_alignment = ask.number<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
                     .unified_memory = ask.number<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
                     .extensions = relevant_among(ask.text(CL_DEVICE_EXTENSIONS))};
+  if (ask.number<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE) {
+    facts.max_image_texels = ask.number<size_t>(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
+  }
   if (facts.has("cl_nv_device_attribute_query")) {
     constexpr cl_device_info kMajor = 0x4000, kMinor = 0x4001;
     facts.nvidia_capability = ask.number<cl_uint>(kMajor) * 10 + ask.number<cl_uint>(kMinor);

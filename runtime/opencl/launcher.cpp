@@ -7,23 +7,25 @@
 #include "core/integers.h"
 
 namespace tandem::opencl {
-namespace {
 
-Binding binding_of(Region region, const Bindings& bindings) {
-  if (region.kind == Region::Kind::input) return bindings.inputs[region.index];
-  if (region.kind == Region::Kind::output) return bindings.outputs[region.index];
-  return {.memory = bindings.scratch.memory, .offset = bindings.scratch.offset + region.index};
+Binding binding_of(Region region, const Bindings& bindings, OwnMemory memory) {
+  switch (region.kind) {
+    case Region::Kind::input: return bindings.inputs[region.index];
+    case Region::Kind::output: return bindings.outputs[region.index];
+    case Region::Kind::constant: return {.memory = memory.constants[region.index].get()};
+    case Region::Kind::table: return {.memory = memory.tables[region.index].get()};
+    default: return {.memory = bindings.scratch.memory, .offset = bindings.scratch.offset + region.index};
+  }
 }
 
-}  // namespace
-
-Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory) {
+Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory,
+                                int32_t work_group) {
   TANDEM_ASSIGN(cl_program program, programs.program(launch.kernel, launch.options));
   const std::string name(launch.kernel);
   TANDEM_ASSIGN(Handle<cl_kernel> kernel,
                 TANDEM_CL_CREATE(device.api(), CreateKernel, ReleaseKernel, program, name.c_str()));
   Launcher launcher(device, launch, std::move(kernel));
-  TANDEM_TRY(launcher.choose_work_group());
+  TANDEM_TRY(launcher.choose_work_group(launch.grouping, work_group));
   TANDEM_TRY(launcher.set_fixed_arguments(launch, memory));
   return launcher;
 }
@@ -31,15 +33,19 @@ Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, co
 Launcher::Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel)
     : device_(&device), name_(launch.kernel), kernel_(std::move(kernel)), grid_(launch.grid) {}
 
-Status Launcher::choose_work_group() {
+Status Launcher::choose_work_group(const Grouping& grouping, int32_t wish) {
   size_t limit = 0;
   TANDEM_TRY(TANDEM_CL(device_->api(), GetKernelWorkGroupInfo, kernel_.get(), device_->id(), CL_KERNEL_WORK_GROUP_SIZE,
                        sizeof(limit), &limit, nullptr));
-  work_group_ = std::min<size_t>(std::bit_floor(limit), device_->traits().work_group);
-  if (work_group_ < static_cast<size_t>(grid_.team)) {
-    return unsupported("the kernel ", name_, " needs work-groups of ", grid_.team, ", but the device allows it ",
-                       limit);
+  const Traits& traits = device_->traits();
+  const int32_t least = std::max(grouping.fixed, grid_.team);
+  if (!grouping.unbounded && grouping.fixed == 0) limit = std::min<size_t>(limit, traits.work_group);
+  if (grouping.item_bytes > 0) limit = std::min(limit, traits.local_bytes / grouping.item_bytes);
+  if (limit < static_cast<size_t>(least)) {
+    return unsupported("the kernel ", name_, " needs work-groups of ", least, ", but the device allows it ", limit);
   }
+  const int32_t wanted = grouping.fixed > 0 ? least : std::max(wish > 0 ? wish : traits.work_group, least);
+  work_group_ = std::bit_floor(std::min<size_t>(wanted, limit));
   // Kernels number their work-items in 32 bits.
   const int64_t items = grid_.span({0, 1}, 1).blocks * grid_.items;
   if (items > std::numeric_limits<uint32_t>::max() / 2) {
@@ -51,14 +57,15 @@ Status Launcher::choose_work_group() {
 Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
   cl_uint position = 0;
   for (const Region region : launch.tensors) {
-    if (region.kind == Region::Kind::constant) {
-      TANDEM_TRY(set_tensor(position, {.memory = memory.constants[region.index].get()}));
-    } else if (region.kind == Region::Kind::table) {
-      TANDEM_TRY(set_tensor(position, {.memory = memory.tables[region.index].get()}));
+    if (region.kind == Region::Kind::constant || region.kind == Region::Kind::table) {
+      TANDEM_TRY(set_tensor(position, region, binding_of(region, {}, memory)));
     } else {
       slots_.push_back({.position = position, .region = region});
     }
-    position += 2;
+    position += region.pixel_pitch > 0 ? 3 : 2;
+  }
+  if (const size_t bytes = launch.grouping.group_bytes + launch.grouping.item_bytes * work_group_; bytes > 0) {
+    TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position++, bytes, nullptr));
   }
   if (!launch.parameters.empty()) {
     TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position++, launch.parameters.size(),
@@ -68,11 +75,14 @@ Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
   return {};
 }
 
-Status Launcher::set_tensor(cl_uint position, Binding binding) {
+Status Launcher::set_tensor(cl_uint position, Region region, Binding binding) {
   const auto offset = static_cast<cl_uint>(binding.offset);
   TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position, sizeof(cl_mem),
                        static_cast<const void*>(&binding.memory)));
-  return TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position + 1, sizeof(offset), &offset);
+  TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position + 1, sizeof(offset), &offset));
+  if (region.pixel_pitch == 0) return {};
+  const auto pitch = static_cast<cl_uint>(binding.pixel_pitch > 0 ? binding.pixel_pitch : region.pixel_pitch);
+  return TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position + 2, sizeof(pitch), &pitch);
 }
 
 // Each remembered value is cleared before its argument is set, so that a failed call is repeated by the next run.
@@ -82,10 +92,10 @@ Status Launcher::set_changed_arguments(const Bindings& bindings, Window window, 
     buffer_epoch_ = epoch;
   }
   for (Slot& slot : slots_) {
-    const Binding binding = binding_of(slot.region, bindings);
+    const Binding binding = binding_of(slot.region, bindings, {});
     if (binding == slot.bound && binding.memory != nullptr) continue;
     slot.bound = {};
-    TANDEM_TRY(set_tensor(slot.position, binding));
+    TANDEM_TRY(set_tensor(slot.position, slot.region, binding));
     slot.bound = binding;
   }
   if (window == window_) return {};

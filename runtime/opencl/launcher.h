@@ -15,10 +15,14 @@ struct OwnMemory {
   std::span<const Handle<cl_mem>> constants, tables;
 };
 
+Binding binding_of(Region region, const Bindings& bindings, OwnMemory memory);
+
 /// A Launch with a cl_kernel of its own. It sets an argument again only when that has changed.
 class Launcher {
  public:
-  static Result<Launcher> make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory);
+  /// `work_group` is a wish, which is brought within what the launch and the device allow. With 0 there is none.
+  static Result<Launcher> make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory,
+                               int32_t work_group = 0);
 
   /// The window is not empty, and is out of `rows`.
   Status run(Queue& queue, const Bindings& bindings, Window window, int64_t rows);
@@ -32,9 +36,9 @@ class Launcher {
   };
 
   Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel);
-  Status choose_work_group();
+  Status choose_work_group(const Grouping& grouping, int32_t wish);
   Status set_fixed_arguments(const Launch& launch, OwnMemory memory);
-  Status set_tensor(cl_uint position, Binding binding);
+  Status set_tensor(cl_uint position, Region region, Binding binding);
   Status set_changed_arguments(const Bindings& bindings, Window window, int64_t rows);
 
   const Device* device_;

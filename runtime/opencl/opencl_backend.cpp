@@ -5,7 +5,7 @@
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/packing.h"
 #include "runtime/opencl/stream.h"
-#include "runtime/opencl/variant.h"
+#include "runtime/opencl/tuned_selector.h"
 
 namespace tandem {
 namespace opencl {
@@ -19,8 +19,7 @@ class ProgramPreparation final : public Preparation {
   void add(Chain group, const Selection& selection) override {
     const Variant* variant = find_variant(selection.kernel);
     if (variant == nullptr) return;
-    Recipe recipe;
-    variant->write({group, workshop_.device.traits(), variant->tile}, recipe);
+    Recipe recipe = variant->recipe_for(group, workshop_.device.traits(), selection.team);
     for (Launch& launch : recipe.launches) names_.push_back({launch.kernel, std::move(launch.options)});
   }
   void finish() override { workshop_.programs.prefetch(names_); }
@@ -34,23 +33,20 @@ class OpenClBackend final : public Backend {
  public:
   OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup, const OpenClOptions& options)
       : device_(std::move(device)),
-        workshop_{
-            .device = *device_, .programs = ProgramStore(*device_, options.cache_dir), .setup = std::move(setup)} {}
+        workshop_{.device = *device_, .programs = ProgramStore(*device_, options.cache_dir), .setup = std::move(setup)},
+        selector_(device_->facts(), device_->traits(), options) {}
 
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
   size_t alignment() const override { return std::max<size_t>(128, device_->facts().sub_buffer_alignment); }
-  std::vector<KernelEntry> kernels() const override { return variant_names(); }
+  std::vector<KernelEntry> kernels() const override { return variant_names(device_->traits()); }
 
-  Result<Selection> select(Chain chain, int choice) const override {
-    return select_variant(chain, device_->traits(), choice);
-  }
+  Result<Selection> select(Chain chain, int choice) const override { return selector_.select(chain, choice); }
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
-    const Variant* variant = find_variant(selection.kernel);
-    if (variant == nullptr) return invalid("there is no OpenCL kernel ", selection.kernel);
-    return pack_variant(workshop_, *variant, group);
+    return pack_variant(workshop_, group, selection);
   }
+  KernelTuning* tuning() override { return &selector_; }
   std::unique_ptr<Preparation> start_preparation() override { return std::make_unique<ProgramPreparation>(workshop_); }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
@@ -67,6 +63,7 @@ class OpenClBackend final : public Backend {
  private:
   std::unique_ptr<Device> device_;
   Workshop workshop_;
+  TunedSelector selector_;
 };
 
 Result<OpenClApi> api_for(const OpenClOptions& options) {

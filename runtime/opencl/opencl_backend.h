@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/backend.h"
+#include "runtime/tuning_table.h"
 
 namespace tandem {
 
@@ -22,6 +23,8 @@ struct OpenClOptions {
   const OpenClApi* api = nullptr;
   /// Where what is learnt about the device is kept from one process to the next. If empty, nothing is.
   std::string cache_dir;
+  /// Results that came with the app. Those in the cache folder overrule them.
+  TuningTable tuning;
 };
 
 /// In order of preference.
@@ -46,6 +49,8 @@ struct DeviceFacts {
   uint64_t memory_bytes = 0;
   uint64_t max_buffer_bytes = 0;
   uint64_t local_memory_bytes = 0;
+  /// The texels of an image over a buffer, or 0 without images.
+  size_t max_image_texels = 0;
   /// A sub-buffer starts at a multiple of this many bytes.
   size_t sub_buffer_alignment = 0;
   bool unified_memory = false;

@@ -11,31 +11,46 @@ namespace {
 using Buffers = std::vector<Handle<cl_mem>>;
 
 bool fits(const Variant& variant, Chain group, const Traits& traits) {
-  return variant.fit({group, traits, variant.tile}) != Fit::none &&
-         (variant.length ? variant.length(group) : 1) == std::ssize(group);
-}
-
-Recipe recipe_of(const Variant& variant, Chain group, const Traits& traits) {
-  Recipe recipe;
-  variant.write({group, traits, variant.tile}, recipe);
-  return recipe;
+  return variant.fit_for(group, traits) != Fit::none &&
+         variant.selection_for(group, traits).length == std::ssize(group);
 }
 
 class Planned final : public PlannedKernel {
  public:
-  Planned(Buffers tables, std::vector<Launcher> launchers, size_t scratch_bytes, int64_t rows)
-      : tables_(std::move(tables)), launchers_(std::move(launchers)), scratch_bytes_(scratch_bytes), rows_(rows) {}
+  Planned(const Recipe& recipe, const Buffers& constants, Buffers tables, std::vector<Launcher> launchers, int64_t rows)
+      : product_(recipe.product),
+        constants_(constants),
+        tables_(std::move(tables)),
+        launchers_(std::move(launchers)),
+        scratch_bytes_(recipe.scratch_bytes),
+        rows_(rows) {}
 
   size_t scratch_bytes() const override { return scratch_bytes_; }
 
   Status run(Stream& stream, const Bindings& bindings, Window window) override {
     if (window.size() <= 0) return {};
-    for (Launcher& launcher : launchers_)
-      TANDEM_TRY(launcher.run(static_cast<Queue&>(stream), bindings, window, rows_));
+    auto& queue = static_cast<Queue&>(stream);
+    if (product_) TANDEM_TRY(multiply(queue, bindings, window));
+    for (Launcher& launcher : launchers_) TANDEM_TRY(launcher.run(queue, bindings, window, rows_));
     return {};
   }
 
  private:
+  Status multiply(Queue& queue, const Bindings& bindings, Window window) const {
+    const int64_t share = product_->rows / rows_;
+    const auto matrix = [&](Region region, int64_t width, int64_t first_row) {
+      const Binding binding = binding_of(region, bindings, {.constants = constants_});
+      return Matrix{memory_of(binding), binding.offset / sizeof(float) + static_cast<size_t>(first_row * width),
+                    static_cast<size_t>(width)};
+    };
+    return queue.device().clblast().multiply(queue.handle(), static_cast<size_t>(window.size() * share),
+                                             matrix(product_->inputs, product_->depth, window.begin * share),
+                                             matrix(product_->weights, product_->depth, 0),
+                                             matrix(product_->product, product_->columns, window.begin * share));
+  }
+
+  std::optional<LibraryProduct> product_;
+  const Buffers& constants_;
   Buffers tables_;
   std::vector<Launcher> launchers_;
   size_t scratch_bytes_;
@@ -44,13 +59,13 @@ class Planned final : public PlannedKernel {
 
 class Packed final : public PackedKernel {
  public:
-  Packed(Workshop& workshop, const Variant& variant, Buffers constants)
-      : workshop_(workshop), variant_(variant), constants_(std::move(constants)) {}
+  Packed(Workshop& workshop, const Variant& variant, const Selection& selection, Buffers constants)
+      : workshop_(workshop), variant_(variant), selection_(selection), constants_(std::move(constants)) {}
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
     Device& device = workshop_.device;
     TANDEM_ASSIGN(const Variant* variant, variant_for(group));
-    const Recipe recipe = recipe_of(*variant, group, device.traits());
+    const Recipe recipe = variant->recipe_for(group, device.traits(), selection_.team);
     Buffers tables;
     for (const std::vector<int32_t>& values : recipe.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
@@ -58,10 +73,11 @@ class Packed final : public PackedKernel {
     std::vector<Launcher> launchers;
     for (const Launch& launch : recipe.launches) {
       if (launch.uses_only_constants()) continue;
-      TANDEM_ASSIGN(Launcher launcher, Launcher::make(device, workshop_.programs, launch, {constants_, tables}));
+      TANDEM_ASSIGN(Launcher launcher,
+                    Launcher::make(device, workshop_.programs, launch, {constants_, tables}, selection_.work_group));
       launchers.push_back(std::move(launcher));
     }
-    return std::make_unique<Planned>(std::move(tables), std::move(launchers), recipe.scratch_bytes,
+    return std::make_unique<Planned>(recipe, constants_, std::move(tables), std::move(launchers),
                                      output_rows(group.back()));
   }
 
@@ -79,6 +95,7 @@ class Packed final : public PackedKernel {
 
   Workshop& workshop_;
   const Variant& variant_;
+  Selection selection_;
   Buffers constants_;
 };
 
@@ -91,35 +108,52 @@ Status run_once(Workshop& workshop, const Launch& launch, const Buffers& constan
 }
 
 bool is_read_by_runs(const Recipe& recipe, size_t constant) {
-  const auto is_it = [constant](Region region) {
-    return region.kind == Region::Kind::constant && region.index == constant;
+  const auto is_it = [&recipe, constant](Region region) {
+    return region.kind == Region::Kind::constant &&
+           (region.index == constant || recipe.constants[region.index].image_of == constant);
   };
+  if (recipe.product && (is_it(recipe.product->inputs) || is_it(recipe.product->weights))) return true;
   return std::ranges::any_of(recipe.launches, [&is_it](const Launch& launch) {
     return !launch.uses_only_constants() && std::ranges::any_of(launch.tensors, is_it);
   });
 }
 
-}  // namespace
-
-Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, const Variant& variant, Chain group) {
+/// Images come last, since they show what the launches wrote.
+Result<Buffers> make_constants(Workshop& workshop, const Recipe& recipe) {
   Device& device = workshop.device;
-  if (!fits(variant, group, device.traits())) {
-    return invalid("the OpenCL kernel ", variant.name, " was not selected for ", name_of(*group[0].op));
-  }
-  const Recipe recipe = recipe_of(variant, group, device.traits());
-  Buffers constants;
-  for (const auto& [values, bytes] : recipe.constants) {
-    TANDEM_ASSIGN(constants.emplace_back(),
+  Buffers constants(recipe.constants.size());
+  for (size_t index = 0; index < constants.size(); ++index) {
+    const auto& [values, bytes, image_of] = recipe.constants[index];
+    if (image_of) continue;
+    TANDEM_ASSIGN(constants[index],
                   values != nullptr ? device.upload(values, bytes) : device.create_buffer(bytes, CL_MEM_READ_WRITE));
   }
   for (const Launch& launch : recipe.launches) {
-    TANDEM_TRY(launch.uses_only_constants() ? run_once(workshop, launch, constants)
-                                            : workshop.programs.program(launch.kernel, launch.options).status());
+    if (launch.uses_only_constants()) TANDEM_TRY(run_once(workshop, launch, constants));
   }
   for (size_t index = 0; index < constants.size(); ++index) {
+    if (const auto& [values, bytes, image_of] = recipe.constants[index]; image_of) {
+      TANDEM_ASSIGN(constants[index], device.create_image(constants[*image_of].get(), bytes));
+    }
     if (!is_read_by_runs(recipe, index)) constants[index].reset();
   }
-  return std::make_unique<Packed>(workshop, variant, std::move(constants));
+  return constants;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, Chain group, const Selection& selection) {
+  const Traits& traits = workshop.device.traits();
+  const Variant* variant = find_variant(selection.kernel);
+  if (variant == nullptr || !fits(*variant, group, traits)) {
+    return invalid("the OpenCL kernel ", selection.kernel, " was not selected for ", name_of(*group[0].op));
+  }
+  const Recipe recipe = variant->recipe_for(group, traits, selection.team);
+  TANDEM_ASSIGN(Buffers constants, make_constants(workshop, recipe));
+  for (const Launch& launch : recipe.launches) {
+    TANDEM_TRY(workshop.programs.program(launch.kernel, launch.options).status());
+  }
+  return std::make_unique<Packed>(workshop, *variant, selection, std::move(constants));
 }
 
 }  // namespace tandem::opencl

@@ -20,6 +20,6 @@ struct Workshop {
   std::mutex setup_mutex;
 };
 
-Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, const Variant& variant, Chain group);
+Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, Chain group, const Selection& selection);
 
 }  // namespace tandem::opencl

@@ -54,6 +54,11 @@ Region Recipe::derived(size_t bytes, std::span<const Region> sources) {
   return {Region::Kind::constant, constants.size() - 1};
 }
 
+Region Recipe::image(Region constant) {
+  constants.push_back({.bytes = constants[constant.index].bytes, .image_of = constant.index});
+  return {Region::Kind::constant, constants.size() - 1};
+}
+
 Region Recipe::table(std::vector<int32_t> values) {
   tables.push_back(std::move(values));
   return {Region::Kind::table, tables.size() - 1};

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ struct Region {
   };
   Kind kind = Kind::input;
   size_t index = 0;
+  /// If not 0, the kernel also takes the bytes between pixels: these, unless the Binding has its own.
+  uint32_t pixel_pitch = 0;
 };
 
 /// How a launch's work-items cover its units, such as elements or pixels. See Span.
@@ -45,13 +48,25 @@ struct Grid {
   Span span(Window window, int64_t rows) const;
 };
 
-/// One call of a library kernel, with its tensors, then its parameters if it has any, then a Span.
+/// What a launch asks of its work-groups.
+struct Grouping {
+  /// The only size that the kernel works with, or 0.
+  int32_t fixed = 0;
+  /// Whether the size may exceed Traits::work_group, since nothing in the program depends on that.
+  bool unbounded = false;
+  /// Local memory, for the group and for each of its work-items.
+  size_t group_bytes = 0;
+  size_t item_bytes = 0;
+};
+
+/// One call of a library kernel, with its tensors, then any local memory, then any parameters, then a Span.
 struct Launch {
   std::string_view kernel;
   BuildOptions options;
   std::vector<Region> tensors;
   std::vector<std::byte> parameters;
   Grid grid;
+  Grouping grouping;
 
   /// Such a launch runs once, when the kernel is packed.
   bool uses_only_constants() const;
@@ -63,11 +78,19 @@ std::vector<std::byte> bytes_of(const T& parameters) {
   return {bytes.begin(), bytes.end()};
 }
 
+/// CLBlast's float32 product [rows, columns] = inputs [rows, depth] x transposed weights [columns, depth].
+struct LibraryProduct {
+  Region inputs, weights, product;
+  int64_t rows = 0, columns = 0, depth = 0;
+};
+
 struct Recipe {
   /// Memory that is filled by packing and shared by every plan: from `values`, or if that is null by a launch.
   struct Constant {
     const void* values = nullptr;
     size_t bytes = 0;
+    /// If set, it is instead an image of four integers a texel over that earlier constant.
+    std::optional<size_t> image_of;
   };
 
   /// An input of one of the group's operations, whether constant or not. An empty one has no memory and is never read,
@@ -77,9 +100,13 @@ struct Recipe {
   Region scratch(size_t bytes);
   /// Memory for a launch to fill from `sources`: a constant if they all are, and otherwise scratch.
   Region derived(size_t bytes, std::span<const Region> sources);
+  /// A constant seen as an image.
+  Region image(Region constant);
   /// A few 32-bit values that the host works out for each plan.
   Region table(std::vector<int32_t> values);
 
+  /// Comes before the launches.
+  std::optional<LibraryProduct> product;
   std::vector<Launch> launches;
   std::vector<Constant> constants;
   std::vector<std::vector<int32_t>> tables;

@@ -26,6 +26,9 @@ class Queue final : public Stream {
   Status flush() override;
   Status finish() override;
 
+  const Device& device() const { return device_; }
+  cl_command_queue handle() const { return queue_.get(); }
+
   /// Queues `items` work-items in one dimension, a multiple of `work_group`.
   Status launch(cl_kernel kernel, size_t items, size_t work_group);
 

@@ -13,19 +13,18 @@ struct Defaults {
   int32_t work_group;
   int32_t busy_items_per_unit;
   int32_t flush_interval;
-  int32_t tuning_wait_interval;
 };
 
 // The Mali rows are unmeasured. Their cores hold more threads with each family, and their drivers' memory grows while
 // kernels queue up.
 // clang-format off
 constexpr Defaults kDefaults[] = {
-    {kMidgard,             false, 64,  256,  24, 8},
-    {kBifrost,             false, 64,  384,  24, 8},
-    {kValhall,             false, 64,  512,  24, 8},
-    {kMaliFifthGeneration, false, 64,  1024, 24, 8},
-    {"CPU",                false, 64,  64,   0,  0},
-    {"",                   true,  128, 256,  0,  0},
+    {kMidgard,             false, 64,  256,  24},
+    {kBifrost,             false, 64,  384,  24},
+    {kValhall,             false, 64,  512,  24},
+    {kMaliFifthGeneration, false, 64,  1024, 24},
+    {"CPU",                false, 64,  64,   0},
+    {"",                   true,  128, 256,  0},
 };
 // clang-format on
 
@@ -49,13 +48,17 @@ Traits traits_of(const DeviceFacts& facts) {
   const Defaults& defaults = defaults_for(facts);
   const size_t work_group = std::clamp<size_t>(facts.max_work_group, 1, defaults.work_group);
   const uint32_t units = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
+  const bool is_phone = facts.unified_memory && facts.type != DeviceType::cpu;
   return {.dot = dot_product_of(facts),
           .fp16 = facts.has("cl_khr_fp16"),
           .splits_unaligned_vectors = defaults.splits_unaligned_vectors,
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
+          .sure_work_group = static_cast<int32_t>(std::min<size_t>(facts.max_work_group, is_phone ? 64 : 256)),
+          .fast_local_memory = !facts.unified_memory,
+          .local_bytes = static_cast<size_t>(std::min<uint64_t>(facts.local_memory_bytes, 32 << 10)),
+          .image_texels = facts.max_image_texels,
           .busy_items = static_cast<int32_t>(units) * defaults.busy_items_per_unit,
-          .flush_interval = defaults.flush_interval,
-          .tuning_wait_interval = defaults.tuning_wait_interval};
+          .flush_interval = defaults.flush_interval};
 }
 
 BuildOptions device_options(const Traits& traits) {

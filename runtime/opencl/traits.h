@@ -19,12 +19,18 @@ struct Traits {
   bool splits_unaligned_vectors = false;
   /// A power of two.
   int32_t work_group = 64;
+  /// The largest that any kernel is sure to be allowed, however many registers it takes.
+  int32_t sure_work_group = 64;
+  /// Whether local memory is a store of its own, so that staging tiles in it pays.
+  bool fast_local_memory = false;
+  /// What one work-group may use.
+  size_t local_bytes = 0;
+  size_t image_texels = 0;
+  bool has_clblast = false;
   /// About how many work-items keep the device busy. Smaller launches are split further.
   int32_t busy_items = 1;
   /// Launches between flushes, or 0 for no limit.
   int32_t flush_interval = 0;
-  /// Launches that a tuner may queue before it waits for them, or 0 for no limit.
-  int32_t tuning_wait_interval = 0;
 };
 
 Traits traits_of(const DeviceFacts& facts);

@@ -1,14 +1,13 @@
 #include "runtime/opencl/variant.h"
 
 #include "core/errors.h"
-#include "core/ops/convolution.h"
 
 namespace tandem::opencl {
 namespace {
 
-constexpr std::span<const Variant> (*kTables[])() = {matrix_product_variants, convolution_variants, binary_variants,
-                                                     elementwise_variants,    reduction_variants,   movement_variants,
-                                                     indexing_variants,       colour_variants};
+constexpr std::span<const Variant> (*kTables[])() = {
+    matrix_product_variants, convolution_variants, depthwise_variants, chain_variants,    binary_variants,
+    elementwise_variants,    reduction_variants,   movement_variants,  indexing_variants, colour_variants};
 
 const Variant* first_variant(const auto& wanted) {
   for (const auto table : kTables) {
@@ -21,10 +20,27 @@ const Variant* first_variant(const auto& wanted) {
 
 }  // namespace
 
-std::vector<KernelEntry> variant_names() {
+Fit Variant::fit_for(Chain chain, const Traits& traits) const {
+  return available == nullptr || available(traits, tile) ? fit({chain, traits, tile}) : Fit::none;
+}
+
+Selection Variant::selection_for(Chain chain, const Traits& traits) const {
+  const Reach reached = reach != nullptr ? reach({chain, traits, tile}) : Reach();
+  return {.kernel = name, .length = reached.length, .takes_pixel_pitch = reached.takes_pixel_pitch};
+}
+
+Recipe Variant::recipe_for(Chain group, const Traits& traits, int32_t team) const {
+  Recipe recipe;
+  write({group, traits, tile, team}, recipe);
+  return recipe;
+}
+
+std::vector<KernelEntry> variant_names(const Traits& traits) {
   std::vector<KernelEntry> entries;
   for (const auto table : kTables) {
-    for (const Variant& variant : table()) entries.push_back({.name = variant.name});
+    for (const Variant& variant : table()) {
+      entries.push_back({variant.name, variant.available == nullptr || variant.available(traits, variant.tile)});
+    }
   }
   return entries;
 }
@@ -34,14 +50,14 @@ const Variant* find_variant(std::string_view name) {
 }
 
 Result<Selection> select_variant(Chain chain, const Traits& traits, int choice) {
-  // The convolution family reads no int16 weights, and their own has one variant.
-  if (choice > 0 && is_int16_product(chain[0])) return unsupported("OpenCL has no further kernel for int16 weights");
   int seen = 0;
   for (const Fit fit : {Fit::preferred, Fit::possible}) {
     const Variant* found = first_variant(
-        [&](const Variant& variant) { return variant.fit({chain, traits, variant.tile}) == fit && seen++ == choice; });
+        [&](const Variant& variant) { return variant.fit_for(chain, traits) == fit && seen++ == choice; });
     if (found == nullptr) continue;
-    return Selection{.kernel = found->name, .length = found->length ? found->length(chain) : 1, .choice = choice};
+    Selection selection = found->selection_for(chain, traits);
+    selection.choice = choice;
+    return selection;
   }
   return unsupported("OpenCL has no ", seen > 0 ? "further " : "", "kernel for ", name_of(*chain[0].op), " of ",
                      chain[0].input());

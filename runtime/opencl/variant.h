@@ -23,12 +23,19 @@ struct Tile {
   /// The square window and horizontal stride that the variant is compiled for, or 0 for any.
   int32_t taps = 0;
   int32_t stride = 0;
+  /// Whether the weights are read as an image.
+  bool image = false;
+  /// The tiles of a work-group that stages its loads in local memory, or 0 if it does not.
+  int32_t down = 0;
+  int32_t across = 0;
 };
 
 struct Request {
   Chain chain;
   const Traits& traits;
   Tile tile;
+  /// How many work-items a split variant should give each sum, or 0 to leave that to it.
+  int32_t team = 0;
 
   const Operation& head() const { return chain.front(); }
   /// Null unless the head is a T.
@@ -40,18 +47,33 @@ struct Request {
 
 enum class Fit : uint8_t { none, possible, preferred };
 
+/// What a variant makes of a chain that it fits.
+struct Reach {
+  int length = 1;
+  bool takes_pixel_pitch = false;
+};
+
 struct Variant {
   std::string_view name;
   Fit (*fit)(const Request& request);
   /// For a request that fits, whose chain is the group.
   void (*write)(const Request& request, Recipe& recipe);
   Tile tile;
-  /// How many operations of the chain it takes, if that can be more than one.
-  int (*length)(Chain chain) = nullptr;
+  /// Null for the default.
+  Reach (*reach)(const Request& request) = nullptr;
+  /// Null if every device has what it needs.
+  bool (*available)(const Traits& traits, const Tile& tile) = nullptr;
+
+  Fit fit_for(Chain chain, const Traits& traits) const;
+  /// For a chain that it fits.
+  Selection selection_for(Chain chain, const Traits& traits) const;
+  Recipe recipe_for(Chain group, const Traits& traits, int32_t team) const;
 };
 
 std::span<const Variant> convolution_variants();
 std::span<const Variant> matrix_product_variants();
+std::span<const Variant> depthwise_variants();
+std::span<const Variant> chain_variants();
 std::span<const Variant> binary_variants();
 std::span<const Variant> elementwise_variants();
 std::span<const Variant> reduction_variants();
@@ -59,7 +81,7 @@ std::span<const Variant> movement_variants();
 std::span<const Variant> indexing_variants();
 std::span<const Variant> colour_variants();
 
-std::vector<KernelEntry> variant_names();
+std::vector<KernelEntry> variant_names(const Traits& traits);
 /// Null if there is none of that name.
 const Variant* find_variant(std::string_view name);
 /// The candidates are the preferred variants and then the possible ones, each in the order of their table.

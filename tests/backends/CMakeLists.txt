@@ -5,6 +5,7 @@ tandem_add_test(tandem_backend_tests
   case.cpp
   convolution_cases.cpp
   elementwise_cases.cpp
+  follower_cases.cpp
   function_cases.cpp
   indexing_cases.cpp
   reduction_cases.cpp

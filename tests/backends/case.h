@@ -70,6 +70,8 @@ struct Case {
   std::string note;
   /// A backend need not have a kernel for it. Half-precision sums are only offered where the hardware has them.
   bool optional = false;
+  /// Only the best kernel is tried on a GPU, where each of the others would be one more program to build.
+  bool best_only = false;
 };
 using Cases = std::vector<Case>;
 
@@ -99,10 +101,14 @@ inline constexpr ElementType kElementTypes[] = {
     {DataType::f32}, {DataType::f16}, {DataType::u8, true}, {DataType::i8, true}, {DataType::i16, true}, {DataType::u8},
     {DataType::i8},  {DataType::i16}, {DataType::i32},      {DataType::i64},      {DataType::boolean}};
 
+/// A pointwise or depthwise convolution whose output has this shape, of four axes.
+Case layer_case(Random& random, DataType type, const Shape& shape, bool depthwise);
+
 Cases convolution_cases(Random& random);
 Cases depthwise_cases(Random& random);
 Cases fully_connected_cases(Random& random);
 Cases fusion_cases(Random& random);
+Cases follower_cases(Random& random);
 Cases binary_cases(Random& random);
 Cases quantize_cases(Random& random);
 Cases output_stage_cases(Random& random);

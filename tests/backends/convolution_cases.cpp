@@ -238,7 +238,25 @@ Step chained_layer(Random& random, DataType type, const Layer& layer) {
   return step;
 }
 
+/// A 3x3 depthwise layer and a pointwise one.
+Case separable_case(Random& random, DataType type, int32_t stride) {
+  Shape shape{random.between(1, 2), random.between(1, 7), random.between(1, 9), 4 * random.between(1, 11)};
+  Case chain = make_case(random, type, common_layer(Kind::depthwise, shape, shape[3], 3, stride));
+  chain.steps[0].inputs[0].resized.reset();
+  for (const int axis : {1, 2}) shape[axis] = (shape[axis] + stride - 1) / stride;
+  chain.steps.push_back(chained_layer(random, type, common_layer(Kind::dense, shape, edgy_size(random), 1, 1)));
+  return chain;
+}
+
 }  // namespace
+
+Case layer_case(Random& random, DataType type, const Shape& shape, bool depthwise) {
+  const Shape input = depthwise ? shape : Shape{shape[0], shape[1], shape[2], 7};
+  Case layer = make_case(
+      random, type, common_layer(depthwise ? Kind::depthwise : Kind::dense, input, shape[3], depthwise ? 3 : 1, 1));
+  layer.steps[0].inputs[0].resized.reset();
+  return layer;
+}
 
 Cases convolution_cases(Random& random) {
   Cases cases;
@@ -320,6 +338,7 @@ Cases fully_connected_cases(Random& random) {
     add({1, 1280}, 257);
     add({3, 4099}, 19);
     add({9, 300}, 131);
+    add({141, 132}, 135);
     for (int i = 0; i < 8; ++i) cases.push_back(make_case(random, type, matrix_product_layer(random)));
   }
   for (const Types& types : kRarerTypes) {
@@ -363,8 +382,13 @@ Cases fusion_cases(Random& random) {
       chain.steps[0].inputs[0].resized = resizes ? std::optional(grown(input, 0)) : std::nullopt;
       for (size_t step = 1; step + 1 < chain.steps.size(); ++step) chain.steps[step].inputs[0].resized.reset();
       if (resizes && other.info.shape == shape) other.resized = grown(shape, 0);
+      chain.best_only =
+          std::get<Binary>(last.op).kind != BinaryKind::add || other.info.shape != shape || kind != Kind::dense;
       cases.push_back(chain);
     }
+  }
+  for (const DataType type : {DataType::f32, DataType::f16, DataType::i8, DataType::u8}) {
+    for (int i = 0; i < 6; ++i) cases.push_back(separable_case(random, type, 1 + i % 2));
   }
   for (int i = 0; i < 24; ++i) {
     const DataType type = i % 4 == 3 ? DataType::f16 : DataType::f32;
@@ -380,6 +404,7 @@ Cases fusion_cases(Random& random) {
            .chained_input = 0});
     };
     if (random.one_in(2)) follow(BinaryKind::add, shape, false);
+    chain.best_only = type != DataType::f32;
     follow(BinaryKind::prelu, random.pick<Shape>({{1, 1, shape[3]}, {shape[3]}, {}, {shape[2], 1}}), true);
     cases.push_back(chain);
   }

@@ -196,6 +196,7 @@ Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Cas
       if (!status.ok())
         return within(status, instances[0]->describe(), "\n  ", kernel, " on backend ", &backend - backends.data());
       ran.emplace(kernel);
+      if (recipe.best_only && !backend->uses_host_memory()) break;
     }
   }
   return {};

@@ -8,6 +8,7 @@
 #include "graph/scheduler/cache_folder.h"
 #include "runtime/files.h"
 #include "runtime/opencl/program_cache.h"
+#include "runtime/tuning_table.h"
 #include "tests/opencl/folder.h"
 #include "tools/command/npy.h"
 
@@ -76,7 +77,15 @@ void run_program(std::string_view bytes) {
           "a binary comes only from a file that storing it would have written");
 }
 
-constexpr Target kTargets[] = {{"model", run_model}, {"npy", run_npy}, {"costs", run_costs}, {"program", run_program}};
+void run_tuning(std::string_view bytes) {
+  const Result<TuningTable> table = TuningTable::parse(bytes);
+  if (!table.ok()) return;
+  const Result<TuningTable> again = TuningTable::parse(table->text());
+  require(again.ok() && again->text() == table->text(), "what was read can be written and read again");
+}
+
+constexpr Target kTargets[] = {
+    {"tuning", run_tuning}, {"model", run_model}, {"npy", run_npy}, {"costs", run_costs}, {"program", run_program}};
 
 }  // namespace
 

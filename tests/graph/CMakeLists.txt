@@ -12,6 +12,7 @@ tandem_use_schema(tandem_graph_tests)
 tandem_add_test(tandem_scheduler_tests
   ../backends/allocations.cpp
   driver_fault_test.cpp
+  gpu_test.cpp
   placement_test.cpp
   queued_device.cpp
   scheduler_test.cpp

@@ -174,7 +174,7 @@ TEST_F(Command, ReportsHaveTheirKeys) {
       {{"run", hostile, "--input", kSeven}, {R"(\x1b[\xff\\x0a)"}},
       {{"bench", hostile, "--json", "--throughput", "--trace", path("trace.json")}, {"\"frames_per_second\": "}},
       {{"verify", kModel, "--input", kSeven}, {"cpu kernels match the reference backend"}},
-      {{"tune", kModel}, {"kernels on the CPU"}},
+      {{"tune", kModel, "--seconds", "0"}, {"kernels on the CPU"}},
       {{"devices", "--json"}, {"\"features\": [", "\"opencl\": ["}},
   };
   for (const auto& [words, parts] : rows) {

@@ -36,6 +36,7 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
       ->default_str("auto");
   app.add_option("--threads", arguments.threads, "CPU threads; by default, one for each fast core")
       ->check(CLI::Range(1, kMaxThreads));
+  app.add_option("--tuning", arguments.tuning, "A tuning file for the GPU's kernels")->type_name("FILE");
   app.add_option("--signature", arguments.signature, "One of the model's named signatures, instead of its main graph");
   app.add_option_function<std::string>("--precision", set_precision, "The least precision allowed for float operators")
       ->check(CLI::IsMember(std::vector<std::string>{"f32", "f16"}))
@@ -83,6 +84,10 @@ void add_trace_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--trace", arguments.trace, "Writes a Perfetto timeline of one run")->type_name("FILE");
 }
 
+void add_batch_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
+}
+
 void add_input_options(CLI::App& app, Arguments& arguments) {
   const auto add_list = [&](const char* name, auto& values, const char* help) {
     return app.add_option(name, values, help)->allow_extra_args(false);
@@ -108,7 +113,15 @@ void add_bench_options(CLI::App& app, Arguments& arguments) {
   add_trace_option(app, arguments);
   app.add_option("--warmup", arguments.warmup, "Untimed runs")->check(CLI::Range(0, kMostRuns))->capture_default_str();
   app.add_option("--runs", arguments.runs, "Timed runs")->check(CLI::Range(1, kMostRuns))->capture_default_str();
-  app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
+  add_batch_option(app, arguments);
+}
+
+void add_tune_options(CLI::App& app, Arguments& arguments) {
+  add_batch_option(app, arguments);
+  app.add_option("--seconds", arguments.tuning_seconds, "The time allowed for trying the GPU's kernels")
+      ->check(CLI::Range(0.0, 86400.0))
+      ->capture_default_str();
+  app.add_option("--output", arguments.tuning_output, "Adds this device's results to a tuning file")->type_name("FILE");
 }
 
 /// Declares the command line. Parsing it sets `arguments` and `chosen`.
@@ -132,7 +145,7 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
       .add_flag("--dot", arguments.dot, "Prints the graph for Graphviz")
       ->excludes("--json");
   add_input_options(add("verify", verify, "Compare every kernel across backends"), arguments);
-  add("tune", tune, "Measure a model's costs ahead of time");
+  add_tune_options(add("tune", tune, "Find the GPU's fastest kernels, and the fastest plan"), arguments);
   add("devices", devices, "Show the CPU and the OpenCL devices");
 }
 

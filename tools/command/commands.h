@@ -27,6 +27,7 @@ struct Arguments {
   bool dot = false;
   bool settle = false;
   std::string trace;
+  std::string tuning;
 
   std::vector<std::string> inputs;
   std::string output_dir;
@@ -37,6 +38,9 @@ struct Arguments {
   int runs = 50;
   int32_t batch = 0;
   bool throughput = false;
+
+  double tuning_seconds = 50;
+  std::string tuning_output;
 };
 
 Status run(const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include "core/errors.h"
 #include "graph/model.h"
 #include "runtime/boundary.h"
+#include "runtime/files.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 
@@ -16,6 +17,16 @@ std::string cache_dir() {
     if (folder != nullptr && *folder != '\0') return concat(folder, below);
   }
   return {};
+}
+
+Result<Context> open_context(const Arguments& arguments) {
+  ContextOptions options{.threads = arguments.threads, .cache_dir = cache_dir()};
+  if (arguments.tuning.empty()) return Context::create(options);
+  TANDEM_ASSIGN(options.tuning, read_file(arguments.tuning, TuningTable::kLargestFile));
+  if (options.tuning.empty()) return invalid(arguments.tuning, " is empty");
+  Result<Context> context = Context::create(options);
+  if (!context.ok()) return within(context.status(), arguments.tuning);
+  return context;
 }
 
 void note_fallbacks(const Arguments& arguments, const Plan& plan) {
@@ -35,13 +46,13 @@ void note_fallbacks(const Arguments& arguments, const Plan& plan) {
 Scheduler& scheduler_of(const Model& model) { return *Handles::state_of(model)->scheduler; }
 
 Result<Model> open_model(const Arguments& arguments, bool frozen) {
-  TANDEM_ASSIGN(const Context context, Context::create({.threads = arguments.threads, .cache_dir = cache_dir()}));
+  TANDEM_ASSIGN(const Context context, open_context(arguments));
   const ModelOptions options{.backend = arguments.backend,
                              .pins = arguments.pins,
                              .frozen = frozen,
                              .half_precision = arguments.half_precision,
                              .signature = arguments.signature,
- .limits = arguments.limits};
+                             .limits = arguments.limits};
   TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
   note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
   return model;

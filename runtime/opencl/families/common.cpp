@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/ops/binary.h"
 
@@ -93,6 +94,17 @@ Walk walk_of(const Traversal& traversal, int skipped, int first) {
     walk.stride_b[level] = axis.stride[first + 1];
   }
   return walk;
+}
+
+ConversionParameters quantizing_to(const TensorInfo& output) {
+  // Bringing the scale near 1 keeps the division's remainders clear of denormals, which a GPU may flush.
+  const float prescale = std::ldexp(1.0F, std::clamp(-std::ilogb(output.quantization.scale()), -126, 126));
+  const float scale = output.quantization.scale() * prescale;
+  return {scale, 1 / scale, prescale, stage_of(requantization_of(output, output))};
+}
+
+ConversionParameters dequantizing_from(const Quantization& quantization) {
+  return {.scale = quantization.scale(), .stage = {.input_zero = quantization.zero_point()}};
 }
 
 Arithmetic arithmetic_of(const Operation& operation) {

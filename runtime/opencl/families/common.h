@@ -47,6 +47,8 @@ Stage stage_of(const Requantization& requantization);
 Slide slide_of(const SlidingAxis& axis);
 /// Over the traversal's axes, leaving out the `skipped` innermost, for input `first` and the next.
 Walk walk_of(const Traversal& traversal, int skipped = 0, int first = 0);
+ConversionParameters quantizing_to(const TensorInfo& output);
+ConversionParameters dequantizing_from(const Quantization& quantization);
 /// For a Binary operation.
 Arithmetic arithmetic_of(const Operation& operation);
 

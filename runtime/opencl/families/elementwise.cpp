@@ -3,7 +3,6 @@
 #include "runtime/opencl/families/elementwise.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 #include "core/ops/min_max.h"
@@ -42,12 +41,8 @@ Fit fit_quantize(const Request& request) {
 }
 
 void write_quantize(const Request& request, Recipe& recipe) {
-  const TensorInfo& output = request.head().output();
-  // Bringing the scale near 1 keeps the division's remainders clear of denormals, which a GPU may flush.
-  const float prescale = std::ldexp(1.0F, std::clamp(-std::ilogb(output.quantization.scale()), -126, 126));
-  const float scale = output.quantization.scale() * prescale;
   launch_conversion(request, input_of(request, recipe), output_of(request), "quantize", "float",
-                    {scale, 1 / scale, prescale, stage_of(requantization_of(output, output))}, recipe);
+                    quantizing_to(request.head().output()), recipe);
 }
 
 void write_requantize(const Request& request, Recipe& recipe) {
@@ -58,7 +53,7 @@ void write_dequantize(const Request& request, Recipe& recipe) {
   const Quantization& quantization = request.head().input().quantization;
   if (quantization.is_per_channel()) return write_channel_scaling(request, recipe);
   launch_conversion(request, input_of(request, recipe), output_of(request), "dequantize", "float",
-                    {.scale = quantization.scale(), .stage = {.input_zero = quantization.zero_point()}}, recipe);
+                    dequantizing_from(quantization), recipe);
 }
 
 void write_output_stage(const Request& request, Recipe& recipe) {

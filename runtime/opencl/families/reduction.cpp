@@ -9,7 +9,7 @@
 #include "core/ops/pool.h"
 #include "core/ops/reduce.h"
 #include "core/ops/softmax.h"
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/families/followers.h"
 
 namespace tandem::opencl {
 namespace {
@@ -24,13 +24,18 @@ Fit fit_pool_pairs(const Request& request) {
   return pairs && pooling.channels == 1 ? Fit::preferred : Fit::none;
 }
 
+Reach reach_pool(const Request& request) {
+  const Pool& op = *request.op<Pool>();
+  return op.indices || op.layout != Layout::channels_last ? Reach() : reach_with_followers(request.chain, 1);
+}
+
 template <bool pairs>
 void write_pool(const Request& request, Recipe& recipe) {
   const Operation& head = request.head();
   const Pool& op = *request.op<Pool>();
   const Pooling pooling = pooling_of(head);
   const DataType type = head.input().type;
-  const int32_t lanes = pooling.channels < 4 && !pairs ? 1 : lanes_of(type);
+  const int32_t lanes = request.chain.size() > 1 ? kLanes : pooling.channels < 4 && !pairs ? 1 : lanes_of(type);
   PoolParameters p{.z = slide_of(pooling.depth),
                    .y = slide_of(pooling.height),
                    .x = slide_of(pooling.width),
@@ -42,17 +47,18 @@ void write_pool(const Request& request, Recipe& recipe) {
                    .bounds = bounds_of(op.activation)};
   if (!is_float(type)) p.stage = stage_of(requantization_of(head.input(), head.output(), op.activation));
   Launch launch{.kernel = "pool",
-                .options = summing_options(type, request.traits)
+                .options = result_options(type, request.traits)
                                .define("LANES", lanes)
                                .define_if(op.kind == PoolKind::max, "MAXIMUM")
                                .define_if(op.indices, "INDICES")
                                .define_if(pairs, "PAIRS"),
-                .tensors = {recipe.input(request.chain, 0), Recipe::output()},
-                .parameters = bytes_of(p),
+                .tensors = {recipe.input(request.chain, 0)},
                 .grid = {.units = pooling.rows() * pooling.width.output,
                          .line = pooling.width.output,
                          .block = pairs ? lanes : 1,
                          .items = ceil_div(pooling.channels, lanes)}};
+  p.ending = Followers(request.chain, 1, pooling.channels, recipe).write(Followers::Least::none, launch);
+  launch.parameters = bytes_of(p);
   if (op.indices) launch.tensors.push_back(Recipe::output(1));
   recipe.launches.push_back(std::move(launch));
 }
@@ -195,7 +201,7 @@ void write_min_max(const Request& request, Recipe& recipe) {
 
 constexpr Variant kVariants[] = {
     {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
-    {"pool", fit_any<Pool>, write_pool<false>},
+    {"pool", fit_any<Pool>, write_pool<false>, {}, reach_pool},
     {"reduce", fit_any<Reduce>, write_reduce},
     {"softmax", fit_any<Softmax>, write_softmax},
     {"l2_normalize", fit_any<L2Normalize>, write_l2_normalize},

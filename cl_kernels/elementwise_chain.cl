@@ -1,0 +1,10 @@
+// Several elementwise operators in one pass. Units are elements, and a line is a pixel. results.clh has the options.
+
+#include "results.clh"
+
+kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct Ending ending, struct Span span) {
+  const struct Part part = part_of(span, get_global_id(0), LANES);
+  if (part.count < 1) return;
+  write_result(READ(T, WORK, SOURCE(T, input) + part.start, part.count), part.line, part.column, part.count, RESULTS,
+               &ending);
+}

@@ -1,0 +1,82 @@
+#include "graph/joins.h"
+
+#include <algorithm>
+
+#include "core/ops/quantize.h"
+
+namespace tandem {
+namespace {
+
+class Joiner {
+ public:
+  Joiner(const Network& network, std::span<const Group> groups, const Flow& flow, const Sharing& sharing)
+      : network_(network),
+        groups_(groups),
+        flow_(flow),
+        sharing_(sharing),
+        uses_(find_uses(network)),
+        inlays_(network.tensors.size()) {}
+
+  /// Lays all of the group's inputs into its output, or none.
+  bool join(const Group& group) {
+    const Node& node = network_.nodes[group.nodes[0]];
+    const auto* op = std::get_if<Concatenate>(&node.op);
+    const TensorIndex whole = node.outputs[0];
+    if (op == nullptr || group.nodes.size() > 1 || writer_of(whole) == nullptr) return false;
+    const TensorInfo& output = network_.tensors[whole].info;
+    const bool is_interleaved = output.shape.elements(0, op->axis) > 1;
+    if (is_interleaved && op->axis != output.shape.rank() - 1) return false;
+
+    const size_t pixel_bytes = size_of(output.type) * output.shape[-1];
+    Inlay inlay{.whole = whole, .pixel_pitch = is_interleaved ? pixel_bytes : 0};
+    std::vector<TensorIndex> placed;
+    for (const TensorIndex input : node.inputs) {
+      const TensorInfo& info = network_.tensors[input].info;
+      if (info.bytes() == 0) continue;
+      if (info.type != output.type || !same_quantization(info, output) || !may_move(input, group, is_interleaved)) {
+        for (const TensorIndex storage : placed) inlays_[storage] = {};
+        return false;
+      }
+      inlays_[placed.emplace_back(flow_.storage_of[input])] = inlay;
+      inlay.offset += is_interleaved ? size_of(info.type) * info.shape[-1] : info.bytes();
+    }
+    return true;
+  }
+
+  std::vector<Inlay> inlays() && { return std::move(inlays_); }
+
+ private:
+  /// Null unless one device writes all of the storage, into its arena.
+  const Group* writer_of(TensorIndex storage) const {
+    const int32_t writer = flow_.storages[storage].device_writer;
+    const bool is_plain = writer != kAbsent && !groups_[writer].window && sharing_.devices[storage] == nullptr;
+    return is_plain ? &groups_[writer] : nullptr;
+  }
+
+  /// Any kernel can read a tensor that stays dense, but none can read one that is interleaved.
+  bool may_move(TensorIndex input, const Group& join, bool is_interleaved) const {
+    const TensorIndex storage = flow_.storage_of[input];
+    const Group* writer = writer_of(storage);
+    if (writer == nullptr || writer->backend != join.backend || writer->in_place) return false;
+    if (inlays_[storage].whole != kAbsent || flow_.storages[storage].host_needs != SIZE_MAX) return false;
+    return !is_interleaved || (storage == input && uses_[input].count == 1 && writer->selection.takes_pixel_pitch);
+  }
+
+  const Network& network_;
+  std::span<const Group> groups_;
+  const Flow& flow_;
+  const Sharing& sharing_;
+  std::vector<Uses> uses_;
+  std::vector<Inlay> inlays_;
+};
+
+}  // namespace
+
+std::vector<Inlay> join_in_place(const Network& network, std::span<Group> groups, const Flow& flow,
+                                 const Sharing& sharing) {
+  Joiner joiner(network, groups, flow, sharing);
+  for (Group& group : groups) group.in_place = joiner.join(group);
+  return std::move(joiner).inlays();
+}
+
+}  // namespace tandem

@@ -1,0 +1,241 @@
+#include "graph/kernel_tuner.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "core/errors.h"
+#include "core/ops/convolution.h"
+#include "graph/kernel_cache.h"
+#include "graph/passes/editing.h"
+#include "graph/scheduler/probe.h"
+#include "runtime/kernel_tuning.h"
+#include "runtime/tuning_table.h"
+
+namespace tandem {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+/// Launches between waits. A Mali's driver grows while more queue up.
+constexpr int kBurst = 8;
+/// The kernels whose launch sizes are tried as well.
+constexpr size_t kFinalists = 3;
+/// What a challenger must save, so that noise does not unseat the default.
+constexpr double kMargin = 0.03;
+
+/// The time that one more launch adds, by the wall clock since some drivers hang when they profile.
+Result<Seconds> time_launch(Probe& probe) {
+  constexpr int kMostRounds = 8;
+  constexpr Seconds kEnough(0.004);
+  const auto time = [&probe](int launches) -> Result<Seconds> {
+    const Clock::time_point start = Clock::now();
+    TANDEM_TRY(probe.run(launches));
+    return Seconds(Clock::now() - start);
+  };
+  Seconds one = Seconds::max(), burst = Seconds::max(), spent(0);
+  for (int round = 0; round < kMostRounds && spent < kEnough; ++round) {
+    TANDEM_ASSIGN(const Seconds single, time(1));
+    if (single > kEnough / 2) return single;
+    TANDEM_ASSIGN(const Seconds several, time(kBurst));
+    one = std::min(one, single);
+    burst = std::min(burst, several);
+    spent += several;
+  }
+  // The wait's own cost cancels. A disturbed `one` must not make a kernel look free.
+  return std::max((burst - one) / (kBurst - 1), burst / (2 * kBurst));
+}
+
+/// Some nodes as a network of their own.
+Network excerpt(const Network& network, std::span<const NodeIndex> nodes) {
+  Network part;
+  std::map<TensorIndex, TensorIndex> renamed{{kAbsent, kAbsent}};
+  const auto rename = [&](TensorIndex& tensor, bool is_read) {
+    const auto [entry, is_new] = renamed.try_emplace(tensor, static_cast<TensorIndex>(part.tensors.size()));
+    if (is_new) part.tensors.push_back(network.tensors[tensor]);
+    tensor = entry->second;
+    if (is_new && is_read && !part.tensors.back().is_constant()) part.inputs.push_back(tensor);
+  };
+  for (const NodeIndex index : nodes) {
+    Node& node = part.nodes.emplace_back(network.nodes[index]);
+    for (TensorIndex& input : node.inputs) rename(input, true);
+    for (TensorIndex& output : node.outputs) rename(output, false);
+  }
+  part.outputs = part.nodes.back().outputs;
+  return part;
+}
+
+/// The race for one layer. Kernels differ in how much they fuse, so each is timed together with whatever then computes
+/// the rest of `layer`, a chain as long as the longest of them.
+class Race {
+ public:
+  Race(ContextState& context, Backend& gpu, const Network& layer, std::span<const Tensor> inputs,
+       Clock::time_point deadline)
+      : gpu_(gpu), chain_(context, layer), sampler_(context, layer, inputs), deadline_(deadline) {
+    for (NodeIndex node = 0; node < std::ssize(layer.nodes); ++node) nodes_.push_back(node);
+  }
+
+  /// The first entrant is the one to beat. Gives nothing if time ran out or none was right.
+  Result<std::optional<Selection>> run(std::span<const Group> cpu, std::span<const Selection> entrants) {
+    TANDEM_ASSIGN(expected_, sampler_.result_of(cpu));
+    for (const Selection& entrant : entrants) enter(entrant);
+    if (field_.empty()) enter_adjusted(entrants.front());
+    if (field_.empty()) return std::optional<Selection>();
+    const Selection holder = field_.front().selection;
+    std::ranges::sort(field_, {}, &Entry::time);
+    for (size_t place = std::min(kFinalists, field_.size()); place-- > 0;) {
+      if (field_[place].time <= 2 * field_[0].time) enter_adjusted(field_[place].selection);
+    }
+
+    // The fastest of many timings is partly luck, so the leaders and the holder are timed afresh.
+    std::ranges::sort(field_, {}, &Entry::time);
+    std::vector<Entry> last(field_.begin(), field_.begin() + std::min<ptrdiff_t>(kFinalists, std::ssize(field_)));
+    last.push_back({holder});
+    for (Entry& entry : last) entry.time = Seconds::max();
+    for (int round = 0; round < 2; ++round) {
+      for (Entry& entry : last) entry.time = std::min(entry.time, trial(entry.selection));
+    }
+    last.back().time *= 1 - kMargin;
+    const Entry& winner = *std::ranges::min_element(last, {}, &Entry::time);
+    return Clock::now() < deadline_ && winner.time < Seconds::max() / 2 ? std::optional(winner.selection)
+                                                                        : std::nullopt;
+  }
+
+  size_t rejected() const { return rejected_; }
+
+ private:
+  struct Entry {
+    Selection selection;
+    Seconds time{};
+  };
+
+  void enter(const Selection& selection) {
+    if (const Seconds time = trial(selection); time != Seconds::max()) field_.push_back({selection, time});
+  }
+
+  void enter_adjusted(Selection selection) {
+    for (const Selection& adjusted : gpu_.tuning()->adjustments(selection)) enter(adjusted);
+  }
+
+  /// The longest time there is, if the kernel may not count.
+  Seconds trial(const Selection& selection) {
+    if (Clock::now() >= deadline_) return Seconds::max();
+    const Result<Seconds> time = check_and_time(selection);
+    rejected_ += time.ok() || time.status().code() == StatusCode::unsupported ? 0 : 1;
+    return time.ok() ? *time : Seconds::max();
+  }
+
+  Result<Seconds> check_and_time(const Selection& selection) {
+    TANDEM_ASSIGN(const std::vector<Group> groups, groups_led_by(selection));
+    Seconds total(0);
+    const auto add_time = [&total](const Group& /*group*/, Probe& probe) -> Status {
+      TANDEM_ASSIGN(const Seconds time, time_launch(probe));
+      total += time;
+      return {};
+    };
+    TANDEM_ASSIGN(const Tensor actual, sampler_.result_of(groups, add_time));
+    if (const std::string wrong = difference(expected_, actual); !wrong.empty()) return invalid(wrong);
+    return total;
+  }
+
+  Result<std::vector<Group>> groups_led_by(Selection selection) {
+    std::vector<Group> groups;
+    for (std::span<const NodeIndex> rest = nodes_; !rest.empty(); rest = rest.subspan(selection.length)) {
+      TANDEM_TRY(chain_.assign(rest));
+      if (!groups.empty()) {
+        TANDEM_ASSIGN(selection, gpu_.select(chain_.chain(), 0));
+      }
+      Group& group = groups.emplace_back(Group{{rest.begin(), rest.begin() + selection.length}, &gpu_, selection});
+      TANDEM_ASSIGN(group.kernel, gpu_.pack(chain_.chain().first(selection.length), selection));
+    }
+    return groups;
+  }
+
+  Backend& gpu_;
+  std::vector<NodeIndex> nodes_;
+  NodeChain chain_;
+  Sampler sampler_;
+  Clock::time_point deadline_;
+  Tensor expected_;
+  std::vector<Entry> field_;
+  size_t rejected_ = 0;
+};
+
+/// The chain from each convolution, once for each LayerName, in the order in which to tune them.
+Result<std::vector<std::vector<NodeIndex>>> find_layers(ContextState& context, const Network& network) {
+  const std::vector<Uses> uses = find_uses(network);
+  NodeChain chain(context, network);
+  std::set<std::string> names;
+  std::multimap<std::pair<bool, double>, std::vector<NodeIndex>> ordered;
+  for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
+    if (!is_convolution(network.nodes[head].op) || !needs_kernel(network, network.nodes[head])) continue;
+    std::vector<NodeIndex> nodes = chain_from(network, uses, head);
+    TANDEM_TRY(chain.assign(nodes));
+    if (!names.emplace(LayerName(chain.chain()).text()).second) continue;
+    // Whether a depthwise layer should be fused with the next depends on how fast that one is alone.
+    const Convolution conv = convolution_of(chain.chain()[0]);
+    const double work = static_cast<double>(conv.output_pixels()) * static_cast<double>(conv.filter_elements());
+    ordered.emplace(std::pair{conv.depthwise, -work}, std::move(nodes));
+  }
+  std::vector<std::vector<NodeIndex>> layers;
+  for (auto& [order, nodes] : ordered) layers.push_back(std::move(nodes));
+  return layers;
+}
+
+Status tune_layer(ContextState& context, const Network& network, std::span<const NodeIndex> nodes,
+                  Clock::time_point deadline, TuningReport& report) {
+  TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
+  NodeChain chain(context, network);
+  TANDEM_TRY(chain.assign(nodes));
+  if (gpu->tuning()->is_tuned(chain.chain())) ++report.tuned;
+  if (gpu->tuning()->is_tuned(chain.chain()) || Clock::now() >= deadline) return {};
+
+  std::vector<Selection> entrants;
+  for (Result<Selection> next = gpu->select(chain.chain(), 0); next.ok();
+       next = gpu->select(chain.chain(), next->choice + 1)) {
+    entrants.push_back(*next);
+  }
+  if (entrants.empty()) return {};
+  if (const auto preparation = gpu->start_preparation()) {
+    for (const Selection& entrant : entrants) preparation->add(chain.chain().first(entrant.length), entrant);
+    preparation->finish();
+  }
+
+  const Network layer = excerpt(network, nodes.first(std::ranges::max(entrants, {}, &Selection::length).length));
+  TANDEM_ASSIGN(Backend* const cpu, context.backend(BackendKind::cpu));
+  TANDEM_ASSIGN(Backend* const reference, context.backend(BackendKind::reference));
+  KernelCache kernels;
+  TANDEM_ASSIGN(const std::vector<Group> oracle,
+                form_groups(context, layer, {std::vector(layer.nodes.size(), cpu), {reference}}, &kernels));
+  TANDEM_ASSIGN(const std::vector<Tensor> inputs, seeded_tensors(layer, layer.inputs));
+  Race race(context, *gpu, layer, inputs, deadline);
+  TANDEM_ASSIGN(const std::optional<Selection> winner, race.run(oracle, entrants));
+  report.rejected += race.rejected();
+  if (!winner) return {};
+  gpu->tuning()->remember(chain.chain(), *winner);
+  report.unsaved = gpu->tuning()->save();
+  ++report.tuned;
+  return {};
+}
+
+}  // namespace
+
+Result<TuningReport> tune_kernels(ContextState& context, const Network& network, Seconds budget,
+                                  const TuningProgress& progress) {
+  constexpr Seconds kLongest = std::chrono::hours(24);
+  const Clock::time_point deadline =
+      Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(budget, kLongest));
+  TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
+  if (gpu->tuning() == nullptr) return TuningReport();
+  TANDEM_ASSIGN(const std::vector<std::vector<NodeIndex>> layers, find_layers(context, network));
+  TuningReport report{.layers = layers.size()};
+  for (const std::vector<NodeIndex>& nodes : layers) {
+    if (progress) progress(report);
+    TANDEM_TRY(tune_layer(context, network, nodes, deadline, report));
+  }
+  return report;
+}
+
+}  // namespace tandem

@@ -1,0 +1,71 @@
+// Launches that do nothing but follow: a run of elementwise operators, and the end of a product by CLBlast.
+
+#include <algorithm>
+
+#include "runtime/opencl/families/convolution_layer.h"
+
+namespace tandem::opencl {
+namespace {
+
+void launch_chain(const Request& request, const TensorInfo& info, Region input, Followers followers, Recipe& recipe) {
+  Launch launch{.kernel = "elementwise_chain",
+                .options = result_options(info.type, request.traits),
+                .tensors = {input},
+                .grid = {.units = info.shape.elements(), .line = info.shape[-1], .block = kLanes},
+                .grouping = {.unbounded = true}};
+  launch.parameters = bytes_of(followers.write(Followers::Least::list, launch));
+  recipe.launches.push_back(std::move(launch));
+}
+
+Reach reach_chain(const Request& request) { return reach_with_followers(request.chain, 0); }
+
+/// One operator alone has a faster kernel.
+Fit fit_chain(const Request& request) { return reach_chain(request).length > 1 ? Fit::preferred : Fit::none; }
+
+void write_chain(const Request& request, Recipe& recipe) {
+  const int whole = whole_input(request.head(), true);
+  const TensorInfo& input = request.head().input(whole);
+  const Region region = recipe.input(request.chain, whole);
+  launch_chain(request, input, region, {request.chain, 0, input.shape[-1], recipe}, recipe);
+}
+
+/// Only the tuner chooses it, since it compiles for seconds. Small products are not worth that trial.
+Fit fit_clblast(const Request& request) {
+  constexpr int32_t kLeastExtent = 128;
+  if (!request.op<Conv2D>() && !request.op<FullyConnected>()) return Fit::none;
+  const Convolution conv = convolution_of(request.head());
+  const bool is_product = conv.is_pointwise() && conv.groups == 1 && !conv.filter_per_image;
+  const bool is_large =
+      std::min<int64_t>({conv.output_pixels(), conv.input_channels, conv.output_channels}) >= kLeastExtent;
+  return is_product && is_large && numbers_of(request.head()) == Numbers::floating ? Fit::possible : Fit::none;
+}
+
+void write_clblast(const Request& request, Recipe& recipe) {
+  const Convolution conv = convolution_of(request.head());
+  recipe.product = LibraryProduct{.inputs = recipe.input(request.chain, 0),
+                                  .weights = recipe.input(request.chain, kFilterInput),
+                                  .product = Recipe::output(),
+                                  .rows = conv.output_pixels(),
+                                  .columns = conv.output_channels,
+                                  .depth = conv.input_channels};
+  if (!request.head().has_input(kBiasInput) && conv.activation == Activation()) return;
+  Followers followers(request.chain, 1, conv.output_channels, recipe);
+  followers.add_bias(bias_of(request.chain, 0, recipe), conv.activation);
+  launch_chain(request, request.head().output(), Recipe::output(), std::move(followers), recipe);
+}
+
+constexpr Variant kVariants[] = {
+    {"elementwise_chain", fit_chain, write_chain, {}, reach_chain},
+    {"clblast",
+     fit_clblast,
+     write_clblast,
+     {},
+     nullptr,
+     [](const Traits& traits, const Tile& /*tile*/) { return traits.has_clblast; }},
+};
+
+}  // namespace
+
+std::span<const Variant> chain_variants() { return kVariants; }
+
+}  // namespace tandem::opencl

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "runtime/kernel_tuning.h"
+#include "runtime/opencl/variant.h"
+#include "runtime/tuning_table.h"
+
+namespace tandem::opencl {
+
+/// Selects what was measured fastest, and failing that what the families prefer.
+class TunedSelector final : public KernelTuning {
+ public:
+  TunedSelector(const DeviceFacts& facts, const Traits& traits, const OpenClOptions& options);
+
+  /// As Backend::select().
+  Result<Selection> select(Chain chain, int choice) const;
+
+  bool is_tuned(Chain chain) const override;
+  std::vector<Selection> adjustments(const Selection& selection) const override;
+  void remember(Chain chain, const Selection& selection) override;
+  Status save_to(const std::string& path) const override { return merge_into(path, false); }
+  Status save() const override { return cache_path_.empty() ? Status() : merge_into(cache_path_, true); }
+
+ private:
+  std::optional<Selection> measured(Chain chain) const;
+  Status merge_into(const std::string& path, bool replaces_damage) const;
+
+  const Traits& traits_;
+  TuningTable::Device device_;
+  std::string cache_path_;
+  mutable std::mutex mutex_;
+  TuningTable table_;
+};
+
+}  // namespace tandem::opencl
