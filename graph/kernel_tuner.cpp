@@ -25,6 +25,7 @@ constexpr int kBurst = 8;
 constexpr size_t kFinalists = 3;
 /// What a challenger must save, so that noise does not unseat the default.
 constexpr double kMargin = 0.03;
+constexpr int kRematches = 3;
 
 /// The time that one more launch adds, by the wall clock since some drivers hang when they profile.
 Result<Seconds> time_launch(Probe& probe) {
@@ -89,18 +90,9 @@ class Race {
       if (field_[place].time <= 2 * field_[0].time) enter_adjusted(field_[place].selection);
     }
 
-    // The fastest of many timings is partly luck, so the leaders and the holder are timed afresh.
-    std::ranges::sort(field_, {}, &Entry::time);
-    std::vector<Entry> last(field_.begin(), field_.begin() + std::min<ptrdiff_t>(kFinalists, std::ssize(field_)));
-    last.push_back({holder});
-    for (Entry& entry : last) entry.time = Seconds::max();
-    for (int round = 0; round < 2; ++round) {
-      for (Entry& entry : last) entry.time = std::min(entry.time, trial(entry.selection));
-    }
-    last.back().time *= 1 - kMargin;
-    const Entry& winner = *std::ranges::min_element(last, {}, &Entry::time);
-    return Clock::now() < deadline_ && winner.time < Seconds::max() / 2 ? std::optional(winner.selection)
-                                                                        : std::nullopt;
+    const Selection challenger = std::ranges::min(field_, {}, &Entry::time).selection;
+    const Selection winner = beats(challenger, holder) ? challenger : holder;
+    return Clock::now() < deadline_ ? std::optional(winner) : std::nullopt;
   }
 
   size_t rejected() const { return rejected_; }
@@ -110,6 +102,15 @@ class Race {
     Selection selection;
     Seconds time{};
   };
+
+  /// The fastest of many timings is partly luck, so it must win every rematch.
+  bool beats(const Selection& challenger, const Selection& holder) {
+    for (int round = 0; round < kRematches; ++round) {
+      const Seconds time = trial(challenger);
+      if (time == Seconds::max() || time > trial(holder) * (1 - kMargin)) return false;
+    }
+    return true;
+  }
 
   void enter(const Selection& selection) {
     if (const Seconds time = trial(selection); time != Seconds::max()) field_.push_back({selection, time});
