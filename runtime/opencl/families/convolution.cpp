@@ -11,6 +11,8 @@ namespace {
 
 /// The bytes of one block's entries in a row of the packed filter.
 constexpr size_t kBlockBytes = 16;
+/// For each of Traits::busy_items, about as many multiply-adds as take the time of a launch.
+constexpr int64_t kTriflingProducts = 700;
 
 /// A separable variant's window is that of its depthwise layer.
 bool is_separable(const Tile& tile) { return tile.taps > 1; }
@@ -77,6 +79,10 @@ bool is_preferred(const Request& request, const Tiling& tiling) {
   const Tile& tile = request.tile;
   const int64_t busy = request.traits.busy_items;
   if (tile.image) return false;
+  // Where the launch costs more than the work, one program serves, and the first result comes sooner.
+  if (tiling.conv.output_pixels() * static_cast<int64_t>(tiling.conv.filter_elements()) <= busy * kTriflingProducts) {
+    return tile.split && tile.pixels > 1;
+  }
   if (is_staged(tile)) return request.traits.fast_local_memory && suits_staging(tile, tiling, busy);
   if (tiling.conv.output_pixels() < tile.pixels && tile.taps == 1) return false;
   if (tile.channels > kLanes) return tiling.tiles() >= 4 * busy && tiling.conv.group_outputs() % tile.channels == 0;
@@ -257,8 +263,8 @@ constexpr Variant kVariants[] = {
     TANDEM_DENSE("_p4c8_image", .pixels = 4, .channels = 8, .image = true),
     TANDEM_DENSE("_p4c4", .pixels = 4),
     TANDEM_DENSE("_p4c4_split", .pixels = 4, .split = true),
+    TANDEM_SEPARABLE("_p2c16_split", .pixels = 2, .channels = 16, .split = true, .taps = 3),
     TANDEM_SEPARABLE("_s1_p2c16_split", .pixels = 2, .channels = 16, .split = true, .taps = 3, .stride = 1),
-    TANDEM_SEPARABLE("_p1c16_split", .channels = 16, .split = true, .taps = 3),
     TANDEM_MIXED("_1x1_p4c4_split", .pixels = 4, .split = true, .taps = 1),
     TANDEM_MIXED("_1x1_p1c4_split", .pixels = 1, .split = true, .taps = 1),
     TANDEM_MIXED("_p4c4_split", .pixels = 4, .split = true),
