@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <map>
 
 #include "core/errors.h"
@@ -68,7 +67,7 @@ Result<Bytes> PlacedTensor::read(Stream& stream) const {
   TANDEM_TRY(stream.read(start_, image.data(), image.size()));
   TANDEM_TRY(stream.finish());
   for (size_t row = 0; row < rows_; ++row)
-    std::memcpy(&values[row * row_bytes_], &image[before_ + row * pitch_], row_bytes_);
+    std::copy_n(image.data() + before_ + row * pitch_, row_bytes_, values.data() + row * row_bytes_);
   if (!same(image, surround(values))) return invalid("bytes outside the tensor were written");
   return values;
 }
@@ -76,7 +75,7 @@ Result<Bytes> PlacedTensor::read(Stream& stream) const {
 Bytes PlacedTensor::surround(const Bytes& values) const {
   Bytes image(before_ + (rows_ - 1) * pitch_ + row_bytes_ + after_, kUntouched);
   for (size_t row = 0; row < rows_; ++row)
-    std::memcpy(&image[before_ + row * pitch_], &values[row * row_bytes_], row_bytes_);
+    std::copy_n(values.data() + row * row_bytes_, row_bytes_, image.data() + before_ + row * pitch_);
   return image;
 }
 
