@@ -108,6 +108,10 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
   add_trace_option(app, arguments);
 }
 
+void add_batch_option(CLI::App& app, Arguments& arguments) {
+  app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
+}
+
 void add_bench_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--throughput", arguments.throughput, "Also times a stream of frames");
   add_trace_option(app, arguments);
@@ -122,6 +126,11 @@ void add_tune_options(CLI::App& app, Arguments& arguments) {
       ->check(CLI::Range(0.0, 86400.0))
       ->capture_default_str();
   app.add_option("--output", arguments.tuning_output, "Adds this device's results to a tuning file")->type_name("FILE");
+}
+
+void add_inspect_options(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--dot", arguments.dot, "Prints the graph for Graphviz")->excludes("--json");
+  add_batch_option(app, arguments);
 }
 
 /// Declares the command line. Parsing it sets `arguments` and `chosen`.
@@ -141,9 +150,7 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
   };
   add_run_options(add("run", run, "Run a model on files"), arguments);
   add_bench_options(add("bench", bench, "Time a model on seeded random data"), arguments);
-  add("inspect", inspect, "Show each node's backend, kernel and costs")
-      .add_flag("--dot", arguments.dot, "Prints the graph for Graphviz")
-      ->excludes("--json");
+  add_inspect_options(add("inspect", inspect, "Show each node's backend, kernel and costs"), arguments);
   add_input_options(add("verify", verify, "Compare every kernel across backends"), arguments);
   add_tune_options(add("tune", tune, "Find the GPU's fastest kernels, and the fastest plan"), arguments);
   add("devices", devices, "Show the CPU and the OpenCL devices");
