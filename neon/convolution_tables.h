@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/kernels/depthwise.h"
-#include "core/kernels/gemm.h"
+#include "core/kernels/winograd.h"
 
 namespace tandem::neon {
 
 extern const Table<GemmKernel> kI8mmGemms, kDotGemms, kFp16Gemms, kGemms;
+extern const Table<WinogradKernel> kWinograds;
 extern const Table<DepthwiseKernel> kDotDepthwises, kFp16Depthwises, kDepthwises;
 
 }  // namespace tandem::neon

@@ -1,7 +1,7 @@
 // Matrix kernels for any NEON core.
 
-#include "core/kernels/gemm_template.h"
 #include "core/kernels/gemm_wide_template.h"
+#include "core/kernels/winograd_template.h"
 #include "neon/by_lane_step.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"
@@ -85,25 +85,26 @@ struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors
   TANDEM_INLINE static void accumulate(Sum (&sums)[kR][kC], const int16_t* const (&rows)[kR], const int8_t* weights,
                                        int depth) {
     WeightQueue<kC> queue(weights);
-    const ptrdiff_t last = depth - 4;
-    ptrdiff_t k = 0;
-    if (last >= 0) {
+    const size_t whole_bytes = depth / 4 * sizeof(int16x4_t);
+    if (whole_bytes > 0) {
       int16x4_t inputs[kR];
       TANDEM_UNROLL
       for (int r = 0; r < kR; ++r) inputs[r] = vld1_s16(rows[r]);
+      // The last round has nothing to look ahead to, and reads the first inputs again.
+      size_t ahead = 0;
       do {
-        k += 4;
+        ahead = ahead + sizeof(int16x4_t) == whole_bytes ? 0 : ahead + sizeof(int16x4_t);
         unrolled<4>([&]<int kLane>() TANDEM_INLINE_LAMBDA {
           const auto wide = queue.pop();
           TANDEM_UNROLL
           for (int r = 0; r < kR; ++r) {
             multiply_add<kLane>(sums[r], inputs[r], wide);
-            if (kLane == 3) inputs[r] = vld1_s16(rows[r] + V::min(k, last));
+            if (kLane == 3) inputs[r] = V::read<int16x4_t>(reinterpret_cast<const std::byte*>(rows[r]) + ahead);
           }
         });
-      } while (k <= last);
+      } while (ahead != 0);
     }
-    for (; k < depth; ++k) {
+    for (size_t k = whole_bytes / sizeof(int16_t); k < static_cast<size_t>(depth); ++k) {
       const auto wide = queue.pop();
       TANDEM_UNROLL
       for (int r = 0; r < kR; ++r) multiply_add<0>(sums[r], vld1_dup_s16(rows[r] + k), wide);
@@ -111,8 +112,10 @@ struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors
   }
 };
 
+using RealStep = ByLaneStep<FloatVectors, kTileVectors, float>;
+
 constexpr GemmKernel kRows[] = {
-    gemm_row<ByLaneStep<FloatVectors, kTileVectors, float>>("gemm_f32"),
+    gemm_row<RealStep>("gemm_f32"),
     gemm_row<Widening>("gemm_i8"),
     wide_gemm_row<Widening>("gemm_i16"),
 };
@@ -120,5 +123,6 @@ constexpr GemmKernel kRows[] = {
 }  // namespace
 
 constinit const Table<GemmKernel> kGemms = kRows;
+constinit const Table<WinogradKernel> kWinograds = kWinogradRows<RealStep>;
 
 }  // namespace tandem::neon

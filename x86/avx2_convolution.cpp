@@ -1,8 +1,8 @@
 // Matrix and depthwise kernels on AVX2. The int8 ones multiply in 16 bits, because pmaddubsw saturates.
 
 #include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_template.h"
 #include "core/kernels/gemm_wide_template.h"
+#include "core/kernels/winograd_template.h"
 #include "x86/avx2_int8_vectors.h"
 #include "x86/convolution_tables.h"
 
@@ -45,8 +45,10 @@ struct PairLanes : Int8Lanes<Avx2Int8Vectors> {
 
 using Floats = FloatLanes<Avx2Vectors, 1>;
 
+using RealStep = FloatStep<Avx2Vectors, 6, 2>;
+
 constexpr GemmKernel kGemmRows[] = {
-    gemm_row<FloatStep<Avx2Vectors, 6, 2>>("gemm_f32"),
+    gemm_row<RealStep>("gemm_f32"),
     gemm_row<PairStep>("gemm_i8"),
     wide_gemm_row<PairStep>("gemm_i16"),
 };
@@ -60,6 +62,7 @@ constexpr DepthwiseKernel kDepthwiseRows[] = {
 }  // namespace
 
 constinit const Table<GemmKernel> kAvx2Gemms = kGemmRows;
+constinit const Table<WinogradKernel> kAvx2Winograds = kWinogradRows<RealStep>;
 constinit const Table<DepthwiseKernel> kAvx2Depthwises = kDepthwiseRows;
 
 }  // namespace tandem::x86

@@ -1,7 +1,7 @@
 // Matrix and depthwise kernels on AVX-512. VNNI adds four uint8 x int8 products to each 32-bit lane.
 
 #include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_template.h"
+#include "core/kernels/winograd_template.h"
 #include "x86/avx2_int8_vectors.h"
 #include "x86/avx512_vectors.h"
 #include "x86/convolution_tables.h"
@@ -61,8 +61,10 @@ struct VnniLanes : Int8Lanes<HalfWidthVectors> {
 
 using Floats = FloatLanes<Avx512Vectors, 1>;
 
+using RealStep = FloatStep<Avx512Vectors, 6, 4>;
+
 constexpr GemmKernel kGemmRows[] = {
-    gemm_row<FloatStep<Avx512Vectors, 6, 4>>("gemm_f32"),
+    gemm_row<RealStep>("gemm_f32"),
     gemm_row<VnniStep>("gemm_i8"),
 };
 
@@ -75,6 +77,7 @@ constexpr DepthwiseKernel kDepthwiseRows[] = {
 }  // namespace
 
 constinit const Table<GemmKernel> kAvx512Gemms = kGemmRows;
+constinit const Table<WinogradKernel> kAvx512Winograds = kWinogradRows<RealStep>;
 constinit const Table<DepthwiseKernel> kAvx512Depthwises = kDepthwiseRows;
 
 }  // namespace tandem::x86

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "core/kernels/depthwise.h"
-#include "core/kernels/gemm.h"
+#include "core/kernels/winograd.h"
 
 namespace tandem::x86 {
 
 extern const Table<GemmKernel> kAvx512Gemms, kAvx2Gemms;
+extern const Table<WinogradKernel> kAvx512Winograds, kAvx2Winograds;
 extern const Table<DepthwiseKernel> kAvx512Depthwises, kAvx2Depthwises;
 
 }  // namespace tandem::x86

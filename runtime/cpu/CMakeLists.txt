@@ -6,6 +6,7 @@ target_sources(tandem_runtime PRIVATE
   convolution/gemm_packer.cpp
   convolution/gemm_route.cpp
   convolution/patches.cpp
+  convolution/winograd_route.cpp
   bilinear.cpp
   boxes.cpp
   broadcaster.cpp
@@ -22,6 +23,7 @@ target_sources(tandem_runtime PRIVATE
   pool.cpp
   pool_finisher.cpp
   statistics.cpp
+  strips.cpp
   tasks/detection.cpp
   tasks/indexing.cpp
   tasks/lstm.cpp

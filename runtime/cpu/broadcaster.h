@@ -17,6 +17,7 @@ class Broadcaster {
  public:
   Broadcaster(const MapKernel& kernel, const Traversal& traversal);
 
+  const MapKernel& kernel() const { return kernel_; }
   size_t scratch_bytes() const;
   /// Computes these elements of the output. The pointers address whole tensors.
   void run(std::array<const std::byte*, 2> inputs, std::byte* output, Window elements, const MapParameters& parameters,

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "runtime/cpu/operators.h"
+#include "runtime/cpu/strips.h"
 #include "runtime/cpu/topology.h"
 #include "runtime/host_backend.h"
 
@@ -26,12 +27,22 @@ class CpuBackend final : public HostBackend {
 
   Result<Selection> select(Chain chain, int choice) const override {
     TANDEM_ASSIGN(const Choice chosen, choose(chain, choice));
-    return Selection{.kernel = chosen.row->name, .length = chosen.length, .choice = choice};
+    int length = chosen.length;
+    while (chosen.leads_strips && extends_strips(chain, length)) {
+      TANDEM_ASSIGN(const Choice next, choose(chain.subspan(length), 0));
+      length += next.length;
+    }
+    return Selection{.kernel = chosen.row->name, .length = length, .choice = choice};
   }
 
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
-    TANDEM_ASSIGN(const Choice chosen, choose(group, selection.choice));
-    return chosen.pack(group, *chosen.row, pool_);
+    std::vector<PackedStage> stages;
+    for (; !group.empty(); group = group.subspan(stages.back().length)) {
+      TANDEM_ASSIGN(const Choice chosen, choose(group, stages.empty() ? selection.choice : 0));
+      TANDEM_ASSIGN(std::unique_ptr<PackedKernel> kernel, chosen.pack(group.first(chosen.length), *chosen.row, pool_));
+      stages.push_back({std::move(kernel), chosen.length});
+    }
+    return stages.size() == 1 ? std::move(stages[0].kernel) : pack_strips(std::move(stages), pool_);
   }
 
  private:

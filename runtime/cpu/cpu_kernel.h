@@ -33,6 +33,19 @@ struct Task {
   std::byte* scratch = nullptr;
 };
 
+/// A few whole rows of one stage of runtime/cpu/strips.h.
+struct Strip {
+  Window rows;
+  /// If not null, stands for the input of this index, from the first of those rows...
+  const std::byte* source = nullptr;
+  int chained_input = 0;
+  /// ...or unless this is 0, with each row of it at its index modulo this.
+  int64_t ring_rows = 0;
+  /// Takes the rows, in place of the output.
+  std::byte* target = nullptr;
+  std::byte* scratch = nullptr;
+};
+
 class CpuKernel : public PlannedKernel {
  public:
   size_t scratch_bytes() const final;
@@ -40,11 +53,18 @@ class CpuKernel : public PlannedKernel {
   /// Stops keeping a constant that is read only in its packed form.
   void release_constant(size_t index) { constants_[index] = nullptr; }
 
+  // The parts of run(), for a kernel that runs others.
+
+  const Work& work() const { return work_; }
+  void bind(const Bindings& bindings);
+  /// Runs on the caller before any task.
+  virtual Status prepare(Window /*rows*/) { return {}; }
+  /// Only the kernels that can be a stage have it.
+  virtual void compute_strip(const Strip& /*strip*/) const {}
+
  protected:
   CpuKernel(Chain group, ThreadPool& pool);
 
-  /// Runs on the caller before any task.
-  virtual Status prepare(Window /*rows*/) { return {}; }
   virtual void compute(const Task& task) const = 0;
 
   // The tensors of the run in progress, indexed as in Bindings but with the constants filled in.
@@ -60,11 +80,25 @@ class CpuKernel : public PlannedKernel {
   const Bindings& bindings() const { return *bindings_; }
   std::byte* shared_scratch() const { return scratch_; }
 
+  std::byte* thread_scratch(int thread) const;
+  int threads() const { return pool_.threads(); }
+
   /// For the derived constructor to fill in.
   Work work_;
 
  private:
+  /// How a run's units and slices make tasks.
+  struct Job {
+    const CpuKernel* kernel = nullptr;
+    Window units;
+    int unit_parts = 0, slice_parts = 0;
+
+    void operator()(int begin, int end, int thread) const;
+    bool operator==(const Job&) const = default;
+  };
+
   ThreadPool& pool_;
+  Job job_;
   std::vector<std::shared_ptr<const void>> constants_;
   std::vector<const void*> inputs_;
   std::vector<void*> outputs_;

@@ -142,6 +142,18 @@ class PlannedMap final : public CpuKernel {
                      mapping_.parameters, task.scratch);
   }
 
+  /// For a Binary that broadcasts nothing.
+  void compute_strip(const Strip& strip) const override {
+    const MapKernel& kernel = broadcaster_.kernel();
+    const auto operand = [&](int index) {
+      return index == strip.chained_input
+                 ? strip.source
+                 : input(index) + strip.rows.begin * work_.units_per_row * size_of(kernel.signature.a);
+    };
+    map_dense(kernel, operand(mapping_.swapped ? 1 : 0), operand(mapping_.swapped ? 0 : 1), strip.target,
+              strip.rows.size() * work_.units_per_row, mapping_.parameters);
+  }
+
   Mapping mapping_;
   Quantization quantization_;
   Broadcaster broadcaster_;

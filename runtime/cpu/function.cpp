@@ -94,6 +94,11 @@ class PlannedFunction final : public CpuKernel {
     broadcaster_.run({input(0), b}, output(), task.units, parameters_, task.scratch);
   }
 
+  /// For a Unary.
+  void compute_strip(const Strip& strip) const override {
+    map_dense(kernel_, strip.source, nullptr, strip.target, strip.rows.size() * work_.units_per_row, parameters_);
+  }
+
   FunctionParameters parameters_;
   MapKernel kernel_;
   Broadcaster broadcaster_;

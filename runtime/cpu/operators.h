@@ -15,6 +15,7 @@
 namespace tandem {
 
 extern const CpuOperator kDepthwiseOperator;
+extern const CpuOperator kWinogradOperator;
 extern const CpuOperator kGemmOperator;
 extern const CpuOperator kElementwiseOperator;
 extern const CpuOperator kPoolOperator;
@@ -38,11 +39,11 @@ extern const CpuOperator kMagnitudeOperator;
 extern const CpuOperator kLstmOperator;
 
 inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kDetectionOperator, &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,   &kFftOperator,
-    &kMagnitudeOperator, &kLstmOperator,        &kDepthwiseOperator, &kGemmOperator,      &kElementwiseOperator,
-    &kPoolOperator,      &kSoftmaxOperator,     &kMinMaxOperator,    &kMovementOperator,  &kColourOperator,
-    &kFunctionOperator,  &kSelectOperator,      &kFoldOperator,      &kNormalizeOperator, &kIndexingOperator,
-    &kBilinearOperator,
+    &kDetectionOperator,   &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,  &kFftOperator,
+    &kMagnitudeOperator,   &kLstmOperator,        &kDepthwiseOperator, &kWinogradOperator, &kGemmOperator,
+    &kElementwiseOperator, &kPoolOperator,        &kSoftmaxOperator,   &kMinMaxOperator,   &kMovementOperator,
+    &kColourOperator,      &kFunctionOperator,    &kSelectOperator,    &kFoldOperator,     &kNormalizeOperator,
+    &kIndexingOperator,    &kBilinearOperator,
 };
 
 }  // namespace tandem

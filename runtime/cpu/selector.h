@@ -69,6 +69,8 @@ struct Choice {
   Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelRow& row, ThreadPool& pool) = nullptr;
   /// The operations fused.
   int length = 1;
+  /// Whether the planned kernel has compute_strip(), and so may be the first stage of runtime/cpu/strips.h.
+  bool leads_strips = false;
 };
 
 /// One family of operators on the CPU.

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "core/integers.h"
+
 namespace tandem {
 namespace {
 
@@ -15,6 +17,8 @@ void relax() {
   asm volatile("yield");
 #endif
 }
+
+uint32_t range_of(int begin, int end) { return static_cast<uint32_t>(begin) | static_cast<uint32_t>(end) << 16; }
 
 /// Returns whether the condition came true within kSpinTime.
 bool spin_until(const auto& condition) {
@@ -42,64 +46,81 @@ ThreadPool::ThreadPool(int threads) : shares_(threads) {
 
 ThreadPool::~ThreadPool() {
   stopping_ = true;
-  advance_epoch_and_wake();
+  for (Share& share : shares_) ++share.job;
+  wake_sleepers();
   for (std::thread& worker : workers_) worker.join();
 }
 
 void ThreadPool::run(int tasks, const void* body, Call call) {
   if (tasks <= 1 || workers_.empty() || busy_.exchange(true, std::memory_order_acquire)) {
-    for (int task = 0; task < tasks; ++task) call(body, task, 0);
+    if (tasks > 0) call(body, 0, tasks, 0);
     return;
   }
-  body_ = body;
-  call_ = call;
-  const auto boundary = [&](int64_t thread) { return static_cast<int>(thread * tasks / threads()); };
-  for (int thread = 0; thread < threads(); ++thread) {
-    shares_[thread].next.store(boundary(thread), std::memory_order_relaxed);
-    shares_[thread].end = boundary(thread + 1);
+  ++jobs_;
+  for (int thread = threads() - 1, end = tasks; thread >= 0; --thread) {
+    const int begin = ceil_div(thread * tasks, threads());
+    Share& share = shares_[thread];
+    share.body = body;
+    share.call = call;
+    share.unfinished.store(end - begin, std::memory_order_relaxed);
+    share.unclaimed.store(range_of(begin, end), std::memory_order_release);
+    share.job.store(jobs_, std::memory_order_release);
+    end = begin;
   }
-  advance_epoch_and_wake();
+  wake_sleepers();
   take_tasks(0);
-
-  ++epoch_;
-  while (!spin_until([this] { return inside_ == 0; })) std::this_thread::yield();
+  for (const Share& share : shares_) {
+    while (!spin_until([&share] { return share.unfinished.load(std::memory_order_acquire) == 0; }))
+      std::this_thread::yield();
+  }
   busy_.store(false, std::memory_order_release);
 }
 
-void ThreadPool::take_tasks(int thread) {
-  for (size_t i = 0; i < shares_.size(); ++i) {
-    Share& share = shares_[(thread + i) % shares_.size()];
-    while (share.next.load(std::memory_order_relaxed) < share.end) {
-      const int task = share.next.fetch_add(1, std::memory_order_relaxed);
-      if (task < share.end) call_(body_, task, thread);
-    }
+bool ThreadPool::take_from(Share& share, bool is_own, int thread) {
+  bool took = false;
+  for (uint32_t range = share.unclaimed.load(std::memory_order_relaxed);;) {
+    const auto begin = static_cast<int>(range & kMostTasks);
+    const auto end = static_cast<int>(range >> 16);
+    if (begin == end) return took;
+    const int count = ceil_div(end - begin, is_own ? 3 : 2);
+    const int first = is_own ? begin : end - count;
+    const uint32_t rest = is_own ? range_of(begin + count, end) : range_of(begin, first);
+    if (!share.unclaimed.compare_exchange_weak(range, rest, std::memory_order_acquire, std::memory_order_relaxed))
+      continue;
+    share.call(share.body, first, first + count, thread);
+    share.unfinished.fetch_sub(count, std::memory_order_release);
+    // Looking again would take the line from a caller that is waiting on it.
+    if (count == end - begin) return true;
+    took = true;
+    range = rest;
   }
+}
+
+void ThreadPool::take_tasks(int thread) {
+  // A worker that was given nothing would only race the others for what they are about to start.
+  if (!take_from(shares_[thread], true, thread) && thread > 0) return;
+  for (size_t i = 1; i < shares_.size(); ++i) take_from(shares_[(thread + i) % shares_.size()], false, thread);
 }
 
 void ThreadPool::serve(int thread) {
+  const std::atomic<uint32_t>& job = shares_[thread].job;
   for (uint32_t seen = 0;;) {
-    await_change(seen);
-    seen = epoch_;
+    const auto has_changed = [&job, seen] { return job != seen; };
+    if (!spin_until(has_changed)) {
+      std::unique_lock lock(sleep_mutex_);
+      ++sleepers_;
+      wake_.wait(lock, has_changed);
+      --sleepers_;
+    }
+    seen = job;
     if (stopping_) return;
-    if (seen % 2 == 0) continue;
-    // The caller closes the job and then checks inside_; this does the reverse, so one of the two sees the other.
-    ++inside_;
-    if (epoch_ == seen) take_tasks(thread);
-    --inside_;
+    take_tasks(thread);
   }
 }
 
-void ThreadPool::await_change(uint32_t seen) {
-  const auto changed = [this, seen] { return epoch_ != seen; };
-  if (spin_until(changed)) return;
-  std::unique_lock lock(sleep_mutex_);
-  ++sleepers_;
-  wake_.wait(lock, changed);
-  --sleepers_;
-}
-
-void ThreadPool::advance_epoch_and_wake() {
-  ++epoch_;
+void ThreadPool::wake_sleepers() {
+  // A worker counts itself and then looks for a job; this does the reverse, so one of the two sees the other.
+  std::atomic_thread_fence(std::memory_order_seq_cst);
   if (sleepers_ == 0) return;
   const std::lock_guard lock(sleep_mutex_);
   wake_.notify_all();

@@ -248,6 +248,35 @@ Case separable_case(Random& random, DataType type, int32_t stride) {
   return chain;
 }
 
+/// Expand, depthwise and project, with table activations between some, tall enough to go in strips on three threads.
+Case block_case(Random& random, DataType type, int index) {
+  const int32_t channels = index % 4 == 0 ? 72 : edgy_size(random);
+  const int32_t stride = 1 + index % 2;
+  Shape shape{random.pick({1, 1, 2}), random.between(30, 50), index % 4 == 0 ? 21 : random.between(1, 9), 4};
+  Case chain = make_case(random, type, common_layer(Kind::dense, shape, channels, random.pick({1, 1, 3}), 1));
+  const auto activate = [&] {
+    if (random.one_in(2)) return;
+    chain.steps.push_back({Unary{UnaryKind::hard_swish}, {{}}, quantized(random, type), 0});
+  };
+  activate();
+  shape[3] = channels;
+  Layer depthwise = common_layer(Kind::depthwise, shape, channels, random.pick({1, 3, 3, 5}), stride);
+  if (index % 3 == 0) depthwise.dilation.height = 2;
+  chain.steps.push_back(chained_layer(random, type, depthwise));
+  activate();
+  shape = {shape[0], (shape[1] + stride - 1) / stride, (shape[2] + stride - 1) / stride, channels};
+  chain.steps.push_back(chained_layer(random, type, common_layer(Kind::dense, shape, 9, 1, 1)));
+  shape[3] = 9;
+  chain.steps.push_back(follower(random, type, shape));
+  for (Step& step : chain.steps) {
+    step.inputs[0].resized.reset();
+    for (size_t i = 1; i < step.inputs.size() && !std::holds_alternative<Binary>(step.op); ++i)
+      step.inputs[i].constant = step.inputs[i].info.type != DataType::none;
+  }
+  chain.best_only = true;
+  return chain;
+}
+
 }  // namespace
 
 Case layer_case(Random& random, DataType type, const Shape& shape, bool depthwise) {
@@ -293,6 +322,20 @@ Cases convolution_cases(Random& random) {
       add(odd_layer(random, Kind::dense, random.between(1, 9), random.between(1, 18)));
     }
     add(volume_layer(random));
+  }
+  // Wide and deep enough for Winograd's way, with an addition and a PReLU after some.
+  for (int i = 0; i < 8; ++i) {
+    const Shape input{1 + i % 2, random.between(8, 11), random.between(8, 13), random.between(16, 21)};
+    Layer layer = common_layer(Kind::dense, input, i == 0 ? 83 : random.between(16, 25), 3, 1);
+    if (i % 4 == 1) layer.padding = {false, 0, 0, i / 4, 0, 2, i / 4};
+    Case chain = make_case(random, DataType::f32, layer);
+    if (i % 4 >= 2) {
+      chain.steps[0].inputs[0].resized.reset();
+      std::get<Conv2D>(chain.steps[0].op).activation = {};
+      chain.steps.push_back({Binary{}, {{}, {{DataType::f32, {input[0], input[1], input[2], layer.outputs}}}}, {}, 0});
+      chain.steps.push_back({Binary{BinaryKind::prelu}, {{}, {{DataType::f32, {layer.outputs}}, true}}, {}, 0});
+    }
+    cases.push_back(chain);
   }
   return cases;
 }
@@ -386,6 +429,7 @@ Cases fusion_cases(Random& random) {
           std::get<Binary>(last.op).kind != BinaryKind::add || other.info.shape != shape || kind != Kind::dense;
       cases.push_back(chain);
     }
+    for (int i = 0; i < 6; ++i) cases.push_back(block_case(random, type, i));
   }
   for (const DataType type : {DataType::f32, DataType::f16, DataType::i8, DataType::u8}) {
     for (int i = 0; i < 6; ++i) cases.push_back(separable_case(random, type, 1 + i % 2));

@@ -18,9 +18,9 @@ void exercise(ThreadPool& pool) {
     std::vector<int> calls(tasks);
     std::vector<std::atomic<bool>> in_use(pool.threads());
     std::atomic<int> clashes = 0;
-    pool.run(tasks, [&](int task, int thread) {
+    pool.run(tasks, [&](int begin, int end, int thread) {
       clashes += in_use.at(thread).exchange(true) ? 1 : 0;
-      ++calls[task];
+      for (int task = begin; task < end; ++task) ++calls[task];
       in_use[thread] = false;
     });
     ASSERT_EQ(calls, std::vector<int>(tasks, 1));
@@ -48,7 +48,7 @@ TEST(ThreadPool, WakesSleepingWorkersToWorkBesideTheCaller) {
   std::this_thread::sleep_for(std::chrono::milliseconds(20));
   std::atomic<int> arrived = 0;
   std::atomic<int> threads_seen = 0;
-  pool.run(2, [&](int /*task*/, int thread) {
+  pool.run(2, [&](int /*begin*/, int /*end*/, int thread) {
     threads_seen |= 1 << thread;
     for (++arrived; arrived < 2;) std::this_thread::yield();
   });

@@ -204,7 +204,9 @@ def convolutions():
         ([2, 1, 33, 6], [3, 9, 33], {"adjX": True, "adjY": True}),
         ([3, 2, 7], [7, 4], {}),
     ]:
-        yield Case("BATCH_MATMUL", [data(I16, left), data(I16, right)], [like(data(I16, [], 300))], ("BatchMatMul", flags))
+        yield Case(
+            "BATCH_MATMUL", [data(I16, left), data(I16, right)], [like(data(I16, [], 300))], ("BatchMatMul", flags)
+        )
     # LiteRT rounds a hybrid layer's input to 8 bits first.
     x, w = data(F32, [3, 70]), weights("hybrid", [9, 70])
     yield Case("FULLY_CONNECTED", [x, w, bias(x, w, 9)], [out(F32)], ("FullyConnected", {}), fraction=0.02)

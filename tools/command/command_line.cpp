@@ -108,10 +108,6 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
   add_trace_option(app, arguments);
 }
 
-void add_batch_option(CLI::App& app, Arguments& arguments) {
-  app.add_option("--batch", arguments.batch, "Replaces each input's first extent")->check(CLI::Range(1, INT32_MAX));
-}
-
 void add_bench_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--throughput", arguments.throughput, "Also times a stream of frames");
   add_trace_option(app, arguments);

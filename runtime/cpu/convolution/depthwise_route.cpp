@@ -48,7 +48,7 @@ class PlannedDepthwise final : public CpuKernel {
         pixel_bytes_(conv_.output_channels * size_of(input_.type)),
         line_bytes_(conv_.width.input * pixel_bytes_),
         is_narrow_(conv_.output_channels < kernel.layout.channels),
-        is_staged_(is_narrow_ || conv_.group_outputs() > 1),
+        first_staged_(first_staged_line()),
         lines_(round_up(conv_.height.taps, kernel.layout.group)),
         is_hybrid_(packer_.facts().arithmetic == ConvArithmetic::hybrid),
         block_bytes_(is_hybrid_ ? (conv_.taps() + size_t{1}) * kernel.layout.channels * sizeof(float)
@@ -61,11 +61,16 @@ class PlannedDepthwise final : public CpuKernel {
     piece_outputs_ = ceil_div(conv_.width.output, pieces);
     const size_t output_line = conv_.width.output * pixel_bytes_;
     work_ = {.unit_cycles = static_cast<double>(output_line) * (conv_.taps() + 3) / 12,
-             .shared_scratch = staged_at_ + (is_staged_ ? input_.bytes() * conv_.group_outputs() + kSlack : 0),
+             .shared_scratch = staged_at_ + (input_lines() - first_staged_) * line_bytes_ + kSlack,
              .thread_scratch = lines_ * sizeof(void*) + (is_narrow_ ? output_line + kSlack : 0)};
   }
 
  private:
+  int32_t input_lines() const { return conv_.batch * conv_.height.input; }
+  int32_t first_staged_line() const {
+    if (conv_.group_outputs() > 1) return 0;
+    return std::max(input_lines() - static_cast<int32_t>(is_narrow_ ? ceil_div(kSlack, line_bytes_) : 0), 0);
+  }
   size_t blocks() const { return packer_.bytes() / packer_.block_bytes(); }
   const std::byte* packed() const { return weights_ != nullptr ? weights_ : shared_scratch(); }
 
@@ -77,15 +82,16 @@ class PlannedDepthwise final : public CpuKernel {
       kernel_.expand(packed() + block * packer_.block_bytes(), conv_.taps(),
                      shared_scratch() + expanded_at_ + block * block_bytes_);
     }
-    if (is_staged_) stage_input();
+    if (first_staged_ < input_lines()) stage_input();
     return {};
   }
 
-  /// Copies the input to where there is room to overshoot, with each channel repeated for each of its outputs.
+  /// Copies the last lines to where there is room to overshoot, or all with each channel repeated for each of its
+  /// outputs.
   void stage_input() const {
     std::byte* const staged = shared_scratch() + staged_at_;
     if (conv_.group_outputs() == 1) {
-      std::memcpy(staged, input(), input_.bytes());
+      std::memcpy(staged, input() + first_staged_ * line_bytes_, (input_lines() - first_staged_) * line_bytes_);
     } else {
       const size_t element = size_of(input_.type);
       const auto repeat = element == 4   ? repeat_each<float>
@@ -96,9 +102,24 @@ class PlannedDepthwise final : public CpuKernel {
   }
 
   void compute(const Task& task) const override {
-    const std::byte* const source = is_staged_ ? shared_scratch() + staged_at_ : input();
-    auto** const lines = reinterpret_cast<const std::byte**>(task.scratch);
-    std::byte* const roomy_line = task.scratch + lines_ * sizeof(void*);
+    compute_strip({.rows = task.units,
+                   .target = output() + task.units.begin * conv_.width.output * pixel_bytes_,
+                   .scratch = task.scratch});
+  }
+
+  const std::byte* input_line(const Strip& strip, int32_t line) const {
+    if (strip.source != nullptr) {
+      const auto first = static_cast<int32_t>(strip.rows.begin);
+      return strip.source +
+             (strip.ring_rows > 0 ? line % static_cast<int32_t>(strip.ring_rows) : line - first) * line_bytes_;
+    }
+    return line < first_staged_ ? input() + line * line_bytes_
+                                : shared_scratch() + staged_at_ + (line - first_staged_) * line_bytes_;
+  }
+
+  void compute_strip(const Strip& strip) const override {
+    auto** const lines = reinterpret_cast<const std::byte**>(strip.scratch);
+    std::byte* const roomy_line = strip.scratch + lines_ * sizeof(void*);
     const size_t output_line = conv_.width.output * pixel_bytes_;
     DepthwiseArgs args{.lines = lines,
                        .tap_step = static_cast<ptrdiff_t>(conv_.width.dilation * pixel_bytes_),
@@ -111,15 +132,16 @@ class PlannedDepthwise final : public CpuKernel {
                        .weights = is_hybrid_ ? shared_scratch() + expanded_at_ : packed(),
                        .block_bytes = block_bytes_,
                        .finish = packer_.facts().finish};
-    for (auto line = static_cast<int32_t>(task.units.begin); line < task.units.end; ++line) {
-      const std::byte* const image = source + line / conv_.height.output * line_bytes_ * conv_.height.input;
+    std::byte* target = strip.target;
+    for (auto line = static_cast<int32_t>(strip.rows.begin); line < strip.rows.end; ++line, target += output_line) {
+      const int32_t top = line / conv_.height.output * conv_.height.input;
       for (int32_t tap = 0; tap < lines_; ++tap) {
         const int32_t y = tap < conv_.height.taps ? conv_.height.position(line % conv_.height.output, tap) : -1;
-        lines[tap] = conv_.height.is_inside(y) ? image + y * line_bytes_ : padding_.data();
+        lines[tap] = conv_.height.is_inside(y) ? input_line(strip, top + y) : padding_.data();
       }
-      std::byte* const destination = output() + line * output_line;
-      convolve_line(args, is_narrow_ ? roomy_line : destination);
-      if (is_narrow_) std::memcpy(destination, roomy_line, output_line);
+      const bool is_cramped = is_narrow_ && (strip.rows.end - line - 1) * output_line < kSlack;
+      convolve_line(args, is_cramped ? roomy_line : target);
+      if (is_cramped) std::memcpy(target, roomy_line, output_line);
     }
   }
 
@@ -147,7 +169,8 @@ class PlannedDepthwise final : public CpuKernel {
   const std::byte* weights_;
   TensorInfo input_;
   size_t pixel_bytes_, line_bytes_;
-  bool is_narrow_, is_staged_;
+  bool is_narrow_;
+  int32_t first_staged_;
   int32_t lines_;
   int32_t piece_outputs_ = 0;
   bool is_hybrid_;
@@ -186,7 +209,8 @@ Choice choose(Chain chain, Selector& selector) {
   const auto matches = [&](const DepthwiseKernel& kernel) {
     return takes_values(kernel.layout, operation, conv) && takes_window(kernel, operation, conv);
   };
-  return {selector.find(kTables, matches), PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack};
+  return {selector.find(kTables, matches), PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack, 1,
+          true};
 }
 
 }  // namespace

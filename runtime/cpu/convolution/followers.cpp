@@ -34,6 +34,15 @@ Followers followers_of(Chain chain) {
   return followers;
 }
 
+std::vector<std::byte> spelled_out_slopes(const Followers& followers, size_t channels) {
+  if (followers.slopes == nullptr) return {};
+  const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
+  const size_t given_bytes = followers.slopes->info.bytes();
+  std::vector<std::byte> slopes(channels * size_of(followers.slopes->info.type));
+  for (size_t i = 0; i < slopes.size(); ++i) slopes[i] = given[i % given_bytes];
+  return slopes;
+}
+
 bool are_gentle(const Operand& slopes) {
   for (int64_t i = 0; i < slopes.info.shape.elements(); ++i) {
     const float slope = slopes.info.type == DataType::f16

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "core/operation.h"
 
 namespace tandem {
@@ -18,6 +20,8 @@ struct Followers {
 
 Followers followers_of(Chain chain);
 
+/// One for each of so many channels, or nothing if there is no PReLU.
+std::vector<std::byte> spelled_out_slopes(const Followers& followers, size_t channels);
 /// For GemmArgs::has_gentle_slopes.
 bool are_gentle(const Operand& slopes);
 

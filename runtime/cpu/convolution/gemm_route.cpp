@@ -29,6 +29,8 @@ constexpr const Table<GemmKernel>* kTables[] = {
 // fetching all the weights again for each would cost more.
 constexpr size_t kChunkBytes = 24 << 10;
 constexpr size_t kLeastChunkPixels = 64;
+// The input lines that two chunks share are flipped twice.
+constexpr size_t kLeastFlippedLines = 4;
 // Thinner taps are gathered, and so are those whose table would be larger than this many entries.
 constexpr size_t kLeastIndirectTapBytes = 16;
 constexpr int64_t kMostIndirectTaps = 1 << 22;
@@ -58,11 +60,8 @@ class PlannedGemm final : public CpuKernel {
   void take_on(const Followers& followers) {
     residual_input_ = followers.residual_input;
     finish_ = {.min = followers.activation.min, .max = followers.activation.max};
-    if (followers.slopes == nullptr) return;
-    has_gentle_slopes_ = are_gentle(*followers.slopes);
-    const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
-    slopes_.resize((conv_.output_channels + kernel_.tile.cols) * element_);
-    for (size_t i = 0; i < slopes_.size(); ++i) slopes_[i] = given[i % followers.slopes->info.bytes()];
+    has_gentle_slopes_ = followers.slopes != nullptr && are_gentle(*followers.slopes);
+    slopes_ = spelled_out_slopes(followers, conv_.output_channels + kernel_.tile.cols);
   }
 
   void choose_reach(const TensorInfo& input) {
@@ -75,8 +74,8 @@ class PlannedGemm final : public CpuKernel {
     const bool suits_table = kernel_.form != InputForm::wide && input.shape.rank() == 4 &&
                              tap_bytes >= kLeastIndirectTapBytes && image_pixels() * conv_.taps() <= kMostIndirectTaps;
     const bool only_flips = converts_ && kernel_.form != InputForm::i16 && packer_.facts().zero_point == 0;
-    if (only_flips && has_whole_taps && suits_table && conv_.taps() > 1) {
-      flipped_bytes_ = input.bytes();
+    if (only_flips && conv_.groups == 1 && has_whole_taps && suits_table && conv_.taps() > 1) {
+      flips_ = true;
       converts_ = false;
     }
     if (conv_.is_pointwise() && (converts_ || has_whole_taps)) {
@@ -86,17 +85,23 @@ class PlannedGemm final : public CpuKernel {
     } else {
       reach_ = Reach::indirect;
       offsets_ = make_indirection(conv_, element_);
-      padding_.assign(tap_bytes, zero_byte(input) ^ std::byte(flipped_bytes_ > 0 ? 0x80 : 0));
+      padding_.assign(tap_bytes, zero_byte(input) ^ std::byte(flips_ ? 0x80 : 0));
     }
   }
 
   void plan_work(const Operation& operation) {
     const size_t pixel_bytes = (depth_ + conv_.group_outputs()) * element_;
-    chunk_pixels_ = round_up<int64_t>(std::max(kChunkBytes / pixel_bytes, kLeastChunkPixels), kernel_.tile.rows);
+    const size_t least_pixels =
+        std::max<size_t>(kLeastChunkPixels, flips_ ? kLeastFlippedLines * conv_.width.output : 0);
+    chunk_pixels_ = round_up<int64_t>(std::max(kChunkBytes / pixel_bytes, least_pixels), kernel_.tile.rows);
     const auto most_pixels = static_cast<size_t>(std::min(chunk_pixels_, conv_.output_pixels()));
     converted_stride_ = packer_.padded_depth() * (kernel_.form == InputForm::i16 ? 2 : 1);
     converted_at_ = round_up(reach_ == Reach::gathered ? gatherer_.bytes(most_pixels) : 0, kHostAlignment);
     size_t converted_bytes = converts_ ? most_pixels * converted_stride_ : 0;
+    if (flips_) {
+      const int64_t lines = (chunk_pixels_ / conv_.width.output + 1) * conv_.height.stride + conv_.height.span();
+      converted_bytes = std::min<int64_t>(lines, conv_.height.input) * line_bytes();
+    }
     if (is_hybrid()) converted_bytes = (depth_ + size_t{1}) * kernel_.tile.cols * sizeof(float);
     row_terms_at_ = converted_at_ + round_up(converted_bytes + kConvertSlack, kHostAlignment);
 
@@ -106,24 +111,15 @@ class PlannedGemm final : public CpuKernel {
         .slices = int64_t{conv_.groups} * packer_.blocks_per_group(),
         .slices_first = packer_.bytes() > 2 * operation.input().bytes(),
         .unit_cycles = (static_cast<double>(depth_) * static_cast<double>(element_) / 32 + 0.5) * conv_.output_channels,
-        .shared_scratch = flipped_at() + flipped_bytes_ + kConvertSlack,
+        .shared_scratch = weights_ == nullptr ? packer_.bytes() : 0,
         .thread_scratch = row_terms_at_ + most_pixels * sizeof(int32_t)};
   }
 
   int64_t image_pixels() const { return conv_.output_pixels() / conv_.batch; }
-
-  /// The shared scratch holds the weights, if they are packed with each run, and then the flipped input.
-  size_t flipped_at() const { return round_up(weights_ == nullptr ? packer_.bytes() : 0, kHostAlignment); }
+  size_t line_bytes() const { return conv_.width.input * (conv_.input_channels * element_); }
+  size_t output_stride() const { return conv_.output_channels * element_; }
 
   Status prepare(Window /*rows*/) override {
-    if (flipped_bytes_ > 0) {
-      kernel_.convert({.input = input<uint8_t>(),
-                       .input_end = input<uint8_t>() + flipped_bytes_,
-                       .flip = to_unsigned_,
-                       .output = shared_scratch() + flipped_at(),
-                       .rows = 1,
-                       .depth = static_cast<int>(flipped_bytes_)});
-    }
     if (weights_ == nullptr)
       packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
                    shared_scratch());
@@ -131,6 +127,23 @@ class PlannedGemm final : public CpuKernel {
   }
 
   void compute(const Task& task) const override {
+    compute_between(task, nullptr, output() + task.units.begin * output_stride());
+  }
+
+  /// Only a pointwise layer is given a source.
+  void compute_strip(const Strip& strip) const override {
+    const Window pixels{strip.rows.begin * work_.units_per_row, strip.rows.end * work_.units_per_row};
+    compute_between({pixels, {0, work_.slices}, strip.scratch}, strip.source, strip.target);
+  }
+
+  /// Some pixels, with where the first one's results go, and where its inputs are if not in the input.
+  struct Chunk {
+    Window pixels;
+    const std::byte* source;
+    std::byte* target;
+  };
+
+  void compute_between(const Task& task, const std::byte* source, std::byte* target) const {
     const int64_t blocks = packer_.blocks_per_group();
     for (int64_t first = task.units.begin; first < task.units.end;) {
       const bool goes_by_image = reach_ == Reach::indirect || conv_.filter_per_image;
@@ -142,16 +155,18 @@ class PlannedGemm final : public CpuKernel {
       for (int64_t group = task.slices.begin / blocks; group * blocks < task.slices.end; ++group) {
         const Window own{std::max<int64_t>(task.slices.begin - group * blocks, 0),
                          std::min(task.slices.end - group * blocks, blocks)};
-        multiply(pixels, static_cast<int32_t>(group), own, task.scratch);
+        multiply({pixels, source, target}, static_cast<int32_t>(group), own, task.scratch);
       }
       first = pixels.end;
+      target += pixels.size() * output_stride();
+      if (source != nullptr) source += pixels.size() * conv_.input_channels * element_;
     }
   }
 
-  void multiply(Window pixels, int32_t group, Window blocks, std::byte* scratch) const {
+  void multiply(const Chunk& chunk, int32_t group, Window blocks, std::byte* scratch) const {
+    const Window pixels = chunk.pixels;
     const int64_t first_col = blocks.begin * kernel_.tile.cols;
-    const size_t output_stride = conv_.output_channels * element_;
-    const size_t corner = pixels.begin * output_stride + (group * conv_.group_outputs() + first_col) * element_;
+    const size_t column = (group * conv_.group_outputs() + first_col) * element_;
     const size_t filter = conv_.filter_per_image ? pixels.begin / image_pixels() : 0;
     const size_t first_block = (filter * conv_.groups + group) * packer_.blocks_per_group() + blocks.begin;
     GemmArgs args{
@@ -160,15 +175,15 @@ class PlannedGemm final : public CpuKernel {
         .weights = (weights_ != nullptr ? weights_ : shared_scratch()) + first_block * packer_.block_bytes(),
         .block_bytes = packer_.block_bytes(),
         .has_int16_weights = packer_.facts().type == DataType::i16,
-        .residual = residual_input_ >= 0 ? input(residual_input_) + corner : nullptr,
-        .slopes = slopes_.empty() ? nullptr : slopes_.data() + corner % output_stride,
+        .residual = residual_input_ >= 0 ? input(residual_input_) + pixels.begin * output_stride() + column : nullptr,
+        .slopes = slopes_.empty() ? nullptr : slopes_.data() + column,
         .has_gentle_slopes = has_gentle_slopes_,
-        .output = output() + corner,
-        .output_stride = output_stride,
+        .output = chunk.target + column,
+        .output_stride = output_stride(),
         .rows = static_cast<int>(pixels.size()),
         .cols = static_cast<int>(std::min<int64_t>(blocks.end * kernel_.tile.cols, conv_.group_outputs()) - first_col),
         .finish = finish_};
-    const std::byte* const input_end = reach_input(pixels, group, scratch, args);
+    const std::byte* const input_end = reach_input(chunk, group, scratch, args);
     if (converts_) convert_input(input_end, scratch, args);
     if (is_hybrid()) {
       multiply_hybrid(args, scratch + converted_at_);
@@ -195,7 +210,8 @@ class PlannedGemm final : public CpuKernel {
   }
 
   /// Points `args` at the pixels' windows, and returns how far past them it is safe to read.
-  const std::byte* reach_input(Window pixels, int32_t group, std::byte* scratch, GemmArgs& args) const {
+  const std::byte* reach_input(const Chunk& chunk, int32_t group, std::byte* scratch, GemmArgs& args) const {
+    const Window pixels = chunk.pixels;
     if (reach_ == Reach::gathered) {
       gatherer_.gather(input(), group, pixels, scratch);
       args.input = scratch;
@@ -203,19 +219,41 @@ class PlannedGemm final : public CpuKernel {
       return scratch + work_.thread_scratch;
     }
     args.input_stride = conv_.input_channels * element_;
-    const size_t image_bytes = args.input_stride * conv_.depth.input * conv_.height.input * conv_.width.input;
-    args.input =
-        (flipped_bytes_ > 0 ? shared_scratch() + flipped_at() : input()) + group * conv_.group_inputs() * element_;
+    const size_t group_offset = group * conv_.group_inputs() * element_;
     if (reach_ == Reach::direct) {
-      args.input += pixels.begin * args.input_stride;
-    } else {
-      args.input += pixels.begin / image_pixels() * image_bytes;
-      args.offsets = offsets_.data() + pixels.begin % image_pixels() * conv_.taps();
-      args.padding = padding_.data();
-      args.taps = conv_.taps();
-      args.depth = conv_.group_inputs();
+      const std::byte* const first =
+          chunk.source != nullptr ? chunk.source : input() + pixels.begin * args.input_stride;
+      args.input = first + group_offset;
+      return first +
+             (chunk.source != nullptr ? pixels.size() : conv_.output_pixels() - pixels.begin) * args.input_stride;
     }
-    return input() + conv_.batch * image_bytes;
+    const int64_t first = pixels.begin % image_pixels();
+    const std::byte* const image = input() + pixels.begin / image_pixels() * conv_.height.input * line_bytes();
+    args.input =
+        (flips_ ? flip_lines(image, {first, first + pixels.size()}, scratch + converted_at_) : image) + group_offset;
+    args.offsets = offsets_.data() + first * conv_.taps();
+    args.padding = padding_.data();
+    args.taps = conv_.taps();
+    args.depth = conv_.group_inputs();
+    return nullptr;
+  }
+
+  /// Flips the lines under some of an image's pixels, and returns where the whole image would start.
+  const std::byte* flip_lines(const std::byte* image, Window pixels, std::byte* flipped) const {
+    const auto offset = [this](int64_t pixel, int32_t tap, int32_t beyond) {
+      const int32_t y = conv_.height.position(static_cast<int32_t>(pixel) / conv_.width.output, tap) + beyond;
+      return std::clamp(y, 0, conv_.height.input) * line_bytes();
+    };
+    const size_t begin = offset(pixels.begin, 0, 0);
+    const size_t end = offset(pixels.end - 1, conv_.height.taps - 1, 1);
+    const auto* const bytes = reinterpret_cast<const uint8_t*>(image);
+    kernel_.convert({.input = bytes + begin,
+                     .input_end = bytes + end,
+                     .flip = to_unsigned_,
+                     .output = flipped,
+                     .rows = 1,
+                     .depth = static_cast<int>(end - begin)});
+    return flipped - begin;
   }
 
   void convert_input(const std::byte* input_end, std::byte* scratch, GemmArgs& args) const {
@@ -256,9 +294,8 @@ class PlannedGemm final : public CpuKernel {
   std::vector<int32_t> offsets_;
   std::vector<std::byte> padding_;
 
-  /// Each chunk's rows are converted, unless flipping the whole input once, before the table reads it, is all it takes.
-  bool converts_ = false;
-  size_t flipped_bytes_ = 0;
+  /// Each chunk's rows are converted, unless flipping the lines under it, before the table reads them, is all it takes.
+  bool converts_ = false, flips_ = false;
   int64_t chunk_pixels_ = 0;
   // A thread's scratch holds a chunk's gathered rows, then its converted rows or expanded block, then its row terms.
   size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;
@@ -275,7 +312,7 @@ Choice choose(Chain chain, Selector& selector) {
   if (conv.depthwise && conv.groups > 1) return {};
   const DataType type = chain.front().input().type;
   return {selector.find(kTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
-          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, followers_of(chain).length};
+          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, followers_of(chain).length, true};
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_template.h"
 #include "core/kernels/gemm_wide_template.h"
+#include "core/kernels/winograd_template.h"
 #include "runtime/cpu/portable/convolution_tables.h"
 #include "runtime/cpu/portable/vectors.h"
 
@@ -42,8 +42,10 @@ struct ProductLanes : Int8Lanes<Int8Vectors> {
   }
 };
 
+using RealStep = FloatStep<Vectors, 4, 2>;
+
 constexpr GemmKernel kGemmRows[] = {
-    gemm_row<FloatStep<Vectors, 4, 2>>("gemm_f32"),
+    gemm_row<RealStep>("gemm_f32"),
     gemm_row<ProductStep>("gemm_i8"),
     wide_gemm_row<ProductStep>("gemm_i16"),
 };
@@ -57,6 +59,7 @@ constexpr DepthwiseKernel kDepthwiseRows[] = {
 }  // namespace
 
 constinit const Table<GemmKernel> kGemms = kGemmRows;
+constinit const Table<WinogradKernel> kWinograds = kWinogradRows<RealStep>;
 constinit const Table<DepthwiseKernel> kDepthwises = kDepthwiseRows;
 
 }  // namespace tandem::portable

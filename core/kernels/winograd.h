@@ -1,0 +1,56 @@
+#pragma once
+
+// Winograd's F(2x2, 3x3) for float32, which takes 16 products for a tile of four outputs instead of 36. With d a 4x4
+// patch of the input and g a filter, the tile is A' ((G g G') * (B' d B)) A, where * is elementwise and
+//
+//   B' = 1  0 -1  0      G = 1    0    0        A' = 1  1  1  0
+//        0  1  1  0          1/2  1/2  1/2           0  1 -1 -1
+//        0 -1  1  0          1/2 -1/2  1/2
+//        0  1  0 -1          0    0    1
+//
+// Summed over the input channels, each of the 16 elements is a matrix product whose rows are tiles: a plane.
+
+#include "core/kernels/gemm.h"
+
+namespace tandem {
+
+inline constexpr int kWinogradPlanes = 16;
+/// This plane is added once to every output of a tile, so it carries the bias.
+inline constexpr int kWinogradBiasPlane = 5;
+/// No vector has more lanes.
+inline constexpr int kLeastWinogradChannels = 16;
+
+/// For neighbouring tiles along a line. Steps are in floats.
+struct WinogradInputArgs {
+  /// Each is `padding`, a line of zeros, if it is outside the input.
+  const float* lines[4];
+  const float* padding;
+  /// Cells outside [0, width) are padding too.
+  int first_cell, width;
+  int tiles, channels;
+  /// [plane][tile][channel].
+  float* planes;
+  size_t plane_step;
+};
+
+struct WinogradOutputArgs {
+  /// [plane][tile][Tile::cols].
+  const float* planes;
+  size_t plane_step;
+  /// The first of the outputs on each of two lines, or null for a line that is not wanted.
+  float* lines[2];
+  /// As in GemmArgs.
+  const float* residuals[2];
+  const float* slopes;
+  size_t pixel_step;
+  int pixels, cols;
+  float min, max;
+};
+
+struct WinogradKernel : KernelRow {
+  GemmKernel gemm;
+  void (*transform_input)(const WinogradInputArgs& args);
+  void (*transform_output)(const WinogradOutputArgs& args);
+};
+
+}  // namespace tandem
