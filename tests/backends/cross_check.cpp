@@ -180,7 +180,7 @@ bool resizes(const Step& step) {
 }  // namespace
 
 Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
-                   std::set<std::string>& ran, int choices) {
+                   std::set<std::string>& ran, const Sampling& wanted) {
   std::vector<std::unique_ptr<Instance>> instances;
   TANDEM_ASSIGN(instances.emplace_back(), Instance::make(recipe, seed, false));
   if (std::ranges::any_of(recipe.steps, resizes)) {
@@ -188,15 +188,15 @@ Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Cas
   }
   Random random(seed);
   for (const auto& backend : backends) {
-    for (int choice = 0; choice < choices; ++choice) {
+    for (int choice = 0; choice == 0 || !recipe.best_only || backend->uses_host_memory(); ++choice) {
       const Result<Selection> selection = select_without_allocating(*backend, instances[0]->chain(), choice);
       if ((choice > 0 || recipe.optional) && selection.status().code() == StatusCode::unsupported) break;
+      if (selection.ok() && !wanted(*selection, instances[0]->chain())) continue;
       const Status status = selection.ok() ? check_kernel(*backend, *selection, instances, random) : selection.status();
       const std::string_view kernel = selection.ok() ? selection->kernel : "no kernel";
       if (!status.ok())
         return within(status, instances[0]->describe(), "\n  ", kernel, " on backend ", &backend - backends.data());
       ran.emplace(kernel);
-      if (recipe.best_only && !backend->uses_host_memory()) break;
     }
   }
   return {};

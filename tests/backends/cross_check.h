@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 
@@ -8,12 +9,13 @@
 
 namespace tandem::test {
 
-inline constexpr int kEveryChoice = 1 << 30;
+/// Whether to try a kernel on a chain.
+using Sampling = std::function<bool(const Selection&, Chain)>;
 
 /// Compares with the reference every kernel that each backend offers for the case: whole, in windows, in place, with
 /// pitches and on other shapes. Integers must be identical. Adds the kernels' names to `ran`.
 Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
-                   std::set<std::string>& ran, int choices = kEveryChoice);
+                   std::set<std::string>& ran, const Sampling& wanted);
 
 /// For a kernel that has no reference and is tested against known values instead.
 void note_cpu_kernel_ran(std::string_view name);

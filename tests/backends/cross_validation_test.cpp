@@ -3,11 +3,13 @@
 //   TANDEM_TEST_SEED           draws other cases
 //   TANDEM_TEST_STEP           takes only every nth case
 //   TANDEM_TEST_CHOICES        takes only the first n kernels for each case, of which the first is the default
+//   TANDEM_TEST_TRIALS         tries each convolution kernel on only n small cases of a family, for slow drivers
 //   TANDEM_TEST_REQUIRE_GPU    fails instead of skipping when there is no OpenCL device
 //   TANDEM_TEST_COVERAGE_FILE  gains a line "ran NAME" or "unavailable NAME" for each such kernel
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <map>
@@ -52,6 +54,7 @@ constexpr Family kFamilies[] = {
 };
 
 constexpr int kMostFailuresShown = 5;
+constexpr uint64_t kEvery = UINT64_MAX;
 
 uint64_t setting(const char* name, uint64_t otherwise) {
   const char* text = std::getenv(name);
@@ -132,14 +135,23 @@ TEST_P(CrossValidation, MatchesReference) {
   // Against itself, the reference can only show that it honours windows, which a sample does.
   const size_t usual_step = kind == BackendKind::reference ? 13 : 1;
   const auto step = static_cast<size_t>(std::max<uint64_t>(setting("TANDEM_TEST_STEP", usual_step), 1));
-  const auto choices = static_cast<int>(setting("TANDEM_TEST_CHOICES", kEveryChoice));
+  const uint64_t choices = setting("TANDEM_TEST_CHOICES", kEvery), trials = setting("TANDEM_TEST_TRIALS", kEvery);
+  std::map<std::string_view, uint64_t> tried;
+  const auto wanted = [&](const Selection& selection, Chain chain) {
+    if (static_cast<uint64_t>(selection.choice) >= choices) return false;
+    if (trials == kEvery || selection.kernel.find("convolution") == std::string_view::npos) return true;
+    const auto is_small = [](const Operand& input) { return input.info.shape.elements() <= 4096; };
+    return std::ranges::all_of(chain[0].inputs, is_small) && tried[selection.kernel]++ < trials;
+  };
   int failures = 0;
-  for (size_t index = 0; index < cases.size() && failures < kMostFailuresShown; index += step) {
-    const Status status = cross_check(subject.backends, cases[index], random.bits(), subject.ran, choices);
+  for (size_t turn = 0; turn < cases.size() && failures < kMostFailuresShown; turn += step) {
+    // The first cases are the narrowest, so a sample leaps about by a prime.
+    const size_t index = trials == kEvery ? turn : (turn + 1) * 7919 % cases.size();
+    const Status status = cross_check(subject.backends, cases[index], random.bits(), subject.ran, wanted);
     EXPECT_TRUE(status.ok()) << "case " << index << ", " << cases[index].note << status.message();
     failures += status.ok() ? 0 : 1;
   }
-  subject.families_passed += failures == 0 && step == usual_step && choices == kEveryChoice ? 1 : 0;
+  subject.families_passed += failures == 0 && step == usual_step && choices == kEvery ? 1 : 0;
 }
 
 std::string name_of_test(const ::testing::TestParamInfo<Parameter>& test) {

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What run.sh, test.sh and .ci/run share. They source it from the repository's root.
 
-say() { printf '== %s\n' "$*" >&2; }
+say() { printf '== [%d s] %s\n' "$SECONDS" "$*" >&2; }
 
 fail() {
   printf '%s: %s\n' "$0" "$*" >&2

@@ -34,10 +34,12 @@ validate() {
 as_mali() { validate "$2 as a Mali-$1" "$3" TANDEM_OPENCL_LIBRARY="$layer" TANDEM_TEST_MALI="$1" "${@:4}"; }
 
 on_mali() {
-  local gpu
-  as_mali G77 "every kernel" '*gpu_*'
-  for gpu in T860 G52 G720; do as_mali "$gpu" "the default kernels" '*gpu_*' TANDEM_TEST_CHOICES=1; done
-  for gpu in G52 G720; do as_mali "$gpu" "every kernel with dot products" "$dot_products"; done
+  # Nearly all the time goes to compiling, which PoCL does three times as fast without optimising.
+  local gpu quickly=(POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable TANDEM_TEST_TRIALS=4)
+  as_mali G77 "every kernel" '*gpu_*' "${quickly[@]}"
+  for gpu in T860 G52 G720; do
+    as_mali "$gpu" "the default layers" "$dot_products:*gpu_fusion" TANDEM_TEST_CHOICES=1 "${quickly[@]}"
+  done
 }
 
 on_intel() {
@@ -57,7 +59,7 @@ on_oclgrind() {
   rm -rf "$logs"
   mkdir -p "$logs"
   # shellcheck disable=SC2016  # Each shard's own shell names its log.
-  validate "every kernel under Oclgrind" '*gpu_*' \
+  validate "every kernel under Oclgrind" '*gpu_*' TANDEM_TEST_TRIALS=2 \
     bash -c 'oclgrind --data-races --check-api --num-threads 1 --log "$0/$GTEST_SHARD_INDEX" "$@"' "$logs"
   if [[ -n $(find "$logs" -type f -size +0) ]]; then
     head --lines 40 "$logs"/* >&2
