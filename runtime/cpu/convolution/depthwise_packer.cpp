@@ -58,7 +58,9 @@ void DepthwisePacker::pack_lane(FilterValues values, int32_t channel, std::byte*
   }
   std::memcpy(block + lane * facts_.bias_bytes(), &bias, facts_.bias_bytes());
   if (facts_.arithmetic == ConvArithmetic::int16) {
-    reinterpret_cast<WideScale*>(group)[lane] = facts_.wide_scale(values, channel);
+    // Lanes past the last channel are computed too and need a valid shift, so the first lane's goes to all.
+    std::fill_n(reinterpret_cast<WideScale*>(group) + lane, lane == 0 ? layout_.channels : 1,
+                facts_.wide_scale(values, channel));
   } else if (facts_.arithmetic == ConvArithmetic::hybrid) {
     reinterpret_cast<float*>(group)[lane] = facts_.quantization.scale(channel);
   } else if (facts_.arithmetic == ConvArithmetic::int8) {
