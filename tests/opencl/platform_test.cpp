@@ -135,8 +135,8 @@ TEST_F(Cache, EvictsTheLeastRecentlyUsedOfItsOwnVersion) {
   const std::string newer = folder_.path + "/programs/program-2-0", draft = folder_.path + "/programs/.tandem-draft-0";
   for (const std::string& path : {newer, draft}) ASSERT_TRUE(write_atomically(path, std::string(5000, 'x')).ok());
   for (const std::string& path : {newer, draft}) age(path, 9000);
-  std::vector<std::string> keys;
-  for (int i = 0; i < 4; ++i) keys.push_back(cache_.key_of("source", concat(i)));
+  std::string keys[4];
+  for (int i = 0; i < 4; ++i) keys[i] = cache_.key_of("source", concat(i));
   for (int i = 0; i < 3; ++i) {
     cache_.store(keys[i], binary_);
     age(cache_.path_of(keys[i]), 100 - i);
@@ -173,7 +173,9 @@ TEST_F(Cache, SurvivesWritersThatRaceAndAreKilled) {
   for (const char fill : {'a', 'b'}) {
     const pid_t writer = fork();
     ASSERT_GE(writer, 0);
-    while (writer == 0) cache_.store(key_, std::string(binary_.size(), fill));
+    if (writer == 0) {
+      for (;;) cache_.store(key_, std::string(binary_.size(), fill));
+    }
     writers.push_back(writer);
   }
   int missed = 0;
