@@ -1,6 +1,8 @@
 # How every target in the project is declared.
 
 find_package(Threads REQUIRED)
+include(CheckLinkerFlag)
+check_linker_flag(CXX LINKER:--icf=safe TANDEM_CAN_MERGE_FUNCTIONS)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
   set(TANDEM_ARCH aarch64)
@@ -32,7 +34,14 @@ endfunction()
 function(tandem_add_component target)
   add_library(${target} OBJECT ${ARGN})
   tandem_configure(${target})
+  # Unwinding from calls is all that exceptions and backtraces need, and takes far smaller tables.
+  tandem_build_for_size(${target} -fno-asynchronous-unwind-tables)
   set_property(GLOBAL APPEND PROPERTY TANDEM_OBJECTS $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+# Clang builds the library that apps ship. Folders that describe work, rather than doing it, ask it for -Os or -Oz.
+function(tandem_build_for_size target option)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:Clang>>:${option}>)
 endfunction()
 
 # For files whose atomics are on every run's path. Spelling those out spares a call, and LLVM's model of the Cortex-A76,
@@ -50,7 +59,7 @@ function(tandem_add_library target kind)
   target_compile_features(${target} INTERFACE cxx_std_20)
   target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections $<$<BOOL:${TANDEM_CAN_MERGE_FUNCTIONS}>:LINKER:--icf=safe>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME tandem LINKER_LANGUAGE CXX)
 endfunction()
 

@@ -27,3 +27,4 @@ tandem_add_component(tandem_core
   ops/traversal.cpp
   ops/unary.cpp
 )
+tandem_build_for_size(tandem_core -Os)

@@ -76,4 +76,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
 endif()
 # This code plans and does not compute, so it is built for size.
 target_compile_options(tandem_graph PRIVATE $<$<CONFIG:Release>:-Os>)
+tandem_build_for_size(tandem_graph -Oz)
+# These are on every run's path.
+set_property(SOURCE executor.cpp runner.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
 set_source_files_properties(scheduler/cache_folder.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")

@@ -29,3 +29,4 @@ tandem_add_component(tandem_opencl
   families/reduction.cpp
 )
 tandem_use_headers(tandem_opencl CL opencl-c-headers)
+tandem_build_for_size(tandem_opencl -Oz)

@@ -7,3 +7,4 @@ tandem_add_component(tandem_reference
   reference_backend.cpp
   task.cpp
 )
+tandem_build_for_size(tandem_reference -Os)
