@@ -21,7 +21,8 @@ class Winograd {
       const float* cells[4][4];
       TANDEM_UNROLL
       for (int x = 0; x < 4; ++x) {
-        const auto cell = static_cast<size_t>(args.first_cell + 2 * tile + x);
+        const int signed_cell = args.first_cell + 2 * tile + x;
+        const auto cell = static_cast<size_t>(signed_cell);
         TANDEM_UNROLL
         for (int y = 0; y < 4; ++y)
           cells[x][y] = cell < static_cast<size_t>(args.width) ? args.lines[y] + cell * channels : args.padding;
