@@ -19,7 +19,7 @@ CORES = ("a76", "a710", "x3")
 
 GUARDED_MODEL = "mobilenet_v2_224_i8"
 # Lower these when the count falls, so that the guard stays tight.
-GUARDED_INSTRUCTIONS = {"a53": 122_600_000, "a76": 41_100_000}
+GUARDED_INSTRUCTIONS = {"a53": 120_400_000, "a76": 40_600_000}
 ALLOWED_GROWTH = 0.03
 
 
