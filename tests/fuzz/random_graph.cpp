@@ -136,10 +136,10 @@ class Generator {
   }
 
   void add_layer(const Op& op, const Value& x, const Shape& shape, int axis) {
-    const auto depth = static_cast<float>(shape.elements() / std::max(shape[axis], 1));
+    const int64_t depth = shape.elements() / std::max(shape[axis], 1);
     if (depth == 0 || shape.elements() > 4 * kMostElements || (x.info.type != f32 && !is_quantized(x.info))) return;
     TensorInfo filter{x.info.type == u8 ? u8 : x.info.type == f32 && !random_.one_in(8) ? f32 : i8, shape};
-    const float reach = 1 / std::sqrt(depth);
+    const float reach = 1 / std::sqrt(static_cast<float>(depth));
     std::vector<float> scales(shape[axis]);
     for (float& scale : scales) scale = reach / random_.real(100, 200);
     if (filter.type != f32) filter.quantization = {scales[0], filter.type == u8 ? random_.between(100, 150) : 0};
