@@ -1,16 +1,17 @@
 #!/usr/bin/env bash
 # Installs what is missing, then runs the tests on this machine and, under QEMU, as a Cortex-A53 and a Cortex-A76.
-# --full adds SVE at three vector lengths, 32-bit Arm, a build by GCC and ThreadSanitizer, and fails if an Arm kernel
-# never ran.
+# --full adds SVE at three vector lengths, 32-bit Arm and a build by GCC, and fails if an Arm kernel never ran.
+# --deep adds to that the sanitizers, and cross-validation as four Malis.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source tools/scripts/common.sh
 
 case "$*" in
-  "") full=false ;;
-  --full) full=true ;;
+  "") full=false deep=false ;;
+  --full) full=true deep=false ;;
+  --deep) full=true deep=true ;;
   *)
-    echo "usage: ./test.sh [--full]" >&2
+    echo "usage: ./test.sh [--full | --deep]" >&2
     exit 2
     ;;
 esac
@@ -63,7 +64,8 @@ report_coverage() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-if $full; then packages+=(g++-arm-linux-gnueabihf libclang-rt-19-dev llvm-19); fi
+if $full; then packages+=(g++-arm-linux-gnueabihf); fi
+if $deep; then packages+=(libclang-rt-19-dev llvm-19); fi
 install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
@@ -84,7 +86,7 @@ fi
 say "Checking what objects with extra instruction sets export"
 python3 tools/scripts/check_isa_symbols.py "${presets[@]/#/build/}" || failures+=("exported inline functions")
 
-if $full; then
+if $deep; then
   tools/scripts/opencl_drivers.sh mali || failures+=("cross-validation as a Mali")
   build_tests asan all
   LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/driver_leaks.txt run_tests asan
