@@ -18,12 +18,14 @@ Status Budget::noted(Status status) {
 }
 
 Status Budget::add_node(size_t inputs) {
-  if (++nodes_ > limits_.nodes) return noted(unsupported("the model has more than the limit of ", limits_.nodes, " nodes"));
+  if (++nodes_ > limits_.nodes)
+    return noted(unsupported("the model has more than the limit of ", limits_.nodes, " nodes"));
   return spend(kRecordBytes * (1 + static_cast<int64_t>(inputs)));
 }
 
 Status Budget::add_tensor(const TensorInfo& info) {
-  if (info.shape.rank() > limits_.rank) return noted(unsupported(info, " has a rank above the limit of ", limits_.rank));
+  if (info.shape.rank() > limits_.rank)
+    return noted(unsupported(info, " has a rank above the limit of ", limits_.rank));
   if (static_cast<int64_t>(info.bytes()) > limits_.tensor_bytes) {
     return noted(unsupported(info, " is larger than the limit of ", limits_.tensor_bytes, " tensor bytes"));
   }

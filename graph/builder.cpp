@@ -175,7 +175,8 @@ Result<TensorIndex> NetworkBuilder::add_state(std::string_view name, TensorInfo 
 
 Status NetworkBuilder::update_state(TensorIndex current, TensorIndex next) {
   const auto state = std::ranges::lower_bound(network_.states, current, {}, &State::current);
-  if (state == network_.states.end() || state->current != current || !contains(next)) return invalid("the tensor is not a state of this graph");
+  if (state == network_.states.end() || state->current != current || !contains(next))
+    return invalid("the tensor is not a state of this graph");
   const NetworkTensor& tensor = network_.tensors[current];
   if (const TensorInfo& info = network_.tensors[next].info; info != tensor.info) {
     return invalid(describe_tensor("state", state - network_.states.begin(), tensor.name), " is ", tensor.info,

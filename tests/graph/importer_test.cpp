@@ -233,16 +233,18 @@ TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
       const Integers order{0, 1, 2}, blocked{1};
       return CreateSparsityEntryDirect(out, &order, &blocked, &levels);
     };
-    return load(File{{{"x", {1}},
-                      {.name = "sparse", .shape = {2, width}, .data = bytes_of<float>({1, 2, 3, 4}), .sparsity = sparsity},
-                      {"dense"},
-                      {"y"}},
-                     {{BuiltinOperator::DENSIFY, {1}, {2}}, {BuiltinOperator::MUL, {0, 2}, {3}}},
-                     {0},
-                     {3}});
+    return load(
+        File{{{"x", {1}},
+              {.name = "sparse", .shape = {2, width}, .data = bytes_of<float>({1, 2, 3, 4}), .sparsity = sparsity},
+              {"dense"},
+              {"y"}},
+             {{BuiltinOperator::DENSIFY, {1}, {2}}, {BuiltinOperator::MUL, {0, 2}, {3}}},
+             {0},
+             {3}});
   };
   EXPECT_EQ(run_once(must(load_sparse({0, 1, 2}, {1, 0})), {1}), (Floats{0, 0, 1, 2, 3, 4, 0, 0}));
-  EXPECT_TRUE(fails_with(load_sparse({0, 1, 2}, {1, 0}, 200 << 20).status(), "\"sparse\": float32 [2,209715200] is larger"));
+  EXPECT_TRUE(
+      fails_with(load_sparse({0, 1, 2}, {1, 0}, 200 << 20).status(), "\"sparse\": float32 [2,209715200] is larger"));
   for (const auto& [segments, columns] : {std::pair<Integers, Bytes>{{0, 1, 2}, {2, 0}},
                                           {{0, 1}, {1, 0}},
                                           {{0, 1, 3}, {1, 0}},
