@@ -171,7 +171,8 @@ class PlannedSequence final : public PlannedKernel {
       stage_scratch_ = std::max(stage_scratch_, stage.kernel->scratch_bytes());
       inputs_.resize(std::max(inputs_.size(), stage.inputs));
       if (i + 1 == stages_.size()) break;
-      tensor_bytes_[i % 2] = std::max(tensor_bytes_[i % 2], round_up(stage.rows * stage.row_bytes, kHostAlignment));
+      tensor_bytes_[i % 2] =
+          std::max(tensor_bytes_[i % 2], round_up(static_cast<size_t>(stage.rows) * stage.row_bytes, kHostAlignment));
     }
   }
 
