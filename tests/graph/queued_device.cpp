@@ -191,8 +191,10 @@ class QueuedDevice final : public Backend {
   std::vector<KernelEntry> kernels() const override { return {{"queued"}}; }
 
   Result<Selection> select(Chain chain, int /*choice*/) const override {
-    const auto declines = [&](size_t i) { return std::holds_alternative<Softmax>(*chain[i].op); };
-    if (declines(0)) return unsupported("the device has no softmax");
+    const auto declines = [&](size_t i) {
+      return std::holds_alternative<Softmax>(*chain[i].op) || !reference_->select(chain.subspan(i, 1), 0).ok();
+    };
+    if (declines(0)) return unsupported("the device has no softmax, nor what the reference lacks");
     return Selection{.kernel = "queued", .length = chain.size() > 1 && !declines(1) ? 2 : 1};
   }
 
