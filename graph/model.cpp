@@ -50,7 +50,7 @@ Result<Network> read_source(ContextState& context, const ModelSource& source, co
 Status tune_if_asked(ContextState& context, const Network& network, const ModelOptions& options) {
   if (!(options.tuning_seconds >= 0)) return invalid("tuning cannot take ", options.tuning_seconds, " seconds");
   const bool needs_gpu = options.backend == BackendKind::gpu;
-  if (options.tuning_seconds == 0 || !(needs_gpu || options.backend == BackendKind::automatic)) return {};
+  if (options.tuning_seconds == 0 || (!needs_gpu && options.backend != BackendKind::automatic)) return {};
   const Status status = tune_kernels(context, network, std::chrono::duration<double>(options.tuning_seconds)).status();
   // The scheduler will meet the same fault, and report it.
   return needs_gpu ? status : Status();
