@@ -1,11 +1,24 @@
 cmake_minimum_required(VERSION 3.22)
+# Otherwise project() would give our version to a parent that has none.
+foreach(part IN ITEMS "" _MAJOR _MINOR _PATCH _TWEAK)
+  set(CMAKE_PROJECT_VERSION${part} "${CMAKE_PROJECT_VERSION${part}}")
+endforeach()
 project(Tandem VERSION 0.1.0 DESCRIPTION "Neural networks on Mali GPUs and Arm cores" LANGUAGES CXX)
 
+option(TANDEM_WITH_OPENCL "Include the GPU backend" ON)
+option(TANDEM_WITH_TFLITE "Include the .tflite importer" ON)
+option(TANDEM_WITH_REFERENCE "Include the reference backend" ON)
+option(TANDEM_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_BUILD_TOOLS "Build the tandem command" ${PROJECT_IS_TOP_LEVEL})
 option(TANDEM_BUILD_TESTS "Build the tests and examples" OFF)
 option(TANDEM_BUILD_FUZZERS "With the tests, link the fuzz targets to libFuzzer" OFF)
 option(TANDEM_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
+if(TANDEM_BUILD_TESTS AND NOT (TANDEM_WITH_OPENCL AND TANDEM_WITH_TFLITE AND TANDEM_WITH_REFERENCE))
+  message(FATAL_ERROR "TANDEM_BUILD_TESTS needs every TANDEM_WITH_ option on")
+endif()
+
+include(cmake/Flags.cmake)
 include(cmake/Targets.cmake)
 
 # Each folder may include only those above it.
@@ -15,9 +28,7 @@ add_subdirectory(x86)
 add_subdirectory(cl_kernels)
 add_subdirectory(runtime)
 add_subdirectory(graph)
-
-tandem_add_library(tandem_static STATIC)
-tandem_add_library(tandem_shared SHARED)
+include(cmake/Libraries.cmake)
 
 if(TANDEM_BUILD_TESTS)
   enable_testing()
@@ -26,4 +37,7 @@ if(TANDEM_BUILD_TESTS)
 endif()
 if(TANDEM_BUILD_TOOLS)
   add_subdirectory(tools)
+endif()
+if(TANDEM_INSTALL)
+  include(cmake/Install.cmake)
 endif()

@@ -1,3 +1,7 @@
+if(NOT TANDEM_WITH_OPENCL)
+  return()
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.cl *.clh parameters.h)
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_sources.inc)
 add_custom_command(

@@ -1,8 +1,17 @@
 # How every target in the project is declared.
 
 find_package(Threads REQUIRED)
+include(CheckCXXSourceCompiles)
 include(CheckLinkerFlag)
+include(CMakePushCheckState)
 check_linker_flag(CXX LINKER:--icf=safe TANDEM_CAN_MERGE_FUNCTIONS)
+
+# Packed relocations take a fiftieth of the room, but glibc reads them only from version 2.36.
+cmake_push_check_state(RESET)
+set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings,-z,pack-relative-relocs)
+check_cxx_source_compiles("#include <features.h>\nstatic_assert(__GLIBC_PREREQ(2, 36), \"\");\nint main() {}"
+  TANDEM_CAN_PACK_RELOCATIONS)
+cmake_pop_check_state()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)")
   set(TANDEM_ARCH aarch64)
@@ -32,7 +41,7 @@ endfunction()
 
 # Declares one folder of the library.
 function(tandem_add_component target)
-  add_library(${target} OBJECT ${ARGN})
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${ARGN})
   tandem_configure(${target})
   # Unwinding from calls is all that exceptions and backtraces need, and takes far smaller tables.
   tandem_build_for_size(${target} -fno-asynchronous-unwind-tables)
@@ -41,7 +50,13 @@ endfunction()
 
 # Clang builds the library that apps ship. Folders that describe work, rather than doing it, ask it for -Os or -Oz.
 function(tandem_build_for_size target option)
-  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:Clang>>:${option}>)
+  target_compile_options(${target} PRIVATE $<$<AND:${TANDEM_IS_OPTIMIZED},$<CXX_COMPILER_ID:Clang>>:${option}>)
+endfunction()
+
+# The same, for some files of a folder that does compute.
+function(tandem_build_files_for_size option)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS
+    $<$<AND:${TANDEM_IS_OPTIMIZED},$<CXX_COMPILER_ID:Clang>>:${option}>)
 endfunction()
 
 # For files whose atomics are on every run's path. Spelling those out spares a call, and LLVM's model of the Cortex-A76,
@@ -52,15 +67,14 @@ function(tandem_inline_atomics)
   endif()
 endfunction()
 
-# Links every component declared so far into libtandem.
-function(tandem_add_library target kind)
-  get_property(objects GLOBAL PROPERTY TANDEM_OBJECTS)
-  add_library(${target} ${kind} ${objects})
-  target_compile_features(${target} INTERFACE cxx_std_20)
-  target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-  target_link_options(${target} PRIVATE LINKER:--gc-sections $<$<BOOL:${TANDEM_CAN_MERGE_FUNCTIONS}>:LINKER:--icf=safe>)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME tandem LINKER_LANGUAGE CXX)
+# Links a shared library that exports only what a version script lists, and keeps only the code which that needs.
+function(tandem_link_shared target script)
+  target_link_options(${target} PRIVATE
+    LINKER:--version-script=${script} LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed LINKER:-O2
+    $<$<BOOL:${TANDEM_CAN_MERGE_FUNCTIONS}>:LINKER:--icf=safe>
+    $<$<BOOL:${TANDEM_CAN_PACK_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>
+    $<$<BOOL:${ANDROID}>:LINKER:-z,max-page-size=16384>)
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
 endfunction()
 
 # Declares a program that links the library statically and may use its internal headers.

@@ -25,8 +25,9 @@ Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& op
   }
   const Operation call{operation.op, inputs, operation.outputs};
   Result<SingleKernel> kernel = create_on(context, preferred, call);
-  if (kernel.status().code() == StatusCode::unsupported)
-    kernel = create_on(context, preferred == BackendKind::cpu ? BackendKind::reference : BackendKind::cpu, call);
+  const BackendKind other = preferred == BackendKind::cpu ? BackendKind::reference : BackendKind::cpu;
+  if (kernel.status().code() == StatusCode::unsupported && context.backend(other).ok())
+    kernel = create_on(context, other, call);
   TANDEM_TRY(kernel.status());
 
   std::vector<Operand> outputs(operation.outputs.begin(), operation.outputs.end());

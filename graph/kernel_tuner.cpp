@@ -9,6 +9,7 @@
 #include "core/ops/convolution.h"
 #include "graph/kernel_cache.h"
 #include "graph/passes/editing.h"
+#include "graph/scheduler/pins.h"
 #include "graph/scheduler/probe.h"
 #include "runtime/kernel_tuning.h"
 #include "runtime/tuning_table.h"
@@ -205,11 +206,9 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
   }
 
   const Network layer = excerpt(network, nodes.first(std::ranges::max(entrants, {}, &Selection::length).length));
-  TANDEM_ASSIGN(Backend* const cpu, context.backend(BackendKind::cpu));
-  TANDEM_ASSIGN(Backend* const reference, context.backend(BackendKind::reference));
+  TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
   KernelCache kernels;
-  TANDEM_ASSIGN(const std::vector<Group> oracle,
-                form_groups(context, layer, {std::vector(layer.nodes.size(), cpu), {reference}}, &kernels));
+  TANDEM_ASSIGN(const std::vector<Group> oracle, form_groups(context, layer, on_cpu, &kernels));
   TANDEM_ASSIGN(const std::vector<Tensor> inputs, seeded_tensors(layer, layer.inputs));
   Race race(context, *gpu, layer, inputs, deadline);
   TANDEM_ASSIGN(const std::optional<Selection> winner, race.run(oracle, entrants));

@@ -40,7 +40,7 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
   const auto open_once = [](Slot& slot, const auto& open) -> Result<Backend*> {
     const std::lock_guard lock(slot.opening);
     if (!slot.backend) {
-      TANDEM_ASSIGN(slot.backend, Result<std::unique_ptr<Backend>>(open()));
+      TANDEM_ASSIGN(slot.backend, open());
     }
     return slot.backend.get();
   };

@@ -63,8 +63,10 @@ Result<Placement> place_all(ContextState& context, const Network& network, Backe
   TANDEM_ASSIGN(Backend* const chosen, context.backend(kind));
   Placement placement{.backends = std::vector(network.nodes.size(), chosen)};
   for (const BackendKind fallback : {BackendKind::cpu, BackendKind::reference}) {
-    TANDEM_ASSIGN(Backend* const backend, context.backend(fallback));
-    if (backend != chosen) placement.fallbacks.push_back(backend);
+    const Result<Backend*> backend = context.backend(fallback);
+    if (backend.status().code() == StatusCode::unsupported) continue;  // The build left it out.
+    TANDEM_TRY(backend.status());
+    if (*backend != chosen) placement.fallbacks.push_back(*backend);
   }
   for (size_t node = 0; node < pins.size(); ++node) {
     placement.pinned.push_back(pins[node] != BackendKind::automatic);

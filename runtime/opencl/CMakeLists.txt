@@ -1,3 +1,8 @@
+if(NOT TANDEM_WITH_OPENCL)
+  target_sources(tandem_runtime PRIVATE left_out.cpp)
+  return()
+endif()
+
 tandem_add_component(tandem_opencl
   api.cpp
   clblast.cpp

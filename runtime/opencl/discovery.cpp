@@ -9,11 +9,6 @@
 
 namespace tandem {
 
-std::string_view name_of(DeviceType type) {
-  constexpr std::string_view kNames[] = {"gpu", "accelerator", "cpu"};
-  return kNames[static_cast<size_t>(type)];
-}
-
 bool DeviceFacts::has(std::string_view extension) const {
   return std::ranges::find(extensions, extension) != extensions.end();
 }

@@ -30,9 +30,6 @@ struct OpenClOptions {
 /// In order of preference.
 enum class DeviceType : uint8_t { gpu, accelerator, cpu };
 
-/// "gpu", "accelerator" or "cpu".
-std::string_view name_of(DeviceType type);
-
 inline constexpr std::string_view kMidgard = "Midgard", kBifrost = "Bifrost", kValhall = "Valhall",
                                   kMaliFifthGeneration = "Mali 5th generation";
 

@@ -1,3 +1,8 @@
+if(NOT TANDEM_WITH_REFERENCE)
+  target_sources(tandem_runtime PRIVATE left_out.cpp)
+  return()
+endif()
+
 tandem_add_component(tandem_reference
   colour.cpp
   convolution.cpp

@@ -62,6 +62,6 @@ class ReferenceBackend final : public HostBackend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_reference_backend() { return std::make_unique<ReferenceBackend>(); }
+Result<std::unique_ptr<Backend>> make_reference_backend() { return std::make_unique<ReferenceBackend>(); }
 
 }  // namespace tandem

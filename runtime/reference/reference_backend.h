@@ -7,6 +7,6 @@
 namespace tandem {
 
 /// Runs every valid operation as plain scalar loops on the calling thread, for checking the other backends.
-std::unique_ptr<Backend> make_reference_backend();
+Result<std::unique_ptr<Backend>> make_reference_backend();
 
 }  // namespace tandem

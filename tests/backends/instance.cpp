@@ -37,7 +37,7 @@ Bytes generate(const Input& input, const TensorInfo& info, Random random) {
 }
 
 Status run_reference(const Operation& operation, Instance::Stage& stage) {
-  static const std::unique_ptr<Backend> reference = make_reference_backend();
+  static const std::unique_ptr<Backend> reference = *make_reference_backend();
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
   inputs.reserve(stage.inputs.size());

@@ -223,7 +223,7 @@ class QueuedDevice final : public Backend {
 
  private:
   DeviceLog& log_;
-  std::unique_ptr<Backend> reference_ = make_reference_backend();
+  std::unique_ptr<Backend> reference_ = *make_reference_backend();
 };
 
 }  // namespace

@@ -18,6 +18,11 @@ struct CpuFacts {
 
 using Devices = Result<std::vector<DeviceFacts>>;
 
+std::string_view type_name(DeviceType type) {
+  constexpr std::string_view kNames[] = {"gpu", "accelerator", "cpu"};
+  return kNames[static_cast<size_t>(type)];
+}
+
 std::string spaced(const auto& words) {
   std::string text;
   for (const auto& word : words) text += concat(text.empty() ? "" : " ", word);
@@ -27,7 +32,7 @@ std::string spaced(const auto& words) {
 Json json_of(const DeviceFacts& device) {
   return Json::object()
       .set("name", device.name)
-      .set("type", name_of(device.type))
+      .set("type", type_name(device.type))
       .set("vendor", device.vendor)
       .set("version", device.version)
       .set("driver", device.driver)
@@ -58,7 +63,8 @@ void print_text(const CpuFacts& cpu, const Devices& found) {
   if (!found.ok()) rows.push_back({"gpu", "none: " + found.status().message()});
   for (size_t i = 0; found.ok() && i < found->size(); ++i) {
     const DeviceFacts& device = (*found)[i];
-    rows.push_back({i == 0 ? "gpu" : "unused", concat(device.name, " (an OpenCL ", name_of(device.type), " device)")});
+    rows.push_back(
+        {i == 0 ? "gpu" : "unused", concat(device.name, " (an OpenCL ", type_name(device.type), " device)")});
     rows.push_back({"  driver", concat(device.vendor, ", ", device.driver, ", ", device.version)});
     rows.push_back({"  compute", concat(device.compute_units, " units, work-groups of up to ", device.max_work_group)});
     rows.push_back({"  memory", concat(device.memory_bytes >> 20, " MiB", device.unified_memory ? " unified" : "",

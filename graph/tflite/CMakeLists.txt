@@ -1,0 +1,42 @@
+if(NOT TANDEM_WITH_TFLITE)
+  target_sources(tandem_graph PRIVATE left_out.cpp)
+  return()
+endif()
+
+find_program(TANDEM_FLATC flatc NO_CMAKE_FIND_ROOT_PATH)
+if(NOT TANDEM_FLATC)
+  message(FATAL_ERROR "flatc was not found: install flatbuffers-compiler, set TANDEM_FLATC, or turn TANDEM_WITH_TFLITE off")
+endif()
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/schema.fbs)
+set(schema_dir ${PROJECT_BINARY_DIR}/generated/graph/tflite)
+add_custom_command(OUTPUT ${schema_dir}/schema_generated.h
+  COMMAND ${TANDEM_FLATC} --cpp --scoped-enums -o ${schema_dir} ${schema}
+  DEPENDS ${schema}
+  COMMENT "Compiling the .tflite schema")
+add_custom_target(tandem_schema DEPENDS ${schema_dir}/schema_generated.h)
+
+# Lets a target include graph/tflite/schema_generated.h.
+function(tandem_use_schema target)
+  add_dependencies(${target} tandem_schema)
+  target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  tandem_use_headers(${target} flatbuffers libflatbuffers-dev)
+  # Otherwise FlexBuffers' number parsing needs a symbol of the compiled FlatBuffers library.
+  target_compile_definitions(${target} PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
+endfunction()
+
+target_sources(tandem_graph PRIVATE
+  custom_options.cpp
+  importer.cpp
+  map_convolution.cpp
+  map_elementwise.cpp
+  map_layout.cpp
+  map_reduction.cpp
+  map_shape.cpp
+  map_slice.cpp
+  map_task.cpp
+  mapping.cpp
+  positions.cpp
+  sparse.cpp
+  tensors.cpp
+)
+tandem_use_schema(tandem_graph)

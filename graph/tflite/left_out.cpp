@@ -1,0 +1,12 @@
+// Takes the place of this folder in a build with TANDEM_WITH_TFLITE off.
+
+#include "core/errors.h"
+#include "graph/tflite/importer.h"
+
+namespace tandem::tflite {
+
+Status import_model(const FileBytes& /*file*/, NetworkBuilder& /*builder*/, std::string_view /*signature*/) {
+  return unsupported("this build of Tandem cannot read .tflite files: TANDEM_WITH_TFLITE was off");
+}
+
+}  // namespace tandem::tflite
