@@ -9,6 +9,7 @@ tandem_add_component(tandem_opencl
   device.cpp
   device_names.cpp
   discovery.cpp
+  driver_reports.cpp
   launcher.cpp
   opencl_backend.cpp
   packing.cpp

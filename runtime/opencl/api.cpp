@@ -30,6 +30,7 @@ constexpr ErrorName kErrorNames[] = {
     TANDEM_NAMED(CL_MEM_OBJECT_ALLOCATION_FAILURE),
     TANDEM_NAMED(CL_OUT_OF_RESOURCES),
     TANDEM_NAMED(CL_OUT_OF_HOST_MEMORY),
+    TANDEM_NAMED(CL_IMAGE_FORMAT_NOT_SUPPORTED),
     TANDEM_NAMED(CL_BUILD_PROGRAM_FAILURE),
     TANDEM_NAMED(CL_MAP_FAILURE),
     TANDEM_NAMED(CL_MISALIGNED_SUB_BUFFER_OFFSET),
@@ -40,6 +41,7 @@ constexpr ErrorName kErrorNames[] = {
     TANDEM_NAMED(CL_INVALID_CONTEXT),
     TANDEM_NAMED(CL_INVALID_COMMAND_QUEUE),
     TANDEM_NAMED(CL_INVALID_MEM_OBJECT),
+    TANDEM_NAMED(CL_INVALID_IMAGE_SIZE),
     TANDEM_NAMED(CL_INVALID_BINARY),
     TANDEM_NAMED(CL_INVALID_BUILD_OPTIONS),
     TANDEM_NAMED(CL_INVALID_PROGRAM_EXECUTABLE),
@@ -50,9 +52,11 @@ constexpr ErrorName kErrorNames[] = {
     TANDEM_NAMED(CL_INVALID_KERNEL_ARGS),
     TANDEM_NAMED(CL_INVALID_WORK_GROUP_SIZE),
     TANDEM_NAMED(CL_INVALID_WORK_ITEM_SIZE),
+    TANDEM_NAMED(CL_INVALID_EVENT),
     TANDEM_NAMED(CL_INVALID_OPERATION),
     TANDEM_NAMED(CL_INVALID_BUFFER_SIZE),
     TANDEM_NAMED(CL_INVALID_GLOBAL_WORK_SIZE),
+    TANDEM_NAMED(CL_INVALID_PROPERTY),
 };
 #undef TANDEM_NAMED
 
@@ -135,14 +139,18 @@ Result<OpenClApi> load_opencl(const std::string& library) {
   return opencl::load_first(opencl::search_order(kThisSystem));
 }
 
-Status opencl::call_failure(const char* call, cl_int error) {
+std::string opencl::describe_error(cl_int error) {
   const char* name = "an OpenCL error";
   for (const ErrorName& known : kErrorNames) {
     if (known.error == error) name = known.name;
   }
+  return concat(name, " (", error, ")");
+}
+
+Status opencl::call_failure(const char* call, cl_int error) {
   const bool memory = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY;
-  return failure(memory ? StatusCode::out_of_memory : StatusCode::device_error, call, " failed with ", name, " (",
-                 error, ")");
+  return failure(memory ? StatusCode::out_of_memory : StatusCode::device_error, call, " failed with ",
+                 describe_error(error));
 }
 
 }  // namespace tandem

@@ -20,6 +20,7 @@
   X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                                            \
   X(CreateContext) X(ReleaseContext)                                                            \
   X(CreateCommandQueue) X(ReleaseCommandQueue) X(Flush) X(Finish)                               \
+  X(EnqueueMarkerWithWaitList) X(GetEventInfo) X(ReleaseEvent)                                  \
   X(CreateBuffer) X(CreateSubBuffer) X(ReleaseMemObject)                                        \
   X(CreateImage)                                                                                \
   X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)       \
@@ -53,6 +54,8 @@ std::vector<std::string> search_order(System system);
 /// The first of the libraries that offers a platform, or failing that the first that has every function.
 Result<OpenClApi> load_first(std::span<const std::string> libraries);
 
+/// As in "CL_OUT_OF_RESOURCES (-5)".
+std::string describe_error(cl_int error);
 /// As in "clFinish failed with CL_OUT_OF_RESOURCES (-5)".
 [[gnu::cold]] Status call_failure(const char* call, cl_int error);
 

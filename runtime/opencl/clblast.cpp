@@ -4,14 +4,19 @@
 
 namespace tandem::opencl {
 
-Clblast::Clblast(const OpenClApi& api) {
+void Clblast::load() const {
   void* const library = dlopen("libclblast.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) return;
-  if (dlsym(library, "clEnqueueNDRangeKernel") == reinterpret_cast<void*>(api.EnqueueNDRangeKernel)) {
+  if (dlsym(library, "clEnqueueNDRangeKernel") == reinterpret_cast<void*>(launch_)) {
     sgemm_ = reinterpret_cast<decltype(sgemm_)>(dlsym(library, "CLBlastSgemm"));
     clear_cache_ = reinterpret_cast<decltype(clear_cache_)>(dlsym(library, "CLBlastClearCache"));
   }
   dlclose(library);
+}
+
+bool Clblast::is_available() const {
+  std::call_once(sought_, [this] { load(); });
+  return sgemm_ != nullptr;
 }
 
 Clblast::~Clblast() {

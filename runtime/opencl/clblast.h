@@ -1,9 +1,10 @@
 #pragma once
 
-// CLBlast's matrix product, where that library is installed. It is loaded at run time, and is never required.
+// CLBlast's matrix product, where that library is installed. It is loaded when first asked for, and is never required.
 
 #include <atomic>
 #include <cstddef>
+#include <mutex>
 
 #include "runtime/opencl/api.h"
 
@@ -19,21 +20,27 @@ struct Matrix {
 class Clblast {
  public:
   /// CLBlast calls the system's OpenCL itself, so it is left out unless `api` is that one.
-  explicit Clblast(const OpenClApi& api);
+  explicit Clblast(const OpenClApi& api) : launch_(api.EnqueueNDRangeKernel) {}
   Clblast(const Clblast&) = delete;
   Clblast& operator=(const Clblast&) = delete;
   /// Drops the programs that CLBlast keeps, which would hold the context alive.
   ~Clblast();
 
-  bool is_loaded() const { return sgemm_ != nullptr; }
-  /// Queues `rows` of product = inputs x transposed weights. The first call compiles, and any may allocate.
+  /// The first call looks for the library.
+  bool is_available() const;
+  /// Once is_available(): queues `rows` of product = inputs x transposed weights. The first call compiles, and any may
+  /// allocate.
   Status multiply(cl_command_queue queue, size_t rows, Matrix inputs, Matrix weights, Matrix product) const;
 
  private:
-  int (*sgemm_)(int layout, int a_form, int b_form, size_t m, size_t n, size_t k, float alpha, cl_mem a,
-                size_t a_offset, size_t a_pitch, cl_mem b, size_t b_offset, size_t b_pitch, float beta, cl_mem c,
-                size_t c_offset, size_t c_pitch, cl_command_queue* queue, cl_event* event) = nullptr;
-  int (*clear_cache_)() = nullptr;
+  void load() const;
+
+  decltype(OpenClApi::EnqueueNDRangeKernel) launch_;
+  mutable std::once_flag sought_;
+  mutable int (*sgemm_)(int layout, int a_form, int b_form, size_t m, size_t n, size_t k, float alpha, cl_mem a,
+                        size_t a_offset, size_t a_pitch, cl_mem b, size_t b_offset, size_t b_pitch, float beta,
+                        cl_mem c, size_t c_offset, size_t c_pitch, cl_command_queue* queue, cl_event* event) = nullptr;
+  mutable int (*clear_cache_)() = nullptr;
   mutable std::atomic<bool> was_used_ = false;
 };
 

@@ -25,8 +25,9 @@ Result<std::unique_ptr<Device>> Device::open(const OpenClApi& api) {
   FoundDevice& best = devices.front();
   const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
                                               reinterpret_cast<cl_context_properties>(best.platform), 0};
+  mark_caller_thread();
   TANDEM_ASSIGN(auto context,
-                TANDEM_CL_CREATE(api, CreateContext, ReleaseContext, properties, 1, &best.id, nullptr, nullptr));
+                TANDEM_CL_CREATE(api, CreateContext, ReleaseContext, properties, 1, &best.id, receive_report, nullptr));
   return std::make_unique<Device>(api, std::move(best), std::move(context));
 }
 
@@ -36,7 +37,7 @@ Device::Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> conte
       traits_(traits_of(found_.facts)),
       context_(std::move(context)),
       clblast_(api) {
-  traits_.has_clblast = clblast_.is_loaded();
+  traits_.clblast = &clblast_;
   if (api_.ImportMemoryARM == nullptr && api_.GetExtensionFunctionAddressForPlatform != nullptr) {
     api_.ImportMemoryARM = reinterpret_cast<decltype(api_.ImportMemoryARM)>(
         api_.GetExtensionFunctionAddressForPlatform(found_.platform, "clImportMemoryARM"));
@@ -44,7 +45,7 @@ Device::Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> conte
 }
 
 Result<Handle<cl_command_queue>> Device::create_queue() const {
-  return TANDEM_CL_CREATE(api_, CreateCommandQueue, ReleaseCommandQueue, context(), id(), 0);
+  return TANDEM_CL_CREATE(api(), CreateCommandQueue, ReleaseCommandQueue, context(), id(), 0);
 }
 
 Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags) {
@@ -52,7 +53,7 @@ Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags) {
 }
 
 Result<Handle<cl_mem>> Device::create_sub_buffer(cl_mem parent, const cl_buffer_region& region) {
-  auto buffer = TANDEM_CL_CREATE(api_, CreateSubBuffer, ReleaseMemObject, parent, cl_mem_flags{0},
+  auto buffer = TANDEM_CL_CREATE(api(), CreateSubBuffer, ReleaseMemObject, parent, cl_mem_flags{0},
                                  cl_buffer_create_type{CL_BUFFER_CREATE_TYPE_REGION}, &region);
   buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
   return buffer;
@@ -64,7 +65,7 @@ Result<Handle<cl_mem>> Device::create_image(cl_mem buffer, size_t bytes) const {
   shape.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER;
   shape.image_width = bytes / sizeof(cl_int4);
   shape.buffer = buffer;
-  return TANDEM_CL_CREATE(api_, CreateImage, ReleaseMemObject, context(), cl_mem_flags{CL_MEM_READ_ONLY}, &format,
+  return TANDEM_CL_CREATE(api(), CreateImage, ReleaseMemObject, context(), cl_mem_flags{CL_MEM_READ_ONLY}, &format,
                           &shape, nullptr);
 }
 
@@ -94,7 +95,7 @@ Result<Handle<cl_mem>> Device::import_memory(const ExternalMemory& memory) {
     return unsupported(facts().name, " lacks ", kind.extension);
   }
   const intptr_t properties[] = {kImportType, kind.type, 0};
-  auto buffer = TANDEM_CL_CREATE(api_, ImportMemoryARM, ReleaseMemObject, context(), CL_MEM_READ_WRITE, properties,
+  auto buffer = TANDEM_CL_CREATE(api(), ImportMemoryARM, ReleaseMemObject, context(), CL_MEM_READ_WRITE, properties,
                                  object, bytes);
   buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
   return buffer;
@@ -113,7 +114,7 @@ Status Device::check_size(size_t bytes) const {
 Result<Handle<cl_mem>> Device::create_buffer(size_t bytes, cl_mem_flags flags, void* values) {
   TANDEM_TRY(check_size(bytes));
   auto buffer =
-      TANDEM_CL_CREATE(api_, CreateBuffer, ReleaseMemObject, context(), flags, std::max<size_t>(bytes, 1), values);
+      TANDEM_CL_CREATE(api(), CreateBuffer, ReleaseMemObject, context(), flags, std::max<size_t>(bytes, 1), values);
   buffer_epoch_.fetch_add(1, std::memory_order_relaxed);
   return buffer;
 }

@@ -7,6 +7,7 @@
 #include "runtime/opencl/api.h"
 #include "runtime/opencl/clblast.h"
 #include "runtime/opencl/discovery.h"
+#include "runtime/opencl/driver_reports.h"
 #include "runtime/opencl/traits.h"
 
 namespace tandem::opencl {
@@ -18,7 +19,11 @@ class Device {
   static Result<std::unique_ptr<Device>> open(const OpenClApi& api);
   Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> context);
 
-  const OpenClApi& api() const { return api_; }
+  /// Every call goes through here, so that the driver's reports can be told from its remarks on a call.
+  const OpenClApi& api() const {
+    mark_caller_thread();
+    return api_;
+  }
   cl_device_id id() const { return found_.id; }
   cl_context context() const { return context_.get(); }
   const DeviceFacts& facts() const { return found_.facts; }

@@ -90,7 +90,8 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
                     .max_buffer_bytes = ask.number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                     .local_memory_bytes = ask.number<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
                     .sub_buffer_alignment = ask.number<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
-                    .unified_memory = ask.number<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+                    // Deprecated since 2.0, so a driver may refuse to say.
+                    .unified_memory = Questions(api, id).number<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
                     .extensions = relevant_among(ask.text(CL_DEVICE_EXTENSIONS))};
   if (ask.number<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) != CL_FALSE) {
     facts.max_image_texels = ask.number<size_t>(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE);
@@ -107,7 +108,11 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
   const bool little_endian = ask.number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE;
   const bool has_long = ask.text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
                         ask.text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;
+  // The embedded profile may do without both.
+  constexpr cl_device_fp_config kIeee = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
+  const bool is_ieee = (ask.number<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & kIeee) == kIeee;
   TANDEM_TRY(ask.status());
+  if (!is_ieee) return unsupported(facts.name, " does not round floats to nearest, or has no infinities");
   if (!little_endian || !has_long) return unsupported(facts.name, " is big-endian or has no 64-bit integers");
   if (!usable) return unsupported(facts.name, " is busy or has no compiler");
   if (facts.version.starts_with("OpenCL 1.0") || facts.version.starts_with("OpenCL 1.1")) {

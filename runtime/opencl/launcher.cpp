@@ -37,6 +37,8 @@ Status Launcher::choose_work_group(const Grouping& grouping, int32_t wish) {
   size_t limit = 0;
   TANDEM_TRY(TANDEM_CL(device_->api(), GetKernelWorkGroupInfo, kernel_.get(), device_->id(), CL_KERNEL_WORK_GROUP_SIZE,
                        sizeof(limit), &limit, nullptr));
+  // A kernel's limit is for all dimensions together, and may be above the device's for one.
+  limit = std::min(limit, device_->facts().max_work_group);
   const Traits& traits = device_->traits();
   const int32_t least = std::max(grouping.fixed, grid_.team);
   if (!grouping.unbounded && grouping.fixed == 0) limit = std::min<size_t>(limit, traits.work_group);

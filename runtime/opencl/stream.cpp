@@ -1,6 +1,7 @@
 #include "runtime/opencl/stream.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tandem::opencl {
 namespace {
@@ -23,6 +24,16 @@ class DeviceBuffer final : public Buffer {
   size_t size_;
 };
 
+/// A clFinish that fails for want of resources need not have waited, and copies may still be using the caller's memory.
+/// So it is repeated, though the first result stands.
+cl_int wait_for(const Device& device, cl_command_queue queue) {
+  constexpr int kMostRepeats = 3;
+  const cl_int first = device.api().Finish(queue);
+  cl_int error = first;
+  for (int i = 0; i < kMostRepeats && error != CL_SUCCESS; ++i) error = device.api().Finish(queue);
+  return first;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, MemoryKind kind) {
@@ -41,32 +52,61 @@ Result<std::unique_ptr<Queue>> Queue::open(const Device& device) {
   return std::make_unique<Queue>(device, std::move(queue));
 }
 
-Queue::~Queue() { device_.api().Finish(queue_.get()); }
+Queue::~Queue() { static_cast<void>(wait_for(device_, queue_.get())); }
+
+cl_command_queue Queue::handle() {
+  if (!std::exchange(is_busy_, true)) reports_ = report_count();
+  last_.reset();
+  return queue_.get();
+}
+
+void Queue::watch(cl_event event) { last_ = Handle<cl_event>(event, {device_.api().ReleaseEvent}); }
+
+Status Queue::check_completion() {
+  const Handle<cl_event> last = std::move(last_);
+  const bool has_report = std::exchange(is_busy_, false) && report_count() != reports_;
+  unflushed_ = 0;
+  if (has_report) return failure(StatusCode::device_error, "the OpenCL driver reported a fault: ", last_report());
+  if (!last) return {};
+  cl_int state = CL_COMPLETE;
+  TANDEM_TRY(TANDEM_CL(device_.api(), GetEventInfo, last.get(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof(state),
+                       &state, nullptr));
+  if (state >= 0) return {};
+  return failure(StatusCode::device_error, "an OpenCL command was terminated with ", describe_error(state));
+}
 
 Status Queue::write(const void* from, Binding to, size_t bytes) {
   if (bytes == 0) return {};
-  return TANDEM_CL(device_.api(), EnqueueWriteBuffer, queue_.get(), memory_of(to), CL_FALSE, to.offset, bytes, from, 0,
+  return TANDEM_CL(device_.api(), EnqueueWriteBuffer, handle(), memory_of(to), CL_FALSE, to.offset, bytes, from, 0,
                    nullptr, nullptr);
 }
 
 Status Queue::read(Binding from, void* to, size_t bytes) {
   if (bytes == 0) return {};
-  return TANDEM_CL(device_.api(), EnqueueReadBuffer, queue_.get(), memory_of(from), CL_FALSE, from.offset, bytes, to, 0,
-                   nullptr, nullptr);
+  cl_event event = nullptr;
+  TANDEM_TRY(TANDEM_CL(device_.api(), EnqueueReadBuffer, handle(), memory_of(from), CL_FALSE, from.offset, bytes, to, 0,
+                       nullptr, &event));
+  watch(event);
+  return {};
 }
 
 Result<std::byte*> Queue::map(Buffer& buffer, Access access) {
   const cl_map_flags flags = access == Access::read ? CL_MAP_READ : CL_MAP_WRITE_INVALIDATE_REGION;
   cl_int error = CL_SUCCESS;
-  void* mapped = device_.api().EnqueueMapBuffer(queue_.get(), memory_of(buffer.at(0)), CL_TRUE, flags, 0,
-                                                std::max<size_t>(buffer.size(), 1), 0, nullptr, nullptr, &error);
+  cl_event event = nullptr;
+  auto* const mapped = static_cast<std::byte*>(
+      device_.api().EnqueueMapBuffer(handle(), memory_of(buffer.at(0)), CL_TRUE, flags, 0,
+                                     std::max<size_t>(buffer.size(), 1), 0, nullptr, &event, &error));
   TANDEM_TRY(check("clEnqueueMapBuffer", error));
-  unflushed_ = 0;
-  return static_cast<std::byte*>(mapped);
+  watch(event);
+  Status status = check_completion();
+  if (status.ok()) return mapped;
+  static_cast<void>(unmap(buffer, mapped));
+  return status;
 }
 
 Status Queue::unmap(Buffer& buffer, std::byte* mapped) {
-  return TANDEM_CL(device_.api(), EnqueueUnmapMemObject, queue_.get(), memory_of(buffer.at(0)), mapped, 0, nullptr,
+  return TANDEM_CL(device_.api(), EnqueueUnmapMemObject, handle(), memory_of(buffer.at(0)), mapped, 0, nullptr,
                    nullptr);
 }
 
@@ -76,12 +116,21 @@ Status Queue::flush() {
 }
 
 Status Queue::finish() {
-  unflushed_ = 0;
-  return TANDEM_CL(device_.api(), Finish, queue_.get());
+  cl_int marked = CL_SUCCESS;
+  if (is_busy_ && !last_) {
+    cl_event event = nullptr;
+    marked = device_.api().EnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &event);
+    if (marked == CL_SUCCESS) watch(event);
+  }
+  const cl_int waited = wait_for(device_, queue_.get());
+  Status completed = check_completion();
+  TANDEM_TRY(check("clFinish", waited));
+  TANDEM_TRY(check("clEnqueueMarkerWithWaitList", marked));
+  return completed;
 }
 
 Status Queue::launch(cl_kernel kernel, size_t items, size_t work_group) {
-  TANDEM_TRY(TANDEM_CL(device_.api(), EnqueueNDRangeKernel, queue_.get(), kernel, 1, nullptr, &items, &work_group, 0,
+  TANDEM_TRY(TANDEM_CL(device_.api(), EnqueueNDRangeKernel, handle(), kernel, 1, nullptr, &items, &work_group, 0,
                        nullptr, nullptr));
   const int32_t interval = device_.traits().flush_interval;
   return interval > 0 && ++unflushed_ >= interval ? flush() : Status();

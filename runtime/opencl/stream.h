@@ -12,6 +12,8 @@ inline cl_mem memory_of(const Binding& binding) { return static_cast<cl_mem>(bin
 Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, MemoryKind kind);
 Result<std::unique_ptr<Buffer>> import_buffer(Device& device, const ExternalMemory& external);
 
+/// clFinish may succeed although a command was terminated. So a wait also asks for the status of the last command, to
+/// which drivers pass on an earlier one's, and looks for the driver's reports. Launches have no events of their own.
 class Queue final : public Stream {
  public:
   static Result<std::unique_ptr<Queue>> open(const Device& device);
@@ -27,15 +29,26 @@ class Queue final : public Stream {
   Status finish() override;
 
   const Device& device() const { return device_; }
-  cl_command_queue handle() const { return queue_.get(); }
+  /// For queuing one command or more.
+  cl_command_queue handle();
 
   /// Queues `items` work-items in one dimension, a multiple of `work_group`.
   Status launch(cl_kernel kernel, size_t items, size_t work_group);
 
  private:
+  /// Makes `event`, which may be null, the last command's.
+  void watch(cl_event event);
+  /// After a wait: whether all that was queued before it completed.
+  Status check_completion();
+
   const Device& device_;
   Handle<cl_command_queue> queue_;
   int32_t unflushed_ = 0;
+  /// Whether anything has been queued since the last wait, and report_count() before the first of it.
+  bool is_busy_ = false;
+  uint32_t reports_ = 0;
+  /// Null unless the last command has one.
+  Handle<cl_event> last_;
 };
 
 }  // namespace tandem::opencl

@@ -26,7 +26,8 @@ struct Traits {
   /// What one work-group may use.
   size_t local_bytes = 0;
   size_t image_texels = 0;
-  bool has_clblast = false;
+  /// Null without a device.
+  const class Clblast* clblast = nullptr;
   /// About how many work-items keep the device busy. Smaller launches are split further.
   int32_t busy_items = 1;
   /// Launches between flushes, or 0 for no limit.

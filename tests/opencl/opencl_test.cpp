@@ -1,5 +1,6 @@
 // The kernel library and the OpenCL backend's dealings with its driver. tests/backends checks what kernels compute.
 
+#include <dlfcn.h>
 #include <gtest/gtest.h>
 
 #include <array>
@@ -159,7 +160,7 @@ TEST_F(Driver, BuildsEachProgramOnceForAllThreads) {
 /// A fully connected layer that takes the rows (1, 2) and (3, 4) to 21 and 43.
 class Layer {
  public:
-  Status prepare(const OpenClApi& api) {
+  Status prepare(const OpenClApi& api, int work_group = 0) {
     TANDEM_ASSIGN(backend_, open_opencl_backend({.api = &api}));
     const Op op = FullyConnected{};
     std::array<Operand, 2> inputs{TensorInfo{DataType::f32, {2, 2}}, TensorInfo{DataType::f32, {1, 2}}};
@@ -167,7 +168,8 @@ class Layer {
     std::array<TensorInfo, 1> outputs;
     TANDEM_TRY(infer_outputs(op, inputs, outputs));
     const std::array chain{Operation{&op, inputs, outputs}};
-    TANDEM_ASSIGN(const Selection selection, backend_->select(chain, 0));
+    TANDEM_ASSIGN(Selection selection, backend_->select(chain, 0));
+    selection.work_group = work_group;
     TANDEM_ASSIGN(packed_, backend_->pack(chain, selection));
     TANDEM_ASSIGN(planned_, packed_->plan(chain));
     TANDEM_ASSIGN(stream_, backend_->open_stream());
@@ -181,9 +183,20 @@ class Layer {
     return {};
   }
 
-  Status run(Window window = {0, 2}) {
+  Status launch(Window window = {0, 2}) {
     TANDEM_TRY(stream_->write(kInput, input_->at(0), sizeof(kInput)));
-    TANDEM_TRY(planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, window));
+    return planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, window);
+  }
+
+  Status run_and_wait(bool downloads) {
+    std::array<float, 2> results{};
+    TANDEM_TRY(launch());
+    if (downloads) TANDEM_TRY(stream_->read(output_->at(0), results.data(), sizeof(results)));
+    return stream_->finish();
+  }
+
+  Status run(Window window = {0, 2}) {
+    TANDEM_TRY(launch(window));
     TANDEM_ASSIGN(std::byte * mapped, stream_->map(*output_, Access::read));
     for (int64_t row = window.begin; row < window.end; ++row) {
       EXPECT_EQ(reinterpret_cast<const float*>(mapped)[row], row == 0 ? 21 : 43);
@@ -239,6 +252,90 @@ TEST_F(Driver, NamesAnyCallThatFailsAndReleasesEverything) {
   EXPECT_EQ(calls["CreateBuffer"], calls["ReleaseMemObject"]);
   EXPECT_EQ(calls["CreateProgramWithSource"], calls["ReleaseProgram"]);
   EXPECT_EQ(calls["CreateKernel"], calls["ReleaseKernel"]);
+  EXPECT_EQ(calls["EnqueueMapBuffer"] + calls["EnqueueMarkerWithWaitList"], calls["ReleaseEvent"]);
+}
+
+TEST_F(Driver, NoticesATerminatedCommandAtEveryKindOfWait) {
+  static cl_int state = CL_COMPLETE;
+  api_.GetEventInfo = [](cl_event event, cl_event_info what, size_t size, void* value, size_t* needed) {
+    const cl_int error = real_api.GetEventInfo(event, what, size, value, needed);
+    if (state < 0) *static_cast<cl_int*>(value) = state;
+    return error;
+  };
+  Layer layer;
+  ASSERT_TRUE(layer.prepare(api_).ok());
+  state = CL_OUT_OF_RESOURCES;
+  for (const Status& status : {layer.run(), layer.run_and_wait(true), layer.run_and_wait(false)}) {
+    EXPECT_EQ(status.message(), "an OpenCL command was terminated with CL_OUT_OF_RESOURCES (-5)");
+  }
+  EXPECT_EQ(calls["EnqueueMapBuffer"], calls["EnqueueUnmapMemObject"]);
+  state = CL_COMPLETE;
+  calls.clear();
+  EXPECT_TRUE(layer.run_and_wait(true).ok());
+  EXPECT_EQ(calls["EnqueueMarkerWithWaitList"], 0) << "a download has an event of its own";
+}
+
+TEST_F(Driver, HeedsReportsFromTheDriversOwnThreadsOnly) {
+  static decltype(&receive_report) callback = nullptr;
+  static bool is_fault = false;
+  api_.CreateContext = [](const cl_context_properties* properties, cl_uint count, const cl_device_id* devices,
+                          auto notify, void* data, cl_int* error) {
+    callback = notify;
+    return real_api.CreateContext(properties, count, devices, notify, data, error);
+  };
+  api_.EnqueueNDRangeKernel = [](auto... given) {
+    callback("a larger work-group would be faster", nullptr, 0, nullptr);
+    if (is_fault) std::thread(callback, "page fault", nullptr, 0, nullptr).join();
+    return real_api.EnqueueNDRangeKernel(given...);
+  };
+  Layer layer;
+  ASSERT_TRUE(layer.prepare(api_).ok());
+  is_fault = true;
+  EXPECT_EQ(layer.run().message(), "the OpenCL driver reported a fault: page fault");
+  is_fault = false;
+  EXPECT_TRUE(layer.run().ok());
+}
+
+TEST_F(Driver, StillWaitsWhenAWaitFails) {
+  Layer layer;
+  ASSERT_TRUE(layer.prepare(api_).ok());
+  ASSERT_TRUE(layer.run().ok());
+  calls.clear();
+  calls_until_failure = 3;  // After the upload, the launch and the download.
+  EXPECT_PRED_FORMAT2(IsSubstring, "clFinish failed", layer.run_and_wait(true).message());
+  EXPECT_EQ(calls["Finish"], 1);
+}
+
+/// Makes the device answer one question with `answer`, or with 0 refuse it.
+template <cl_device_info what, auto answer>
+void change_answer(OpenClApi& api) {
+  api.GetDeviceInfo = [](cl_device_id id, cl_device_info asked, size_t size, void* value, size_t* needed) {
+    if (asked != what) return real_api.GetDeviceInfo(id, asked, size, value, needed);
+    *static_cast<decltype(answer)*>(value) = answer;
+    return answer != 0 ? CL_SUCCESS : CL_INVALID_VALUE;
+  };
+}
+
+TEST_F(Driver, KeepsToWhatTheDeviceSays) {
+  change_answer<CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config{CL_FP_ROUND_TO_ZERO}>(api_);
+  EXPECT_PRED_FORMAT2(IsSubstring, "does not round floats to nearest", Layer().prepare(api_).message());
+  change_answer<CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{0}>(api_);
+  EXPECT_FALSE(open_device()->facts().unified_memory);
+
+  change_answer<CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t{64}>(api_);
+  api_.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
+                                 const size_t* items, const size_t* group, auto... rest) {
+    EXPECT_LE(*group, 64U);
+    return real_api.EnqueueNDRangeKernel(queue, kernel, rank, offset, items, group, rest...);
+  };
+  Layer layer;
+  ASSERT_TRUE(layer.prepare(api_, 256).ok());
+  EXPECT_TRUE(layer.run().ok());
+}
+
+TEST_F(Driver, LeavesClblastUnloadedUntilItIsAskedFor) {
+  ASSERT_TRUE(Layer().prepare(real_api).ok());
+  EXPECT_EQ(dlopen("libclblast.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/opencl/clblast.h"
 #include "runtime/opencl/families/convolution_layer.h"
 
 namespace tandem::opencl {
@@ -61,7 +62,9 @@ constexpr Variant kVariants[] = {
      write_clblast,
      {},
      nullptr,
-     [](const Traits& traits, const Tile& /*tile*/) { return traits.has_clblast; }},
+     [](const Traits& traits, const Tile& /*tile*/) {
+       return traits.clblast != nullptr && traits.clblast->is_available();
+     }},
 };
 
 }  // namespace
