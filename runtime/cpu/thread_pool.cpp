@@ -9,6 +9,8 @@ namespace {
 
 // Long enough to span a small layer that the caller runs alone; waking a sleeper takes about as long.
 constexpr std::chrono::microseconds kSpinTime(200);
+// A wait that lasts longer may be for a thread that the system has put on this very core.
+constexpr std::chrono::microseconds kSelfishTime(10);
 
 void relax() {
 #if defined(__x86_64__)
@@ -23,13 +25,14 @@ uint32_t range_of(int begin, int end) { return static_cast<uint32_t>(begin) | st
 /// Returns whether the condition came true within kSpinTime.
 bool spin_until(const auto& condition) {
   if (condition()) return true;
-  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-  do {
+  const auto start = std::chrono::steady_clock::now();
+  for (auto now = start; now < start + kSpinTime; now = std::chrono::steady_clock::now()) {
+    if (now > start + kSelfishTime) std::this_thread::yield();
     for (int i = 0; i < 64; ++i) {
       relax();
       if (condition()) return true;
     }
-  } while (std::chrono::steady_clock::now() < deadline);
+  }
   return false;
 }
 
