@@ -27,6 +27,7 @@ constexpr size_t kFinalists = 3;
 /// What a challenger must save, so that noise does not unseat the default.
 constexpr double kMargin = 0.03;
 constexpr int kRematches = 3;
+constexpr size_t kBuiltAtOnce = 4;
 
 /// The time that one more launch adds, by the wall clock since some drivers hang when they profile.
 Result<Seconds> time_launch(Probe& probe) {
@@ -85,14 +86,15 @@ class Race {
     for (const Selection& entrant : entrants) enter(entrant);
     if (field_.empty()) enter_adjusted(entrants.front());
     if (field_.empty()) return std::optional<Selection>();
-    const Selection holder = field_.front().selection;
+    const Entry holder = field_.front();
     std::ranges::sort(field_, {}, &Entry::time);
     for (size_t place = std::min(kFinalists, field_.size()); place-- > 0;) {
       if (field_[place].time <= 2 * field_[0].time) enter_adjusted(field_[place].selection);
     }
 
-    const Selection challenger = std::ranges::min(field_, {}, &Entry::time).selection;
-    const Selection winner = beats(challenger, holder) ? challenger : holder;
+    const Entry& best = *std::ranges::min_element(field_, {}, &Entry::time);
+    const Selection winner =
+        best.time < holder.time && beats(best.selection, holder.selection) ? best.selection : holder.selection;
     return Clock::now() < deadline_ ? std::optional(winner) : std::nullopt;
   }
 
@@ -186,13 +188,25 @@ Result<std::vector<std::vector<NodeIndex>>> find_layers(ContextState& context, c
   return layers;
 }
 
+/// Builds a few at once, since most drivers can, and no more once time is up.
+void build_programs(Backend& gpu, Chain chain, std::span<const Selection> entrants, Clock::time_point deadline) {
+  for (size_t first = 0; first < entrants.size() && Clock::now() < deadline; first += kBuiltAtOnce) {
+    const std::unique_ptr<Preparation> preparation = gpu.start_preparation();
+    if (!preparation) return;
+    for (const Selection& entrant : entrants.subspan(first, std::min(kBuiltAtOnce, entrants.size() - first)))
+      preparation->add(chain.first(entrant.length), entrant);
+    preparation->finish();
+  }
+}
+
 Status tune_layer(ContextState& context, const Network& network, std::span<const NodeIndex> nodes,
                   Clock::time_point deadline, TuningReport& report) {
   TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
   NodeChain chain(context, network);
   TANDEM_TRY(chain.assign(nodes));
-  if (gpu->tuning()->is_tuned(chain.chain())) ++report.tuned;
-  if (gpu->tuning()->is_tuned(chain.chain()) || Clock::now() >= deadline) return {};
+  const bool is_tuned = gpu->tuning()->is_tuned(chain.chain());
+  report.tuned += is_tuned ? 1 : 0;
+  if (is_tuned || Clock::now() >= deadline) return {};
 
   std::vector<Selection> entrants;
   for (Result<Selection> next = gpu->select(chain.chain(), 0); next.ok();
@@ -200,10 +214,7 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
     entrants.push_back(*next);
   }
   if (entrants.empty()) return {};
-  if (const auto preparation = gpu->start_preparation()) {
-    for (const Selection& entrant : entrants) preparation->add(chain.chain().first(entrant.length), entrant);
-    preparation->finish();
-  }
+  build_programs(*gpu, chain.chain(), entrants, deadline);
 
   const Network layer = excerpt(network, nodes.first(std::ranges::max(entrants, {}, &Selection::length).length));
   TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
@@ -215,6 +226,7 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
   report.rejected += race.rejected();
   if (!winner) return {};
   gpu->tuning()->remember(chain.chain(), *winner);
+  // After each layer, so that a process which is killed keeps what it has found.
   report.unsaved = gpu->tuning()->save();
   ++report.tuned;
   return {};

@@ -24,7 +24,8 @@ struct TuningReport {
 using TuningProgress = std::function<void(const TuningReport&)>;
 
 /// Takes the heaviest layers first, and passes over those that have a result, so a second call goes on where the first
-/// ran out of time. It overruns `budget` by at most one trial. Kernels selected afterwards follow the results.
+/// ran out of time. It overruns `budget` by at most one trial, or the building of four kernels. Kernels selected
+/// afterwards follow the results.
 Result<TuningReport> tune_kernels(ContextState& context, const Network& network, std::chrono::duration<double> budget,
                                   const TuningProgress& progress = nullptr);
 
