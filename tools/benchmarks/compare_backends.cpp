@@ -9,6 +9,7 @@
 #include "core/errors.h"
 #include "graph/scheduler/scheduler.h"
 #include "runtime/boundary.h"
+#include "tools/benchmarks/samples.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 #include "tools/command/workload.h"
@@ -23,13 +24,9 @@ constexpr size_t kStartRounds = 3;
 constexpr double kRunMilliseconds = 8;
 constexpr double kStreamMilliseconds = 80;
 
-using Samples = std::vector<double>;
+using benchmarks::median_of;
+using benchmarks::Samples;
 using Table = std::vector<std::vector<std::string>>;
-
-double median_of(Samples samples) {
-  std::ranges::sort(samples);
-  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
-}
 
 /// The median over the rounds of `ratio(round)`, which a disturbance that lasts a round does not move.
 double median_ratio(size_t rounds, const auto& ratio) {
@@ -48,11 +45,7 @@ struct Entrant {
 
   Status time_runs() {
     Samples runs;
-    for (double elapsed = 0; elapsed < kRunMilliseconds; elapsed += runs.back()) {
-      const Clock::time_point start = Clock::now();
-      TANDEM_TRY(runner.run());
-      runs.push_back(in_milliseconds(time_since(start)));
-    }
+    TANDEM_TRY(benchmarks::sample([this] { return runner.run(); }, kRunMilliseconds, runs));
     times.push_back(median_of(std::move(runs)));
     return {};
   }

@@ -1,4 +1,4 @@
-// The GPU's figures in docs/opencl.md, all from one process and with nothing cached.
+// The GPU's figures in docs/performance.md, all from one process and with nothing cached.
 //
 //   tandem_gpu_report models BATCH MODEL...   untuned and tuned, against the launch floor
 //   tandem_gpu_report profile BATCH MODEL...  the same, and each kernel's time
@@ -16,6 +16,7 @@
 #include "graph/scheduler/probe.h"
 #include "runtime/boundary.h"
 #include "tools/benchmarks/baselines.h"
+#include "tools/benchmarks/samples.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 
@@ -28,28 +29,15 @@ using Work = std::function<Status()>;
 
 constexpr std::chrono::seconds kTuningTime(120);
 
-double milliseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
-
 /// The median milliseconds of each work. They take turns, so that all meet the same clock speeds.
 Result<std::vector<double>> medians_of(const std::vector<Work>& works, double milliseconds_each = 150) {
   constexpr int kRounds = 10;
-  std::vector<std::vector<double>> samples(works.size());
+  std::vector<Samples> samples(works.size());
   for (int round = 0; round < kRounds; ++round) {
-    for (size_t i = 0; i < works.size(); ++i) {
-      for (double spent = 0; spent < milliseconds_each / kRounds; spent += samples[i].back()) {
-        const Clock::time_point start = Clock::now();
-        TANDEM_TRY(works[i]());
-        samples[i].push_back(milliseconds_since(start));
-      }
-    }
+    for (size_t i = 0; i < works.size(); ++i) TANDEM_TRY(sample(works[i], milliseconds_each / kRounds, samples[i]));
   }
-  std::vector<double> medians;
-  for (std::vector<double>& times : samples) {
-    std::ranges::sort(times);
-    medians.push_back(times[times.size() / 2]);
-  }
+  std::vector<double> medians(works.size());
+  std::ranges::transform(samples, medians.begin(), median_of);
   return medians;
 }
 

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/errors.h"
+#include "runtime/turns.h"
+
+namespace tandem::benchmarks {
+
+using Samples = std::vector<double>;
+
+inline double median_of(Samples samples) {
+  std::ranges::sort(samples);
+  return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+}
+
+inline double milliseconds_since(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
+}
+
+/// Repeats `work` for about `milliseconds`, and at least once, adding the milliseconds of each to `samples`.
+Status sample(const auto& work, double milliseconds, Samples& samples) {
+  for (double spent = 0; spent < milliseconds; spent += samples.back()) {
+    const Clock::time_point start = Clock::now();
+    TANDEM_TRY(work());
+    samples.push_back(milliseconds_since(start));
+  }
+  return {};
+}
+
+}  // namespace tandem::benchmarks
