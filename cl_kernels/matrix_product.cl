@@ -3,8 +3,6 @@
 
 #include "vectors.clh"
 
-#define LARGEST_SUM (1L << 47)
-
 // Rows past `rows` repeat the last, and values past `count` are zeros.
 INLINE void read_rows(int4* values, global const short* first, int rows, int depth, int count) {
   UNROLL for (int i = 0; i < 4; ++i) {
@@ -25,7 +23,7 @@ kernel void matrix_product(INPUT(input), INPUT(weights), INPUT(bias), INPUT(fact
 
   long4 start = 0;
   if (p.bias_bytes == 4) start = READ(int, long, SOURCE(int, bias) + channel, count);
-  if (p.bias_bytes == 8) start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_SUM, LARGEST_SUM);
+  if (p.bias_bytes == 8) start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM);
   long4 sums[4] = {start, start, start, start};
   for (int k = 0; k < p.depth; k += 4) {
     int4 x[4], w[4];
@@ -39,7 +37,7 @@ kernel void matrix_product(INPUT(input), INPUT(weights), INPUT(bias), INPUT(fact
   const long4 shift = READ(int, long, SOURCE(int, factors) + p.channels + channel, count);
   UNROLL for (int i = 0; i < 4; ++i) {
     if (i >= part.count) break;
-    const long4 halves = CLAMPED(long, sums[i], -LARGEST_SUM, LARGEST_SUM) * mantissa >> (shift - 1);
+    const long4 halves = CLAMPED(long, sums[i], -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM) * mantissa >> (shift - 1);
     WRITE(short, CLAMPED(long, (halves + 1) >> 1, p.low, p.high),
           TARGET(short, output) + (part.start + i) * p.channels + channel, count);
   }
