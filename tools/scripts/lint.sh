@@ -19,7 +19,7 @@ on_files() {
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 -r "${@:2}"
 }
 
-install_packages clang-format-19 clang-tidy-19 git shellcheck
+install_packages clang-format-19 clang-tidy-22 git shellcheck
 install_python_packages "$venv" tools/scripts/requirements.txt
 
 check clang-format on_files "*.cpp *.h" clang-format-19 --dry-run --Werror

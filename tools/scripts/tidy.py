@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # The host's flags are GCC's, and the build has already judged the compiler's own warnings.
-COMMAND = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-everything", "--extra-arg=-Wno-error"]
+COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-everything", "--extra-arg=-Wno-error"]
 
 
 def builds_by_file(builds: list[Path]) -> dict[Path, Path]:
