@@ -47,5 +47,4 @@ target_compile_options(tandem_graph PRIVATE $<${TANDEM_IS_OPTIMIZED}:-Os>)
 tandem_build_for_size(tandem_graph -Oz)
 # These are on every run's path.
 set_property(SOURCE executor.cpp runner.cpp APPEND PROPERTY COMPILE_OPTIONS $<${TANDEM_IS_OPTIMIZED}:-Os>)
-set_source_files_properties(scheduler/cache_folder.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")
 add_subdirectory(tflite)

@@ -18,21 +18,28 @@ namespace {
 
 Status last_error() { return failure(StatusCode::unavailable, std::generic_category().message(errno)); }
 
-Result<FileBytes> map_descriptor(int descriptor) {
+}  // namespace
+
+Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length) {
   struct stat facts{};
   if (fstat(descriptor, &facts) != 0) return last_error();
   if (!S_ISREG(facts.st_mode))
     return invalid(S_ISDIR(facts.st_mode) ? "is a folder, not a file" : "is not a regular file");
-  if (!std::in_range<ptrdiff_t>(facts.st_size)) return unsupported("the file is too large to map");
-  const auto size = static_cast<size_t>(facts.st_size);
-  if (size == 0) return FileBytes();
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+  const int64_t end = facts.st_size;
+  if (offset < 0 || offset > end || length < -1 || length > end - offset) {
+    return invalid("an offset of ", offset, " and a length of ", length, " do not fit the file's ", end, " bytes");
+  }
+  if (length == -1) length = end - offset;
+  if (length == 0) return FileBytes();
+  // A mapping starts on a page.
+  const int64_t lead = offset % sysconf(_SC_PAGESIZE);
+  if (!std::in_range<ptrdiff_t>(lead + length)) return unsupported("the file is too large to map");
+  const auto size = static_cast<size_t>(lead + length);
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, offset - lead);
   if (address == MAP_FAILED) return last_error();  // NOLINT(performance-no-int-to-ptr): POSIX's constant
-  return FileBytes{{static_cast<const std::byte*>(address), size},
+  return FileBytes{{static_cast<const std::byte*>(address) + lead, static_cast<size_t>(length)},
                    std::shared_ptr<void>(address, [size](void* mapping) { munmap(mapping, size); })};
 }
-
-}  // namespace
 
 Result<FileBytes> map_file(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.

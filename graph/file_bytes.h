@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -19,6 +20,9 @@ struct FileBytes {
 inline std::string_view text_of(const FileBytes& file) {
   return {reinterpret_cast<const char*>(file.bytes.data()), file.bytes.size()};
 }
+
+/// Maps part of a regular file for reading, or with a `length` of -1 all from `offset` on.
+Result<FileBytes> map_descriptor(int descriptor, int64_t offset = 0, int64_t length = -1);
 
 /// Maps a regular file for reading. A failure names the path.
 Result<FileBytes> map_file(const std::string& path);

@@ -118,6 +118,15 @@ Result<Model> Model::load(const Context& context, std::span<const std::byte> byt
   });
 }
 
+Result<Model> Model::load(const Context& context, int descriptor, int64_t offset, int64_t length,
+                          const ModelOptions& options) {
+  return without_exceptions([&]() -> Result<Model> {
+    const Result<FileBytes> file = map_descriptor(descriptor, offset, length);
+    if (!file.ok()) return within(file.status(), "descriptor ", descriptor);
+    return load(context, file->bytes, options, file->owner);
+  });
+}
+
 Result<Model> Model::create(const Context& context, const Graph& graph, const ModelOptions& options) {
   return without_exceptions([&]() -> Result<Model> {
     TANDEM_TRY(graph.status());

@@ -3,6 +3,7 @@ tandem_add_component(tandem_runtime
   context.cpp
   files.cpp
   host_backend.cpp
+  log.cpp
   operator.cpp
   request.cpp
   shared_memory.cpp
@@ -10,7 +11,9 @@ tandem_add_component(tandem_runtime
   single_kernel.cpp
   tuning_table.cpp
   turns.cpp
+  version.cpp
 )
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")
 tandem_inline_atomics(turns.cpp)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Otherwise readdir() and stat() fail on file systems with 64-bit inodes or offsets.

@@ -20,7 +20,7 @@ Result<Gpu> open_gpu(const OpenClOptions& options) {
 }
 
 ContextState::ContextState(ContextOptions options, GpuOpener opener)
-    : options_(std::move(options)), open_gpu_(std::move(opener)) {
+    : options_(std::move(options)), log_(std::exchange(options_.log, nullptr)), open_gpu_(std::move(opener)) {
   const char* const folder = std::getenv("TANDEM_CACHE_DIR");
   if (options_.cache_dir.empty() && folder != nullptr) options_.cache_dir = folder;
 }
@@ -49,8 +49,9 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
     case BackendKind::cpu: return open_once(cpu_, [&] { return make_cpu_backend({.threads = options_.threads}); });
     case BackendKind::gpu:
       return open_once(gpu_, [this]() -> Result<std::unique_ptr<Backend>> {
-        TANDEM_ASSIGN(Gpu gpu,
-                      open_gpu_ ? open_gpu_() : open_gpu({.cache_dir = options_.cache_dir, .tuning = tuning_}));
+        TANDEM_ASSIGN(Gpu gpu, open_gpu_
+                                   ? open_gpu_()
+                                   : open_gpu({.cache_dir = options_.cache_dir, .tuning = tuning_, .log = &log_}));
         gpu_identity_ = std::move(gpu.identity);
         return std::move(gpu.backend);
       });

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/backend.h"
+#include "runtime/log.h"
 #include "runtime/shared_region.h"
 #include "runtime/tuning_table.h"
 #include "runtime/turns.h"
@@ -38,6 +39,7 @@ class ContextState {
   const std::string& cache_dir() const { return options_.cache_dir; }
   /// Reads ContextOptions::tuning, before the GPU is opened.
   Status read_tuning();
+  Log& log() { return log_; }
   Turns& turns() { return turns_; }
   SharedRegions& shared_regions() { return shared_regions_; }
 
@@ -48,6 +50,7 @@ class ContextState {
   };
 
   ContextOptions options_;
+  Log log_;
   TuningTable tuning_;
   GpuOpener open_gpu_;
   std::string gpu_identity_;

@@ -60,6 +60,7 @@ Result<Operator> Operator::create(const Context& context, BackendKind backend, c
     const Result<Backend*> opened = Handles::state_of(context)->backend(backend);
     TANDEM_TRY(naming(name_of(op), opened.status()));
     Result<SingleKernel> kernel = SingleKernel::create(**opened, {&op, inputs, resolved});
+    Handles::state_of(context)->log().deliver();
     TANDEM_TRY(naming(name_of(op), kernel.status()));
     return Handles::make<Operator>(
         std::make_unique<OperatorState>(OperatorState{context, name_of(op), std::move(resolved), *std::move(kernel)}));

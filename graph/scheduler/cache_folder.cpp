@@ -14,6 +14,7 @@
 #include "graph/scheduler/min_cut.h"
 #include "runtime/files.h"
 #include "runtime/hash.h"
+#include "tandem/version.h"
 
 namespace tandem {
 namespace {
@@ -62,7 +63,7 @@ bool is_abandoned(const std::string& marker) {
 }  // namespace
 
 CostFile::CostFile(const std::string& folder, const std::string& identity)
-    : folder_(folder), header_(concat("Tandem " TANDEM_VERSION "; ", identity)) {
+    : folder_(folder), header_(concat("Tandem ", version(), "; ", identity)) {
   std::ranges::replace(header_, '\n', ' ');
   path_ = concat(folder, "/costs-", hex(Hash().add(header_).value()), ".txt");
   header_ = concat(kFormatName, kFormat, "\n", header_, "\n");

@@ -14,6 +14,7 @@ constexpr std::chrono::seconds kHeadStart(1);
 constexpr Nanoseconds kMillisecond = 1'000'000;
 /// Reading the clock shows in a run of a few microseconds, so while all is well most runs are not timed.
 constexpr int kUntimedRuns = 7;
+constexpr const char* kFault = "GPU fault: ";
 
 }  // namespace
 
@@ -37,6 +38,7 @@ Status Scheduler::start(const ModelOptions& options) {
     first.spare = *std::move(checked);
   }
   slot(Role::cpu).plan = first.plan;
+  log_plan(*first.plan, "first");
   wanted_ = automatic && (options.wait_until_settled || !options.frozen);
   state_.schedule.settled = !wanted_;
   if (!wanted_) return {};
@@ -64,6 +66,7 @@ void Scheduler::serve() {
       }));
       freeze();
     }
+    context_.log().deliver();
     lock.lock();
     state_.schedule.settled = stop_ || !wanted_;
     changed_.notify_all();
@@ -96,7 +99,7 @@ Status Scheduler::tune_once(bool measure_again, bool for_streams) {
 }
 
 void Scheduler::adopt(Tuned tuned) {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (stop_) return;
   const std::shared_ptr<const Plan> plan = tuned.chosen->plan();
   // Runners that are on the CPU's plan already can stay on it.
@@ -105,16 +108,27 @@ void Scheduler::adopt(Tuned tuned) {
   slot(Role::gpu) = {gpu_plan, std::move(tuned.gpu)};
   state_.decisions = std::move(tuned.decisions);
   state_.times = tuned.times;
-  if (!tuned.fault.ok()) state_.schedule.gpu_fault = std::move(tuned.fault);
+  if (!tuned.fault.ok()) state_.schedule.gpu_fault = tuned.fault;
   slow_runs_ = 0;
   predicted_ = tuned.times.chosen;
   ++generation_;
+  lock.unlock();
+  if (!tuned.fault.ok()) context_.log().write(LogLevel::error, {kFault, tuned.fault.message()});
+  log_plan(*plan, "measured");
 }
 
 void Scheduler::add_note(const Status& status) {
-  const std::lock_guard lock(mutex_);
-  std::vector<std::string>& notes = state_.schedule.notes;
-  if (!status.ok() && std::ranges::count(notes, status.message()) == 0) notes.push_back(status.message());
+  std::unique_lock lock(mutex_);
+  if (status.ok() || std::ranges::count(state_.notes, status.message()) != 0) return;
+  state_.notes.push_back(status.message());
+  lock.unlock();
+  context_.log().write(LogLevel::warning, {status.message()});
+}
+
+void Scheduler::log_plan(const Plan& plan, std::string_view reason) {
+  const auto on_host = std::ranges::count_if(plan.groups, &Group::on_host);
+  context_.log().write(LogLevel::info, {"the ", reason, " plan has ", on_host, " kernels on the CPU and ",
+                                        std::ssize(plan.groups) - on_host, " on the GPU"});
 }
 
 Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
@@ -127,6 +141,7 @@ Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
 
   executor.reset();
   Result<std::unique_ptr<Executor>> created = spare ? std::move(spare) : Executor::create(context_, plan);
+  context_.log().deliver();
   if (!created.ok() && is_automatic() && plan->uses_device()) {
     report_fault(created.status());
     created = Executor::create(context_, cpu_plan_);
@@ -138,16 +153,20 @@ Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
 void Scheduler::report_fault(const Status& fault) {
   // Spares are destroyed after the lock is released, since that calls the driver.
   std::array<Slot, 3> slots{Slot{cpu_plan_}, Slot{cpu_plan_}};
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   state_.schedule.gpu_fault = fault;
-  if (!is_automatic()) return;
-  slots_.swap(slots);
-  state_.decisions.clear();
-  state_.times = {};
-  state_.schedule.settled = true;
-  stop_ = true;
-  ++generation_;
-  changed_.notify_all();
+  if (is_automatic()) {
+    slots_.swap(slots);
+    state_.decisions.clear();
+    state_.times = {};
+    state_.schedule.settled = true;
+    stop_ = true;
+    ++generation_;
+    changed_.notify_all();
+  }
+  lock.unlock();
+  context_.log().write(LogLevel::error, {kFault, fault.message()});
+  if (is_automatic()) log_plan(*cpu_plan_, "fallback");
 }
 
 void Scheduler::begin() {

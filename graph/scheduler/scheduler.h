@@ -29,6 +29,8 @@ class Scheduler {
   };
   struct Snapshot {
     Schedule schedule;
+    /// What was done without, such as a driver or a damaged cache.
+    std::vector<std::string> notes;
     std::shared_ptr<const Plan> plan;
     /// Empty, and zero, unless the plan was chosen by measuring.
     std::vector<Decision> decisions;
@@ -77,6 +79,7 @@ class Scheduler {
   Status tune_once(bool measure_again, bool for_streams);
   void adopt(Tuned tuned);
   void add_note(const Status& status);
+  void log_plan(const Plan& plan, std::string_view reason);
   void begin();
 
   ContextState& context_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -49,8 +50,6 @@ struct Schedule {
   bool uses_gpu = false;
   /// The last failure or wrong answer of the GPU, if there has been one.
   Status gpu_fault;
-  /// What was done without, such as a driver or a damaged cache.
-  std::vector<std::string> notes;
 };
 
 /// An input or output of a model.
@@ -68,6 +67,10 @@ class TANDEM_API Model {
   /// Reads a .tflite file from memory. The bytes are copied, unless `owner` is given to keep them alive and unchanged.
   static Result<Model> load(const Context& context, std::span<const std::byte> bytes, const ModelOptions& options = {},
                             std::shared_ptr<const void> owner = nullptr);
+  /// Maps `length` bytes of a regular file from `offset`, such as an APK's asset, or all the rest if `length` is -1.
+  /// They are copied if `offset` is no multiple of 8. The descriptor stays the caller's, who may close it at once.
+  static Result<Model> load(const Context& context, int descriptor, int64_t offset, int64_t length,
+                            const ModelOptions& options = {});
   static Result<Model> create(const Context& context, const Graph& graph, const ModelOptions& options = {});
 
   std::span<const Port> inputs() const;

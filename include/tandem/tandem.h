@@ -7,3 +7,4 @@
 #include "tandem/model.h"
 #include "tandem/operator.h"
 #include "tandem/shared_memory.h"
+#include "tandem/version.h"

@@ -33,7 +33,9 @@ class OpenClBackend final : public Backend {
  public:
   OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup, const OpenClOptions& options)
       : device_(std::move(device)),
-        workshop_{.device = *device_, .programs = ProgramStore(*device_, options.cache_dir), .setup = std::move(setup)},
+        workshop_{.device = *device_,
+                  .programs = ProgramStore(*device_, options.cache_dir, options.log),
+                  .setup = std::move(setup)},
         selector_(device_->facts(), device_->traits(), options) {}
 
   BackendKind kind() const override { return BackendKind::gpu; }

@@ -14,6 +14,7 @@
 
 namespace tandem {
 
+class Log;
 struct OpenClApi;
 
 struct OpenClOptions {
@@ -25,6 +26,8 @@ struct OpenClOptions {
   std::string cache_dir;
   /// Results that came with the app. Those in the cache folder overrule them.
   TuningTable tuning;
+  /// If set, is posted what of the cache folder cannot be used. It must outlive the backend.
+  Log* log = nullptr;
 };
 
 /// In order of preference.

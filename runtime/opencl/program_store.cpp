@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "runtime/boundary.h"
+#include "runtime/files.h"
+#include "runtime/log.h"
 
 namespace tandem::opencl {
 namespace {
@@ -71,6 +73,9 @@ Result<Handle<cl_program>> ProgramStore::build(std::string_view kernel, const st
   const std::string key = cache_.key_of(source, options);
   if (const std::optional<std::string> binary = cache_.find(key)) {
     if (Result<Handle<cl_program>> restored = restore(kernel, *binary, options); restored.ok()) return restored;
+  }
+  if (const std::string path = cache_.path_of(key); log_ != nullptr && file_exists(path)) {
+    log_->post(LogLevel::warning, {"a cached program is ignored: ", path, ": is damaged, or the driver rejects it"});
   }
   TANDEM_ASSIGN(Handle<cl_program> program, compile(source, options));
   cache_.store(key, binary_of(program.get()));

@@ -22,8 +22,8 @@ struct ProgramName {
 class ProgramStore {
  public:
   /// With a `cache_dir`, binaries are kept there from one process to the next.
-  explicit ProgramStore(const Device& device, const std::string& cache_dir = {})
-      : device_(device), cache_(cache_dir, device.facts()) {}
+  explicit ProgramStore(const Device& device, const std::string& cache_dir = {}, Log* log = nullptr)
+      : device_(device), cache_(cache_dir, device.facts()), log_(log) {}
 
   /// The program of a library kernel, which lasts as long as the store. A failure gives the kernel, its options and the
   /// compiler's log, and is not remembered.
@@ -49,6 +49,7 @@ class ProgramStore {
 
   const Device& device_;
   ProgramCache cache_;
+  Log* log_;
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;
 };

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "runtime/files.h"
+#include "runtime/log.h"
 
 namespace tandem::opencl {
 namespace {
@@ -23,7 +24,11 @@ TunedSelector::TunedSelector(const DeviceFacts& facts, const Traits& traits, con
       table_(options.tuning) {
   if (options.cache_dir.empty()) return;
   cache_path_ = options.cache_dir + "/tuning.txt";
-  if (const Result<TuningTable> kept = read_table(cache_path_); kept.ok()) table_.update(*kept);
+  if (const Result<TuningTable> kept = read_table(cache_path_); kept.ok()) {
+    table_.update(*kept);
+  } else if (options.log != nullptr) {
+    options.log->post(LogLevel::warning, {"the cached tuning is ignored: ", kept.status().message()});
+  }
 }
 
 // A choice whose kernel this build lacks, or that does not fit this chain, is passed over.

@@ -8,6 +8,7 @@ tandem_add_test(tandem_graph_tests
   queued_device.cpp
 )
 tandem_use_schema(tandem_graph_tests)
+set_source_files_properties(model_test.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_DIGITS_DIR="${PROJECT_SOURCE_DIR}/examples/digits")
 
 tandem_add_test(tandem_scheduler_tests
   ../backends/allocations.cpp

@@ -1,7 +1,9 @@
 // Graphs, models and runners, as a caller sees them.
 
+#include <cstdio>
 #include <thread>
 
+#include "runtime/files.h"
 #include "tests/backends/allocations.h"
 #include "tests/graph/helpers.h"
 
@@ -20,6 +22,37 @@ Graph dense_graph() {
 
 const Floats kDenseInput{1, 1, 0, 2};
 const Floats kDenseOutput{4, 0, 5, 2};
+
+TEST(Model, LoadsFromAnyPartOfADescriptor) {
+  const std::string path = TANDEM_DIGITS_DIR "/digits_i8.tflite", file = must(read_file(path, SIZE_MAX));
+  const auto answer_of = [](const Model& model) {
+    Runner runner = must(Runner::create(model));
+    must(runner.run());
+    return values_of<int8_t>(must(runner.output(0)));
+  };
+  const Context context = new_context();
+  const auto size = std::ssize(file);
+  for (const int64_t offset : {0, 1, 4, 8, 4095, 16384, 70001}) {
+    const std::string archive = std::string(offset, 'x') + file + "end";
+    std::FILE* const stream = std::tmpfile();
+    ASSERT_EQ(std::fwrite(archive.data(), 1, archive.size(), stream), archive.size());
+    ASSERT_EQ(std::fflush(stream), 0);
+    const auto load = [&, descriptor = fileno(stream)](int64_t from, int64_t length) {
+      return Model::load(context, descriptor, from, length, {BackendKind::cpu});
+    };
+    const std::array models{must(load(offset, size)), must(load(offset, -1))};
+    for (const auto& [from, length] :
+         {std::pair<int64_t, int64_t>{offset, size + 4}, {-1, size}, {offset, -2}, {INT64_MAX, -1}, {1, INT64_MAX}}) {
+      EXPECT_TRUE(fails_with(load(from, length).status(), "do not fit the file's"));
+    }
+    for (const int64_t length : {int64_t{0}, size / 2}) EXPECT_FALSE(load(offset, length).ok());
+    ASSERT_EQ(std::fclose(stream), 0);
+    EXPECT_TRUE(fails_with(load(offset, size).status(), "Bad file descriptor"));
+    for (const Model& model : models) {
+      EXPECT_EQ(answer_of(model), answer_of(must(Model::load(context, path, {BackendKind::cpu}))));
+    }
+  }
+}
 
 TEST(Runner, OutlivesItsModelAndFindsTensorsByNameOrIndex) {
   Runner runner = must(Runner::create(must(Model::create(new_context(), dense_graph()))));

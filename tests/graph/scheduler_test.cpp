@@ -22,6 +22,9 @@ class Scheduling : public ::testing::Test {
     return Model::create(context_with(opener_, folder_), graph_, options);
   }
   static Schedule schedule_of(const Model& model) { return must(model.schedule()); }
+  static std::vector<std::string> notes_of(const Model& model) {
+    return Handles::state_of(model)->scheduler->snapshot().notes;
+  }
 
   /// Leaves a cache which says that the GPU is best, and that a run takes `time` on either side.
   void store_gpu_plan(Nanoseconds time = 1'000'000'000) {
@@ -137,10 +140,39 @@ TEST_F(Scheduling, ABadCacheIsIgnoredWithANote) {
   store_gpu_plan();
   const fs::path file = fs::directory_iterator(folder_)->path();
   fs::resize_file(file, fs::file_size(file) - 30);
-  EXPECT_TRUE(contains(schedule_of(must(load())).notes.at(0), "is ignored"));
-  EXPECT_TRUE(schedule_of(must(load())).notes.empty());
+  EXPECT_TRUE(contains(notes_of(must(load())).at(0), "is ignored"));
+  EXPECT_TRUE(notes_of(must(load())).empty());
   const Model model = must(Model::create(context_with(opener_, file / "below"), graph_, {.wait_until_settled = true}));
-  EXPECT_TRUE(contains(schedule_of(model).notes.at(0), "cannot be written"));
+  EXPECT_TRUE(contains(notes_of(model).at(0), "cannot be written"));
+}
+
+TEST_F(Scheduling, TheLogHearsOfPlansNotesAndFaultsAndMayQueryTheModel) {
+  store_gpu_plan();
+  std::mutex mutex;
+  std::optional<Model> model;
+  std::string heard;
+  const auto log = [&](LogLevel level, const char* message) {
+    const std::lock_guard lock(mutex);
+    heard += concat(static_cast<int>(level), " ", message, model && schedule_of(*model).uses_gpu ? "!\n" : "\n");
+    throw std::runtime_error("is dropped");
+  };
+  {
+    const Model loaded = must(Model::create(context_with(opener_, folder_, 2, log), graph_));
+    const std::lock_guard lock(mutex);
+    model = loaded;
+  }
+  model->settle();
+  log_.launches_until_failure = 1;
+  EXPECT_EQ(answer_of(*model), expected_);
+  model.reset();
+  for (const char* part : {"0 the first plan has ", " and 0 on the GPU\n0 the measured plan has 0 kernels on the CPU",
+                           " on the GPU!\n2 GPU fault: ", "\n0 the fallback plan has "}) {
+    EXPECT_TRUE(contains(heard, part));
+  }
+
+  const auto no_driver = [] { return Status(StatusCode::unavailable, "no driver"); };
+  must(Model::create(context_with(no_driver, folder_, 2, log), graph_, {.wait_until_settled = true}));
+  EXPECT_TRUE(heard.ends_with("\n1 no driver\n")) << heard;
 }
 
 TEST_F(Scheduling, ADriverThatKeepsCrashingIsLeftAlone) {
@@ -151,7 +183,7 @@ TEST_F(Scheduling, ADriverThatKeepsCrashingIsLeftAlone) {
     std::ofstream(folder_ + "/gpu-attempt-" + std::to_string(starts)) << "";
     return Status(StatusCode::unavailable, "crashed");
   };
-  for (int start = 0; start < 2; ++start) EXPECT_EQ(schedule_of(must(load())).notes.at(0), "crashed");
+  for (int start = 0; start < 2; ++start) EXPECT_EQ(notes_of(must(load())).at(0), "crashed");
   const Model model = must(load());
   EXPECT_TRUE(fails_with(schedule_of(model).gpu_fault, "earlier processes died"));
   EXPECT_EQ(answer_of(model), expected_);

@@ -13,8 +13,10 @@ namespace tandem::test {
 
 using Bytes = std::vector<uint8_t>;
 
-inline Context context_with(ContextState::GpuOpener opener, const std::string& cache_dir, int threads = 2) {
-  return Handles::make<Context>(std::make_shared<ContextState>(ContextOptions{threads, cache_dir}, std::move(opener)));
+inline Context context_with(ContextState::GpuOpener opener, const std::string& cache_dir, int threads = 2,
+                            LogCallback log = {}) {
+  const ContextOptions options{.threads = threads, .cache_dir = cache_dir, .log = std::move(log)};
+  return Handles::make<Context>(std::make_shared<ContextState>(options, std::move(opener)));
 }
 
 inline ContextState::GpuOpener opener_of(DeviceLog& log) {

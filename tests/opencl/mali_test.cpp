@@ -120,6 +120,26 @@ TEST_F(Mali, ProgramsComeFromTheCacheUnlessTheDriverChangesOrRejectsThem) {
   EXPECT_EQ(compilations("G77"), 0);
 }
 
+TEST_F(Mali, TheLogHearsOfCachedFilesThatAreIgnored) {
+  const TemporaryFolder cache;
+  std::string heard;
+  const auto log = [&](LogLevel level, const char* message) { heard += level == LogLevel::warning ? message : ""; };
+  const auto start = [&] {
+    setenv("TANDEM_OPENCL_LIBRARY", become("G77").library.c_str(), 1);
+    const Context context = must(Context::create({.cache_dir = cache.path, .log = log}));
+    must(Handles::state_of(context)->backend(BackendKind::gpu));
+    unsetenv("TANDEM_OPENCL_LIBRARY");
+    expect_right_on_gpu(context, chain_of(1));
+  };
+  start();
+  EXPECT_EQ(heard, "");
+  std::filesystem::resize_file(list_folder(cache.path + "/programs", "").at(0).path, 500);
+  must(write_atomically(cache.path + "/tuning.txt", "damaged"));
+  start();
+  EXPECT_TRUE(contains(heard, "the cached tuning is ignored"));
+  EXPECT_TRUE(contains(heard, "a cached program is ignored"));
+}
+
 TEST_F(Mali, PrefetchingBuildsEachProgramOnceAndLeavesFailuresForLater) {
   const auto device = must(opencl::Device::open(must(load_opencl(become("T860").library))));
   opencl::ProgramStore programs(*device);

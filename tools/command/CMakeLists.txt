@@ -27,7 +27,6 @@ tandem_use_headers(tandem_command nlohmann nlohmann-json3-dev)
 tandem_use_headers(tandem_command stb libstb-dev)
 # Optimising these two would triple their compile time, for code that runs once.
 set_source_files_properties(command_line.cpp json.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_VERSION="${PROJECT_VERSION}")
 
 tandem_add_program(tandem_cli main.cpp)
 target_link_libraries(tandem_cli PRIVATE tandem_command)

@@ -8,6 +8,7 @@
 #include "core/errors.h"
 #include "runtime/boundary.h"
 #include "runtime/cpu/cpu_backend.h"
+#include "tandem/version.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 
@@ -131,7 +132,7 @@ void add_inspect_options(CLI::App& app, Arguments& arguments) {
 
 /// Declares the command line. Parsing it sets `arguments` and `chosen`.
 void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
-  app.set_version_flag("--version", "tandem " TANDEM_VERSION);
+  app.set_version_flag("--version", std::string("tandem ") + version());
   app.require_subcommand(1);
   const auto add = [&](const char* name, Subcommand subcommand, const char* help) -> CLI::App& {
     CLI::App& added = *app.add_subcommand(name, help);

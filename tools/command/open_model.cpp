@@ -59,8 +59,9 @@ Result<Model> open_model(const Arguments& arguments, bool frozen) {
 }
 
 void print_notes(const Model& model) {
-  const Schedule schedule = scheduler_of(model).snapshot().schedule;
-  for (const std::string& note : schedule.notes) print_message(concat("note: ", note));
+  const Scheduler::Snapshot snapshot = scheduler_of(model).snapshot();
+  const Schedule& schedule = snapshot.schedule;
+  for (const std::string& note : snapshot.notes) print_message(concat("note: ", note));
   if (!schedule.gpu_fault.ok())
     print_message(concat("note: the CPU stands in for the GPU: ", schedule.gpu_fault.message()));
 }
