@@ -18,3 +18,17 @@ add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(graph)
 add_subdirectory(fuzz)
+
+# Only tools/scripts/check_package.sh links these. This shows them to clang-tidy.
+add_library(tandem_left_out OBJECT EXCLUDE_FROM_ALL
+  ../graph/tflite/left_out.cpp ../runtime/opencl/left_out.cpp ../runtime/reference/left_out.cpp consumer/left_out.cpp)
+tandem_configure(tandem_left_out)
+
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  find_package(Python3 3.10 REQUIRED)
+  if(TANDEM_ARCH STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(size_limit --most-bytes 1500000)
+  endif()
+  add_test(NAME shared_library_is_fit_to_ship COMMAND Python3::Interpreter
+    ${PROJECT_SOURCE_DIR}/tools/scripts/check_library.py $<TARGET_FILE:tandem_shared> --strip ${CMAKE_STRIP} ${size_limit})
+endif()

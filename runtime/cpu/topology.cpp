@@ -22,17 +22,22 @@ long read_number(const std::string& path) {
   return was_read ? std::strtol(line.data(), nullptr, 10) : 0;
 }
 
-/// Empty unless every core has the file.
-std::vector<long> read_speeds(std::span<const int> cores, const std::string& sysfs, const char* file) {
+/// Empty unless every core has the measure.
+std::vector<long> read_speeds(std::span<const int> cores, const std::string& sysfs, long CoreSpeed::* measure) {
   std::vector<long> speeds;
   for (const int core : cores) {
-    speeds.push_back(read_number(concat(sysfs, "/cpu", core, "/", file)));
+    speeds.push_back(speed_of(core, sysfs).*measure);
     if (speeds.back() <= 0) return {};
   }
   return speeds;
 }
 
 }  // namespace
+
+CoreSpeed speed_of(int core, const std::string& sysfs) {
+  const std::string folder = concat(sysfs, "/cpu", core);
+  return {read_number(folder + "/cpu_capacity"), read_number(folder + "/cpufreq/cpuinfo_max_freq")};
+}
 
 std::vector<int> allowed_cores() {
   cpu_set_t mask;
@@ -45,9 +50,8 @@ std::vector<int> allowed_cores() {
 }
 
 std::vector<int> fast_cores(std::span<const int> cores, const std::string& sysfs) {
-  // Capacity accounts for the kind of core, and frequency does not.
-  std::vector<long> speeds = read_speeds(cores, sysfs, "cpu_capacity");
-  if (speeds.empty()) speeds = read_speeds(cores, sysfs, "cpufreq/cpuinfo_max_freq");
+  std::vector<long> speeds = read_speeds(cores, sysfs, &CoreSpeed::capacity);
+  if (speeds.empty()) speeds = read_speeds(cores, sysfs, &CoreSpeed::max_khz);
   if (speeds.empty()) return {cores.begin(), cores.end()};
 
   // Desktop processors boost a few favoured cores slightly higher, which does not make the others a slow cluster.

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/graph/helpers.h"
+#include "tools/command/clusters.h"
 #include "tools/command/commands.h"
 #include "tools/command/npy.h"
 
@@ -137,6 +138,36 @@ TEST_F(Command, WithoutADriverOnlyTheGpuFails) {
   setenv(variable, before.c_str(), 1);
 }
 
+TEST_F(Command, DevicesGroupsCoresByKindAndSpeed) {
+  const struct {
+    const char* cpuinfo;
+    const char* khz;
+    const char* capacity;
+  } cores[] = {
+      {"model name\t: ARMv8 Processor\nCPU implementer\t: 0x41\nCPU part\t: 0xd05", "1800000", "414"},
+      {"CPU implementer\t: 0x41\nCPU part\t: 0xd0b", "2304000", "1024"},
+      {"CPU implementer\t: 0x41\nCPU part\t: 0xd05", "1800000", "414"},
+      {"CPU implementer\t: 0x41\nCPU part\t: 0xd0b", "2256000", "1002"},
+      {"CPU implementer\t: 0x51\nCPU part\t: 0xd05", "", ""},
+      {"model name\t: Xeon: 2 GHz\npower management:", "<unknown>", ""},
+  };
+  std::string cpuinfo;
+  for (size_t i = 0; i < std::size(cores); ++i) {
+    const std::string folder = "sys/devices/system/cpu/cpu" + std::to_string(i);
+    fs::create_directories(path(folder + "/cpufreq"));
+    file(folder + "/cpufreq/cpuinfo_max_freq", cores[i].khz);
+    file(folder + "/cpu_capacity", cores[i].capacity);
+    cpuinfo += "processor\t: " + std::to_string(i) + "\n" + cores[i].cpuinfo + "\n\n";
+  }
+  fs::create_directory(path("proc"));
+  file("proc/cpuinfo", cpuinfo);
+  const std::vector<command::Cluster> expected{
+      {"Cortex-A55", 1800, 414, {0, 2}},          {"Cortex-A76", 2304, 1024, {1}}, {"Cortex-A76", 2256, 1002, {3}},
+      {"implementer 0x51 part 0xd05", 0, 0, {4}}, {"Xeon: 2 GHz", 0, 0, {5}},      {"", 0, 0, {6}},
+  };
+  EXPECT_EQ(command::clusters_of(std::array{0, 1, 2, 3, 4, 5, 6}, folder_), expected);
+}
+
 TEST_F(Command, WrongUsageExitsWith2) {
   for (const Words& words : std::vector<Words>{{},
                                                {"walk"},
@@ -175,7 +206,7 @@ TEST_F(Command, ReportsHaveTheirKeys) {
       {{"bench", hostile, "--json", "--throughput", "--trace", path("trace.json")}, {"\"frames_per_second\": "}},
       {{"verify", kModel, "--input", kSeven}, {"cpu kernels match the reference backend"}},
       {{"tune", kModel, "--seconds", "0"}, {"kernels on the CPU"}},
-      {{"devices", "--json"}, {"\"features\": [", "\"opencl\": ["}},
+      {{"devices", "--json"}, {"\"features\": [", "\"clusters\": [", "\"opencl\": ["}},
   };
   for (const auto& [words, parts] : rows) {
     const Outcome outcome = tandem(words);

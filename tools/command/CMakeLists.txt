@@ -1,6 +1,7 @@
 # All of the command but main(), so that tests can call it on any target without starting a process.
 add_library(tandem_command STATIC
   bench.cpp
+  clusters.cpp
   command_line.cpp
   devices.cpp
   image.cpp
