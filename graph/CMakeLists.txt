@@ -48,3 +48,4 @@ tandem_build_for_size(tandem_graph -Oz)
 # These are on every run's path.
 set_property(SOURCE executor.cpp runner.cpp APPEND PROPERTY COMPILE_OPTIONS $<${TANDEM_IS_OPTIMIZED}:-Os>)
 add_subdirectory(tflite)
+add_subdirectory(c_api)

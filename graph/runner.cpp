@@ -41,11 +41,8 @@ Result<Tensor> tensor_at(std::string_view role, std::span<const Tensor> tensors,
 Result<Tensor> tensor_named(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports,
                             std::string_view name) {
   return without_exceptions([&]() -> Result<Tensor> {
-    const auto found = std::ranges::find(ports, name, &Port::name);
-    if (found != ports.end()) return tensors[found - ports.begin()];
-    std::string names;
-    for (const Port& port : ports) names += concat(names.empty() ? "\"" : ", \"", port.name, "\"");
-    return invalid("there is no ", role, " \"", name, "\": the model has ", names.empty() ? "none" : names);
+    TANDEM_ASSIGN(const size_t index, find_port(role, ports, name));
+    return tensors[index];
   });
 }
 
@@ -130,6 +127,14 @@ Status advance(RunnerState& runner, std::span<const Tensor> outputs, Role role, 
 }
 
 }  // namespace
+
+Result<size_t> find_port(std::string_view role, std::span<const Port> ports, std::string_view name) {
+  const auto found = std::ranges::find(ports, name, &Port::name);
+  if (found != ports.end()) return static_cast<size_t>(found - ports.begin());
+  std::string names;
+  for (const Port& port : ports) names += concat(names.empty() ? "\"" : ", \"", port.name, "\"");
+  return invalid("there is no ", role, " \"", name, "\": the model has ", names.empty() ? "none" : names);
+}
 
 Result<std::unique_ptr<RunnerState>> make_runner(const Model& model) {
   const ModelState& state = *Handles::state_of(model);

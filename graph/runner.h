@@ -35,6 +35,9 @@ struct RunnerState {
   Nanoseconds elapsed = 0;
 };
 
+/// The index of a model's input or output, as `role` says. A failure lists the names that there are.
+Result<size_t> find_port(std::string_view role, std::span<const Port> ports, std::string_view name);
+
 /// A runner that has no executor yet.
 Result<std::unique_ptr<RunnerState>> make_runner(const Model& model);
 

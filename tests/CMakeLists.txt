@@ -17,6 +17,7 @@ add_subdirectory(backends)
 add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(graph)
+add_subdirectory(api)
 add_subdirectory(fuzz)
 
 # Only tools/scripts/check_package.sh links these. This shows them to clang-tidy.

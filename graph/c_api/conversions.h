@@ -1,0 +1,32 @@
+#pragma once
+
+// Between the C API's plain values, which are not trusted, and those of the C++ API.
+
+#include <cstddef>
+#include <vector>
+
+#include "graph/c_api/call.h"
+#include "graph/c_api/handles.h"
+
+namespace tandem::c_api {
+
+Result<BackendKind> backend_from(tandem_backend backend);
+Result<Shape> shape_from(const tandem_shape& shape);
+Result<TensorInfo> info_from(const tandem_tensor_info& info);
+Result<std::vector<TensorInfo>> outputs_from(const tandem_tensor_info* outputs, size_t count);
+Result<Tensor> wrap(const tandem_tensor_info& info, const void* data, std::span<const size_t> strides = {});
+
+/// It points into `info` for channel scales.
+tandem_tensor_info to_c(const TensorInfo& info);
+
+inline const char* text_or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+Status read_sized(const void* given, void* known, size_t size, size_t alignment);
+
+/// The options of a caller that may have been built with fewer fields or more, or has given none.
+template <class Options>
+Status read_options(const Options* given, Options& known) {
+  return read_sized(given, &known, sizeof(Options), alignof(Options));
+}
+
+}  // namespace tandem::c_api

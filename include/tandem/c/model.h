@@ -1,0 +1,129 @@
+#pragma once
+
+#include "tandem/c/graph.h"
+
+// NOLINTBEGIN(modernize-use-using): this is C
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Fixes where a tensor is computed.
+typedef struct tandem_pin {
+  /// The tensor's name, or else a node's number in the file or graph, such as "12".
+  const char* name;
+  tandem_backend backend;
+} tandem_pin;
+
+/// For tandem_model_options::flags.
+enum {
+  TANDEM_MODEL_WAIT_UNTIL_SETTLED = 1,  ///< Loading ends with tandem_model_settle().
+  TANDEM_MODEL_FROZEN = 2,              ///< Loading ends with tandem_model_freeze().
+  TANDEM_MODEL_HALF_PRECISION = 4,      ///< Lets float32 layers run in float16.
+  /// tandem_model_load_memory() uses the bytes where they lie, if that is a multiple of 8. They must stay unchanged
+  /// until the model and all that was made from it are destroyed.
+  TANDEM_MODEL_BORROW_BYTES = 8
+};
+
+/// Grows as tandem_context_options does.
+typedef struct tandem_model_options {
+  uint32_t size;
+  tandem_backend backend;
+  uint32_t flags;
+  uint32_t pin_count;
+  const tandem_pin* pins;
+  /// One of a .tflite file's named signatures, instead of its main graph.
+  const char* signature;
+  /// Loading first spends up to this long finding the GPU's fastest kernels.
+  double tuning_seconds;
+  /// What the model may ask for, as in tandem/limits.h, where the defaults are.
+  int64_t max_rank;
+  int64_t max_tensor_bytes;
+  int64_t max_nodes;
+  int64_t max_memory_bytes;
+} tandem_model_options;
+
+/// A network with its kernels selected and its weights packed. Thread-safe. `options` may always be NULL.
+typedef struct tandem_model tandem_model;
+
+/// Maps a .tflite file, which must not be modified while the model lives.
+TANDEM_API tandem_status tandem_model_load(const tandem_context* context, const char* path,
+                                           const tandem_model_options* options, tandem_model** model);
+/// Copies the bytes, unless TANDEM_MODEL_BORROW_BYTES is set.
+TANDEM_API tandem_status tandem_model_load_memory(const tandem_context* context, const void* bytes, size_t size,
+                                                  const tandem_model_options* options, tandem_model** model);
+/// Maps `length` bytes of a regular file from `offset`, such as an APK's asset, or all the rest if `length` is -1. They
+/// are copied if `offset` is no multiple of 8. The descriptor stays the caller's, who may close it at once.
+TANDEM_API tandem_status tandem_model_load_descriptor(const tandem_context* context, int descriptor, int64_t offset,
+                                                      int64_t length, const tandem_model_options* options,
+                                                      tandem_model** model);
+TANDEM_API tandem_status tandem_model_create(const tandem_context* context, const tandem_graph* graph,
+                                             const tandem_model_options* options, tandem_model** model);
+/// The same model and options, with new shapes for its leading inputs. The two share their packed weights.
+TANDEM_API tandem_status tandem_model_resize(const tandem_model* model, const tandem_shape* inputs, size_t input_count,
+                                             tandem_model** resized);
+TANDEM_API void tandem_model_destroy(tandem_model* model);
+
+TANDEM_API size_t tandem_model_input_count(const tandem_model* model);
+TANDEM_API size_t tandem_model_output_count(const tandem_model* model);
+/// `name` and `info` may each be NULL. The name lasts as long as the handle.
+TANDEM_API tandem_status tandem_model_input(const tandem_model* model, size_t index, const char** name,
+                                            tandem_tensor_info* info);
+TANDEM_API tandem_status tandem_model_output(const tandem_model* model, size_t index, const char** name,
+                                             tandem_tensor_info* info);
+TANDEM_API tandem_status tandem_model_find_input(const tandem_model* model, const char* name, size_t* index);
+TANDEM_API tandem_status tandem_model_find_output(const tandem_model* model, const char* name, size_t* index);
+
+/// Waits until the plan is settled.
+TANDEM_API tandem_status tandem_model_settle(const tandem_model* model);
+/// Keeps the present plan unless the GPU fails, so that float results do not move.
+TANDEM_API tandem_status tandem_model_freeze(const tandem_model* model);
+
+/// What tandem_model_schedule() sets.
+enum {
+  TANDEM_SCHEDULE_SETTLED = 1,  ///< Nothing is being measured.
+  TANDEM_SCHEDULE_USES_GPU = 2,
+  TANDEM_SCHEDULE_GPU_FAULT = 4  ///< The GPU has failed or given a wrong answer, and the log was told how.
+};
+TANDEM_API tandem_status tandem_model_schedule(const tandem_model* model, uint32_t* flags);
+
+/// The working memory in which one thread at a time runs a model.
+typedef struct tandem_runner tandem_runner;
+
+TANDEM_API tandem_status tandem_runner_create(const tandem_model* model, tandem_runner** runner);
+TANDEM_API void tandem_runner_destroy(tandem_runner* runner);
+
+/// The runner's own tensors, which are dense, never move, and are destroyed with it: fill the inputs, run, and read the
+/// outputs.
+TANDEM_API tandem_status tandem_runner_input(const tandem_runner* runner, size_t index, const tandem_tensor** tensor);
+TANDEM_API tandem_status tandem_runner_output(const tandem_runner* runner, size_t index, const tandem_tensor** tensor);
+TANDEM_API tandem_status tandem_runner_run(tandem_runner* runner);
+/// Runs on the caller's tensors, in the model's order. No output may overlap another tensor.
+TANDEM_API tandem_status tandem_runner_run_on(tandem_runner* runner, const tandem_tensor* const* inputs,
+                                              size_t input_count, const tandem_tensor* const* outputs,
+                                              size_t output_count);
+/// From any thread: makes the run in progress, if there is one, fail as TANDEM_CANCELLED before its next kernel.
+TANDEM_API tandem_status tandem_runner_cancel(const tandem_runner* runner);
+/// Returns a recurrent model's state to zeros.
+TANDEM_API tandem_status tandem_runner_reset(tandem_runner* runner);
+
+/// Runs a stream of frames in the background, and returns them in order. Thread-safe, with one receiver at a time.
+typedef struct tandem_pipeline tandem_pipeline;
+
+/// At most `depth` frames are in flight.
+TANDEM_API tandem_status tandem_pipeline_create(const tandem_model* model, int32_t depth, tandem_pipeline** pipeline);
+/// Finishes the frames that have started, and drops the others.
+TANDEM_API void tandem_pipeline_destroy(tandem_pipeline* pipeline);
+
+/// Queues a frame, or fails if the pipeline is full. Until the frame is received its inputs must not change, and
+/// nothing else may use its outputs.
+TANDEM_API tandem_status tandem_pipeline_submit(tandem_pipeline* pipeline, const tandem_tensor* const* inputs,
+                                                size_t input_count, const tandem_tensor* const* outputs,
+                                                size_t output_count);
+/// Waits for the oldest frame, and returns how its run ended.
+TANDEM_API tandem_status tandem_pipeline_receive(tandem_pipeline* pipeline);
+TANDEM_API size_t tandem_pipeline_in_flight(const tandem_pipeline* pipeline);
+
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-use-using)
