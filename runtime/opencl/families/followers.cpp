@@ -42,6 +42,11 @@ bool pads_only_channels(const Pad& op, const Operation& operation) {
 /// Sine, cosine and GELU are too long, and need a program of their own.
 bool is_short(UnaryKind kind) { return kind != UnaryKind::sin && kind != UnaryKind::cos && kind != UnaryKind::gelu; }
 
+/// A ReLU is only its bounds.
+bool needs_functions(const Follower& follower) {
+  return follower.form == kFunctionFollower && follower.arithmetic.kind != static_cast<int>(UnaryKind::identity);
+}
+
 enum class Role : uint8_t { none, inner, last };
 
 Role role_of(const Operation& operation, bool is_head) {
@@ -167,7 +172,7 @@ Ending Followers::write(Least least, Launch& launch) {
   const bool stores_plainly = ending_.converts == 0 && ending_.padded_channels == ending_.channels;
   const bool is_residual = least == Least::residual && is_one_residual();
   if (least == Least::list || !stores_plainly || !(list_.empty() || is_residual)) {
-    launch.options.define("FOLLOWERS");
+    launch.options.define("FOLLOWERS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
     operands_.resize(kFollowerOperands, Recipe::output());
     operands_.push_back(write_list());
   } else if (least == Least::residual) {
