@@ -38,5 +38,6 @@ target_sources(tandem_graph PRIVATE
   positions.cpp
   sparse.cpp
   tensors.cpp
+  versions.cpp
 )
 tandem_use_schema(tandem_graph)

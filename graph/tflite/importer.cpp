@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "graph/tflite/mapping.h"
 #include "graph/tflite/tensors.h"
+#include "graph/tflite/versions.h"
 
 namespace tandem::tflite {
 namespace {
@@ -107,7 +108,7 @@ class Importer {
     }
   }
 
-  /// Fails with the name of every operator that has no mapping.
+  /// Fails with the name of every operator that has no mapping, or is newer than it.
   Status find_mappings() {
     std::set<std::string> missing;
     for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
@@ -117,7 +118,11 @@ class Importer {
       }
       const OperatorCode& code = code_of(entry);
       mappings_.push_back(find_mapping(builtin_of(code), text_of(code.custom_code())));
-      if (mappings_.back() == nullptr) missing.insert(name_of_code(code));
+      if (mappings_.back() == nullptr) {
+        missing.insert(name_of_code(code));
+      } else if (!is_known_version(builtin_of(code), code.version())) {
+        missing.insert(concat(name_of_code(code), " version ", code.version()));
+      }
     }
     std::string names;
     for (const std::string& name : missing) names += concat(names.empty() ? "" : ", ", name);
@@ -169,6 +174,16 @@ class Importer {
     return imported_[index];
   }
 
+  /// An operator updates a variable in place, so those after it read the new value.
+  void follow_variable(int32_t index) {
+    if (index == kAbsent || !tensor_at(index).is_variable()) return;
+    const std::vector<State>& states = builder_.network().states;
+    const auto state = std::ranges::lower_bound(states, imported_[index], {}, &State::current);
+    if (state == states.end() || state->current != imported_[index]) return;
+    imported_[index] = state->next;
+    builder_.set_name(state->next, name_at(index));
+  }
+
   Status add_operator(int32_t origin, const OperatorEntry& entry) {
     SourceOperator source{.origin = origin, .options_type = entry.options_type(), .options = entry.options()};
     TANDEM_ASSIGN(source.custom_options, stored_bytes(file_, entry.custom_options(), entry.custom_options_offset(),
@@ -181,10 +196,8 @@ class Importer {
     for (uint32_t i = 0; i < length_of(entry.outputs()); ++i) {
       TANDEM_ASSIGN(source.outputs.emplace_back(), declare(entry.outputs()->Get(i)));
     }
-    if (source.outputs.empty()) return invalid("it has no output");
-    TANDEM_ASSIGN(TensorIndex output, mappings_[origin]->map(Mapper(source, builder_)));
-    if (!builder_.contains(output + static_cast<TensorIndex>(source.outputs.size()) - 1))
-      return invalid("it has too many outputs");
+    TANDEM_ASSIGN(TensorIndex output, map_operator(*mappings_[origin], source, builder_));
+    for (uint32_t i = 0; i < source.inputs.size(); ++i) follow_variable(entry.inputs()->Get(i));
     for (uint32_t i = 0; i < source.outputs.size(); ++i) {
       const int32_t index = entry.outputs()->Get(i);
       if (imported_[index] != kAbsent) return at_tensor(invalid("it is written twice"), index);

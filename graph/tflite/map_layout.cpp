@@ -127,7 +127,10 @@ Result<TensorIndex> emit_pad(const Mapper& mapper, PadMode mode) {
 Result<TensorIndex> map_pad(const Mapper& mapper) { return emit_pad(mapper, PadMode::constant); }
 
 Result<TensorIndex> map_mirror_pad(const Mapper& mapper) {
-  return emit_pad(mapper, mapper.options<MirrorPadOptions>().symmetric() ? PadMode::symmetric : PadMode::reflect);
+  const MirrorMode mode = mapper.options<MirrorPadOptions>().mode();
+  if (mode != MirrorMode::REFLECT && mode != MirrorMode::SYMMETRIC)
+    return invalid("there is no mirror mode ", static_cast<int>(mode));
+  return emit_pad(mapper, mode == MirrorMode::SYMMETRIC ? PadMode::symmetric : PadMode::reflect);
 }
 
 /// Stored values are picked as they are, whatever their scales.

@@ -101,6 +101,14 @@ const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code) 
   return nullptr;
 }
 
+Result<TensorIndex> map_operator(const Mapping& mapping, const SourceOperator& source, NetworkBuilder& builder) {
+  if (source.outputs.empty()) return invalid("it has no output");
+  TANDEM_ASSIGN(const TensorIndex first, mapping.map(Mapper(source, builder)));
+  if (!builder.contains(first + static_cast<TensorIndex>(source.outputs.size()) - 1))
+    return invalid("it has too many outputs");
+  return first;
+}
+
 Result<Activation> activation_of(FusedActivation activation) {
   switch (activation) {
     case FusedActivation::NONE: return Activation();

@@ -91,6 +91,9 @@ struct Mapping {
 /// Null if the operator is not supported.
 const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code);
 
+/// Adds the operator's nodes, and returns its first output, which the others follow.
+Result<TensorIndex> map_operator(const Mapping& mapping, const SourceOperator& source, NetworkBuilder& builder);
+
 // The families, each in a file of its own.
 std::span<const Mapping> convolution_mappings();
 std::span<const Mapping> elementwise_mappings();

@@ -4,7 +4,6 @@
 
 #include "core/errors.h"
 #include "core/memory.h"
-#include "graph/tflite/tensors.h"
 
 namespace tandem::tflite {
 namespace {
@@ -15,54 +14,39 @@ struct Level {
   /// In elements of the dense tensor.
   int64_t stride = 0;
   bool is_compressed = false;
-  std::vector<int64_t> segments, indices;
+  std::span<const int32_t> segments, indices;
 };
 
-template <class Table>
-std::vector<int64_t> values_of(const void* table) {
-  const auto* const values = static_cast<const Table*>(table)->values();
-  return values != nullptr ? std::vector<int64_t>(values->begin(), values->end()) : std::vector<int64_t>();
-}
-
-std::vector<int64_t> read_indices(Indices type, const void* table) {
-  if (table == nullptr) return {};
-  if (type == Indices::Int32Indices) return values_of<Int32Indices>(table);
-  if (type == Indices::Uint16Indices) return values_of<Uint16Indices>(table);
-  return type == Indices::Uint8Indices ? values_of<Uint8Indices>(table) : std::vector<int64_t>();
-}
-
 /// Empty if the description is not consistent.
-std::vector<Level> levels_of(const Shape& shape, const SparsityEntry& sparsity) {
-  const uint32_t rank = shape.rank();
-  const uint32_t count = length_of(sparsity.levels());
-  if (count > 2 * rank || count != rank + length_of(sparsity.block_map()) ||
-      count != length_of(sparsity.traversal_order()))
-    return {};
+std::vector<Level> levels_of(const Shape& shape, const SparseLayout& layout) {
+  const size_t rank = shape.rank();
+  const size_t count = layout.levels.size();
+  if (count > 2 * rank || count != rank + layout.block_map.size() || count != layout.traversal_order.size()) return {};
 
   // Each axis, and then each block's axis, with the level that walks it.
   std::vector<Level> axes(count);
-  std::vector<const SparseLevel*> walkers(count);
-  for (uint32_t level = 0; level < count; ++level) {
-    const auto axis = static_cast<uint32_t>(sparsity.traversal_order()->Get(level));
+  std::vector<const SparseLayout::Level*> walkers(count);
+  for (size_t level = 0; level < count; ++level) {
+    const auto axis = static_cast<uint32_t>(layout.traversal_order[level]);
     if (axis >= count || walkers[axis] != nullptr) return {};
-    walkers[axis] = sparsity.levels()->Get(level);
+    walkers[axis] = &layout.levels[level];
   }
   for (int axis = 0; axis < shape.rank(); ++axis) axes[axis] = {shape[axis], shape.elements(axis + 1, shape.rank())};
-  for (uint32_t block = rank; block < count; ++block) {
-    const auto axis = static_cast<uint32_t>(sparsity.block_map()->Get(block - rank));
-    const int32_t size = walkers[block]->dense_size();
+  for (size_t block = rank; block < count; ++block) {
+    const auto axis = static_cast<uint32_t>(layout.block_map[block - rank]);
+    const int32_t size = walkers[block]->dense_size;
     if (axis >= rank || size < 1 || axes[axis].extent % size != 0) return {};
     axes[block] = {size, axes[axis].stride};
     axes[axis] = {axes[axis].extent / size, axes[axis].stride * size};
   }
 
   std::vector<Level> levels;
-  for (uint32_t index = 0; index < count; ++index) {
-    const SparseLevel& entry = *sparsity.levels()->Get(index);
-    Level& level = levels.emplace_back(axes[sparsity.traversal_order()->Get(index)]);
-    level.is_compressed = entry.is_compressed();
-    level.segments = read_indices(entry.segments_type(), entry.segments());
-    level.indices = read_indices(entry.indices_type(), entry.indices());
+  for (size_t index = 0; index < count; ++index) {
+    const SparseLayout::Level& entry = layout.levels[index];
+    Level& level = levels.emplace_back(axes[layout.traversal_order[index]]);
+    level.is_compressed = entry.is_compressed;
+    level.segments = entry.segments;
+    level.indices = entry.indices;
   }
   return levels;
 }
@@ -109,8 +93,8 @@ class Scatterer {
 
 }  // namespace
 
-Result<Operand> densify(const TensorInfo& info, const SparsityEntry& sparsity, std::span<const std::byte> stored) {
-  const std::vector<Level> levels = info.bytes() > 0 ? levels_of(info.shape, sparsity) : std::vector<Level>();
+Result<Operand> densify(const TensorInfo& info, const SparseLayout& layout, std::span<const std::byte> stored) {
+  const std::vector<Level> levels = info.bytes() > 0 ? levels_of(info.shape, layout) : std::vector<Level>();
   if (levels.empty()) return invalid("its sparse layout does not fit ", info.shape);
   TANDEM_ASSIGN(AlignedBytes dense, allocate_bytes(info.bytes()));
   std::memset(dense.get(), 0, info.bytes());

@@ -6,7 +6,6 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/tflite/sparse.h"
 
 namespace tandem::tflite {
 namespace {
@@ -31,35 +30,84 @@ Result<DataType> type_of(TensorType type) {
   return unsupported("the type ", name, " is not supported");
 }
 
-/// The verifier allows a vector of int64 to be aligned to only 4 bytes.
-int64_t zero_point_at(const QuantizationEntry& entry, uint32_t index) {
-  int64_t value = 0;
-  if (index < length_of(entry.zero_point())) {
-    std::memcpy(&value, entry.zero_point()->Data() + index * sizeof value, sizeof value);
+Result<Quantization> read_quantization(const QuantizationEntry& entry, const Shape& shape) {
+  if (entry.details_type() != 0) return unsupported("custom, blockwise and multi-axis quantization are not supported");
+  if (length_of(entry.scale()) == 0) return Quantization();
+  std::vector<int32_t> zero_points(std::min(length_of(entry.zero_point()), entry.scale()->size()));
+  for (size_t i = 0; i < zero_points.size(); ++i) {
+    // The verifier allows a vector of int64 to be aligned to only 4 bytes.
+    int64_t value = 0;
+    std::memcpy(&value, entry.zero_point()->Data() + i * sizeof value, sizeof value);
+    if (!std::in_range<int32_t>(value)) return invalid("the zero point ", value, " is out of range");
+    zero_points[i] = static_cast<int32_t>(value);
   }
-  return value;
+  return quantization_of({entry.scale()->data(), entry.scale()->size()}, zero_points, entry.quantized_dimension(),
+                         shape);
 }
 
-Result<Quantization> read_quantization(const QuantizationEntry& entry, const Shape& shape) {
-  if (entry.details_type() != 0) return unsupported("custom and blockwise quantization are not supported");
-  const uint32_t channels = length_of(entry.scale());
-  if (channels == 0) return Quantization();
-  if (channels == 1) {
-    const float scale = entry.scale()->Get(0);
-    const int64_t zero_point = zero_point_at(entry, 0);
-    if (!std::in_range<int32_t>(zero_point)) return invalid("the zero point ", zero_point, " is out of range");
-    return scale == 0 && zero_point == 0 ? Quantization() : Quantization(scale, static_cast<int32_t>(zero_point));
+template <class T>
+std::vector<int32_t> values_of(const flatbuffers::Vector<T>* values) {
+  return values != nullptr ? std::vector<int32_t>(values->data(), values->data() + values->size())
+                           : std::vector<int32_t>();
+}
+
+std::vector<int32_t> read_indices(Indices type, const void* table) {
+  if (table == nullptr) return {};
+  switch (type) {
+    case Indices::Int32Indices: return values_of(static_cast<const Int32Indices*>(table)->values());
+    case Indices::Uint16Indices: return values_of(static_cast<const Uint16Indices*>(table)->values());
+    case Indices::Uint8Indices: return values_of(static_cast<const Uint8Indices*>(table)->values());
+    default: return {};
   }
-  for (uint32_t channel = 0; channel < channels; ++channel) {
-    if (zero_point_at(entry, channel) != 0)
-      return unsupported("a tensor with a scale for each channel needs zero points of 0");
+}
+
+Result<SparseLayout> read_layout(const SparsityEntry& entry) {
+  if (length_of(entry.levels()) > 2 * kMaxRank) return invalid("its sparse layout has too many levels");
+  SparseLayout layout{values_of(entry.traversal_order()), values_of(entry.block_map())};
+  for (uint32_t i = 0; i < length_of(entry.levels()); ++i) {
+    const SparseLevel& level = *entry.levels()->Get(i);
+    if (level.format() != LevelFormat::DENSE && level.format() != LevelFormat::COMPRESSED) {
+      return unsupported("the sparse format ", static_cast<int>(level.format()), " is not supported");
+    }
+    layout.levels.push_back({level.format() == LevelFormat::COMPRESSED, level.dense_size(),
+                             read_indices(level.segments_type(), level.segments()),
+                             read_indices(level.indices_type(), level.indices())});
   }
-  // Some converters give a depthwise bias its filter's axis.
-  const int axis = shape.rank() == 1 && entry.quantized_dimension() > 0 ? 0 : entry.quantized_dimension();
-  return Quantization::per_channel({entry.scale()->begin(), entry.scale()->end()}, axis);
+  return layout;
 }
 
 }  // namespace
+
+Result<Quantization> quantization_of(std::span<const float> scales, std::span<const int32_t> zero_points, int axis,
+                                     const Shape& shape) {
+  if (scales.empty()) return Quantization();
+  if (scales.size() == 1) {
+    const int32_t zero_point = zero_points.empty() ? 0 : zero_points[0];
+    return scales[0] == 0 && zero_point == 0 ? Quantization() : Quantization(scales[0], zero_point);
+  }
+  if (std::ranges::any_of(zero_points, [](int32_t zero_point) { return zero_point != 0; })) {
+    return unsupported("a tensor with a scale for each channel needs zero points of 0");
+  }
+  // Some converters give a depthwise bias its filter's axis.
+  return Quantization::per_channel({scales.begin(), scales.end()}, shape.rank() == 1 && axis > 0 ? 0 : axis);
+}
+
+Result<Operand> constant_of(const TensorInfo& info, const FileBytes& stored, const SparseLayout* layout) {
+  TANDEM_TRY(validate(info));
+  if (layout == nullptr && stored.bytes.size() < info.bytes()) {
+    return invalid(info, " needs ", info.bytes(), " bytes, but its buffer has ", stored.bytes.size());
+  }
+  // A buffer may be padded, or shared with a larger tensor.
+  const std::span<const std::byte> bytes = layout == nullptr ? stored.bytes.first(info.bytes()) : stored.bytes;
+  if (info.type == DataType::boolean && std::ranges::any_of(bytes, [](std::byte b) { return b > std::byte{1}; })) {
+    return invalid("it holds a bool that is neither 0 nor 1");
+  }
+  if (layout != nullptr) return densify(info, *layout, bytes);
+  TANDEM_ASSIGN(const FileBytes values, hold_bytes(bytes, stored.owner, size_of(info.type)));
+  Operand operand(info);
+  operand.values = {values.owner, values.bytes.data()};
+  return operand;
+}
 
 std::string_view text_of(const flatbuffers::String* text) {
   return text != nullptr ? std::string_view(text->c_str(), text->size()).substr(0, kLongestText) : std::string_view();
@@ -99,18 +147,12 @@ Result<Operand> read_constant(const FileBytes& file, const ModelFile& model, con
   } else if (tensor.buffer() != 0) {
     return invalid("there is no buffer ", tensor.buffer());
   }
-  if (operand.info.type == DataType::boolean &&
-      std::ranges::any_of(bytes, [](std::byte b) { return b > std::byte{1}; })) {
-    return invalid("it holds a bool that is neither 0 nor 1");
+  if (tensor.sparsity() != nullptr) {
+    TANDEM_ASSIGN(const SparseLayout layout, read_layout(*tensor.sparsity()));
+    return constant_of(operand.info, {bytes, file.owner}, &layout);
   }
-  if (tensor.sparsity() != nullptr) return densify(operand.info, *tensor.sparsity(), bytes);
   if (bytes.empty() && operand.info.bytes() > 0) return operand;
-  if (bytes.size() != operand.info.bytes()) {
-    return invalid(operand.info, " needs ", operand.info.bytes(), " bytes, but its buffer has ", bytes.size());
-  }
-  TANDEM_ASSIGN(const FileBytes values, hold_bytes(bytes, file.owner, size_of(operand.info.type)));
-  operand.values = {values.owner, values.bytes.data()};
-  return operand;
+  return constant_of(operand.info, {bytes, file.owner});
 }
 
 }  // namespace tandem::tflite

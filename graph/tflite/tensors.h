@@ -9,6 +9,7 @@
 
 #include "graph/file_bytes.h"
 #include "graph/tflite/schema_generated.h"
+#include "graph/tflite/sparse.h"
 #include "tandem/tensor.h"
 
 namespace tandem::tflite {
@@ -25,6 +26,13 @@ std::string_view text_of(const flatbuffers::String* text);
 /// Bytes that are stored either in the flatbuffer, as `inside`, or after it.
 Result<std::span<const std::byte>> stored_bytes(const FileBytes& file, const flatbuffers::Vector<uint8_t>* inside,
                                                 uint64_t offset, uint64_t size);
+
+/// From the format's fields. Zero points that are left out are 0.
+Result<Quantization> quantization_of(std::span<const float> scales, std::span<const int32_t> zero_points, int axis,
+                                     const Shape& shape);
+
+/// A constant from its buffer, which it aliases unless that is sparse or misaligned.
+Result<Operand> constant_of(const TensorInfo& info, const FileBytes& stored, const SparseLayout* layout = nullptr);
 
 /// The tensor as the file declares it, not yet validated.
 Result<TensorInfo> read_info(const TensorEntry& tensor);

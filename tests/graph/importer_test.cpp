@@ -46,6 +46,7 @@ struct FileOperator {
   const char* custom_code = nullptr;
   Bytes custom_options;
   std::optional<uint32_t> code_index;
+  int32_t version = 1;
 };
 
 struct File {
@@ -84,8 +85,8 @@ Bytes write(const File& file) {
     operators.push_back(CreateOperatorEntryDirect(out, op.code_index.value_or(codes.size()), &op.inputs, &op.outputs,
                                                   op.options_type, options, &op.custom_options));
     const auto old_code = static_cast<int8_t>(std::min(static_cast<int>(op.code), 127));
-    codes.push_back(
-        CreateOperatorCodeDirect(out, old_code, op.custom_code, 1, file.old_codes ? BuiltinOperator() : op.code));
+    codes.push_back(CreateOperatorCodeDirect(out, old_code, op.custom_code, op.version,
+                                             file.old_codes ? BuiltinOperator() : op.code));
   }
   std::vector graphs{CreateSubgraphDirect(out, &tensors, &file.inputs, &file.outputs, &operators)};
   std::vector<Offset<SignatureEntry>> signatures;
@@ -176,6 +177,8 @@ TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
       [](File&) {},
       [](File& f) { f.old_codes = true; },
       [](File& f) { f.data_at = 4096; },
+      [](File& f) { f.tensors[1].data.resize(16, 0xff); },
+      [](File& f) { f.operators[1].version = 8; },
       [](File& f) { f.data_at = 4097; },
       [](File& f) { f.tensors[0].scales = {0.5F}; },
       [](File& f) { f.tensors[5].type = TensorType::STRING; },
@@ -223,13 +226,14 @@ TEST_F(Importing, ASliceOfFixedSizeMayStartWhereAnInputSays) {
 
 TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
   // [2,4] in blocks of 1x2, of which each row stores those at `columns`.
-  const auto load_sparse = [this](const Integers& segments, const Bytes& columns, int32_t width = 4) {
+  const auto load_sparse = [this](const Integers& segments, const Bytes& columns, int32_t width = 4,
+                                  LevelFormat format = LevelFormat::COMPRESSED) {
     const auto sparsity = [&](FlatBufferBuilder& out) {
       const std::vector levels{
-          CreateSparseLevel(out, false, 2),
-          CreateSparseLevel(out, true, 0, Indices::Int32Indices, CreateInt32IndicesDirect(out, &segments).Union(),
+          CreateSparseLevel(out, LevelFormat::DENSE, 2),
+          CreateSparseLevel(out, format, 0, Indices::Int32Indices, CreateInt32IndicesDirect(out, &segments).Union(),
                             Indices::Uint8Indices, CreateUint8IndicesDirect(out, &columns).Union()),
-          CreateSparseLevel(out, false, 2)};
+          CreateSparseLevel(out, LevelFormat::DENSE, 2)};
       const Integers order{0, 1, 2}, blocked{1};
       return CreateSparsityEntryDirect(out, &order, &blocked, &levels);
     };
@@ -245,6 +249,7 @@ TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {
   EXPECT_EQ(run_once(must(load_sparse({0, 1, 2}, {1, 0})), {1}), (Floats{0, 0, 1, 2, 3, 4, 0, 0}));
   EXPECT_TRUE(
       fails_with(load_sparse({0, 1, 2}, {1, 0}, 200 << 20).status(), "\"sparse\": float32 [2,209715200] is larger"));
+  EXPECT_TRUE(fails_with(load_sparse({0, 1, 2}, {1, 0}, 4, LevelFormat{2}).status(), "the sparse format 2"));
   for (const auto& [segments, columns] : {std::pair<Integers, Bytes>{{0, 1, 2}, {2, 0}},
                                           {{0, 1}, {1, 0}},
                                           {{0, 1, 3}, {1, 0}},
@@ -259,19 +264,19 @@ TEST_F(Importing, AnLstmKeepsItsStateUntilReset) {
     return CreateSequenceLstmOptions(out, FusedActivation::NONE).Union();
   };
   // Weights of zero hold every gate at a half, so the cell halves and then gains half the update's bias of 4.
-  const File file{{{"x", {1, 1, 1}},
-                   {"zero", {1, 1}, TensorType::FLOAT32, bytes_of<float>({0})},
-                   {"four", {1}, TensorType::FLOAT32, bytes_of<float>({4})},
-                   {.name = "hidden", .shape = {1, 1}, .is_variable = true},
-                   {.name = "cell", .shape = {1, 1}, .is_variable = true},
-                   {"y"}},
-                  {{BuiltinOperator::UNIDIRECTIONAL_SEQUENCE_LSTM,
-                    {0, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, 2, -1, -1, -1, 3, 4},
-                    {5},
-                    Options::SequenceLstmOptions,
-                    options}},
-                  {0},
-                  {5}};
+  File file{{{"x", {1, 1, 1}},
+             {"zero", {1, 1}, TensorType::FLOAT32, bytes_of<float>({0})},
+             {"four", {1}, TensorType::FLOAT32, bytes_of<float>({4})},
+             {.name = "hidden", .shape = {1, 1}, .is_variable = true},
+             {.name = "cell", .shape = {1, 1}, .is_variable = true},
+             {"y"}},
+            {{BuiltinOperator::UNIDIRECTIONAL_SEQUENCE_LSTM,
+              {0, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, 2, -1, -1, -1, 3, 4},
+              {5},
+              Options::SequenceLstmOptions,
+              options}},
+            {0},
+            {5}};
   Runner runner = must(Runner::create(must(load(file))));
   for (int round = 0; round < 2; ++round, runner.reset()) {
     for (const float expected : {1.0F, 1.5F, 1.75F}) {
@@ -279,6 +284,12 @@ TEST_F(Importing, AnLstmKeepsItsStateUntilReset) {
       EXPECT_EQ(values_of(must(runner.output(0))), Floats{expected});
     }
   }
+
+  // What follows the LSTM sees the cell that it left.
+  file.tensors.push_back({"negated"});
+  file.operators.push_back({BuiltinOperator::NEG, {4}, {6}});
+  file.outputs = {6};
+  EXPECT_EQ(run_once(must(load(file)), {0}), Floats{-2});
 }
 
 TEST_F(Importing, ConstantsAliasMemoryThatHasAnOwner) {
@@ -354,6 +365,14 @@ TEST_F(Importing, NamesWhatIsWrong) {
          f.operators[3] = {.code = BuiltinOperator::CUSTOM, .custom_code = "Mine"};
        },
        "not supported: WHILE, builtin 999, custom \"Mine\""},
+      {[](File& f) { f.operators[1].version = 9; }, "not supported: MUL version 9"},
+      {[](File& f) {
+         f.operators[4] = {
+             BuiltinOperator::MIRROR_PAD, {7, 8}, {9}, Options::MirrorPadOptions, [](FlatBufferBuilder& out) {
+               return CreateMirrorPadOptions(out, MirrorMode{2}).Union();
+             }};
+       },
+       "there is no mirror mode 2"},
       {[](File& f) { f = pool_3d("FULL"); }, "the padding must be SAME or VALID"},
       {[](File& f) { f = pool_3d("SAME", {2, 2}); }, "\"ksize\" must be [1,depth,height,width,1]"},
   };

@@ -319,6 +319,15 @@ def corners():
             "STRIDED_SLICE", [row, *(fixed([n]) for n in (begin, end, step))], [out(F32)], ("StridedSlice", options)
         )
     yield Case("RESHAPE", [x, fixed([[4, 6]])], [out(F32)], ("Reshape", {"newShape": [6, -1]}))
+    # Options that choose among LiteRT's kernels, and that we need not read.
+    a, b = (replace(data(I16, [90]), scale=2.0**-n) for n in (12, 14))
+    for op in ("Add", "Sub"):
+        yield Case(op.upper(), [a, b], [like(a)], (op, {"potScaleInt16": True}), steps=1)
+    a, w = data(I16, [3, 40]), weights(I8, [5, 40])
+    narrow = replace(fixed(bias(a, w, 5).values, I32), scale=np.float32(a.scale) * np.float32(w.scale))
+    yield Case("FULLY_CONNECTED", [a, w, narrow], [like(a)], ("FullyConnected", {"quantizedBiasType": 2}), steps=1)
+    options = ("FullyConnected", {"asymmetricQuantizeInputs": True})
+    yield Case("FULLY_CONNECTED", [data(F32, [3, 40]), w, None], [out(F32)], options, fraction=0.02)
     yield Case("TILE", [x, fixed([1, 0, 2])], [out(F32)])
     yield Case("PAD", [x, fixed([[0, 1], [2, 0], [0, 0]], I64)], [out(F32)])
     yield Case("SLICE", [x, fixed([2, 0, 1], I64), fixed([0, -1, 2], I64)], [out(F32)])
