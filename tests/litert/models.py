@@ -1,4 +1,4 @@
-"""Describes a model of one operator, and writes it as a .tflite file."""
+"""Describes a small model, and writes it as a .tflite file."""
 
 from dataclasses import dataclass, field
 
@@ -39,7 +39,16 @@ class Case:
         return [t for t in self.inputs if t is not None and not t.constant and not t.variable]
 
 
-def add_tensor(model, tensor):
+@dataclass
+class Graph:
+    """Cases that are joined by the Tensor objects they share."""
+
+    nodes: list
+    inputs: list
+    outputs: list
+
+
+def add_tensor(model, graph, tensor):
     entry = schema.TensorT()
     entry.shapeSignature = [-1 if axis in tensor.open_axes else n for axis, n in enumerate(tensor.values.shape)]
     entry.shape = [abs(n) for n in entry.shapeSignature]
@@ -54,33 +63,52 @@ def add_tensor(model, tensor):
         entry.buffer = len(model.buffers)
         model.buffers.append(schema.BufferT())
         model.buffers[-1].data = np.frombuffer(tensor.values.tobytes(), np.uint8)
-    tensors = model.subgraphs[0].tensors
+    tensors = graph.tensors
     entry.name = f"tensor{len(tensors)}"
     tensors.append(entry)
     return len(tensors) - 1
 
 
-def serialize(case):
-    model, graph, node, code = schema.ModelT(), schema.SubGraphT(), schema.OperatorT(), schema.OperatorCodeT()
-    model.version, model.buffers, model.subgraphs, model.operatorCodes = 3, [schema.BufferT()], [graph], [code]
-    graph.tensors, graph.operators = [], [node]
-
+def add_node(model, case, index_of):
+    node, code = schema.OperatorT(), schema.OperatorCodeT()
     code.builtinCode = getattr(schema.BuiltinOperator, "CUSTOM" if case.custom else case.op)
     code.deprecatedBuiltinCode = min(code.builtinCode, 127)
     code.version = 2 if case.op == "BROADCAST_TO" else 1
+    node.opcodeIndex = len(model.operatorCodes)
+    model.operatorCodes.append(code)
     if case.custom:
         code.customCode, node.customOptions = case.op, list(flexbuffers.Dumps(case.custom))
     if case.options:
         name, fields = case.options
         node.builtinOptionsType = getattr(schema.BuiltinOptions, f"{name}Options")
         node.builtinOptions = getattr(schema, f"{name}OptionsT")(**fields)
+    node.inputs = [index_of(t) for t in case.inputs]
+    node.outputs = [index_of(t) for t in case.outputs]
+    node.intermediates = [index_of(t) for t in case.intermediates]
+    return node
 
-    node.inputs = [-1 if t is None else add_tensor(model, t) for t in case.inputs]
-    node.outputs = graph.outputs = [add_tensor(model, t) for t in case.outputs]
-    node.intermediates = [add_tensor(model, t) for t in case.intermediates]
-    fed = {id(t) for t in case.fed()}
-    graph.inputs = [index for index, t in zip(node.inputs, case.inputs, strict=True) if id(t) in fed]
 
+def add_graph(model, graph):
+    entry, indices = schema.SubGraphT(tensors=[]), {id(None): -1}
+
+    def index_of(tensor):
+        if id(tensor) not in indices:
+            indices[id(tensor)] = add_tensor(model, entry, tensor)
+        return indices[id(tensor)]
+
+    entry.operators = [add_node(model, case, index_of) for case in graph.nodes]
+    entry.inputs, entry.outputs = [index_of(t) for t in graph.inputs], [index_of(t) for t in graph.outputs]
+    return entry
+
+
+def serialize_graphs(*graphs):
+    """The first is the main one."""
+    model = schema.ModelT(version=3, buffers=[schema.BufferT()], operatorCodes=[])
+    model.subgraphs = [add_graph(model, graph) for graph in graphs]
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     return bytes(builder.Output())
+
+
+def serialize(case):
+    return serialize_graphs(Graph([case], case.fed(), case.outputs))

@@ -1,0 +1,123 @@
+#include "delegate/partition.h"
+
+#include <algorithm>
+
+#include "core/errors.h"
+#include "delegate/tensors.h"
+#include "graph/runner.h"
+#include "runtime/boundary.h"
+
+namespace tandem::delegate {
+namespace {
+
+std::vector<int32_t> present_in(const litert::Integers* array) {
+  std::vector<int32_t> indices(values_of(array).begin(), values_of(array).end());
+  std::erase(indices, kAbsent);
+  return indices;
+}
+
+bool are_same(const Operand& a, const Operand& b) { return a.info == b.info && a.values == b.values; }
+
+Status check_memory(const litert::Tensor& tensor, const TensorInfo& info) {
+  if (tensor.bytes == info.bytes() && (tensor.data != nullptr || tensor.bytes == 0)) return {};
+  return invalid("a tensor no longer has the memory of ", info, ": allocate the interpreter's tensors again");
+}
+
+}  // namespace
+
+Partition::Partition(std::shared_ptr<Claim> claim, const litert::NodeSet& set)
+    : claim_(std::move(claim)),
+      nodes_(present_in(set.nodes)),
+      inputs_(present_in(set.inputs)),
+      outputs_(present_in(set.outputs)) {}
+
+Result<std::vector<Operand>> Partition::survey(const litert::Context& context) const {
+  std::vector<Operand> given;
+  for (const int32_t input : inputs_) {
+    if (context.tensors[input].storage == litert::Storage::constant) continue;
+    Operand& operand = given.emplace_back();
+    TANDEM_ASSIGN(operand.info, info_of(context.tensors[input]));
+    const auto handed = claim_->handed.find(input);
+    if (handed != claim_->handed.end()) operand.values = handed->second.stored.values;
+  }
+  return given;
+}
+
+Status Partition::describe(const litert::Context& context, NetworkBuilder& builder, Planned& planned) const {
+  Translator translator(context, claim_->owner, claim_->handed, builder);
+  for (const int32_t node : nodes_) TANDEM_TRY(translator.add(claim_->nodes.at(node)));
+  planned = {.inputs = {translator.inputs()}, .states = translator.states()};
+  std::vector<int32_t>& written = planned.outputs.indices;
+  for (const int32_t output : outputs_) {
+    planned.results.push_back(builder.network().tensors[translator.find(output)]);
+    // Later partitions are handed a constant, so it need not be copied out on each run.
+    if (!planned.results.back().is_constant() || claim_->exposed.contains(output)) written.push_back(output);
+  }
+  if (written.empty()) written.push_back(outputs_.front());
+  for (const int32_t output : written) TANDEM_TRY(builder.add_output(translator.find(output)));
+  return {};
+}
+
+Result<Partition::Planned> Partition::plan(const litert::Context& context) const {
+  Planned planned;
+  // The model keeps this source, but calls it again only if it is resized, which ours never is.
+  const auto source = [&](NetworkBuilder& builder) { return describe(context, builder, planned); };
+  TANDEM_ASSIGN(const Model model, make_model(claim_->settings.context, source, claim_->settings.model, {}, kernels_));
+  TANDEM_ASSIGN(planned.runner, Runner::create(model));
+  return planned;
+}
+
+Status Partition::prepare(litert::Context& context) {
+  TANDEM_ASSIGN(std::vector<Operand> given, survey(context));
+  if (!planned_.runner || !std::ranges::equal(given, planned_.given, are_same)) {
+    TANDEM_ASSIGN(planned_, plan(context));
+    planned_.given = std::move(given);
+  }
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const NetworkTensor& result = planned_.results[i];
+    claim_->handed.erase(outputs_[i]);
+    if (result.is_constant()) claim_->handed[outputs_[i]] = result;
+    TANDEM_TRY(resize(context, context.tensors[outputs_[i]], result.info.shape));
+  }
+  return {};
+}
+
+// The interpreter may move a tensor between any two runs.
+Status Partition::Ports::follow(litert::Context& context, std::span<const Port> ports) {
+  views.resize(indices.size());
+  for (size_t i = 0; i < indices.size(); ++i) {
+    const litert::Tensor& tensor = context.tensors[indices[i]];
+    TANDEM_TRY(check_memory(tensor, ports[i].info));
+    if (tensor.data != nullptr && tensor.data == views[i].data()) continue;
+    TANDEM_ASSIGN(views[i], Tensor::wrap(ports[i].info, tensor.data));
+  }
+  return {};
+}
+
+Status Partition::invoke(litert::Context& context) {
+  if (!planned_.runner) return invalid("the interpreter's tensors are not allocated");
+  RunnerState& runner = *Handles::state_of(*planned_.runner);
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    // The interpreter may free a tensor on the heap after its last reader.
+    litert::Tensor& output = context.tensors[outputs_[i]];
+    const bool is_freed = output.storage == litert::Storage::heap && output.data == nullptr;
+    if (is_freed) TANDEM_TRY(resize(context, output, planned_.results[i].info.shape));
+  }
+  TANDEM_TRY(planned_.inputs.follow(context, runner.model.inputs()));
+  TANDEM_TRY(planned_.outputs.follow(context, runner.model.outputs()));
+
+  // The interpreter owns its variables, which the app may read, set and reset.
+  for (size_t i = 0; i < planned_.states.size(); ++i) {
+    const litert::Tensor& variable = context.tensors[planned_.states[i]];
+    TANDEM_TRY(check_memory(variable, runner.states[i].first.info()));
+    std::copy_n(static_cast<const std::byte*>(variable.data), variable.bytes, runner.states[i].first.data<std::byte>());
+  }
+  TANDEM_TRY(planned_.runner->run(planned_.inputs.views, planned_.outputs.views));
+  for (size_t i = 0; i < planned_.states.size(); ++i) {
+    const litert::Tensor& variable = context.tensors[planned_.states[i]];
+    std::copy_n(runner.states[i].first.data<std::byte>(), variable.bytes, static_cast<std::byte*>(variable.data));
+  }
+  return {};
+}
+
+}  // namespace tandem::delegate

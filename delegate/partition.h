@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "delegate/claim.h"
+#include "graph/kernel_cache.h"
+
+namespace tandem::delegate {
+
+/// Nodes that the interpreter runs as one, and we as a Model on the interpreter's own memory.
+class Partition {
+ public:
+  Partition(std::shared_ptr<Claim> claim, const litert::NodeSet& set);
+
+  /// Plans for the inputs' shapes if they are new, and gives the outputs theirs. It follows earlier partitions' calls.
+  Status prepare(litert::Context& context);
+  Status invoke(litert::Context& context);
+
+ private:
+  /// Some of the interpreter's tensors, and our views of them.
+  struct Ports {
+    std::vector<int32_t> indices;
+    std::vector<Tensor> views;
+
+    Status follow(litert::Context& context, std::span<const Port> ports);
+  };
+
+  /// All that is made for one set of shapes.
+  struct Planned {
+    /// What the partition's inputs were.
+    std::vector<Operand> given;
+    Ports inputs, outputs;
+    std::vector<int32_t> states;
+    /// One for each of the partition's outputs.
+    std::vector<NetworkTensor> results;
+    std::optional<Runner> runner;
+  };
+
+  Result<std::vector<Operand>> survey(const litert::Context& context) const;
+  Status describe(const litert::Context& context, NetworkBuilder& builder, Planned& planned) const;
+  Result<Planned> plan(const litert::Context& context) const;
+
+  std::shared_ptr<Claim> claim_;
+  std::vector<int32_t> nodes_, inputs_, outputs_;
+  /// Lets a plan for new shapes keep the packed weights of the last.
+  std::shared_ptr<KernelCache> kernels_ = std::make_shared<KernelCache>();
+  Planned planned_;
+};
+
+}  // namespace tandem::delegate
