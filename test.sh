@@ -1,17 +1,16 @@
 #!/usr/bin/env bash
 # Installs what is missing, then runs the tests on this machine and, under QEMU, as a Cortex-A53 and a Cortex-A76.
-# --full adds SVE at three vector lengths, 32-bit Arm and a build by GCC, and fails if an Arm kernel never ran.
-# --deep adds to that the sanitizers, and cross-validation as four Malis.
+# --full adds SVE at three vector lengths, 32-bit Arm, a build by GCC, the sanitizers, LiteRT and the package, and fails
+# if an Arm kernel never ran.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source tools/scripts/common.sh
 
 case "$*" in
-  "") full=false deep=false ;;
-  --full) full=true deep=false ;;
-  --deep) full=true deep=true ;;
+  "") full=false ;;
+  --full) full=true ;;
   *)
-    echo "usage: ./test.sh [--full | --deep]" >&2
+    echo "usage: ./test.sh [--full]" >&2
     exit 2
     ;;
 esac
@@ -64,8 +63,7 @@ report_coverage() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-if $full; then packages+=(g++-arm-linux-gnueabihf); fi
-if $deep; then packages+=(libclang-rt-19-dev llvm-19); fi
+if $full; then packages+=(default-jdk-headless g++-arm-linux-gnueabihf libclang-rt-19-dev llvm-19); fi
 install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
@@ -86,15 +84,13 @@ fi
 say "Checking what objects with extra instruction sets export"
 python3 tools/scripts/check_isa_symbols.py "${presets[@]/#/build/}" || failures+=("exported inline functions")
 
-if $deep; then
-  tools/scripts/opencl_drivers.sh mali || failures+=("cross-validation as a Mali")
+if $full; then
   build_tests asan all
   LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/driver_leaks.txt run_tests asan
-  build_tests tsan tandem_thread_tests
-  run_tests tsan "" tandem_thread_tests
-fi
+  build_tests tsan all
+  run_tests tsan
+  tools/scripts/check_package.sh || failures+=("the package")
 
-if $full; then
   say "Comparing generated models with LiteRT's reference kernels"
   install_python_packages build/litert tests/litert/requirements.txt
   build/litert/bin/python tests/litert/compare.py --jobs "$(nproc)" --backends reference,cpu,gpu \

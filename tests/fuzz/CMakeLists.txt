@@ -20,7 +20,7 @@ tandem_add_test(tandem_fuzz_tests
 target_link_libraries(tandem_fuzz_tests PRIVATE tandem_fuzz_targets)
 target_compile_definitions(tandem_fuzz_tests PRIVATE TANDEM_REPRODUCERS="${CMAKE_CURRENT_SOURCE_DIR}/reproducers")
 
-if(NOT TANDEM_BUILD_FUZZERS)
+if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
@@ -32,9 +32,16 @@ add_custom_command(OUTPUT objects_generated.h
   DEPENDS ${schema}
   VERBATIM)
 
-tandem_add_program(tandem_fuzzer fuzzer.cpp model_mutator.cpp objects_generated.h)
-tandem_use_headers(tandem_fuzzer flatbuffers libflatbuffers-dev)
-target_include_directories(tandem_fuzzer SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(tandem_fuzzer PRIVATE -fno-sanitize=address,undefined)
-target_link_options(tandem_fuzzer PRIVATE -fsanitize=fuzzer)
-target_link_libraries(tandem_fuzzer PRIVATE tandem_fuzz_targets)
+# Every build for this machine compiles the entry points, although only Clang can link them.
+add_library(tandem_fuzz_entry OBJECT fuzzer.cpp model_mutator.cpp objects_generated.h)
+tandem_configure(tandem_fuzz_entry)
+tandem_use_headers(tandem_fuzz_entry flatbuffers libflatbuffers-dev)
+target_include_directories(tandem_fuzz_entry SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_options(tandem_fuzz_entry PRIVATE -fno-sanitize=address,undefined
+  $<$<NOT:$<BOOL:${TANDEM_BUILD_FUZZERS}>>:-O0>)
+
+if(TANDEM_BUILD_FUZZERS)
+  tandem_add_program(tandem_fuzzer)
+  target_link_options(tandem_fuzzer PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(tandem_fuzzer PRIVATE tandem_fuzz_entry tandem_fuzz_targets)
+endif()

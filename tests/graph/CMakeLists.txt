@@ -28,7 +28,6 @@ target_link_options(tandem_resource_tests PRIVATE LINKER:--wrap=posix_memalign)
 if(NOT CMAKE_CROSSCOMPILING)
   target_sources(tandem_resource_tests PRIVATE growth_test.cpp resources_test.cpp)
   tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
-  # On its own, because ThreadSanitizer needs its own operator new.
   tandem_add_test(tandem_thread_tests queued_device.cpp threads_test.cpp)
 endif()
 

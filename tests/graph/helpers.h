@@ -46,7 +46,8 @@ inline Tensor floats(const Shape& shape, const Floats& values) { return tensor_o
 
 template <class T = float>
 std::vector<T> values_of(const Tensor& tensor) {
-  return {tensor.data<T>(), tensor.data<T>() + tensor.info().bytes() / sizeof(T)};
+  const size_t count = tensor.info().bytes() / sizeof(T);
+  return {tensor.data<T>(), tensor.data<T>() + count};
 }
 
 /// The first output of a model of one float input.

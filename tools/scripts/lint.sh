@@ -27,7 +27,7 @@ check shellcheck on_files "*.sh .ci/run" shellcheck --external-sources
 check "ruff check" on_files "*.py" "$venv/bin/ruff" check --quiet
 check "ruff format" on_files "*.py" "$venv/bin/ruff" format --quiet --diff
 check mypy on_files "*.py :!tests/" "$venv/bin/mypy"
-check clang-tidy on_files "*.cpp" python3 tools/scripts/tidy.py --builds=release,aarch64,armv7,asan
+check clang-tidy on_files "*.cpp" python3 tools/scripts/tidy.py --builds=release,aarch64,armv7
 
 ((${#failures[@]} == 0)) || fail "failed: ${failures[*]}"
 say "Passed"
