@@ -18,6 +18,8 @@ add_subdirectory(cpu)
 add_subdirectory(opencl)
 add_subdirectory(graph)
 add_subdirectory(api)
+add_subdirectory(java)
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 
 # Only tools/scripts/check_package.sh links these. This shows them to clang-tidy.

@@ -32,9 +32,11 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "runtime/reference": BACKEND,
     "graph": BACKEND | {"graph/tflite/importer.h"},
     "graph/tflite": GRAPH,
+    "graph/c_api": GRAPH,
+    "bindings": PUBLIC,
     "delegate": LIBRARY,
     "tools": EVERYTHING,
-    "tests": EVERYTHING | {"delegate"},
+    "tests": EVERYTHING | {"delegate", "graph/c_api"},
     "tests/consumer": PUBLIC,
     "examples": PUBLIC,
 }

@@ -1,0 +1,89 @@
+package tandem;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Objects;
+
+/** How a model is loaded. Each setter returns this object, and later changes do not affect a loaded model. */
+public final class Options {
+  /** In the order of the C API's backends. */
+  public enum Backend { AUTO, CPU, GPU, REFERENCE }
+
+  /** INFO is a new plan, WARNING something that is done without, and ERROR a fault of the GPU. */
+  public enum Level { INFO, WARNING, ERROR }
+
+  /**
+   * Is called on any thread, by several at once, and never once the model is closed. Of the model's methods it may call
+   * only inputs(), outputs(), usesGpu() and cancel(). What it throws is dropped.
+   */
+  public interface Log {
+    void write(Level level, String message);
+  }
+
+  private static final int FROZEN = 2;
+  private static final int HALF_PRECISION = 4;
+
+  int threads;
+  String cacheDir = "";
+  String tuning = "";
+  Log log;
+  Backend backend = Backend.AUTO;
+  int flags;
+  String signature = "";
+  final Map<String, Backend> pins = new LinkedHashMap<>();
+
+  /** How many threads compute on the CPU, counting the caller's. With 0, Tandem chooses. */
+  public Options threads(int count) {
+    threads = count;
+    return this;
+  }
+
+  /** Where measurements and compiled programs are kept from one process to the next. */
+  public Options cacheDir(String path) {
+    cacheDir = Objects.requireNonNull(path);
+    return this;
+  }
+
+  /** The text of a tuning file, as {@code tandem tune --output} writes it. */
+  public Options tuning(String text) {
+    tuning = Objects.requireNonNull(text);
+    return this;
+  }
+
+  public Options log(Log callback) {
+    log = callback;
+    return this;
+  }
+
+  public Options backend(Backend kind) {
+    backend = Objects.requireNonNull(kind);
+    return this;
+  }
+
+  /** Fixes where the named tensor, or the node of that number, is computed. */
+  public Options pin(String name, Backend kind) {
+    pins.put(Objects.requireNonNull(name), Objects.requireNonNull(kind));
+    return this;
+  }
+
+  /** Keeps the first plan, so that float results do not move. */
+  public Options frozen(boolean on) {
+    return flag(FROZEN, on);
+  }
+
+  /** Lets float32 layers run in float16. */
+  public Options halfPrecision(boolean on) {
+    return flag(HALF_PRECISION, on);
+  }
+
+  /** One of the file's named signatures, instead of its main graph. */
+  public Options signature(String name) {
+    signature = Objects.requireNonNull(name);
+    return this;
+  }
+
+  private Options flag(int flag, boolean on) {
+    flags = on ? flags | flag : flags & ~flag;
+    return this;
+  }
+}
