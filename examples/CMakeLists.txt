@@ -25,7 +25,7 @@ foreach(name camera classify pinned_graph pool3d)
 endforeach()
 tandem_test_example(example_camera "^0 1 7 0 1 7 0 1 7 0 1 7 \n$" ${model})
 tandem_test_example(example_classify "^seven " ${files})
-tandem_test_example(example_pinned_graph "has 1 kernels on the CPU and 1 on the GPU.*the strongest edge is 40\n")
+tandem_test_example(example_pinned_graph "kernels: 1 on the CPU and 1 on the GPU.*the strongest edge is 40\n")
 tandem_test_example(example_pool3d "the same bytes")
 
 # A cross build may have no C compiler.

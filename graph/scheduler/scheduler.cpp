@@ -127,7 +127,7 @@ void Scheduler::add_note(const Status& status) {
 
 void Scheduler::log_plan(const Plan& plan, std::string_view reason) {
   const auto on_host = std::ranges::count_if(plan.groups, &Group::on_host);
-  context_.log().write(LogLevel::info, {"the ", reason, " plan has ", on_host, " kernels on the CPU and ",
+  context_.log().write(LogLevel::info, {"the ", reason, " plan's kernels: ", on_host, " on the CPU and ",
                                         std::ssize(plan.groups) - on_host, " on the GPU"});
 }
 

@@ -165,8 +165,9 @@ TEST_F(Scheduling, TheLogHearsOfPlansNotesAndFaultsAndMayQueryTheModel) {
   log_.launches_until_failure = 1;
   EXPECT_EQ(answer_of(*model), expected_);
   model.reset();
-  for (const char* part : {"0 the first plan has ", " and 0 on the GPU\n0 the measured plan has 0 kernels on the CPU",
-                           " on the GPU!\n2 GPU fault: ", "\n0 the fallback plan has "}) {
+  for (const char* part :
+       {"0 the first plan's kernels: ", " and 0 on the GPU\n0 the measured plan's kernels: 0 on the CPU",
+        " on the GPU!\n2 GPU fault: ", "\n0 the fallback plan"}) {
     EXPECT_TRUE(contains(heard, part));
   }
 
