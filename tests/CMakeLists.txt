@@ -32,6 +32,6 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
   if(TANDEM_ARCH STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
     set(size_limit --most-bytes 1500000)
   endif()
-  add_test(NAME shared_library_is_fit_to_ship COMMAND Python3::Interpreter
+  add_test(NAME shared_library_is_fit_to_ship COMMAND ${Python3_EXECUTABLE}
     ${PROJECT_SOURCE_DIR}/tools/scripts/check_library.py $<TARGET_FILE:tandem_shared> --strip ${CMAKE_STRIP} ${size_limit})
 endif()

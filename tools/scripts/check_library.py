@@ -57,7 +57,7 @@ def exported_functions(library: Path) -> Iterator[str]:
 
 
 def export_faults(library: Path) -> list[str]:
-    declared = Counter(name for header in HEADERS.glob("*.h") for name in declared_functions(header))
+    declared = Counter(name for header in HEADERS.rglob("*.h") for name in declared_functions(header))
     exported = Counter(exported_functions(library))
     print(f"exports {exported.total()} functions")
     extra = [f"{name} is exported, but no public header declares it" for name in exported - declared]
