@@ -31,7 +31,7 @@ TEST(Model, LoadsFromAnyPartOfADescriptor) {
     return values_of<int8_t>(must(runner.output(0)));
   };
   const Context context = new_context();
-  const auto size = std::ssize(file);
+  const int64_t size = std::ssize(file);
   for (const int64_t offset : {0, 1, 4, 8, 4095, 16384, 70001}) {
     const std::string archive = std::string(offset, 'x') + file + "end";
     std::FILE* const stream = std::tmpfile();
