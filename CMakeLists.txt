@@ -23,7 +23,7 @@ endif()
 include(cmake/Flags.cmake)
 include(cmake/Targets.cmake)
 
-# Each folder may include only those above it.
+# Each folder may include only those above it, as tools/scripts/check_includes.py checks.
 add_subdirectory(core)
 add_subdirectory(neon)
 add_subdirectory(x86)

@@ -1,3 +1,9 @@
+# This code plans and does not compute, so every compiler builds it for size.
+function(tandem_build_planner target)
+  target_compile_options(${target} PRIVATE $<${TANDEM_IS_OPTIMIZED}:-Os>)
+  tandem_build_for_size(${target} -Oz)
+endfunction()
+
 tandem_add_component(tandem_graph
   arena.cpp
   budget.cpp
@@ -42,9 +48,7 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4)
   # Otherwise stat() fails on file systems with 64-bit inodes or offsets.
   set_source_files_properties(file_bytes.cpp PROPERTIES COMPILE_OPTIONS -D_FILE_OFFSET_BITS=64)
 endif()
-# This code plans and does not compute, so it is built for size.
-target_compile_options(tandem_graph PRIVATE $<${TANDEM_IS_OPTIMIZED}:-Os>)
-tandem_build_for_size(tandem_graph -Oz)
+tandem_build_planner(tandem_graph)
 # These are on every run's path.
 set_property(SOURCE executor.cpp runner.cpp APPEND PROPERTY COMPILE_OPTIONS $<${TANDEM_IS_OPTIMIZED}:-Os>)
 add_subdirectory(tflite)

@@ -9,5 +9,4 @@ tandem_add_component(tandem_c_api
   runner.cpp
   tensor.cpp
 )
-target_compile_options(tandem_c_api PRIVATE $<${TANDEM_IS_OPTIMIZED}:-Os>)
-tandem_build_for_size(tandem_c_api -Oz)
+tandem_build_planner(tandem_c_api)

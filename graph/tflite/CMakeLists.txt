@@ -24,7 +24,7 @@ function(tandem_use_schema target)
   target_compile_definitions(${target} PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 endfunction()
 
-target_sources(tandem_graph PRIVATE
+tandem_add_component(tandem_tflite
   custom_options.cpp
   importer.cpp
   map_convolution.cpp
@@ -40,4 +40,5 @@ target_sources(tandem_graph PRIVATE
   tensors.cpp
   versions.cpp
 )
-tandem_use_schema(tandem_graph)
+tandem_use_schema(tandem_tflite)
+tandem_build_planner(tandem_tflite)

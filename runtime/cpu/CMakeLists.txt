@@ -18,16 +18,18 @@ target_sources(tandem_runtime PRIVATE
   fold.cpp
   function.cpp
   indexing.cpp
+  min_max.cpp
   movement.cpp
   normalize.cpp
   pool.cpp
   pool_finisher.cpp
-  statistics.cpp
+  softmax.cpp
   strips.cpp
   tasks/detection.cpp
-  tasks/indexing.cpp
   tasks/lstm.cpp
+  tasks/scatter.cpp
   tasks/spectrum.cpp
+  tasks/top_k.cpp
   thread_pool.cpp
   topology.cpp
 )

@@ -4,12 +4,14 @@ add_library(tandem_command STATIC
   clusters.cpp
   command_line.cpp
   devices.cpp
+  dot.cpp
   image.cpp
   image_file.cpp
   inputs.cpp
   inspect.cpp
   json.cpp
   labels.cpp
+  node_report.cpp
   npy.cpp
   open_model.cpp
   output_files.cpp

@@ -14,7 +14,7 @@ export CCACHE_BASEDIR=$scratch CCACHE_NOHASHDIR=1
 expect_seven() {
   local best
   best=$("$1" "$digits/digits_i8.tflite" "$digits/seven.png" "$digits/labels.txt") || fail "$1 failed"
-  [[ ${best%%$'\n'*} == *seven* ]] || fail "$1 answered: $best"
+  [[ $best == "seven "* ]] || fail "$1 answered: $best"
 }
 
 # expect_linkage PROGRAM static|shared

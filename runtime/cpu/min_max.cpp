@@ -1,0 +1,41 @@
+// MinMax.
+
+#include "core/ops/min_max.h"
+
+#include "runtime/cpu/cpu_kernel.h"
+#include "runtime/cpu/operator_tables.h"
+
+namespace tandem {
+namespace {
+
+constexpr const Table<BoundsKernel>* kTables[] = {TANDEM_TABLES_OF(bounds)};
+
+class PlannedMinMax final : public CpuKernel {
+ public:
+  PlannedMinMax(Chain group, const BoundsKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        item_size_(static_cast<size_t>(item_size(group.front().input().shape))) {
+    work_.unit_cycles = 0.25 * static_cast<double>(item_size_) + 20;
+  }
+
+ private:
+  void compute(const Task& task) const override {
+    for (int64_t item = task.units.begin; item < task.units.end; ++item) {
+      kernel_.find(input<float>() + item * item_size_, item_size_, output<float>() + 2 * item);
+    }
+  }
+
+  const BoundsKernel& kernel_;
+  size_t item_size_;
+};
+
+Choice choose(Chain /*chain*/, Selector& selector) {
+  return {selector.find(kTables, [](const BoundsKernel&) { return true; }), pack_nothing<PlannedMinMax, BoundsKernel>};
+}
+
+}  // namespace
+
+const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+
+}  // namespace tandem
