@@ -19,7 +19,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType, load_delegate
 from cases import F32, all_cases, lstm
 from compare import difference, expected_outputs
-from graphs import all_mixed, lacking_in_the_middle
+from graphs import all_mixed, gathering_branches, lacking_in_the_middle
 from models import Case, serialize, serialize_graphs
 
 # Without XNNPACK, which would hide what we leave.
@@ -132,6 +132,13 @@ def check_state(delegate):
     assert not np.array_equal(first, second) and np.array_equal(run(interpreter, inputs)[0], first)
 
 
+def check_subgraphs(delegate):
+    """The interpreter lists only the main graph's nodes. An index past the end shows who ran a branch: we pick 0."""
+    model, inputs = serialize_graphs(*gathering_branches()), [np.array([True]), np.array([1, 9], np.int32)]
+    expect_error("out of bounds", run, open_model(model, None), inputs)
+    expect(run(open_model(model, delegate), inputs)[0].tolist(), [6, 0])
+
+
 def two_partitions():
     """A model, its inputs and its outputs."""
     mixed = next(lacking_in_the_middle())
@@ -206,7 +213,8 @@ def main():
 
     checks = [(case.op, partial(check_generated, delegate, case)) for case in all_cases()]
     checks += [(mixed.name, partial(check_mixed, delegate, mixed)) for mixed in all_mixed()]
-    checks += [(f.__name__, partial(f, delegate)) for f in (check_state, check_refused_shape, check_threads)]
+    behaviours = (check_state, check_subgraphs, check_refused_shape, check_threads)
+    checks += [(f.__name__, partial(f, delegate)) for f in behaviours]
     checks += [(f.__name__, partial(f, library)) for f in (check_options, check_destruction, check_exports)]
     for folder in args.folders:
         rules = sorted(folder.rglob("case.json")) or sys.exit(f"no cases in {folder}")

@@ -146,6 +146,13 @@ def branches():
     yield Mixed("branches", graphs, ["IF"], 1, [[np.array([False]), x.values]])
 
 
+def gathering_branches():
+    taken, picks, y = shaped([1], BOOL), shaped([2], I32), shaped([2])
+    choice = Case("IF", [taken, picks], [y], ("If", {"thenSubgraphIndex": 1, "elseSubgraphIndex": 1}))
+    gather = Case("GATHER", [fixed([5, 6, 7], F32), picks], [y], ("Gather", {}))
+    return Graph([choice], [taken, picks], [y]), Graph([gather], [picks], [y])
+
+
 def all_mixed():
     families = (lacking_in_the_middle, constants_alone, not_supported, counted_values, start_from_another_partition)
     return [mixed for family in (*families, variables, loop, branches) for mixed in family()]
