@@ -133,6 +133,15 @@ const TuningTable::Choice* TuningTable::find(const Device& device, std::string_v
   return best;
 }
 
+bool TuningTable::names(const Device& device, std::string_view kernel) const {
+  for (const auto& [other, layers] : devices_) {
+    for (const auto& [layer, choice] : layers) {
+      if (choice.kernel == kernel && other[0] == device[0]) return true;
+    }
+  }
+  return false;
+}
+
 bool TuningTable::has(const Device& device, std::string_view layer) const {
   const auto layers = devices_.find(device);
   return layers != devices_.end() && layers->second.contains(layer);

@@ -50,6 +50,8 @@ class TuningTable {
   /// The choice of the most similar device that has one, which is at least of the same maker. Null if there is none.
   const Choice* find(const Device& device, std::string_view layer) const;
   bool has(const Device& device, std::string_view layer) const;
+  /// Whether a device of the same maker has this kernel for any layer.
+  bool names(const Device& device, std::string_view kernel) const;
   void set(const Device& device, std::string_view layer, Choice choice);
   /// Takes over the other's choices, for every device or for `only` that one.
   void update(const TuningTable& other, const Device* only = nullptr);

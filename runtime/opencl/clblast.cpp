@@ -4,7 +4,7 @@
 
 namespace tandem::opencl {
 
-void Clblast::load() const {
+void Clblast::find_functions() const {
   void* const library = dlopen("libclblast.so.1", RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
   if (library == nullptr) return;
   if (dlsym(library, "clEnqueueNDRangeKernel") == reinterpret_cast<void*>(launch_)) {
@@ -12,11 +12,11 @@ void Clblast::load() const {
     clear_cache_ = reinterpret_cast<decltype(clear_cache_)>(dlsym(library, "CLBlastClearCache"));
   }
   dlclose(library);
+  is_loaded_ = sgemm_ != nullptr;
 }
 
-bool Clblast::is_available() const {
-  std::call_once(sought_, [this] { load(); });
-  return sgemm_ != nullptr;
+void Clblast::load() const {
+  std::call_once(sought_, [this] { find_functions(); });
 }
 
 Clblast::~Clblast() {

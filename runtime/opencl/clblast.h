@@ -1,10 +1,11 @@
 #pragma once
 
-// CLBlast's matrix product, where that library is installed. It is loaded when first asked for, and is never required.
+// CLBlast's matrix product, where that library is installed. It is loaded on request, and is never required.
 
 #include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <string_view>
 
 #include "runtime/opencl/api.h"
 
@@ -17,6 +18,9 @@ struct Matrix {
   size_t width = 0;
 };
 
+/// The name of its variant.
+inline constexpr std::string_view kClblastKernel = "clblast";
+
 class Clblast {
  public:
   /// CLBlast calls the system's OpenCL itself, so it is left out unless `api` is that one.
@@ -26,14 +30,15 @@ class Clblast {
   /// Drops the programs that CLBlast keeps, which would hold the context alive.
   ~Clblast();
 
-  /// The first call looks for the library.
-  bool is_available() const;
-  /// Once is_available(): queues `rows` of product = inputs x transposed weights. The first call compiles, and any may
+  /// Looks for the library, the first time. Selecting must not allocate, so this comes before any that may want it.
+  void load() const;
+  bool is_loaded() const { return is_loaded_; }
+  /// Queues `rows` of product = inputs x transposed weights. The first call compiles, and any may
   /// allocate.
   Status multiply(cl_command_queue queue, size_t rows, Matrix inputs, Matrix weights, Matrix product) const;
 
  private:
-  void load() const;
+  void find_functions() const;
 
   decltype(OpenClApi::EnqueueNDRangeKernel) launch_;
   mutable std::once_flag sought_;
@@ -41,6 +46,7 @@ class Clblast {
                         size_t a_offset, size_t a_pitch, cl_mem b, size_t b_offset, size_t b_pitch, float beta,
                         cl_mem c, size_t c_offset, size_t c_pitch, cl_command_queue* queue, cl_event* event) = nullptr;
   mutable int (*clear_cache_)() = nullptr;
+  mutable std::atomic<bool> is_loaded_ = false;
   mutable std::atomic<bool> was_used_ = false;
 };
 

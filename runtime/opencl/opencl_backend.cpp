@@ -36,19 +36,27 @@ class OpenClBackend final : public Backend {
         workshop_{.device = *device_,
                   .programs = ProgramStore(*device_, options.cache_dir, options.log),
                   .setup = std::move(setup)},
-        selector_(device_->facts(), device_->traits(), options) {}
+        selector_(device_->facts(), device_->traits(), options) {
+    if (selector_.may_choose(kClblastKernel)) device_->clblast().load();
+  }
 
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
   size_t alignment() const override { return std::max<size_t>(128, device_->facts().sub_buffer_alignment); }
-  std::vector<KernelEntry> kernels() const override { return variant_names(device_->traits()); }
+  std::vector<KernelEntry> kernels() const override {
+    device_->clblast().load();
+    return variant_names(device_->traits());
+  }
 
   Result<Selection> select(Chain chain, int choice) const override { return selector_.select(chain, choice); }
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
     return pack_variant(workshop_, group, selection);
   }
-  KernelTuning* tuning() override { return &selector_; }
+  KernelTuning* tuning() override {
+    device_->clblast().load();
+    return &selector_;
+  }
   std::unique_ptr<Preparation> start_preparation() override { return std::make_unique<ProgramPreparation>(workshop_); }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {

@@ -52,6 +52,11 @@ Result<Selection> TunedSelector::select(Chain chain, int choice) const {
   return selection;
 }
 
+bool TunedSelector::may_choose(std::string_view kernel) const {
+  const std::lock_guard lock(mutex_);
+  return table_.names(device_, kernel);
+}
+
 bool TunedSelector::is_tuned(Chain chain) const {
   const std::lock_guard lock(mutex_);
   return table_.has(device_, LayerName(chain).text());

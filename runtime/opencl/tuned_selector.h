@@ -17,6 +17,8 @@ class TunedSelector final : public KernelTuning {
 
   /// As Backend::select().
   Result<Selection> select(Chain chain, int choice) const;
+  /// Whether any result that it follows names this kernel.
+  bool may_choose(std::string_view kernel) const;
 
   bool is_tuned(Chain chain) const override;
   std::vector<Selection> adjustments(const Selection& selection) const override;

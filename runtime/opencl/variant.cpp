@@ -21,9 +21,7 @@ const Variant* first_variant(const auto& wanted) {
 }  // namespace
 
 Fit Variant::fit_for(Chain chain, const Traits& traits) const {
-  // In this order, because finding out what is available may load a library.
-  const Fit found = fit({chain, traits, tile});
-  return found != Fit::none && (available == nullptr || available(traits, tile)) ? found : Fit::none;
+  return available == nullptr || available(traits, tile) ? fit({chain, traits, tile}) : Fit::none;
 }
 
 Selection Variant::selection_for(Chain chain, const Traits& traits) const {

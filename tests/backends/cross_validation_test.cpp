@@ -70,7 +70,10 @@ struct Subject {
 
   void add(Result<std::unique_ptr<Backend>> backend) {
     opened = backend.status();
-    if (backend.ok()) backends.push_back(*std::move(backend));
+    if (!backend.ok()) return;
+    // This makes the backend offer the kernels that only its tuner would choose.
+    (*backend)->tuning();
+    backends.push_back(*std::move(backend));
   }
 };
 

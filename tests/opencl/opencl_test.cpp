@@ -333,9 +333,17 @@ TEST_F(Driver, KeepsToWhatTheDeviceSays) {
   EXPECT_TRUE(layer.run().ok());
 }
 
-TEST_F(Driver, LeavesClblastUnloadedUntilItIsAskedFor) {
+TEST_F(Driver, LeavesClblastUnloadedUntilATuningResultNamesIt) {
   ASSERT_TRUE(Layer().prepare(real_api).ok());
   EXPECT_EQ(dlopen("libclblast.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
+
+  OpenClOptions options;
+  const DeviceFacts facts = open_device()->facts();
+  options.tuning.set(TuningTable::device(facts.maker, "", "", ""), "a layer", {"clblast"});
+  ASSERT_TRUE(open_opencl_backend(options).ok());
+  const bool was_loaded = dlopen("libclblast.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
+  const bool is_installed = dlopen("libclblast.so.1", RTLD_LAZY) != nullptr;
+  EXPECT_EQ(was_loaded, is_installed);
 }
 
 }  // namespace

@@ -62,7 +62,8 @@ Result<std::function<Status()>> clblast_product(Backend& gpu, const Product& pro
   const size_t rows = product.rows, columns = product.columns, depth = product.depth;
   TANDEM_ASSIGN(const std::shared_ptr<Rig> rig, Rig::make(gpu, {rows * depth, columns * depth, rows * columns}));
   const opencl::Clblast& clblast = rig->queue().device().clblast();
-  if (!clblast.is_available()) return failure(StatusCode::unavailable, "CLBlast is not installed");
+  clblast.load();
+  if (!clblast.is_loaded()) return failure(StatusCode::unavailable, "CLBlast is not installed");
   return std::function([=, &clblast]() -> Status {
     for (int repeat = 0; repeat < repeats; ++repeat) {
       TANDEM_TRY(clblast.multiply(rig->queue().handle(), rows, {rig->memory(0), 0, depth}, {rig->memory(1), 0, depth},

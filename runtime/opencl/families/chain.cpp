@@ -57,13 +57,13 @@ void write_clblast(const Request& request, Recipe& recipe) {
 
 constexpr Variant kVariants[] = {
     {"elementwise_chain", fit_chain, write_chain, {}, reach_chain},
-    {"clblast",
+    {kClblastKernel,
      fit_clblast,
      write_clblast,
      {},
      nullptr,
      [](const Traits& traits, const Tile& /*tile*/) {
-       return traits.clblast != nullptr && traits.clblast->is_available();
+       return traits.clblast != nullptr && traits.clblast->is_loaded();
      }},
 };
 
