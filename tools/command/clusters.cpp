@@ -38,7 +38,7 @@ std::map<int, Fields> read_cpuinfo(const std::string& path) {
     if (colon == std::string::npos) continue;
     const std::string key = line.substr(0, line.find_last_not_of(" \t:", colon) + 1);
     const std::string value = line.substr(colon + 2);
-    if (key == "processor") core = std::atoi(value.c_str());
+    if (key == "processor") core = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
     cores[core][key] = value;
   }
   return cores;
