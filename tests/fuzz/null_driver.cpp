@@ -40,6 +40,7 @@ cl_int describe_device(cl_device_id /*device*/, cl_device_info what, size_t size
   uint64_t number = what == CL_DEVICE_MAX_MEM_ALLOC_SIZE ? 1 << 28 : 1024;
   if (what == CL_DEVICE_TYPE) number = CL_DEVICE_TYPE_GPU;
   if (what == CL_DEVICE_MAX_COMPUTE_UNITS) number = 4;
+  if (what == CL_DEVICE_SINGLE_FP_CONFIG) number = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
   if (what == CL_DEVICE_LOCAL_MEM_SIZE) number = 32768;
   if (value != nullptr) {
     std::memcpy(value, text.empty() ? static_cast<const void*>(&number) : text.data(), std::min(size, sizeof(number)));

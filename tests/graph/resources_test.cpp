@@ -21,6 +21,10 @@ OpenClApi real;
 std::atomic<int> driver_objects = 0;
 std::atomic<int> buffers_until_failure = 0;
 
+/// Whether this argument of a call has received an event.
+bool is_new_event(cl_event* event) { return event != nullptr && *event != nullptr; }
+bool is_new_event(const auto& /*other*/) { return false; }
+
 /// Counts the driver's objects, and spares it the heap's failures.
 template <auto member, class Returned, class... Arguments>
 void watch(std::string_view name, Returned (*&function)(Arguments...)) {
@@ -35,7 +39,7 @@ void watch(std::string_view name, Returned (*&function)(Arguments...)) {
     const bool exposed = std::exchange(heap::exposed, false);
     const Returned returned = (real.*member)(given...);
     heap::exposed = exposed;
-    driver_objects += change;
+    driver_objects += change + ((is_new_event(given) || ...) ? 1 : 0);
     return returned;
   };
 }
