@@ -9,27 +9,27 @@
 /* The few calls used from QEMU's plugin ABI; its header is not packaged. */
 struct qemu_plugin_tb;
 struct qemu_plugin_insn;
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t, void (*)(uint64_t, struct qemu_plugin_tb *));
-void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb *, void (*)(unsigned, void *), int, void *);
-void qemu_plugin_register_atexit_cb(uint64_t, void (*)(uint64_t, void *), void *);
-size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb *);
-struct qemu_plugin_insn *qemu_plugin_tb_get_insn(const struct qemu_plugin_tb *, size_t);
-size_t qemu_plugin_insn_data(const struct qemu_plugin_insn *, void *, size_t);
-const char *qemu_plugin_insn_symbol(const struct qemu_plugin_insn *);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t, void (*)(uint64_t, struct qemu_plugin_tb*));
+void qemu_plugin_register_vcpu_tb_exec_cb(struct qemu_plugin_tb*, void (*)(unsigned, void*), int, void*);
+void qemu_plugin_register_atexit_cb(uint64_t, void (*)(uint64_t, void*), void*);
+size_t qemu_plugin_tb_n_insns(const struct qemu_plugin_tb*);
+struct qemu_plugin_insn* qemu_plugin_tb_get_insn(const struct qemu_plugin_tb*, size_t);
+size_t qemu_plugin_insn_data(const struct qemu_plugin_insn*, void*, size_t);
+const char* qemu_plugin_insn_symbol(const struct qemu_plugin_insn*);
 
 int qemu_plugin_version = 3;
 
 struct block {
-  const char *symbol;
+  const char* symbol;
   size_t count;
   uint32_t words[];
 };
 
-static FILE *out;
+static FILE* out;
 static uint64_t executed, next_window = UINT64_MAX, every, length, left;
 
-static void on_execute(unsigned cpu, void *data) {
-  const struct block *block = data;
+static void on_execute(unsigned cpu, void* data) {
+  const struct block* block = data;
   (void)cpu;
   executed += block->count;
   if (left == 0 && executed >= next_window) {
@@ -40,9 +40,9 @@ static void on_execute(unsigned cpu, void *data) {
   for (size_t i = 0; i < block->count && left > 0; ++i, --left) fprintf(out, " %08x", block->words[i]);
 }
 
-static void on_translate(uint64_t id, struct qemu_plugin_tb *tb) {
+static void on_translate(uint64_t id, struct qemu_plugin_tb* tb) {
   size_t count = qemu_plugin_tb_n_insns(tb);
-  struct block *block = malloc(sizeof *block + count * sizeof(uint32_t));
+  struct block* block = malloc(sizeof *block + count * sizeof(uint32_t));
   (void)id;
   block->count = count;
   block->symbol = qemu_plugin_insn_symbol(qemu_plugin_tb_get_insn(tb, 0));
@@ -50,13 +50,13 @@ static void on_translate(uint64_t id, struct qemu_plugin_tb *tb) {
   qemu_plugin_register_vcpu_tb_exec_cb(tb, on_execute, 0, block);
 }
 
-static void on_exit_(uint64_t id, void *data) {
+static void on_exit_(uint64_t id, void* data) {
   (void)id, (void)data;
   fprintf(out, "\ntotal %" PRIu64 "\n", executed);
   fclose(out);
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv) {
+int qemu_plugin_install(uint64_t id, const void* info, int argc, char** argv) {
   (void)info;
   for (int i = 0; i < argc; ++i) {
     if (strncmp(argv[i], "out=", 4) == 0) out = fopen(argv[i] + 4, "w");

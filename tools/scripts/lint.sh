@@ -22,11 +22,12 @@ on_files() {
 install_packages clang-format-19 clang-tidy-22 git shellcheck
 install_python_packages "$venv" tools/scripts/requirements.txt
 
-check clang-format on_files "*.cpp *.h" clang-format-19 --dry-run --Werror
+check clang-format on_files "*.c *.cpp *.h" clang-format-19 --dry-run --Werror
 check shellcheck on_files "*.sh .ci/run" shellcheck --external-sources
 check "ruff check" on_files "*.py" "$venv/bin/ruff" check --quiet
 check "ruff format" on_files "*.py" "$venv/bin/ruff" format --quiet --diff
 check mypy on_files "*.py :!tests/" "$venv/bin/mypy"
+check includes on_files "*.c *.cpp *.h" python3 tools/scripts/check_includes.py
 check clang-tidy on_files "*.cpp" python3 tools/scripts/tidy.py --builds=release,aarch64,armv7
 
 ((${#failures[@]} == 0)) || fail "failed: ${failures[*]}"
