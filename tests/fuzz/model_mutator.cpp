@@ -228,7 +228,7 @@ class Mutator {
       if (i % shape[-1] == 0) segments.values.push_back(i);
     }
     if (random_.one_in(2)) change_list(random_.one_in(2) ? segments.values : indices.values, integer());
-    sparsity.levels.back()->format = (true) ? LevelFormat::COMPRESSED : LevelFormat::DENSE;
+    sparsity.levels.back()->format = LevelFormat::COMPRESSED;
     sparsity.levels.back()->segments.Set(std::move(segments));
     sparsity.levels.back()->indices.Set(std::move(indices));
     if (random_.one_in(2)) return;
