@@ -176,12 +176,19 @@ class Importer {
 
   /// An operator updates a variable in place, so those after it read the new value.
   void follow_variable(int32_t index) {
-    if (index == kAbsent || !tensor_at(index).is_variable()) return;
+    if (!tensor_at(index).is_variable()) return;
     const std::vector<State>& states = builder_.network().states;
     const auto state = std::ranges::lower_bound(states, imported_[index], {}, &State::current);
     if (state == states.end() || state->current != imported_[index]) return;
     imported_[index] = state->next;
     builder_.set_name(state->next, name_at(index));
+  }
+
+  /// Old converters give RESHAPE a second input that is no vector, and may have no data. Its options have the shape.
+  bool is_dummy_shape(const OperatorEntry& entry, uint32_t input) const {
+    const int32_t index = entry.inputs()->Get(input);
+    return input == 1 && builtin_of(code_of(entry)) == BuiltinOperator::RESHAPE && exists(index) &&
+           imported_[index] == kAbsent && length_of(tensor_at(index).shape()) != 1;
   }
 
   Status add_operator(int32_t origin, const OperatorEntry& entry) {
@@ -190,14 +197,16 @@ class Importer {
                                                       entry.custom_options_size()));
     source.inputs.resize(length_of(entry.inputs()), kAbsent);
     for (uint32_t i = 0; i < source.inputs.size(); ++i) {
-      if (entry.inputs()->Get(i) == kAbsent) continue;
+      if (entry.inputs()->Get(i) == kAbsent || is_dummy_shape(entry, i)) continue;
       TANDEM_ASSIGN(source.inputs[i], read(entry.inputs()->Get(i)));
     }
     for (uint32_t i = 0; i < length_of(entry.outputs()); ++i) {
       TANDEM_ASSIGN(source.outputs.emplace_back(), declare(entry.outputs()->Get(i)));
     }
     TANDEM_ASSIGN(TensorIndex output, map_operator(*mappings_[origin], source, builder_));
-    for (uint32_t i = 0; i < source.inputs.size(); ++i) follow_variable(entry.inputs()->Get(i));
+    for (uint32_t i = 0; i < source.inputs.size(); ++i) {
+      if (source.inputs[i] != kAbsent) follow_variable(entry.inputs()->Get(i));
+    }
     for (uint32_t i = 0; i < source.outputs.size(); ++i) {
       const int32_t index = entry.outputs()->Get(i);
       if (imported_[index] != kAbsent) return at_tensor(invalid("it is written twice"), index);

@@ -6,6 +6,7 @@ tandem_add_test(tandem_graph_tests
   operator_test.cpp
   passes_test.cpp
   queued_device.cpp
+  tflite_file.cpp
 )
 tandem_use_schema(tandem_graph_tests)
 set_source_files_properties(model_test.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_DIGITS_DIR="${PROJECT_SOURCE_DIR}/examples/digits")

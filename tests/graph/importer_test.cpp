@@ -5,102 +5,15 @@
 #include <functional>
 
 #include "graph/model.h"
-#include "graph/tflite/schema_generated.h"
 #include "runtime/boundary.h"
 #include "tests/graph/helpers.h"
+#include "tests/graph/tflite_file.h"
 
 namespace tandem::test {
 namespace {
 
 using namespace tflite;
-using Bytes = std::vector<uint8_t>;
-using Integers = std::vector<int32_t>;
-using flatbuffers::FlatBufferBuilder;
-using flatbuffers::Offset;
-
-template <class T>
-Bytes bytes_of(const std::vector<T>& values) {
-  const auto* first = reinterpret_cast<const uint8_t*>(values.data());
-  return {first, first + values.size() * sizeof(T)};
-}
-
-struct FileTensor {
-  const char* name;
-  Integers shape;
-  TensorType type = TensorType::FLOAT32;
-  Bytes data;
-  Floats scales;
-  std::vector<int64_t> zero_points;
-  int32_t axis = 0;
-  std::optional<uint32_t> buffer;
-  std::function<Offset<SparsityEntry>(FlatBufferBuilder&)> sparsity;
-  bool is_variable = false;
-};
-
-struct FileOperator {
-  BuiltinOperator code;
-  Integers inputs;
-  Integers outputs;
-  Options options_type = Options::NONE;
-  std::function<Offset<void>(FlatBufferBuilder&)> options;
-  const char* custom_code = nullptr;
-  Bytes custom_options;
-  std::optional<uint32_t> code_index;
-  int32_t version = 1;
-};
-
-struct File {
-  std::vector<FileTensor> tensors;
-  std::vector<FileOperator> operators;
-  Integers inputs;
-  Integers outputs;
-  uint32_t version = 3;
-  bool old_codes = false;
-  /// If positive, tensors' data is stored after the flatbuffer, from this offset on.
-  size_t data_at = 0;
-  /// If given, a second subgraph with these outputs is the signature "other", whose first input is "renamed".
-  Integers other_outputs;
-};
-
-Bytes write(const File& file) {
-  FlatBufferBuilder out;
-  Bytes trailer;
-  std::vector buffers{CreateBufferEntry(out)};
-  std::vector<Offset<TensorEntry>> tensors;
-  for (const FileTensor& t : file.tensors) {
-    const bool trails = file.data_at > 0 && !t.data.empty();
-    const auto buffer = t.buffer.value_or(buffers.size());
-    buffers.push_back(trails ? CreateBufferEntry(out, 0, file.data_at + trailer.size(), t.data.size())
-                             : CreateBufferEntryDirect(out, &t.data));
-    if (trails) trailer.insert(trailer.end(), t.data.begin(), t.data.end());
-    const auto quantization = CreateQuantizationEntryDirect(out, &t.scales, &t.zero_points, 0, t.axis);
-    const auto sparsity = t.sparsity ? t.sparsity(out) : Offset<SparsityEntry>();
-    tensors.push_back(
-        CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization, t.is_variable, sparsity));
-  }
-  std::vector<Offset<OperatorCode>> codes;
-  std::vector<Offset<OperatorEntry>> operators;
-  for (const FileOperator& op : file.operators) {
-    const Offset<void> options = op.options ? op.options(out) : Offset<void>();
-    operators.push_back(CreateOperatorEntryDirect(out, op.code_index.value_or(codes.size()), &op.inputs, &op.outputs,
-                                                  op.options_type, options, &op.custom_options));
-    const auto old_code = static_cast<int8_t>(std::min(static_cast<int>(op.code), 127));
-    codes.push_back(CreateOperatorCodeDirect(out, old_code, op.custom_code, op.version,
-                                             file.old_codes ? BuiltinOperator() : op.code));
-  }
-  std::vector graphs{CreateSubgraphDirect(out, &tensors, &file.inputs, &file.outputs, &operators)};
-  std::vector<Offset<SignatureEntry>> signatures;
-  if (!file.other_outputs.empty()) {
-    graphs.push_back(CreateSubgraphDirect(out, &tensors, &file.inputs, &file.other_outputs, &operators));
-    const std::vector inputs{CreateSignaturePortDirect(out, "renamed", file.inputs[0])};
-    signatures.push_back(CreateSignatureEntryDirect(out, &inputs, nullptr, "other", 1));
-  }
-  FinishModelFileBuffer(out, CreateModelFileDirect(out, file.version, &codes, &graphs, &buffers, &signatures));
-  Bytes bytes(out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize());
-  bytes.resize(std::max(bytes.size(), file.data_at));
-  bytes.insert(bytes.end(), trailer.begin(), trailer.end());
-  return bytes;
-}
+using namespace tflite::test;
 
 /// The mean of relu(x * [2,-1]), with float16 weights and a shape that is itself computed.
 File sample() {
@@ -123,6 +36,14 @@ File sample() {
                         {BuiltinOperator::MEAN, {7, 8}, {9}}},
           .inputs = {0},
           .outputs = {9}};
+}
+
+/// Can stand for the sample's RESHAPE.
+FileOperator reshape_by_options(Integers inputs) {
+  const auto shape = [](FlatBufferBuilder& out) {
+    return CreateReshapeOptions(out, out.CreateVector(Integers{1, 1, -1})).Union();
+  };
+  return {BuiltinOperator::RESHAPE, std::move(inputs), {7}, Options::ReshapeOptions, shape};
 }
 
 /// x[1:, i:i + size], with the starts packed as a converter packs them.
@@ -182,10 +103,10 @@ TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
       [](File& f) { f.data_at = 4097; },
       [](File& f) { f.tensors[0].scales = {0.5F}; },
       [](File& f) { f.tensors[5].type = TensorType::STRING; },
+      [](File& f) { f.operators[3] = reshape_by_options({3}); },
       [](File& f) {
-        f.operators[3] = {BuiltinOperator::RESHAPE, {3}, {7}, Options::ReshapeOptions, [](FlatBufferBuilder& out) {
-                            return CreateReshapeOptions(out, out.CreateVector(Integers{1, 1, -1})).Union();
-                          }};
+        f.operators[3] = reshape_by_options({3, static_cast<int32_t>(f.tensors.size())});
+        f.tensors.push_back({"no data", {}, TensorType::INT32});
       },
   };
   for (const Change& form : forms) {
