@@ -95,6 +95,10 @@ if $full; then
   install_python_packages build/litert tests/litert/requirements.txt
   build/litert/bin/python tests/litert/compare.py --jobs "$(nproc)" --backends reference,cpu,gpu \
     --tandem build/release/tandem || failures+=("the comparison with LiteRT")
+  say "Running the delegate inside LiteRT"
+  cases=()
+  if [[ -d $shared/cases ]]; then cases=("$shared/cases"); fi
+  build/litert/bin/python tests/litert/delegate.py "${cases[@]}" || failures+=("the delegate")
 fi
 
 if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then
