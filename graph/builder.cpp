@@ -154,6 +154,11 @@ Status NetworkBuilder::fold(const Node& node) {
 
   TANDEM_ASSIGN(const NodeOperands operands, operands_of(*context_, network_, node));
   const bool has_empty = std::ranges::any_of(node.inputs, [this](TensorIndex input) { return is_empty(input); });
+  // Only the reference is written for empty inputs, and a build may leave it out.
+  if (has_empty && needs_kernel(node.op, operands.outputs)) {
+    const Status reference = context_->backend(BackendKind::reference).status();
+    if (!reference.ok()) return within(reference, "an input is empty");
+  }
   TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs},
                                                              has_empty ? BackendKind::reference : BackendKind::cpu));
   for (size_t i = 0; i < results.size(); ++i) network_.tensors[node.outputs[i]].stored = results[i];

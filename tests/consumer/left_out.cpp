@@ -24,6 +24,12 @@ Graph make_graph() {
   return graph;
 }
 
+Graph mean_of_nothing() {
+  Graph graph;
+  graph.output("y", graph.add(Reduce{.axes = 1}, {graph.input("x", {DataType::f32, {0, 3}})}));
+  return graph;
+}
+
 Status run(const Context& context, BackendKind backend) {
   const Result<Model> model = Model::create(context, make_graph(), {.backend = backend, .wait_until_settled = true});
   if (!model.ok()) return model.status();
@@ -50,6 +56,7 @@ int main(int count, char** words) {
       {"cpu", run(*context, BackendKind::cpu), nullptr},
       {"gpu", run(*context, BackendKind::gpu), "TANDEM_WITH_OPENCL"},
       {"reference", run(*context, BackendKind::reference), "TANDEM_WITH_REFERENCE"},
+      {"an empty input", Model::create(*context, mean_of_nothing()).status(), "TANDEM_WITH_REFERENCE"},
       {"a file", Model::load(*context, words[1]).status(), "TANDEM_WITH_TFLITE"},
   };
   int result = 0;
