@@ -27,6 +27,19 @@ add_library(tandem_left_out OBJECT EXCLUDE_FROM_ALL
   ../graph/tflite/left_out.cpp ../runtime/opencl/left_out.cpp ../runtime/reference/left_out.cpp consumer/left_out.cpp)
 tandem_configure(tandem_left_out)
 
+# Two types of one name link without a word and then share each other's templates, but they do not compile together.
+if(CMAKE_BUILD_TYPE STREQUAL Release AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB_RECURSE headers RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ../cl_kernels/*.h ../core/*.h ../runtime/*.h ../graph/*.h)
+  list(TRANSFORM headers REPLACE ".+" "#include \"\\0\"\n")
+  string(JOIN "" includes ${headers})
+  file(CONFIGURE OUTPUT every_header.cpp CONTENT "${includes}")
+  add_library(tandem_every_header OBJECT ${CMAKE_CURRENT_BINARY_DIR}/every_header.cpp)
+  tandem_configure(tandem_every_header)
+  target_compile_options(tandem_every_header PRIVATE -w)
+  tandem_use_headers(tandem_every_header CL opencl-c-headers)
+  tandem_use_schema(tandem_every_header)
+endif()
+
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   find_package(Python3 3.10 REQUIRED)
   if(TANDEM_ARCH STREQUAL aarch64 AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)

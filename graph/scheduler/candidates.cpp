@@ -18,7 +18,7 @@ Assignment assignment_of(const std::vector<bool>& on_gpu) {
 
 /// Kernels that are timed alone find their data in the cache, so a plan's true costs lean one way or the other.
 Assignment cheapest_with_cpu_at(int percent, PlacementProblem problem) {
-  for (Task& task : problem.tasks) {
+  for (TaskCosts& task : problem.tasks) {
     if (task.cpu != kImpossible) task.cpu = task.cpu * percent / 100;
   }
   return assignment_of(cheapest_placement(problem));
@@ -42,7 +42,7 @@ int64_t nearest_share(const Network& network, int64_t share) {
 Assignment with_split(const Network& network, const Survey& survey, const Assignment& base,
                       const std::function<bool(size_t)>& chosen) {
   Assignment split = base;
-  Task total{0, 0};
+  TaskCosts total{0, 0};
   for (size_t i = 0; i < survey.units.size(); ++i) {
     if (!survey.constraints[i].empty() || !chosen(i) || rows_of(network, survey.units[i].cpu.back()) < 2) continue;
     split.sides[i] = Side::both;

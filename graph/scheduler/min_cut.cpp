@@ -138,7 +138,7 @@ size_t vertex_of(int32_t task) { return task == kAbsent ? FlowNetwork::kCpu : st
 
 std::vector<bool> cheapest_placement(const PlacementProblem& problem, size_t* steps) {
   FlowNetwork network;
-  for (const Task& task : problem.tasks) {
+  for (const TaskCosts& task : problem.tasks) {
     const size_t vertex = network.add_vertex();
     if (task.cpu > task.gpu) network.add_edge(FlowNetwork::kGpu, vertex, task.cpu - task.gpu);
     if (task.gpu > task.cpu) network.add_edge(vertex, FlowNetwork::kCpu, task.gpu - task.cpu);

@@ -12,7 +12,7 @@ namespace tandem {
 /// The cost of a side that a task cannot take. Sums of it do not overflow.
 inline constexpr Nanoseconds kImpossible = Nanoseconds{1} << 44;
 
-struct Task {
+struct TaskCosts {
   Nanoseconds cpu = kImpossible;
   Nanoseconds gpu = kImpossible;
 };
@@ -27,7 +27,7 @@ struct Crossing {
 
 /// Tasks follow those whose tensors they read.
 struct PlacementProblem {
-  std::vector<Task> tasks;
+  std::vector<TaskCosts> tasks;
   std::vector<Crossing> crossings;
 };
 

@@ -91,7 +91,7 @@ class Surveyor {
     return key.value();
   }
 
-  void exclude(size_t index, Task& task, const Status& fault) {
+  void exclude(size_t index, TaskCosts& task, const Status& fault) {
     task.gpu = kImpossible;
     survey_.constraints[index] = fault.message();
     if (survey_.fault.ok()) {
@@ -100,14 +100,14 @@ class Surveyor {
   }
 
   /// The units before this one are computed only now, so that a full cache runs nothing.
-  Result<Task> measure(size_t index, bool on_gpu) {
+  Result<TaskCosts> measure(size_t index, bool on_gpu) {
     for (; sampled_ < index; ++sampled_) {
       TANDEM_TRY(tuning_.pack(survey_.units[sampled_].cpu));
       TANDEM_TRY(sampler_.advance(survey_.units[sampled_]));
     }
     Unit& unit = survey_.units[sampled_++];
     TANDEM_TRY(tuning_.pack(unit.cpu));
-    Task task{0, 0};
+    TaskCosts task{0, 0};
     const auto add_time = [&](const Group& group, Probe& probe) -> Status {
       TANDEM_ASSIGN(const Nanoseconds time, time_kernel(tuning_, group, probe));
       (group.on_host() ? task.cpu : task.gpu) += time;
@@ -115,7 +115,7 @@ class Surveyor {
     };
     if (!on_gpu) {
       TANDEM_TRY(sampler_.advance(unit, add_time));
-      return Task{task.cpu, kImpossible};
+      return TaskCosts{task.cpu, kImpossible};
     }
     TANDEM_ASSIGN(const std::string mismatch, sampler_.compare(unit, add_time));
     Worker::precede_exit_handlers();
@@ -126,7 +126,7 @@ class Surveyor {
   Status add_task(size_t index) {
     Unit& unit = survey_.units[index];
     std::string& constraint = survey_.constraints.emplace_back();
-    Task& task = survey_.problem.tasks.emplace_back();
+    TaskCosts& task = survey_.problem.tasks.emplace_back();
     const uint64_t key = key_of(unit);
     key_.add(key);
     const BackendKind pin = tuning_.pins[unit.last_node()];

@@ -122,7 +122,7 @@ class Tuner {
     times_ = {(*stored)[0], (*stored)[1], (*stored)[2]};
     chosen_ = {.gpu_share = std::min((*stored)[3], Assignment::kWhole)};
     for (const int64_t side : std::span(*stored).subspan(kNumbersBeforeSides)) {
-      const Task& task = survey_.problem.tasks[chosen_.sides.size()];
+      const TaskCosts& task = survey_.problem.tasks[chosen_.sides.size()];
       const auto chosen = static_cast<Side>(std::min<int64_t>(side, 2));
       if ((chosen != Side::cpu && task.gpu == kImpossible) || (chosen != Side::gpu && task.cpu == kImpossible))
         return false;
@@ -224,7 +224,7 @@ class Tuner {
       for (const Group& group : survey_.units[unit].cpu) {
         for (const NodeIndex node : group.nodes) decisions[node].reason = reason_for(unit);
       }
-      const Task& task = survey_.problem.tasks[unit];
+      const TaskCosts& task = survey_.problem.tasks[unit];
       if (task.cpu != kImpossible) decisions[survey_.units[unit].cpu[0].nodes[0]].costs = task;
     }
     return decisions;

@@ -9,7 +9,7 @@ namespace tandem {
 
 /// Why a node is where it is. The costs are those of its whole unit, and are given for the unit's first node only.
 struct Decision {
-  Task costs;
+  TaskCosts costs;
   std::string reason;
 };
 

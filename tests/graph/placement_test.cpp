@@ -33,7 +33,7 @@ TEST(Placement, TheCutIsAsCheapAsBruteForce) {
       }
       problem.crossings.push_back(crossing);
       if (writer == kAbsent) continue;
-      Task& task = problem.tasks.emplace_back(Task{random.between(0, 100), random.between(0, 100)});
+      TaskCosts& task = problem.tasks.emplace_back(TaskCosts{random.between(0, 100), random.between(0, 100)});
       if (random.one_in(6)) (random.one_in(2) ? task.cpu : task.gpu) = kImpossible;
     }
     Nanoseconds least = INT64_MAX;
