@@ -5,17 +5,13 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "runtime/text.h"
 
 namespace tandem {
 namespace {
 
 constexpr std::string_view kFormat = "tandem-tuning ", kVersion = "1", kDevice = "device ", kEnd = "end";
 constexpr int32_t kLargestSize = 1024;
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\r") + 1);
-}
 
 /// Removes the text up to the first `separator`, or all of it, and returns that trimmed.
 std::string_view take(std::string_view& text, char separator) {

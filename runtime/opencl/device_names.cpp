@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/errors.h"
+#include "runtime/text.h"
 
 namespace tandem::opencl {
 namespace {
@@ -23,11 +24,6 @@ constexpr Alias kMakers[] = {{"ARM", "Arm"},     {"NVIDIA", "NVIDIA"},      {"QU
                              {"Intel", "Intel"}, {"Advanced Micro", "AMD"}, {"Imagination", "Imagination"}};
 
 bool is_alphanumeric(char c) { return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
 
 /// Takes the digits from the front of `text`. Without any it gives 0.
 uint32_t take_number(std::string_view& text) {
