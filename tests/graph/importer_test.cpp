@@ -61,19 +61,19 @@ File slice_at_run_time(int32_t size) {
           .outputs = {5}};
 }
 
-/// Averages pairs along the width of [1,1,1,4,1].
-File pool_3d(const char* padding = "VALID", const Integers& window = {1, 1, 1, 2, 1}) {
+/// Averages along the width of [1,1,1,width,1].
+File pool_3d(const char* padding = "VALID", const Integers& window = {1, 1, 1, 2, 1}, int step = 2, int width = 4) {
   flexbuffers::Builder options;
   options.Map([&] {
     options.String("data_format", "NDHWC");
     options.String("padding", padding);
     options.Vector("ksize", window.data(), window.size());
     options.Vector("strides", [&] {
-      for (const int stride : {1, 1, 1, 2, 1}) options.Int(stride);
+      for (const int stride : {1, 1, 1, step, 1}) options.Int(stride);
     });
   });
   options.Finish();
-  return {{{"x", {1, 1, 1, 4, 1}}, {"y"}},
+  return {{{"x", {1, 1, 1, width, 1}}, {"y"}},
           {{.code = BuiltinOperator::CUSTOM,
             .inputs = {0},
             .outputs = {1},
@@ -119,6 +119,21 @@ TEST_F(Importing, ReadsEveryFormOfTheSameModel) {
     EXPECT_EQ(run_once(model, {1, 2, 3, -4}), Floats{3}) << "form " << &form - forms;
   }
   EXPECT_EQ(run_once(must(load(pool_3d())), {1, 3, 5, 9}), (Floats{2, 7}));
+}
+
+// The expected values are TensorFlow 2.22's, with oneDNN.
+TEST_F(Importing, Pool3dCentresWindowsThatLeaveCellsUncovered) {
+  const Floats cells = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9};
+  const auto pool = [&](const char* code, int width, int window, int step) {
+    File file = pool_3d("SAME", {1, 1, 1, window, 1}, step, width);
+    file.operators[0].custom_code = code;
+    return run_once(must(load(file)), Floats(cells.begin(), cells.begin() + width));
+  };
+  EXPECT_EQ(pool("AvgPool3D", 6, 1, 3), (Floats{1, 4}));
+  EXPECT_EQ(pool("MaxPool3D", 6, 1, 3), (Floats{1, 4}));
+  EXPECT_EQ(pool("AvgPool3D", 8, 2, 4), (Floats{1.5F, 5.5F}));
+  EXPECT_EQ(pool("MaxPool3D", 8, 2, 4), (Floats{2, 6}));
+  EXPECT_EQ(pool("AvgPool3D", 10, 1, 5), (Floats{2, 7}));
 }
 
 TEST_F(Importing, ASignatureChoosesTheGraphAndNamesItsPorts) {
