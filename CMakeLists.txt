@@ -14,7 +14,7 @@ option(TANDEM_BUILD_DELEGATE "With the importer, build the delegate for LiteRT" 
 option(TANDEM_BUILD_JNI "Build the Java binding" OFF)
 option(TANDEM_BUILD_TESTS "Build the tests and examples" OFF)
 option(TANDEM_BUILD_FUZZERS "With the tests, link the fuzz targets to libFuzzer" OFF)
-option(TANDEM_PRECOMPILE "Precompile the standard headers, which halves a first build" OFF)
+option(TANDEM_PRECOMPILE "Precompile the standard headers, which shortens a first build" OFF)
 option(TANDEM_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
 if(TANDEM_BUILD_TESTS AND NOT (TANDEM_WITH_OPENCL AND TANDEM_WITH_TFLITE AND TANDEM_WITH_REFERENCE))
