@@ -25,7 +25,7 @@ constexpr int kBurst = 8;
 /// The kernels whose launch sizes are tried as well.
 constexpr size_t kFinalists = 3;
 /// What a challenger must save, so that noise does not unseat the default.
-constexpr double kMargin = 0.03;
+constexpr double kLeastSaving = 0.03;
 constexpr int kRematches = 3;
 constexpr size_t kBuiltAtOnce = 4;
 
@@ -110,7 +110,7 @@ class Race {
   bool beats(const Selection& challenger, const Selection& holder) {
     for (int round = 0; round < kRematches; ++round) {
       const Seconds time = trial(challenger);
-      if (time == Seconds::max() || time > trial(holder) * (1 - kMargin)) return false;
+      if (time == Seconds::max() || time > trial(holder) * (1 - kLeastSaving)) return false;
     }
     return true;
   }

@@ -94,7 +94,7 @@ struct Types {
   ConvArithmetic arithmetic;
 };
 
-constexpr Types kTypes[] = {
+constexpr Types kTypeCombinations[] = {
     {DataType::f32, DataType::f32, DataType::f32, ConvArithmetic::f32},
     {DataType::f32, DataType::i8, DataType::f32, ConvArithmetic::hybrid},
     {DataType::f16, DataType::f16, DataType::f16, ConvArithmetic::f16},
@@ -105,7 +105,7 @@ constexpr Types kTypes[] = {
 };
 
 const Types* find_types(const TensorInfo& input, const TensorInfo& filter) {
-  for (const Types& types : kTypes) {
+  for (const Types& types : kTypeCombinations) {
     if (types.input == input.type && types.filter == filter.type) return &types;
   }
   return nullptr;

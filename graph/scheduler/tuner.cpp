@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kRounds = 9;
 constexpr Nanoseconds kSampleTime = 2'000'000;
 /// A plan must be this much faster than a simpler one to replace it, so that noise does not.
-constexpr double kMargin = 1.04;
+constexpr double kPlanMargin = 1.04;
 /// For a plan with hand-overs in its midst, whose time varies more.
 constexpr double kMixedMargin = 1.1;
 /// Rounding errors add up over a whole network.
@@ -171,8 +171,9 @@ class Tuner {
     }
     size_t winner = 0;
     for (size_t i = 1; i < entrants.size(); ++i) {
-      if (entrants[i].executor && beats(entrants[i], entrants[winner],
-                                        is_mixed(entrants[i]) && !is_mixed(entrants[winner]) ? kMixedMargin : kMargin))
+      if (entrants[i].executor &&
+          beats(entrants[i], entrants[winner],
+                is_mixed(entrants[i]) && !is_mixed(entrants[winner]) ? kMixedMargin : kPlanMargin))
         winner = i;
     }
     return winner;

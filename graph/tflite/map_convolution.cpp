@@ -212,7 +212,7 @@ Result<TensorIndex> map_transpose_conv_bias(const Mapper& mapper) {
   return emit_transposed(mapper, conv);
 }
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kConvolutionMappings[] = {
     {BuiltinOperator::CONV_2D, map_convolution<Conv2D, Conv2DOptions>},
     {BuiltinOperator::DEPTHWISE_CONV_2D, map_convolution<DepthwiseConv2D, DepthwiseConv2DOptions>},
     {BuiltinOperator::FULLY_CONNECTED, map_fully_connected},
@@ -224,6 +224,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> convolution_mappings() { return kMappings; }
+std::span<const Mapping> convolution_mappings() { return kConvolutionMappings; }
 
 }  // namespace tandem::tflite

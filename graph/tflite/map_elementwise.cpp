@@ -82,7 +82,7 @@ Result<TensorIndex> map_select(const Mapper& mapper) {
 
 using enum BuiltinOperator;
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kElementwiseMappings[] = {
     {ADD, map_activated<BinaryKind::add, AddOptions>},
     {SUB, map_activated<BinaryKind::subtract, SubOptions>},
     {MUL, map_activated<BinaryKind::multiply, MulOptions>},
@@ -136,6 +136,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> elementwise_mappings() { return kMappings; }
+std::span<const Mapping> elementwise_mappings() { return kElementwiseMappings; }
 
 }  // namespace tandem::tflite

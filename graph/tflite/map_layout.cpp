@@ -182,7 +182,7 @@ Result<TensorIndex> map_resize(const Mapper& mapper) {
 
 using enum BuiltinOperator;
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kLayoutMappings[] = {
     {TRANSPOSE, map_transpose},
     {SPACE_TO_DEPTH, map_space_to_depth},
     {DEPTH_TO_SPACE, map_depth_to_space},
@@ -202,6 +202,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> layout_mappings() { return kMappings; }
+std::span<const Mapping> layout_mappings() { return kLayoutMappings; }
 
 }  // namespace tandem::tflite

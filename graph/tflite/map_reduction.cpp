@@ -95,7 +95,7 @@ Result<TensorIndex> map_softmax(const Mapper& mapper) {
   return mapper.emit(Softmax{mapper.options<SoftmaxOptions>().beta()});
 }
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kReductionMappings[] = {
     {BuiltinOperator::AVERAGE_POOL_2D, map_pool_2d<PoolKind::average>},
     {BuiltinOperator::MAX_POOL_2D, map_pool_2d<PoolKind::max>},
     {BuiltinOperator::L2_POOL_2D, map_pool_2d<PoolKind::l2>},
@@ -117,6 +117,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> reduction_mappings() { return kMappings; }
+std::span<const Mapping> reduction_mappings() { return kReductionMappings; }
 
 }  // namespace tandem::tflite

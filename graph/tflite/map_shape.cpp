@@ -106,7 +106,7 @@ Result<TensorIndex> map_zeros_like(const Mapper& mapper) {
 
 using enum BuiltinOperator;
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kShapeMappings[] = {
     {RESHAPE, map_reshape},
     {SQUEEZE, map_squeeze},
     {EXPAND_DIMS, map_expand_dims},
@@ -122,6 +122,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> shape_mappings() { return kMappings; }
+std::span<const Mapping> shape_mappings() { return kShapeMappings; }
 
 }  // namespace tandem::tflite

@@ -198,13 +198,13 @@ Result<TensorIndex> map_tile(const Mapper& mapper) {
 
 using enum BuiltinOperator;
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kSliceMappings[] = {
     {SLICE, map_slice},   {STRIDED_SLICE, map_strided_slice}, {SPLIT, map_split}, {SPLIT_V, map_split_v},
     {UNPACK, map_unpack}, {REVERSE_V2, map_reverse},          {TILE, map_tile},
 };
 
 }  // namespace
 
-std::span<const Mapping> slice_mappings() { return kMappings; }
+std::span<const Mapping> slice_mappings() { return kSliceMappings; }
 
 }  // namespace tandem::tflite

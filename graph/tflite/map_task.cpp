@@ -81,7 +81,7 @@ Result<TensorIndex> map_lstm(const Mapper& mapper) {
 
 using enum BuiltinOperator;
 
-constexpr Mapping kMappings[] = {
+constexpr Mapping kTaskMappings[] = {
     {CUSTOM, map_detection, "TFLite_Detection_PostProcess"},
     {NON_MAX_SUPPRESSION_V4, map_suppression<false>},
     {NON_MAX_SUPPRESSION_V5, map_suppression<true>},
@@ -94,6 +94,6 @@ constexpr Mapping kMappings[] = {
 
 }  // namespace
 
-std::span<const Mapping> task_mappings() { return kMappings; }
+std::span<const Mapping> task_mappings() { return kTaskMappings; }
 
 }  // namespace tandem::tflite

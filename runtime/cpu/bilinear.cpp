@@ -10,7 +10,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<BlendKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
+constexpr const Table<BlendKernel>* kBlendTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
 
 size_t lane_bytes(size_t count) { return round_up(count + kLaneBlock, kLaneBlock) * sizeof(int32_t); }
 
@@ -65,15 +65,16 @@ class PlannedBilinear final : public CpuKernel {
   size_t input_line_, output_line_;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_bilinear(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   if (std::get<Resize>(*operation.op).interpolation != Interpolation::bilinear) return {};
-  return {selector.find(kTables, [&](const BlendKernel& kernel) { return kernel.type == operation.input().type; }),
+  return {selector.find(kBlendTables, [&](const BlendKernel& kernel) { return kernel.type == operation.input().type; }),
           pack_nothing<PlannedBilinear, BlendKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kBilinearOperator{is_one_of<Resize>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kBilinearOperator{is_one_of<Resize>, choose_bilinear,
+                                    [](RowList& rows) { append_rows(kBlendTables, rows); }};
 
 }  // namespace tandem

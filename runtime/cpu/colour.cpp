@@ -116,7 +116,7 @@ class PlannedFrame final : public FrameReader {
   FrameArgs common_{};
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_colour(Chain chain, Selector& selector) {
   if (const auto* op = std::get_if<ConvertColour>(chain.front().op)) {
     return {selector.find(kColourTables, [op](const ColourKernel& kernel) { return kernel.format == op->to; }),
             pack_nothing<PlannedColour, ColourKernel>};
@@ -126,13 +126,13 @@ Choice choose(Chain chain, Selector& selector) {
           pack_nothing<PlannedFrame, FrameKernel>};
 }
 
-void list_rows(RowList& rows) {
+void list_colour_rows(RowList& rows) {
   append_rows(kColourTables, rows);
   append_rows(kFrameTables, rows);
 }
 
 }  // namespace
 
-const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose, list_rows};
+const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour, list_colour_rows};
 
 }  // namespace tandem

@@ -10,9 +10,9 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<MapKernel>* kTables[] = {TANDEM_ON_AARCH64(&neon::kSve2Maps, &neon::kSveMaps, &neon::kFp16Maps)
-                                                   TANDEM_ON_ARM(&neon::kSumMaps) TANDEM_ON_X86(&x86::kAvx512Maps)
-                                                       TANDEM_TABLES_OF(maps)};
+constexpr const Table<MapKernel>* kMapTables[] = {TANDEM_ON_AARCH64(&neon::kSve2Maps, &neon::kSveMaps, &neon::kFp16Maps)
+                                                      TANDEM_ON_ARM(&neon::kSumMaps) TANDEM_ON_X86(&x86::kAvx512Maps)
+                                                          TANDEM_TABLES_OF(maps)};
 
 /// Where the kernel's input b comes from.
 enum class Second : uint8_t { nothing, input, scales, zero };
@@ -184,11 +184,11 @@ class PlannedMinMaxMap final : public CpuKernel {
   const MapKernel& kernel_;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_elementwise(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   if (const auto* binary = std::get_if<Binary>(operation.op); binary && binary->kind > BinaryKind::multiply) return {};
   const MapOp op = mapping_of(operation).op;
-  const MapKernel* found = selector.find(kTables, [&](const MapKernel& kernel) {
+  const MapKernel* found = selector.find(kMapTables, [&](const MapKernel& kernel) {
     const MapSignature& row = kernel.signature;
     return row.op == op && row.a == operation.input().type && row.output == operation.output().type &&
            (!is_one_of<Binary>(*operation.op) || row.b == operation.input(1).type);
@@ -201,7 +201,7 @@ Choice choose(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kElementwiseOperator{
-    is_one_of<Binary, Quantize, Dequantize, OutputStage, QuantizeMinMax, DequantizeMinMax>, choose,
-    [](RowList& rows) { append_rows(kTables, rows); }};
+    is_one_of<Binary, Quantize, Dequantize, OutputStage, QuantizeMinMax, DequantizeMinMax>, choose_elementwise,
+    [](RowList& rows) { append_rows(kMapTables, rows); }};
 
 }  // namespace tandem

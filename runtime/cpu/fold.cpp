@@ -14,7 +14,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<FoldKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)};
+constexpr const Table<FoldKernel>* kFoldTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)};
 
 /// The most outputs, and the most values, that one call of a kernel takes.
 constexpr int32_t kOutputs = 256;
@@ -169,7 +169,7 @@ constexpr KernelRow kProductRows[] = {{"product_quantized_portable"}};
 constexpr Table<KernelRow> kProducts = kProductRows;
 constexpr const Table<KernelRow>* kProductTables[] = {&kProducts};
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_fold(Chain chain, Selector& selector) {
   const TensorInfo& input = chain.front().input();
   ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
   if (kind == ReduceKind::product && is_quantized(input)) {
@@ -183,16 +183,16 @@ Choice choose(Chain chain, Selector& selector) {
   const auto matches = [&](const FoldKernel& kernel) {
     return kernel.kind == kind && kernel.is_real == is_float(input.type) && (kernel.lanes.lane_bytes == 8) == is_long;
   };
-  return {selector.find(kTables, matches), pack_nothing<PlannedFold, FoldKernel>};
+  return {selector.find(kFoldTables, matches), pack_nothing<PlannedFold, FoldKernel>};
 }
 
-void list_rows(RowList& rows) {
-  append_rows(kTables, rows);
+void list_fold_rows(RowList& rows) {
+  append_rows(kFoldTables, rows);
   append_rows(kProductTables, rows);
 }
 
 }  // namespace
 
-const CpuOperator kFoldOperator{is_one_of<Reduce>, choose, list_rows};
+const CpuOperator kFoldOperator{is_one_of<Reduce>, choose_fold, list_fold_rows};
 
 }  // namespace tandem

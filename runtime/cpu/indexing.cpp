@@ -17,7 +17,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<RunsKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(runs)};
+constexpr const Table<RunsKernel>* kRunsTables[] = {TANDEM_FUNCTION_TABLES_OF(runs)};
 
 using Pattern = std::array<std::byte, kFillPatternBytes>;
 
@@ -203,11 +203,11 @@ class PlannedNearest final : public CpuKernel {
   std::vector<int32_t> columns_;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_indexing(Chain chain, Selector& selector) {
   const Op& op = *chain.front().op;
   const auto* resize = std::get_if<Resize>(&op);
   if (resize != nullptr && resize->interpolation != Interpolation::nearest) return {};
-  return {selector.find(kTables, [](const KernelRow&) { return true; }),
+  return {selector.find(kRunsTables, [](const KernelRow&) { return true; }),
           resize != nullptr       ? pack_nothing<PlannedNearest, RunsKernel>
           : is_one_of<Gather>(op) ? pack_nothing<PlannedGather, RunsKernel>
                                   : pack_nothing<PlannedBoxes, RunsKernel>};
@@ -215,7 +215,7 @@ Choice choose(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kIndexingOperator{is_one_of<Slice, Pad, Concatenate, Gather, Resize>, choose,
-                                    [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kIndexingOperator{is_one_of<Slice, Pad, Concatenate, Gather, Resize>, choose_indexing,
+                                    [](RowList& rows) { append_rows(kRunsTables, rows); }};
 
 }  // namespace tandem

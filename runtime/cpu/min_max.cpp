@@ -8,7 +8,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<BoundsKernel>* kTables[] = {TANDEM_TABLES_OF(bounds)};
+constexpr const Table<BoundsKernel>* kBoundsTables[] = {TANDEM_TABLES_OF(bounds)};
 
 class PlannedMinMax final : public CpuKernel {
  public:
@@ -30,12 +30,14 @@ class PlannedMinMax final : public CpuKernel {
   size_t item_size_;
 };
 
-Choice choose(Chain /*chain*/, Selector& selector) {
-  return {selector.find(kTables, [](const BoundsKernel&) { return true; }), pack_nothing<PlannedMinMax, BoundsKernel>};
+Choice choose_min_max(Chain /*chain*/, Selector& selector) {
+  return {selector.find(kBoundsTables, [](const BoundsKernel&) { return true; }),
+          pack_nothing<PlannedMinMax, BoundsKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose_min_max,
+                                  [](RowList& rows) { append_rows(kBoundsTables, rows); }};
 
 }  // namespace tandem

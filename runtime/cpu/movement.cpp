@@ -214,7 +214,7 @@ Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const Kernel
   return std::make_unique<Packed>(row, pool);
 }
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_movement(Chain chain, Selector& selector) {
   const auto any = [](const KernelRow&) { return true; };
   if (is_one_of<Reshape>(*chain.front().op))
     return {selector.find(kCopyTables, any), pack_nothing<PlannedCopy, KernelRow>};
@@ -228,6 +228,6 @@ void list_rows(RowList& rows) {
 
 }  // namespace
 
-const CpuOperator kMovementOperator{is_one_of<Reshape, Permute>, choose, list_rows};
+const CpuOperator kMovementOperator{is_one_of<Reshape, Permute>, choose_movement, list_rows};
 
 }  // namespace tandem

@@ -11,7 +11,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<NormalizeKernel>* kTables[] = {TANDEM_FUNCTION_TABLES_OF(normalizers)};
+constexpr const Table<NormalizeKernel>* kNormalizeTables[] = {TANDEM_FUNCTION_TABLES_OF(normalizers)};
 
 class PlannedNormalize final : public CpuKernel {
  public:
@@ -84,16 +84,16 @@ class PlannedNormalize final : public CpuKernel {
   Requantization normalization_;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_normalize(Chain chain, Selector& selector) {
   const auto* softmax = std::get_if<Softmax>(chain.front().op);
   const bool fits = softmax == nullptr || softmax->log || chain.front().input().type == DataType::i16;
-  return {selector.find(kTables, [fits](const KernelRow&) { return fits; }),
+  return {selector.find(kNormalizeTables, [fits](const KernelRow&) { return fits; }),
           pack_nothing<PlannedNormalize, NormalizeKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kNormalizeOperator{is_one_of<Softmax, L2Normalize>, choose,
-                                     [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kNormalizeOperator{is_one_of<Softmax, L2Normalize>, choose_normalize,
+                                     [](RowList& rows) { append_rows(kNormalizeTables, rows); }};
 
 }  // namespace tandem

@@ -2,13 +2,14 @@
 
 // The families of operators that the CPU backend runs. Each is defined in the file of its name, in this shape:
 //
-//   constexpr const Table<PoolKernel>* kTables[] = {
+//   constexpr const Table<PoolKernel>* kPoolTables[] = {
 //       TANDEM_ON_ARM(&neon::kPools) TANDEM_ON_X86(&x86::kAvx2Pools) &portable::kPools};
 //   class PlannedPool final : public CpuKernel { ... };
-//   Choice choose(Chain chain, Selector& selector) {
-//     return {selector.find(kTables, ...), pack_nothing<PlannedPool, PoolKernel>};
+//   Choice choose_pool(Chain chain, Selector& selector) {
+//     return {selector.find(kPoolTables, ...), pack_nothing<PlannedPool, PoolKernel>};
 //   }
-//   const CpuOperator kPoolOperator{is_one_of<Pool>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+//   const CpuOperator kPoolOperator{is_one_of<Pool>, choose_pool,
+//                                   [](RowList& rows) { append_rows(kPoolTables, rows); }};
 
 #include "runtime/cpu/selector.h"
 

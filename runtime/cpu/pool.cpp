@@ -15,7 +15,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<PoolKernel>* kTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
+constexpr const Table<PoolKernel>* kPoolTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
 
 constexpr size_t kSpreadBytes = 8192;
 
@@ -248,12 +248,12 @@ PoolOp op_of(const Pool* pool) {
   return pool->kind == PoolKind::l2 ? PoolOp::l2 : pool->indices ? PoolOp::max_with_indices : PoolOp::max;
 }
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_pool(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const auto* pool = std::get_if<Pool>(operation.op);
   const auto* reduce = std::get_if<Reduce>(operation.op);
   if (reduce != nullptr && reduce->kind != ReduceKind::mean) return {};
-  const PoolKernel* found = selector.find(kTables, [&](const PoolKernel& kernel) {
+  const PoolKernel* found = selector.find(kPoolTables, [&](const PoolKernel& kernel) {
     return kernel.op == op_of(pool) && kernel.type == operation.input().type;
   });
   return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedReduce, PoolKernel>};
@@ -261,6 +261,7 @@ Choice choose(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kPoolOperator{is_one_of<Pool, Reduce>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kPoolOperator{is_one_of<Pool, Reduce>, choose_pool,
+                                [](RowList& rows) { append_rows(kPoolTables, rows); }};
 
 }  // namespace tandem

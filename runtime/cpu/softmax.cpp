@@ -7,7 +7,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<SoftmaxKernel>* kTables[] = {TANDEM_TABLES_OF(softmaxes)};
+constexpr const Table<SoftmaxKernel>* kSoftmaxTables[] = {TANDEM_TABLES_OF(softmaxes)};
 
 class PlannedSoftmax final : public CpuKernel {
  public:
@@ -42,15 +42,16 @@ class PlannedSoftmax final : public CpuKernel {
   QuantizedSoftmax quantized_;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_softmax(Chain chain, Selector& selector) {
   if (std::get<Softmax>(*chain.front().op).log) return {};
   const DataType type = chain.front().input().type;
-  return {selector.find(kTables, [type](const SoftmaxKernel& kernel) { return kernel.type == type; }),
+  return {selector.find(kSoftmaxTables, [type](const SoftmaxKernel& kernel) { return kernel.type == type; }),
           pack_nothing<PlannedSoftmax, SoftmaxKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose_softmax,
+                                   [](RowList& rows) { append_rows(kSoftmaxTables, rows); }};
 
 }  // namespace tandem

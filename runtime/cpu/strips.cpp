@@ -19,7 +19,7 @@ constexpr size_t kMostFeedingWeights = 8192;
 constexpr size_t kStripBytes = 32 << 10;
 constexpr int64_t kLeastStripPixels = 64;
 /// A kernel may overshoot a strip by this much.
-constexpr size_t kSlack = 128;
+constexpr size_t kStripSlack = 128;
 
 /// A convolution that has nothing to prepare before a run.
 bool is_plain_layer(const Operation& operation, size_t most_weights) {
@@ -88,10 +88,10 @@ class PlannedStrips final : public CpuKernel {
     strip_rows_ = std::min(round_up(strip_rows_, 4 / std::gcd(last.width, 4)), last.rows);
     const SlidingAxis& height = stages_[slider_].height;
     if (slider_ > 0) ring_rows_ = std::min<int64_t>((strip_rows_ - 1) * height.stride + height.span(), height.input);
-    buffer_bytes_ = round_up(strip_rows_ * widest + kSlack, kHostAlignment);
+    buffer_bytes_ = round_up(strip_rows_ * widest + kStripSlack, kHostAlignment);
     buffers_at_ = kHostAlignment + round_up(stage_scratch, kHostAlignment);
     ring_at_ = buffers_at_ + 2 * buffer_bytes_;
-    work_.thread_scratch = ring_at_ + (slider_ > 0 ? ring_rows_ * stages_[slider_ - 1].row_bytes + kSlack : 0);
+    work_.thread_scratch = ring_at_ + (slider_ > 0 ? ring_rows_ * stages_[slider_ - 1].row_bytes + kStripSlack : 0);
   }
 
  private:

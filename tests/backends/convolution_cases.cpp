@@ -8,7 +8,7 @@
 namespace tandem::test {
 namespace {
 
-constexpr DataType kTypes[] = {DataType::f32, DataType::i8, DataType::u8};
+constexpr DataType kLayerTypes[] = {DataType::f32, DataType::i8, DataType::u8};
 
 struct Types {
   DataType input, filter, bias;
@@ -289,7 +289,7 @@ Case layer_case(Random& random, DataType type, const Shape& shape, bool depthwis
 
 Cases convolution_cases(Random& random) {
   Cases cases;
-  for (const DataType type : kTypes) {
+  for (const DataType type : kLayerTypes) {
     const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, type, layer)); };
     for (int32_t n = 1; n <= 70; ++n) {
       add(common_layer(Kind::dense, {1, random.between(1, 3), 1 + n % 13, n}, 1 + n * 29 % 70, 1, 1));
@@ -342,7 +342,7 @@ Cases convolution_cases(Random& random) {
 
 Cases depthwise_cases(Random& random) {
   Cases cases;
-  for (const DataType type : kTypes) {
+  for (const DataType type : kLayerTypes) {
     const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, type, layer)); };
     for (int32_t n = 1; n <= 70; ++n) {
       const Shape input{random.pick({1, 1, 2}), random.between(1, 6), random.between(1, 11), n};
@@ -372,7 +372,7 @@ Cases depthwise_cases(Random& random) {
 
 Cases fully_connected_cases(Random& random) {
   Cases cases;
-  for (const DataType type : kTypes) {
+  for (const DataType type : kLayerTypes) {
     const auto add = [&](const Shape& input, int32_t outputs) {
       cases.push_back(make_case(random, type, {.kind = Kind::fully_connected, .input = input, .outputs = outputs}));
     };
@@ -402,7 +402,7 @@ Cases fully_connected_cases(Random& random) {
 
 Cases fusion_cases(Random& random) {
   Cases cases;
-  for (const DataType type : kTypes) {
+  for (const DataType type : kLayerTypes) {
     for (int i = 0; i < 36; ++i) {
       const bool large = i < 4;
       const Shape input{random.between(1, 2), large ? 15 : random.between(1, 6), large ? 14 : random.between(1, 9),

@@ -10,7 +10,7 @@ namespace {
 
 using enum DataType;
 
-std::string describe(const PerAxis& values) { return to_string(Shape(values)); }
+std::string describe_axes(const PerAxis& values) { return to_string(Shape(values)); }
 
 Case slice_case(Random& random, const TensorInfo& input) {
   Slice op{.shape = input.shape};
@@ -21,7 +21,8 @@ Case slice_case(Random& random, const TensorInfo& input) {
     const int32_t most = step == 0 ? 5 : (step > 0 ? input.shape[axis] - 1 - begin : -begin) / step + 1;
     op.shape[axis] = random.between((most + 1) / 2, most);
   }
-  return {{{op, {{input, random.one_in(8)}}}}, concat("begin ", describe(op.begin), " step ", describe(op.step))};
+  return {{{op, {{input, random.one_in(8)}}}},
+          concat("begin ", describe_axes(op.begin), " step ", describe_axes(op.step))};
 }
 
 Case pad_case(Random& random, ElementType type, const Shape& shape, PadMode mode) {
@@ -35,7 +36,7 @@ Case pad_case(Random& random, ElementType type, const Shape& shape, PadMode mode
   Step step{op, {{type.of(random, shape), random.one_in(8)}}};
   if (mode == PadMode::constant && random.one_in(2)) step.inputs.push_back({type.of(random, {}), random.one_in(2)});
   if (shape.rank() > 0 && !step.inputs[0].constant && random.one_in(4)) step.inputs[0].resized = grown(shape, -1, 2);
-  return {{step}, concat("before ", describe(op.before), " after ", describe(op.after))};
+  return {{step}, concat("before ", describe_axes(op.before), " after ", describe_axes(op.after))};
 }
 
 Case concatenate_case(Random& random, ElementType type, Shape shape) {

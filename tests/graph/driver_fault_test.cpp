@@ -11,12 +11,12 @@ namespace tandem::test {
 namespace {
 
 // A function table cannot carry state, so the stand-in driver keeps its own here.
-OpenClApi real;
+OpenClApi real_driver;
 OpenClApi forgiving;
 std::atomic<int> calls_until_fault = 0;
 std::atomic<bool> touched_mapped = false;
 std::map<cl_kernel, std::map<cl_uint, cl_mem>> arguments;
-std::set<cl_mem> mapped;
+std::set<cl_mem> mapped_buffers;
 std::map<cl_mem, cl_mem> parents;
 bool launched = false;
 cl_context shared_context = nullptr;
@@ -26,7 +26,7 @@ std::set<cl_program> built;
 bool is_due() { return --calls_until_fault == 0; }
 
 bool overlaps_mapped(cl_mem buffer) {
-  return buffer != nullptr && std::ranges::any_of(mapped, [buffer](cl_mem other) {
+  return buffer != nullptr && std::ranges::any_of(mapped_buffers, [buffer](cl_mem other) {
            return other == buffer || parents[other] == buffer || parents[buffer] == other;
          });
 }
@@ -40,51 +40,51 @@ Clock::time_point repeatable_now() {
 
 /// Keeps one context and builds each source once, which is what makes a sweep affordable, and watches mappings.
 OpenClApi make_forgiving() {
-  OpenClApi api = real;
+  OpenClApi api = real_driver;
   api.CreateContext = [](const cl_context_properties* properties, cl_uint count, const cl_device_id* devices, auto,
                          void*, cl_int* error) {
     if (shared_context == nullptr)
-      shared_context = real.CreateContext(properties, count, devices, nullptr, nullptr, error);
+      shared_context = real_driver.CreateContext(properties, count, devices, nullptr, nullptr, error);
     return shared_context;
   };
   api.ReleaseContext = [](cl_context) { return CL_SUCCESS; };
   api.CreateProgramWithSource = [](cl_context context, cl_uint count, const char** text, const size_t* sizes,
                                    cl_int* error) {
     cl_program& program = programs[*text];
-    if (program == nullptr) program = real.CreateProgramWithSource(context, count, text, sizes, error);
+    if (program == nullptr) program = real_driver.CreateProgramWithSource(context, count, text, sizes, error);
     return program;
   };
   api.BuildProgram = [](cl_program program, auto... rest) -> cl_int {
-    return built.insert(program).second ? real.BuildProgram(program, rest...) : CL_SUCCESS;
+    return built.insert(program).second ? real_driver.BuildProgram(program, rest...) : CL_SUCCESS;
   };
   api.ReleaseProgram = [](cl_program) { return CL_SUCCESS; };
   api.SetKernelArg = [](cl_kernel kernel, cl_uint index, size_t size, const void* value) {
     arguments[kernel][index] =
         size == sizeof(cl_mem) && value != nullptr ? *static_cast<const cl_mem*>(value) : nullptr;
-    return real.SetKernelArg(kernel, index, size, value);
+    return real_driver.SetKernelArg(kernel, index, size, value);
   };
   api.CreateSubBuffer = [](cl_mem parent, auto... rest) {
-    cl_mem part = real.CreateSubBuffer(parent, rest...);
+    cl_mem part = real_driver.CreateSubBuffer(parent, rest...);
     parents[part] = parent;
     return part;
   };
   api.ReleaseMemObject = [](cl_mem buffer) {
     parents.erase(buffer);
-    mapped.erase(buffer);
-    return real.ReleaseMemObject(buffer);
+    mapped_buffers.erase(buffer);
+    return real_driver.ReleaseMemObject(buffer);
   };
   api.EnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
-    mapped.insert(buffer);
-    return real.EnqueueMapBuffer(queue, buffer, rest...);
+    mapped_buffers.insert(buffer);
+    return real_driver.EnqueueMapBuffer(queue, buffer, rest...);
   };
   api.EnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
-    mapped.erase(buffer);
-    return real.EnqueueUnmapMemObject(queue, buffer, rest...);
+    mapped_buffers.erase(buffer);
+    return real_driver.EnqueueUnmapMemObject(queue, buffer, rest...);
   };
   api.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, auto... rest) {
     for (const auto& [index, buffer] : arguments[kernel]) touched_mapped = touched_mapped || overlaps_mapped(buffer);
     launched = true;
-    return real.EnqueueNDRangeKernel(queue, kernel, rest...);
+    return real_driver.EnqueueNDRangeKernel(queue, kernel, rest...);
   };
   return api;
 }
@@ -108,7 +108,7 @@ class DriverFault : public ::testing::Test {
   void SetUp() override {
     const Status found = list_opencl_devices({}).status();
     if (!found.ok() && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) GTEST_SKIP() << found.message();
-    real = must(load_opencl(""));
+    real_driver = must(load_opencl(""));
     api_ = forgiving = make_forgiving();
     unsetenv("TANDEM_CACHE_DIR");
     // The three nodes share one program.
@@ -119,7 +119,7 @@ class DriverFault : public ::testing::Test {
   }
 
   Result<Model> load(const ModelOptions& options) {
-    mapped.clear();
+    mapped_buffers.clear();
     arguments.clear();
     launched = false;
     const Context context = context_with([this] { return open_gpu({.api = &api_}); }, "");
@@ -135,7 +135,7 @@ class DriverFault : public ::testing::Test {
 
   /// Tunes once for each of the calls that tuning makes.
   void sweep_tuning() {
-    const Bytes expected = cpu_answer_of(graph_);
+    const Answer expected = cpu_answer_of(graph_);
     calls_until_fault = 0;
     const Model sound = must(load({.wait_until_settled = true}));
     ASSERT_TRUE(must(sound.schedule()).uses_gpu);
@@ -159,7 +159,7 @@ class DriverFault : public ::testing::Test {
 
 TEST_F(DriverFault, AFailureInARunIsReportedAndTheCpuAnswers) {
   make_calls_fail();
-  const Bytes expected = cpu_answer_of(graph_);
+  const Answer expected = cpu_answer_of(graph_);
   for (int n = 1;; ++n) {
     calls_until_fault = 0;
     const Model model = must(load({.pins = {{"1", BackendKind::gpu}}, .frozen = true}));

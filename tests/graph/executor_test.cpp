@@ -39,12 +39,12 @@ TEST(Arena, AChainNeedsRoomForTwoTensors) {
   EXPECT_EQ(lay_out_arena(blocks, 64).bytes, 1280U);
 }
 
-using Bytes = std::vector<int8_t>;
+using Int8s = std::vector<int8_t>;
 
 const TensorInfo kSquare{DataType::i8, {6, 6}, Quantization(0.05F, 3)};
 
 Tensor random_square(Random& random) {
-  Bytes values(kSquare.bytes());
+  Int8s values(kSquare.bytes());
   for (int8_t& value : values) value = static_cast<int8_t>(random.between(-128, 127));
   return tensor_of(kSquare, values);
 }
@@ -81,9 +81,9 @@ class Execution : public ::testing::Test {
   }
 
   /// Every input and output after a run on seeded inputs.
-  static Result<std::vector<Bytes>> run(Executor& executor, const Network& network, uint64_t seed = 1) {
+  static Result<std::vector<Int8s>> run(Executor& executor, const Network& network, uint64_t seed = 1) {
     Random random(seed);
-    std::vector<Bytes> tensors(network.inputs.size() + network.outputs.size(), Bytes(kSquare.bytes()));
+    std::vector<Int8s> tensors(network.inputs.size() + network.outputs.size(), Int8s(kSquare.bytes()));
     std::vector<void*> ports(tensors.size());
     for (size_t i = 0; i < tensors.size(); ++i) {
       if (i < network.inputs.size()) tensors[i] = values_of<int8_t>(random_square(random));
@@ -93,7 +93,7 @@ class Execution : public ::testing::Test {
     return tensors;
   }
 
-  std::vector<Bytes> run(const std::shared_ptr<const Plan>& plan, uint64_t seed = 1) {
+  std::vector<Int8s> run(const std::shared_ptr<const Plan>& plan, uint64_t seed = 1) {
     const auto executor = must(Executor::create(backends_, plan));
     must(run(*executor, *plan->network, seed + 1));
     return must(run(*executor, *plan->network, seed));
@@ -127,7 +127,7 @@ TEST_F(Execution, AnyPlacementWritesTheSameBytes) {
   for (int trial = 0; trial < 150; ++trial) {
     const auto network = network_of(random_graph(random));
     Placement placement{std::vector(network->nodes.size(), reference_), {reference_}};
-    const std::vector<Bytes> expected = run(plan_of(network, placement));
+    const std::vector<Int8s> expected = run(plan_of(network, placement));
     Random inputs(1);
     ASSERT_EQ(expected[0], values_of<int8_t>(random_square(inputs))) << "trial " << trial << " changed its input";
     for (Backend*& backend : placement.backends) backend = choices[random.between(0, std::ssize(choices) - 1)];
@@ -187,7 +187,7 @@ TEST_F(Execution, BranchesOverlap) {
 TEST_F(Execution, AFailedRunNamesItsNodeAndLeavesNothingPending) {
   const auto network = diamond();
   const auto plan = plan_of(network, {std::vector(4, device_.get())});
-  const std::vector<Bytes> expected = run(plan);
+  const std::vector<Int8s> expected = run(plan);
   const auto executor = must(Executor::create(backends_, plan));
   log_.launches_until_failure = 2;
   EXPECT_TRUE(fails_with(run(*executor, *network).status(), "node 2 (ADD): the launch failed"));

@@ -139,7 +139,7 @@ class Resources : public ::testing::Test {
   Graph graph_;
   Tensor input_;
   Tensor output_;
-  Bytes expected_;
+  Answer expected_;
 };
 
 TEST_F(Resources, EachHostAllocationMayFail) {

@@ -46,7 +46,7 @@ class Scheduling : public ::testing::Test {
   DeviceLog log_{.microseconds = 300};
   ContextState::GpuOpener opener_ = opener_of(log_);
   Graph graph_ = residual_graph();
-  const Bytes expected_ = cpu_answer_of(graph_);
+  const Answer expected_ = cpu_answer_of(graph_);
 };
 
 TEST_F(Scheduling, ASlowGpuIsMeasuredOnceAndLeftAlone) {

@@ -11,7 +11,7 @@
 
 namespace tandem::test {
 
-using Bytes = std::vector<uint8_t>;
+using Answer = std::vector<uint8_t>;
 
 inline Context context_with(ContextState::GpuOpener opener, const std::string& cache_dir, int threads = 2,
                             LogCallback log = {}) {
@@ -59,13 +59,13 @@ inline Graph residual_graph(int32_t batch = 1) {
 }
 
 /// The output for a seeded input.
-inline Bytes answer_of(Runner& runner) {
+inline Answer answer_of(Runner& runner) {
   const Tensor output = must(Tensor::allocate(must(runner.output(0)).info()));
   must(runner.run({seeded(must(runner.input(0)).info())}, {output}));
   return values_of<uint8_t>(output);
 }
 
-inline Bytes answer_of(const Model& model) {
+inline Answer answer_of(const Model& model) {
   Runner runner = must(Runner::create(model));
   return answer_of(runner);
 }
@@ -79,7 +79,7 @@ inline Status running_sum(NetworkBuilder& builder) {
   return builder.add_output(sum);
 }
 
-inline Bytes cpu_answer_of(const Graph& graph) {
+inline Answer cpu_answer_of(const Graph& graph) {
   return answer_of(must(Model::create(new_context(), graph, {BackendKind::cpu})));
 }
 

@@ -29,14 +29,14 @@ class Threads : public ::testing::Test {
   DeviceLog log_{.unified = true};
   const Context context_ = repeatable_context(log_);
   const Graph graph_ = residual_graph();
-  const Bytes expected_ = cpu_answer_of(graph_);
+  const Answer expected_ = cpu_answer_of(graph_);
 };
 
 TEST_F(Threads, RunnersShareThePool) {
   // Large enough that each layer is shared out.
   const Graph graph = residual_graph(256);
   const Model model = must(Model::create(must(Context::create({.threads = 3})), graph, {BackendKind::cpu}));
-  const Bytes expected = cpu_answer_of(graph);
+  const Answer expected = cpu_answer_of(graph);
   at_once(3, [&](int) {
     Runner runner = must(Runner::create(model));
     for (int run = 0; run < 3; ++run) ASSERT_EQ(answer_of(runner), expected);

@@ -23,7 +23,7 @@ Json json_of(std::span<const Port> ports) {
   return list;
 }
 
-void print_json(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
+void print_as_json(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
   Json nodes = Json::array();
   for (const NodeReport& node : reports) {
     Json entry = Json::object().set("index", node.index).set("op", node.op).set("name", node.output->name);
@@ -56,7 +56,7 @@ void print_ports(std::string_view role, std::span<const Port> ports) {
 
 std::string cost_text(Nanoseconds cost) { return cost == kImpossible ? "-" : with_decimals(in_milliseconds(cost), 3); }
 
-void print_text(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
+void print_as_text(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
   print_ports("input", model.inputs());
   print_ports("output", model.outputs());
   print_line(concat("arena: ", plan.arena_bytes(), " bytes"));
@@ -86,7 +86,7 @@ Status inspect(const Arguments& arguments) {
   if (arguments.dot) {
     print_dot(*state.plan->network, reports);
   } else {
-    (arguments.json ? print_json : print_text)(model, *state.plan, reports);
+    (arguments.json ? print_as_json : print_as_text)(model, *state.plan, reports);
   }
   return {};
 }

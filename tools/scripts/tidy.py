@@ -3,35 +3,28 @@
 import argparse
 import json
 import os
-import re
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 # The host's flags are GCC's, and the build has already judged the compiler's own warnings.
 COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-everything", "--extra-arg=-Wno-error"]
-# Only the compiler that precompiled a header can read it. Without it, a missing #include is found too.
-PRECOMPILED = re.compile(r" (-Xclang )?-include(-pch)? (-Xclang )?\S*cmake_pch\S*")
 
 
-def entries_by_file(builds: list[Path]) -> dict[Path, dict[str, str]]:
-    found: dict[Path, dict[str, str]] = {}
+def builds_by_file(builds: list[Path]) -> dict[Path, Path]:
+    found: dict[Path, Path] = {}
     for build in builds:
         database = build / "compile_commands.json"
         for entry in json.loads(database.read_text()) if database.exists() else []:
-            entry["command"] = PRECOMPILED.sub("", entry["command"])
-            found.setdefault(Path(entry["directory"], entry["file"]).resolve(), entry)
+            found.setdefault(Path(entry["directory"], entry["file"]).resolve(), build)
     return found
 
 
-def findings(file: Path, entry: dict[str, str] | None) -> str:
-    if entry is None:
+def findings(file: Path, build: Path | None) -> str:
+    if build is None:
         return f"{file}: no build compiles this file; run ./test.sh --full first\n"
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        done = subprocess.run([*COMMAND, "-p", folder, str(file)], capture_output=True, text=True, check=False)
+    done = subprocess.run([*COMMAND, "-p", str(build), str(file)], capture_output=True, text=True, check=False)
     return "" if done.returncode == 0 else f"{file}: clang-tidy failed\n{done.stdout}{done.stderr}"
 
 
@@ -41,10 +34,10 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("files", nargs="+", type=Path)
     args = parser.parse_args()
-    entries = entries_by_file([Path("build", name) for name in args.builds.split(",")])
+    builds = builds_by_file([Path("build", name) for name in args.builds.split(",")])
     failed = False
     with ThreadPoolExecutor(args.jobs) as pool:
-        for text in pool.map(lambda file: findings(file, entries.get(file.resolve())), args.files):
+        for text in pool.map(lambda file: findings(file, builds.get(file.resolve())), args.files):
             print(text, end="", flush=True)
             failed = failed or bool(text)
     sys.exit(failed)

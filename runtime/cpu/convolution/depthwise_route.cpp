@@ -15,7 +15,7 @@ namespace tandem {
 namespace {
 
 // clang-format off
-constexpr const Table<DepthwiseKernel>* kTables[] = {
+constexpr const Table<DepthwiseKernel>* kDepthwiseTables[] = {
     TANDEM_ON_AARCH64(&neon::kDotDepthwises, &neon::kFp16Depthwises)
     TANDEM_ON_ARM(&neon::kDepthwises)
     TANDEM_ON_X86(&x86::kAvx512Depthwises, &x86::kAvx2Depthwises)
@@ -201,7 +201,7 @@ bool takes_window(const DepthwiseKernel& kernel, const Operation& operation, con
          conv.width.stride == kernel.stride && (conv.width.dilation == 1 || can_dilate);
 }
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_depthwise(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const Convolution conv = convolution_of(operation);
   // With one input channel it is a plain convolution.
@@ -209,13 +209,13 @@ Choice choose(Chain chain, Selector& selector) {
   const auto matches = [&](const DepthwiseKernel& kernel) {
     return takes_values(kernel.layout, operation, conv) && takes_window(kernel, operation, conv);
   };
-  return {selector.find(kTables, matches), PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack, 1,
-          true};
+  return {selector.find(kDepthwiseTables, matches),
+          PackedFilter<DepthwiseKernel, DepthwisePacker, PlannedDepthwise>::pack, 1, true};
 }
 
 }  // namespace
 
-const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose,
-                                     [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose_depthwise,
+                                     [](RowList& rows) { append_rows(kDepthwiseTables, rows); }};
 
 }  // namespace tandem

@@ -17,7 +17,7 @@ namespace tandem {
 namespace {
 
 // clang-format off
-constexpr const Table<GemmKernel>* kTables[] = {
+constexpr const Table<GemmKernel>* kGemmTables[] = {
     TANDEM_ON_AARCH64(&neon::kI8mmGemms, &neon::kDotGemms, &neon::kFp16Gemms)
     TANDEM_ON_ARM(&neon::kGemms)
     TANDEM_ON_X86(&x86::kAvx512Gemms, &x86::kAvx2Gemms)
@@ -307,17 +307,17 @@ bool takes(InputForm form, DataType type) {
   return form == InputForm::wide ? type == DataType::i16 : is_8bit(type);
 }
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_gemm(Chain chain, Selector& selector) {
   const Convolution conv = convolution_of(chain.front());
   if (conv.depthwise && conv.groups > 1) return {};
   const DataType type = chain.front().input().type;
-  return {selector.find(kTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
+  return {selector.find(kGemmTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
           PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, followers_of(chain).length, true};
 }
 
 }  // namespace
 
-const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose,
-                                [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose_gemm,
+                                [](RowList& rows) { append_rows(kGemmTables, rows); }};
 
 }  // namespace tandem

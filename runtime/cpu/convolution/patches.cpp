@@ -10,12 +10,13 @@ namespace tandem {
 namespace {
 
 // Copies go in whole chunks, and what overshoots is overwritten by the next or falls in the slack after a row.
-constexpr size_t kChunk = 16;
+constexpr size_t kCopyChunk = 16;
 
 void copy_runs(const std::byte* from, size_t from_step, std::byte* to, size_t to_step, size_t bytes, size_t runs) {
-  for (size_t at = 0; at < bytes; at += kChunk) {
+  for (size_t at = 0; at < bytes; at += kCopyChunk) {
 #pragma GCC unroll 4
-    for (size_t run = 0; run < runs; ++run) std::memcpy(to + at + run * to_step, from + at + run * from_step, kChunk);
+    for (size_t run = 0; run < runs; ++run)
+      std::memcpy(to + at + run * to_step, from + at + run * from_step, kCopyChunk);
   }
 }
 
@@ -44,12 +45,12 @@ PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t ze
     : conv_(conv),
       pixel_bytes_(conv.input_channels * element),
       tap_bytes_(conv.group_inputs() * element),
-      stride_(round_up(conv.taps() * tap_bytes_, kChunk) + kChunk),
+      stride_(round_up(conv.taps() * tap_bytes_, kCopyChunk) + kCopyChunk),
       zero_(zero) {}
 
 size_t PatchGatherer::bytes(int64_t pixels) const {
   const auto outputs = static_cast<int32_t>(std::min<int64_t>(pixels, conv_.width.output));
-  return pixels * stride_ + cells_under(outputs) * tap_bytes_ + kChunk;
+  return pixels * stride_ + cells_under(outputs) * tap_bytes_ + kCopyChunk;
 }
 
 void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const {

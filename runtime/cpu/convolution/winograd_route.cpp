@@ -17,7 +17,7 @@ namespace tandem {
 namespace {
 
 // clang-format off
-constexpr const Table<WinogradKernel>* kTables[] = {
+constexpr const Table<WinogradKernel>* kWinogradTables[] = {
     TANDEM_ON_ARM(&neon::kWinograds)
     TANDEM_ON_X86(&x86::kAvx512Winograds, &x86::kAvx2Winograds)
     TANDEM_UNLESS_AARCH64(&portable::kWinograds)
@@ -28,7 +28,7 @@ constexpr const Table<WinogradKernel>* kTables[] = {
 constexpr int32_t kLeastExtent = 6;
 // Tiles go through the three steps in chunks whose planes fit a first-level cache, if that is enough tiles to be worth
 // fetching the weights for. Every matrix kernel's rows divide the multiple.
-constexpr size_t kChunkBytes = 32 << 10;
+constexpr size_t kPlaneChunkBytes = 32 << 10;
 constexpr int32_t kChunkMultiple = 24;
 
 /// G times a column.
@@ -95,7 +95,7 @@ class PlannedWinograd final : public CpuKernel {
 
     const size_t tile_bytes =
         kWinogradPlanes * sizeof(float) * (conv_.input_channels + std::min(cols_, conv_.output_channels));
-    chunk_tiles_ = round_up(std::max(static_cast<int32_t>(kChunkBytes / tile_bytes), 1), kChunkMultiple);
+    chunk_tiles_ = round_up(std::max(static_cast<int32_t>(kPlaneChunkBytes / tile_bytes), 1), kChunkMultiple);
     // The extra line keeps the planes in different sets of the cache.
     input_step_ = round_up<size_t>(chunk_tiles_ * conv_.input_channels, kLineFloats) + kLineFloats;
     output_step_ = chunk_tiles_ * cols_ + kLineFloats;
@@ -216,7 +216,7 @@ class PlannedWinograd final : public CpuKernel {
   size_t input_step_ = 0, output_step_ = 0;
 };
 
-Choice choose(Chain chain, Selector& selector) {
+Choice choose_winograd(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const Convolution conv = convolution_of(operation);
   const auto suits = [](const SlidingAxis& axis) {
@@ -227,12 +227,13 @@ Choice choose(Chain chain, Selector& selector) {
       std::min(conv.input_channels, conv.output_channels) < kLeastWinogradChannels) {
     return {};
   }
-  return {selector.find(kTables, [](const KernelRow&) { return true; }),
+  return {selector.find(kWinogradTables, [](const KernelRow&) { return true; }),
           PackedFilter<WinogradKernel, WinogradPacker, PlannedWinograd>::pack, followers_of(chain).length};
 }
 
 }  // namespace
 
-const CpuOperator kWinogradOperator{is_one_of<Conv2D>, choose, [](RowList& rows) { append_rows(kTables, rows); }};
+const CpuOperator kWinogradOperator{is_one_of<Conv2D>, choose_winograd,
+                                    [](RowList& rows) { append_rows(kWinogradTables, rows); }};
 
 }  // namespace tandem

@@ -95,7 +95,7 @@ void write_select(const Request& request, Recipe& recipe) {
                              .grid = {.units = traversal.positions(), .line = line.extent, .block = kLanes}});
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kBinaryVariants[] = {
     {"binary", fit_binary<true>, write_binary<true>},
     {"binary_any_type", fit_binary<false>, write_binary<false>},
     {"select", fit_any<Select>, write_select},
@@ -117,6 +117,6 @@ void write_channel_scaling(const Request& request, Recipe& recipe) {
                 recipe);
 }
 
-std::span<const Variant> binary_variants() { return kVariants; }
+std::span<const Variant> binary_variants() { return kBinaryVariants; }
 
 }  // namespace tandem::opencl

@@ -55,7 +55,7 @@ void write_clblast(const Request& request, Recipe& recipe) {
   launch_chain(request, request.head().output(), Recipe::output(), std::move(followers), recipe);
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kChainVariants[] = {
     {"elementwise_chain", fit_chain, write_chain, {}, reach_chain},
     {kClblastKernel,
      fit_clblast,
@@ -69,6 +69,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> chain_variants() { return kVariants; }
+std::span<const Variant> chain_variants() { return kChainVariants; }
 
 }  // namespace tandem::opencl

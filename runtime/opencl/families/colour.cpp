@@ -65,13 +65,13 @@ void write_prepare_frame(const Request& request, Recipe& recipe) {
        .grid = {.units = int64_t{op.height} * op.width, .line = op.width}});
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kColourVariants[] = {
     {"convert_colour", fit_any<ConvertColour>, write_convert_colour},
     {"prepare_frame", fit_any<PrepareFrame>, write_prepare_frame},
 };
 
 }  // namespace
 
-std::span<const Variant> colour_variants() { return kVariants; }
+std::span<const Variant> colour_variants() { return kColourVariants; }
 
 }  // namespace tandem::opencl

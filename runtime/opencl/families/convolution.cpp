@@ -247,7 +247,7 @@ void write_convolution(const Request& request, Recipe& recipe) {
 #define TANDEM_MIXED(shape, ...) TANDEM_ROW("convolution_mixed" shape, mixed, fit_convolution, __VA_ARGS__)
 
 // pNcM is a tile of N pixels by M channels: a work-item's, or if staged a work-group's.
-constexpr Variant kVariants[] = {
+constexpr Variant kConvolutionVariants[] = {
     TANDEM_DENSE("_1x1_p128c128_staged", .pixels = 8, .channels = 8, .taps = 1, .down = 16, .across = 16),
     TANDEM_DENSE("_1x1_p128c64_staged", .pixels = 8, .channels = 4, .taps = 1, .down = 16, .across = 16),
     TANDEM_DENSE("_1x1_p128c32_staged", .pixels = 4, .taps = 1, .down = 32, .across = 8),
@@ -278,6 +278,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> convolution_variants() { return kVariants; }
+std::span<const Variant> convolution_variants() { return kConvolutionVariants; }
 
 }  // namespace tandem::opencl

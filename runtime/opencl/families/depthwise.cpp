@@ -50,7 +50,7 @@ void write_depthwise(const Request& request, Recipe& recipe) {
       TANDEM_ROW("_half" shape, half, __VA_ARGS__)
 
 // sN is the stride, pN the neighbouring pixels that share their loads, and cN the channels if not 4.
-constexpr Variant kVariants[] = {
+constexpr Variant kDepthwiseVariants[] = {
     TANDEM_ROWS("_3x3_s1_p4", .pixels = 4, .taps = 3, .stride = 1),
     TANDEM_ROWS("_3x3_s2_p2", .pixels = 2, .taps = 3, .stride = 2),
     TANDEM_ROWS("_3x3_s1_p2c8", .pixels = 2, .channels = 8, .taps = 3, .stride = 1),
@@ -67,6 +67,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> depthwise_variants() { return kVariants; }
+std::span<const Variant> depthwise_variants() { return kDepthwiseVariants; }
 
 }  // namespace tandem::opencl

@@ -125,7 +125,7 @@ void write_table(const Request& request, Recipe& recipe) {
   launch_look_up(input, unary_table(request.head()), Recipe::output(), recipe);
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kElementwiseVariants[] = {
     {"real_function", fit_function<Evaluation::real>, write_function},
     {"integer_function", fit_function<Evaluation::integer>, write_function},
     {"look_up", fit_function<Evaluation::table>, write_table},
@@ -155,6 +155,6 @@ void launch_requantize(const Request& request, Placed from, Placed to, const Act
                     {.stage = stage_of(requantization_of(from.info, to.info, activation))}, recipe);
 }
 
-std::span<const Variant> elementwise_variants() { return kVariants; }
+std::span<const Variant> elementwise_variants() { return kElementwiseVariants; }
 
 }  // namespace tandem::opencl

@@ -118,7 +118,7 @@ void write_bilinear(const Request& request, Recipe& recipe) {
        .grid = {.units = output.elements(0, 3), .line = output[2], .items = ceil_div(p.channels, kLanes)}});
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kIndexingVariants[] = {
     {"concatenate", fit_any<Concatenate>, write_concatenate},
     {"gather", fit_any<Gather>, write_gather},
     {"resize_bilinear", fit_bilinear, write_bilinear},
@@ -126,6 +126,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> indexing_variants() { return kVariants; }
+std::span<const Variant> indexing_variants() { return kIndexingVariants; }
 
 }  // namespace tandem::opencl

@@ -36,10 +36,10 @@ void write_product(const Request& request, Recipe& recipe) {
 
 Fit fit_product(const Request& request) { return is_int16_product(request.head()) ? Fit::preferred : Fit::none; }
 
-constexpr Variant kVariants[] = {{"matrix_product_i16", fit_product, write_product}};
+constexpr Variant kMatrixProductVariants[] = {{"matrix_product_i16", fit_product, write_product}};
 
 }  // namespace
 
-std::span<const Variant> matrix_product_variants() { return kVariants; }
+std::span<const Variant> matrix_product_variants() { return kMatrixProductVariants; }
 
 }  // namespace tandem::opencl

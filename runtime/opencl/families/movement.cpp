@@ -157,7 +157,7 @@ void write_nearest(const Request& request, Recipe& recipe) {
   write_mapped(request, indices, std::nullopt, recipe);
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kMovementVariants[] = {
     {"copy", fit_any<Reshape>, write_reshape},      {"permute", fit_any<Permute>, write_permute},
     {"slice", fit_any<Slice>, write_slice},         {"pad", fit_any<Pad>, write_pad},
     {"resize_nearest", fit_nearest, write_nearest},
@@ -165,6 +165,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> movement_variants() { return kVariants; }
+std::span<const Variant> movement_variants() { return kMovementVariants; }
 
 }  // namespace tandem::opencl

@@ -199,7 +199,7 @@ void write_min_max(const Request& request, Recipe& recipe) {
   } while (parts > 1);
 }
 
-constexpr Variant kVariants[] = {
+constexpr Variant kReductionVariants[] = {
     {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
     {"pool", fit_any<Pool>, write_pool<false>, {}, reach_pool},
     {"reduce", fit_any<Reduce>, write_reduce},
@@ -210,6 +210,6 @@ constexpr Variant kVariants[] = {
 
 }  // namespace
 
-std::span<const Variant> reduction_variants() { return kVariants; }
+std::span<const Variant> reduction_variants() { return kReductionVariants; }
 
 }  // namespace tandem::opencl
