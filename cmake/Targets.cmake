@@ -32,6 +32,8 @@ function(tandem_configure target)
     -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
     $<$<BOOL:${TANDEM_WARNINGS_AS_ERRORS}>:-Werror>)
+  # In a unity build, GCC takes each source for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF
     CXX_VISIBILITY_PRESET hidden

@@ -35,5 +35,8 @@ target_sources(tandem_runtime PRIVATE
 )
 # Every AArch64 core has NEON, so these would never be chosen there.
 if(NOT TANDEM_ARCH STREQUAL aarch64)
-  target_sources(tandem_runtime PRIVATE portable/convolution.cpp portable/functions.cpp portable/operators.cpp)
+  set(micro_kernels portable/convolution.cpp portable/functions.cpp portable/operators.cpp)
+  target_sources(tandem_runtime PRIVATE ${micro_kernels})
+  # What a compiler inlines depends on the size of the unit, so kernels compile alone.
+  set_source_files_properties(${micro_kernels} TARGET_DIRECTORY tandem_runtime PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endif()

@@ -15,5 +15,7 @@ tandem_add_test(tandem_backend_tests
   tasks_test.cpp
 )
 set_source_files_properties(${harness} PROPERTIES COMPILE_OPTIONS -O1)
+# Its helper f32() would clash with the other files' `using enum DataType`.
+set_source_files_properties(tasks_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(independent_test.cpp PROPERTIES
   COMPILE_DEFINITIONS TANDEM_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/fixture.txt")

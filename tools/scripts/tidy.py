@@ -1,46 +1,60 @@
-"""Run clang-tidy once on each file, in parallel, with the flags of the first build that compiles it."""
+"""Run clang-tidy on each file, in parallel, in the first build's unit that compiles it."""
 
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 # The host's flags are GCC's, and the build has already judged the compiler's own warnings.
 COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-everything", "--extra-arg=-Wno-error"]
 
 
-def builds_by_file(builds: list[Path]) -> dict[Path, Path]:
-    found: dict[Path, Path] = {}
+class Unit(NamedTuple):
+    """What one run of the compiler reads: a file of ours, or one of CMake's that includes several."""
+
+    build: Path
+    source: Path
+
+    def files(self) -> list[Path]:
+        if self.source.parent.name != "Unity":
+            return [self.source]
+        return [Path(name).resolve() for name in re.findall(r'#include "(.+)"', self.source.read_text())]
+
+
+def units_by_file(builds: list[Path]) -> dict[Path, Unit]:
+    found: dict[Path, Unit] = {}
     for build in builds:
         database = build / "compile_commands.json"
         for entry in json.loads(database.read_text()) if database.exists() else []:
-            found.setdefault(Path(entry["directory"], entry["file"]).resolve(), build)
+            unit = Unit(build, Path(entry["directory"], entry["file"]).resolve())
+            for file in unit.files():
+                found.setdefault(file, unit)
     return found
 
 
-def findings(file: Path, build: Path | None) -> str:
-    if build is None:
-        return f"{file}: no build compiles this file; run ./test.sh --full first\n"
-    done = subprocess.run([*COMMAND, "-p", str(build), str(file)], capture_output=True, text=True, check=False)
-    return "" if done.returncode == 0 else f"{file}: clang-tidy failed\n{done.stdout}{done.stderr}"
+def findings(unit: Unit) -> str:
+    command = [*COMMAND, "-p", str(unit.build), str(unit.source)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return "" if done.returncode == 0 else f"{unit.source}: clang-tidy failed\n{done.stdout}{done.stderr}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--builds", default="release", help="folders of build/, separated by commas")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("files", nargs="+", type=Path)
+    parser.add_argument("files", nargs="+", type=lambda name: Path(name).resolve())
     args = parser.parse_args()
-    builds = builds_by_file([Path("build", name) for name in args.builds.split(",")])
-    failed = False
+    units = units_by_file([Path("build", name) for name in args.builds.split(",")])
+    faults = [f"{file}: no build compiles this; run ./test.sh --full first\n" for file in args.files if file not in units]
     with ThreadPoolExecutor(args.jobs) as pool:
-        for text in pool.map(lambda file: findings(file, builds.get(file.resolve())), args.files):
-            print(text, end="", flush=True)
-            failed = failed or bool(text)
-    sys.exit(failed)
+        faults += filter(None, pool.map(findings, {units[file] for file in args.files if file in units}))
+    print(*faults, sep="", end="")
+    sys.exit(bool(faults))
 
 
 if __name__ == "__main__":
