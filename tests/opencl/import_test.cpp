@@ -61,7 +61,7 @@ SharedMemory share(const Context& context, Kind kind, AHardwareBuffer& buffer) {
 }
 
 /// The last output, for a seeded input at `offset` and outputs after it.
-Bytes answer_in(const Model& model, Runner& runner, const SharedMemory& memory, size_t offset) {
+Answer answer_in(const Model& model, Runner& runner, const SharedMemory& memory, size_t offset) {
   const Tensor values = seeded(model.inputs()[0].info);
   const Tensor input = must(Tensor::wrap(values.info(), memory.data() + offset));
   std::memset(memory.data(), 0, memory.size());
@@ -76,7 +76,7 @@ Bytes answer_in(const Model& model, Runner& runner, const SharedMemory& memory, 
 
 TEST_F(Mali, SharedMemoryIsCopiedOnlyWhereItCannotBeImported) {
   const Graph graph = chain_of(3);
-  const Bytes expected = cpu_answer_of(graph);
+  const Answer expected = cpu_answer_of(graph);
   for (const auto& [gpu, kinds_imported] : {std::pair{"T860", 0}, {"G52", 2}, {"G77", 3}}) {
     const Context context = context_on(gpu);
     const Model model = must(Model::create(context, graph, {BackendKind::gpu}));
@@ -107,7 +107,7 @@ TEST_F(Mali, SharedMemoryGivesTheSameAnswerWhereverEachNodeRuns) {
   graph.output("first", first);
   graph.output("second", graph.add(Binary{BinaryKind::subtract}, {first, x}, {info}));
   const Context context = context_on("G77");
-  Bytes expected;
+  Answer expected;
   for (const Kind kind : {Kind::host, Kind::dma_buf, Kind::hardware_buffer}) {
     AHardwareBuffer buffer;
     const SharedMemory memory = share(context, kind, buffer);
@@ -116,7 +116,7 @@ TEST_F(Mali, SharedMemoryGivesTheSameAnswerWhereverEachNodeRuns) {
       const Model model = must(Model::create(context, graph, {BackendKind::cpu, {{"0", side(0)}, {"1", side(1)}}}));
       Runner runner = must(Runner::create(model));
       buffer.unlocks = 0;
-      const Bytes answer = answer_in(model, runner, memory, 0);
+      const Answer answer = answer_in(model, runner, memory, 0);
       if (expected.empty()) expected = answer;
       EXPECT_EQ(answer, expected) << sides;
       EXPECT_EQ(buffer.unlocks, kind == Kind::hardware_buffer ? 2 : 0) << "caches are maintained before and after";
