@@ -1,5 +1,6 @@
 // The cost file and the crash markers, under processes that die, race and differ in version.
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -75,10 +76,11 @@ class StoredFiles : public ::testing::Test {
 TEST_F(StoredFiles, DyingAtAnyByteLeavesWhatWasThere) {
   for (size_t bytes = 0; bytes <= before_.size(); bytes += 7) {
     const auto die = [&] {
-      limit_file_size(bytes, [](int) { _exit(9); });
+      prctl(PR_SET_DUMPABLE, 0);
+      limit_file_size(bytes, SIG_DFL);
       return store(2, 20).ok();
     };
-    ASSERT_EQ(WEXITSTATUS(ending_of(start(die))), 9);
+    ASSERT_EQ(WTERMSIG(ending_of(start(die))), SIGXFSZ);
     ASSERT_EQ(contents(), before_);
   }
   for (const auto& entry : fs::directory_iterator(folder_.path)) {
