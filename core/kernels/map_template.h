@@ -66,7 +66,8 @@ TANDEM_INLINE auto combine_integers(typename V::template Of<T> a, typename V::te
 template <class V, class To, class From>
 TANDEM_INLINE auto load_as(const From* block, size_t index) {
   if constexpr (std::is_same_v<To, From>) {
-    return V::load(block + index * V::kBytes / sizeof(To));
+    constexpr size_t kPerVector = V::kBytes / sizeof(To);
+    return V::load(block + index * kPerVector);
   } else {
     return V::widen(V::load(block)).part[index];
   }
@@ -75,13 +76,14 @@ TANDEM_INLINE auto load_as(const From* block, size_t index) {
 template <class V, MapOp kOp, class A, class B, class Out>
   requires(kOp <= MapOp::multiply_wrap && !kIsReal<Out>)
 TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const A* a, const B* b, Out* out, const MapParameters& p) {
+  constexpr size_t kPerVector = V::kBytes / sizeof(Out);
   Several<typename V::template Of<Out>, sizeof(Out)> result;
   TANDEM_UNROLL
   for (size_t i = 0; i < sizeof(Out); ++i)
     result.part[i] = combine_integers<V, kOp, Out>(load_as<V, Out>(a, i), load_as<V, Out>(b, i));
   TANDEM_UNROLL
   for (size_t i = 0; i < sizeof(Out); ++i)
-    V::store(out + i * V::kBytes / sizeof(Out), clamp_to<V, Out>(result.part[i], p.requantization.range));
+    V::store(out + i * kPerVector, clamp_to<V, Out>(result.part[i], p.requantization.range));
 }
 
 template <class V, MapOp kOp, class T>

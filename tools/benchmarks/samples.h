@@ -21,10 +21,12 @@ inline double milliseconds_since(Clock::time_point start) {
 
 /// Repeats `work` for about `milliseconds`, and at least once, adding the milliseconds of each to `samples`.
 Status sample(const auto& work, double milliseconds, Samples& samples) {
-  for (double spent = 0; spent < milliseconds; spent += samples.back()) {
+  double spent = 0;
+  while (spent < milliseconds) {
     const Clock::time_point start = Clock::now();
     TANDEM_TRY(work());
     samples.push_back(milliseconds_since(start));
+    spent += samples.back();
   }
   return {};
 }

@@ -50,7 +50,9 @@ def main() -> None:
     parser.add_argument("files", nargs="+", type=lambda name: Path(name).resolve())
     args = parser.parse_args()
     units = units_by_file([Path("build", name) for name in args.builds.split(",")])
-    faults = [f"{file}: no build compiles this; run ./test.sh --full first\n" for file in args.files if file not in units]
+    faults = [
+        f"{file}: no build compiles this; run ./test.sh --full first\n" for file in args.files if file not in units
+    ]
     with ThreadPoolExecutor(args.jobs) as pool:
         faults += filter(None, pool.map(findings, {units[file] for file in args.files if file in units}))
     print(*faults, sep="", end="")
