@@ -106,9 +106,9 @@ python3 tools/scripts/check_isa_symbols.py "${presets[@]/#/build/}" || failed "e
 if $full; then
   build_tests asan all
   # PoCL's LLVM replaces the signal stack, which ASan would then fail to unmap.
-  ASAN_OPTIONS=use_sigaltstack=0 LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/driver_leaks.txt run_tests asan
+  ASAN_OPTIONS=use_sigaltstack=0 LSAN_OPTIONS=suppressions=$PWD/tests/fuzz/driver_leaks.txt in_background run_tests asan
   build_tests tsan all
-  run_tests tsan
+  in_background run_tests tsan
   tools/scripts/check_package.sh || failed "the package"
 
   say "Comparing generated models with LiteRT's reference kernels"
@@ -137,6 +137,7 @@ else
   say "There is no $shared/cases, so its models were not run"
 fi
 
+wait
 for preset in "${presets[@]}"; do report_coverage "$preset"; done
 [[ ! -s $failures ]] || fail "failed: $(<"$failures")"
 say "Passed"
