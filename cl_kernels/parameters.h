@@ -186,6 +186,14 @@ struct FilterParameters {
   int has_bias;
 };
 
+/// How a launch shares out each task of a fold.
+struct Sharing {
+  /// The work-items in a team, and the teams on each task. Several teams leave partial results for another launch.
+  int team, teams;
+  /// How many of those each task has, in the launch that reads them instead of the input. Otherwise 0.
+  int partials;
+};
+
 struct PoolParameters {
   struct Slide z, y, x;
   int channels, planes;
@@ -193,6 +201,7 @@ struct PoolParameters {
   struct Stage stage;
   struct Bounds bounds;
   struct Ending ending;
+  struct Sharing sharing;
 };
 
 enum {
@@ -213,7 +222,7 @@ struct ReduceParameters {
   int run;
   /// How many a team computes.
   int results;
-  int team;
+  struct Sharing sharing;
   int fold, divisor;
   /// What the fold starts from. A float is in the low half.
   struct Long start, start_extra;

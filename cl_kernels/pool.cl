@@ -4,8 +4,11 @@
 // -DMAXIMUM     rather than an average
 // -DINDICES     with MAXIMUM
 // -DPAIRS       one channel, pooled in disjoint pairs along each line. The lanes are then neighbouring pixels.
+// -DSPLIT       instead of PAIRS: many work-items share each window
 
 #include "results.clh"
+
+typedef struct PoolParameters Parameters;
 
 // The window's cells inside the input, [x, y), and its share of the divisor in z.
 INLINE int3 cells_of(struct Slide axis, int out, bool exclude_padding) {
@@ -23,11 +26,11 @@ INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
   return sum / n;
 }
 
-INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) {
+INLINE Work finish_maximum(Work largest, const Parameters* p) {
   return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
 }
 
-INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct PoolParameters* p) {
+INLINE Work finish_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   const int n = divisors.x * divisors.y * divisors.z;
   if (p->same_quantization) {
     sum += (n - cells) * p->stage.input_zero;
@@ -39,90 +42,132 @@ INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct Pool
   return requantize_by(sum - cells * p->stage.input_zero, factor, p->stage);
 }
 #else
-INLINE Work finish_maximum(Work largest, const struct PoolParameters* p) { return BOUNDED(WORK, largest, p->bounds); }
+INLINE Work finish_maximum(Work largest, const Parameters* p) { return BOUNDED(WORK, largest, p->bounds); }
 
-INLINE Work finish_average(Work sum, int cells, int3 divisors, const struct PoolParameters* p) {
+INLINE Work finish_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   Work mean = sum / ((float)divisors.x * divisors.y * divisors.z);
   if (p->root_mean_square) mean = sqrt(mean);
   return BOUNDED(WORK, mean, p->bounds);
 }
 #endif
 
-INLINE Work combine(Work result, Work value, const struct PoolParameters* p) {
-#if defined(MAXIMUM) && defined(QUANTIZED)
-  return max(result, value);
-#elif defined(MAXIMUM)
-  return fmax(result, value);
-#elif defined(QUANTIZED)
-  return result + value;
+typedef struct {
+  Work value;
+#ifdef INDICES
+  // The offset of the first cell that holds it.
+  intn where;
+#endif
+} State;
+
+INLINE State state_of(Work value, int at, const Parameters* p) {
+#if defined(INDICES)
+  return (State){value, (intn)at};
+#elif defined(MAXIMUM) || defined(QUANTIZED)
+  return (State){value};
 #else
-  return result + (p->root_mean_square ? value * value : value);
+  return (State){p->root_mean_square ? value * value : value};
 #endif
 }
+
+INLINE State merge(State a, State b, const Parameters* p) {
+#ifdef INDICES
+  a.where = (b.value > a.value) | ((b.value == a.value) & (b.where < a.where)) ? b.where : a.where;
+#endif
+#if defined(MAXIMUM) && defined(QUANTIZED)
+  a.value = max(a.value, b.value);
+#elif defined(MAXIMUM)
+  a.value = fmax(a.value, b.value);
+#else
+  a.value += b.value;
+#endif
+  return a;
+}
+
+#if defined(MAXIMUM) && defined(QUANTIZED)
+#define NEUTRAL INT_MIN
+#elif defined(MAXIMUM)
+#define NEUTRAL (-INFINITY)
+#else
+#define NEUTRAL 0
+#endif
+
+#include "shared_fold.clh"
 
 kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #ifdef INDICES
                  OUTPUT(indices),
 #endif
-                 struct PoolParameters p, struct Span span) {
-  const uint id = get_global_id(0);
+#ifdef SPLIT
+                 OUTPUT(partials),
+#endif
+                 Parameters p, struct Span span) {
+  const uint vectors = (p.channels + LANES - 1) / LANES;
+#ifdef SPLIT
+  const struct Share share = share_of(p.sharing, span.blocks * vectors, vectors == 1);
+  const uint task = share.task;
+#else
+  const uint task = get_global_id(0);
+#endif
 #ifdef PAIRS
-  const struct Part part = part_of(span, id, LANES);
+  const struct Part part = part_of(span, task, LANES);
   const int channel = 0;
   const int count = part.count;
 #else
-  const uint vectors = (p.channels + LANES - 1) / LANES;
-  const struct Part part = part_of(span, id / vectors, 1);
-  const int channel = id % vectors * LANES;
+  const struct Part part = part_of(span, task / vectors, 1);
+  const int channel = task % vectors * LANES;
   const int count = p.channels - channel;
 #endif
+#ifndef SPLIT
   if (part.count < 1) return;
+#endif
   const uint slice = (uint)part.line / (uint)p.y.output;
   const uint item = slice / (uint)p.z.output;
   const int3 zs = cells_of(p.z, slice - item * p.z.output, p.exclude_padding);
   const int3 ys = cells_of(p.y, part.line - slice * p.y.output, p.exclude_padding);
   const int3 xs = cells_of(p.x, part.column, p.exclude_padding);
+  const int cells = (zs.y - zs.x) * (ys.y - ys.x) * (xs.y - xs.x);
   const int item_size = p.z.input * p.y.input * p.x.input * p.channels;
   global const T* from = SOURCE(T, input) + item * item_size + channel;
 
-#ifdef MAXIMUM
-  intn where = ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels;
-#ifdef QUANTIZED
-  Work result = INT_MIN;
+  State state = state_of((WORK)NEUTRAL, ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels, &p);
+#ifdef SPLIT
+  const uint steps = part.count > 0 && p.sharing.partials == 0 ? cells : 0;
+  const uint width = xs.y - xs.x, height = ys.y - ys.x;
+  for (uint i = share.first; i < steps; i += share.stride) {
+    const uint row = i / width, z = row / height;
+    const int line = ((zs.x + z) * p.y.input + ys.x + row - z * height) * p.x.input;
+    const int at = (line + xs.x + i - row * width) * p.channels;
+    state = merge(state, state_of(READ(T, WORK, from + at, count), at, &p), &p);
+  }
+  local State shares[WORK_GROUP];
+  if (!gather(&state, share, shares, TARGET(State, partials), &p) || part.count < 1) return;
 #else
-  Work result = (WORK)(-INFINITY);
-#endif
-#else
-  Work result = 0;
-#endif
   for (int z = zs.x; z < zs.y; ++z) {
     for (int y = ys.x; y < ys.y; ++y) {
       const int line = (z * p.y.input + y) * p.x.input;
 #ifdef PAIRS
       const Work left = READ(T, WORK, from + line + xs.x, 2 * count);
       const Work right = 2 * count > LANES ? READ(T, WORK, from + line + xs.x + LANES, 2 * count - LANES) : left;
-      result = combine(combine(result, (Work)(left.even, right.even), &p), (Work)(left.odd, right.odd), &p);
+      state = merge(state, state_of((Work)(left.even, right.even), 0, &p), &p);
+      state = merge(state, state_of((Work)(left.odd, right.odd), 0, &p), &p);
 #else
       for (int x = xs.x; x < xs.y; ++x) {
         const int at = (line + x) * p.channels;
-        const Work value = READ(T, WORK, from + at, count);
-#ifdef INDICES
-        where = value > result ? (intn)at : where;
-#endif
-        result = combine(result, value, &p);
+        state = merge(state, state_of(READ(T, WORK, from + at, count), at, &p), &p);
       }
 #endif
     }
   }
+#endif
 
-  #ifdef MAXIMUM
-  result = finish_maximum(result, &p);
+#ifdef MAXIMUM
+  const Work result = finish_maximum(state.value, &p);
 #else
-  result = finish_average(result, (zs.y - zs.x) * (ys.y - ys.x) * (xs.y - xs.x), (int3)(zs.z, ys.z, xs.z), &p);
+  const Work result = finish_average(state.value, cells, (int3)(zs.z, ys.z, xs.z), &p);
 #endif
   write_result(result, part.start, channel, count, RESULTS, &p.ending);
 #ifdef INDICES
-  const int at = part.start * p.channels + channel;
-  STORE(int, where + lane_indices() + (int)(item % p.planes * item_size + channel), TARGET(int, indices) + at, count);
+  const intn where = state.where + lane_indices() + (int)(item % p.planes * item_size + channel);
+  STORE(int, where, TARGET(int, indices) + part.start * p.channels + channel, count);
 #endif
 }

@@ -1,5 +1,5 @@
-// Reductions over any axes, as core/ops/reduce.h defines them. Units are output elements. A team shares each vector of
-// four results, or, where the reduced elements are contiguous, each single result.
+// Reductions over any axes, as core/ops/reduce.h defines them. Units are output elements. A task is a vector of four
+// results, or, where the reduced elements are contiguous, a single result.
 //
 // -DT, -DWORK  the element type, and the type it is reduced in
 // -DQUANTIZED  for integers
@@ -9,6 +9,7 @@
 #include "quantization.clh"
 
 typedef VECTOR(WORK) Work;
+typedef struct ReduceParameters Parameters;
 
 #ifdef ANY_TYPE
 // `extra` is an extreme's index or a quantized product's exponent.
@@ -17,12 +18,12 @@ typedef struct {
 } State;
 #define SHUFFLED(state, lanes) ((State){(state).value.lanes, (state).extra.lanes})
 
-INLINE State start_of(const struct ReduceParameters* p) {
+INLINE State start_of(const Parameters* p) {
   return (State){(Work)value_of(p->start), (Work)value_of(p->start_extra)};
 }
 
 // Reads vector `i` of a result's members. The first `count` lanes are real.
-INLINE State members_of(global const uchar* input, int at, int i, int count, const struct ReduceParameters* p) {
+INLINE State members_of(global const uchar* input, int at, int i, int count, const Parameters* p) {
   Work value;
   if (p->types.input == kFloat || p->types.input == kHalf) {
     // Integers in the floats' order, with both zeros equal.
@@ -36,8 +37,8 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
                  CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
 }
 
-INLINE State merge(State a, State b, int fold) {
-  switch (fold) {
+INLINE State merge(State a, State b, const Parameters* p) {
+  switch (p->fold) {
     case kFoldSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
     case kFoldProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
     case kFoldMaximum: return (State){max(a.value, b.value), a.extra};
@@ -55,7 +56,7 @@ INLINE State merge(State a, State b, int fold) {
   }
 }
 
-INLINE void finish(State state, global uchar* output, struct Part part, const struct ReduceParameters* p) {
+INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {
   Work result = state.value;
   if (p->fold == kFoldQuantizedProduct) {
     const Work shift = CLAMPED(long, 31L - state.extra, 0, 32);
@@ -72,18 +73,19 @@ INLINE void finish(State state, global uchar* output, struct Part part, const st
 typedef Work State;
 #define SHUFFLED(state, lanes) (state).lanes
 
-INLINE State start_of(const struct ReduceParameters* p) { return (State)PASTE(as_, WORK)(p->start.low); }
+INLINE State start_of(const Parameters* p) { return (State)PASTE(as_, WORK)(p->start.low); }
 
-INLINE State members_of(global const uchar* input, int at, int i, int count, const struct ReduceParameters* p) {
+INLINE State members_of(global const uchar* input, int at, int i, int count, const Parameters* p) {
   const Work value = READ(T, WORK, (global const T*)input + at, count);
   return lane_indices() < count ? value : start_of(p);
 }
 
-INLINE State merge(State a, State b, int fold) {
+INLINE State merge(State a, State b, const Parameters* p) {
+  const int fold = p->fold;
   return fold == kFoldSum ? a + b : fold == kFoldProduct ? a * b : (fold == kFoldMaximum ? b > a : b < a) ? b : a;
 }
 
-INLINE void finish(State state, global uchar* output, struct Part part, const struct ReduceParameters* p) {
+INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {
 #ifdef QUANTIZED
   const Work result = requantize_by(state - p->stage.input_zero, p->stage.factor, p->stage);
 #else
@@ -93,27 +95,26 @@ INLINE void finish(State state, global uchar* output, struct Part part, const st
 }
 #endif
 
-kernel void reduce(INPUT(input), OUTPUT(output), struct ReduceParameters p, struct Span span) {
+#include "shared_fold.clh"
+
+kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p, struct Span span) {
   const bool along = p.run > 0;
-  const struct Team team = team_of(p.team, along);
-  const struct Part part = part_of(span, team.task, p.results);
+  const struct Share share = share_of(p.sharing, span.blocks, along);
+  const struct Part part = part_of(span, share.task, p.results);
 
   State state = start_of(&p);
-  if (part.count > 0) {
+  if (part.count > 0 && p.sharing.partials == 0) {
     const int first = offsets_of(&p.kept, part.start).x;
-    for (uint i = team.member; i < (uint)p.vectors; i += p.team) {
+    for (uint i = share.first; i < (uint)p.vectors; i += share.stride) {
       const int count = along ? p.run - (int)(i % (uint)p.reduced.extent[0]) * LANES : part.count;
-      state = merge(state, members_of(SOURCE(uchar, input), first + offsets_of(&p.reduced, i).x, i, count, &p), p.fold);
+      state = merge(state, members_of(SOURCE(uchar, input), first + offsets_of(&p.reduced, i).x, i, count, &p), &p);
     }
   }
   local State shares[WORK_GROUP];
-  shares[get_local_id(0)] = state;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (team.member > 0 || part.count < 1) return;
-  for (int m = 1; m < p.team; ++m) state = merge(state, shares[team.first + m * team.stride], p.fold);
+  if (!gather(&state, share, shares, TARGET(State, partials), &p) || part.count < 1) return;
   if (along) {
-    state = merge(state, SHUFFLED(state, zwxy), p.fold);
-    state = merge(state, SHUFFLED(state, yxwz), p.fold);
+    state = merge(state, SHUFFLED(state, zwxy), &p);
+    state = merge(state, SHUFFLED(state, yxwz), &p);
   }
   finish(state, TARGET(uchar, output), part, &p);
 }

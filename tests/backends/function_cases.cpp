@@ -182,8 +182,11 @@ Cases reduce_kind_cases(Random& random) {
       add({}, 0);
       add({9, 61, 3}, 0b100);
       add({2, 1031}, 0b10);
-      if (kind != ReduceKind::product) add({2, 4500}, 0b10);
       add({3, 2, 300}, 0b010);
+      if (kind == ReduceKind::product) continue;
+      // Long enough for several work-groups to share each result.
+      add({2, 17001}, 0b10);
+      add({4500, 5}, 0b01);
     }
   }
   return cases;

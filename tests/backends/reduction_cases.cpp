@@ -85,6 +85,10 @@ void add_pool_cases(Random& random, DataType type, const Pool& base, Cases& case
   // More cells than a 16-bit sum holds.
   add({2, 19, 21, 35}, Layout::channels_last, 0, 1);
   add({1, 2, 130, 131}, Layout::channels_first, 0, 1);
+  // Windows that many work-items share: cut by the borders, and so large that several work-groups do.
+  add({2, 9, 11, 6}, Layout::channels_last, 7, 4);
+  add({1, 6, 7, 9, 5}, Layout::channels_last, 4, 3);
+  add({2, 67, 70, 7}, Layout::channels_last, 0, 1);
 }
 
 }  // namespace
@@ -114,6 +118,7 @@ Cases reduce_cases(Random& random) {
     add({1, 40, 50, 3}, 0b0110);
     add({37, 1031}, 0b10);
     add({3, 5, 1500}, 0b111);
+    add({2, 67, 70, 7}, 0b0110);
   }
   return cases;
 }
