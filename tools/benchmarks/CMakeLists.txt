@@ -1,6 +1,6 @@
 find_package(benchmark QUIET)
 if(benchmark_FOUND)
-  tandem_add_program(tandem_benchmarks main.cpp workloads.cpp)
+  tandem_add_program(tandem_benchmarks lopsided_workloads.cpp main.cpp workloads.cpp)
   target_link_libraries(tandem_benchmarks PRIVATE benchmark::benchmark)
 endif()
 

@@ -13,6 +13,7 @@
 
 #include "core/errors.h"
 #include "core/half.h"
+#include "core/integers.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/opencl/opencl_backend.h"
 #include "tools/benchmarks/workloads.h"
@@ -108,7 +109,7 @@ class Job {
 Status measure(benchmark::State& state, Backend& backend, const Workload& workload) {
   Job job, copy;
   TANDEM_TRY(job.prepare(backend, workload));
-  const Shape copied{static_cast<int32_t>(job.bytes() / 2 / 1024), 1024};
+  const Shape copied{static_cast<int32_t>(ceil_div(job.bytes() / 2, 1024)), 1024};
   TANDEM_TRY(copy.prepare(backend, {.op = Reshape{copied}, .inputs = {{DataType::u8, copied}}}));
 
   double seconds = 0, copy_seconds = 0;
@@ -128,7 +129,9 @@ Status measure(benchmark::State& state, Backend& backend, const Workload& worklo
 }
 
 void register_workloads(BackendKind kind, const Result<std::unique_ptr<Backend>>& backend) {
-  for (const Workload& workload : workloads()) {
+  std::vector<Workload> all = workloads();
+  std::ranges::move(lopsided_workloads(), std::back_inserter(all));
+  for (const Workload& workload : all) {
     const auto run = [&backend, workload](benchmark::State& state) {
       const Status status = backend.ok() ? measure(state, **backend, workload) : backend.status();
       if (!status.ok()) state.SkipWithError(status.message().c_str());

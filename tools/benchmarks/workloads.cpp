@@ -15,11 +15,6 @@ Shape large(DataType type, Shape shape) {
   return shape;
 }
 
-TensorInfo scaled(DataType type, const Shape& shape = {}, float scale = 0.05F) {
-  if (is_float(type)) return {type, shape};
-  return {type, shape, {scale, type == u8 ? 120 : 0}};
-}
-
 void add_arithmetic(Workloads& all) {
   const auto image = [](DataType type) { return large(type, {1, 256, 256, 64}); };
   for (const DataType type : {u8, i16, i32, f16, f32}) {

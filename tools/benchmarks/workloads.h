@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/operation.h"
+#include "core/tensor_info.h"
 
 namespace tandem::benchmarks {
 
@@ -18,7 +19,16 @@ struct Workload {
   bool has_weights = false;
 };
 
+/// Quantized, unless the type is a float.
+inline TensorInfo scaled(DataType type, const Shape& shape = {}, float scale = 0.05F) {
+  if (is_float(type)) return {type, shape};
+  return {type, shape, {scale, type == DataType::u8 ? 120 : 0}};
+}
+
 /// Those that memory bandwidth limits have a largest tensor of 256 MiB, far more than any cache.
 std::vector<Workload> workloads();
+/// Small tensors with one axis far longer or shorter than is usual, where a kernel can lose its vectors or its
+/// parallelism.
+std::vector<Workload> lopsided_workloads();
 
 }  // namespace tandem::benchmarks
