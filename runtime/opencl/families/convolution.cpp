@@ -18,6 +18,14 @@ constexpr int64_t kTriflingProducts = 700;
 bool is_separable(const Tile& tile) { return tile.taps > 1; }
 bool is_staged(const Tile& tile) { return tile.down > 0; }
 
+/// How many neighbouring taps are read as one. Thin ones waste most of their words and give a team nothing to share,
+/// but without padding a whole row of them is contiguous. The packed filter outlives shapes, so they play no part.
+int32_t joined_taps(const Operation& layer, const Convolution& conv) {
+  const auto* op = std::get_if<Conv2D>(layer.op);
+  if (op == nullptr || op->padding.same || op->padding.left > 0 || op->padding.right > 0) return 1;
+  return conv.input_channels < 2 * kLanes && conv.groups == 1 && conv.width.dilation == 1 ? conv.width.taps : 1;
+}
+
 /// A layer cut into a variant's tiles. A staged variant's are those of a whole work-group.
 struct Tiling {
   explicit Tiling(const Request& request)
@@ -27,9 +35,12 @@ struct Tiling {
         pixels(request.tile.pixels * std::max(request.tile.down, 1)),
         channels(request.tile.channels * std::max(request.tile.across, 1)),
         group_columns(ceil_div(conv.group_outputs(), channels)),
-        words(ceil_div(conv.group_inputs(), kLanes)),
+        joined(joined_taps(layer, conv)),
+        words(ceil_div(tap_inputs(), kLanes)),
         word_rows(static_cast<int32_t>(size_of(layer.input(kFilterInput).type))) {}
 
+  int32_t taps() const { return conv.taps() / joined; }
+  int32_t tap_inputs() const { return conv.group_inputs() * joined; }
   int32_t columns() const { return group_columns * conv.groups; }
   int64_t tiles() const { return ceil_div(conv.output_pixels(), pixels) * columns(); }
   /// The share of the tiles' results that are wanted.
@@ -38,7 +49,7 @@ struct Tiling {
            static_cast<double>(tiles() * pixels * channels);
   }
   int32_t filter_width() const { return columns() * (channels / kLanes); }
-  int32_t filter_rows() const { return 1 + conv.taps() * words * word_rows; }
+  int32_t filter_rows() const { return 1 + taps() * words * word_rows; }
   int64_t filter_blocks() const {
     return int64_t{filter_rows()} * filter_width() * (conv.filter_per_image ? conv.batch : 1);
   }
@@ -46,7 +57,7 @@ struct Tiling {
   size_t index;
   const Operation& layer;
   Convolution conv;
-  int32_t pixels, channels, group_columns;
+  int32_t pixels, channels, group_columns, joined;
   /// Words of four inputs in a tap, and the filter's rows for each.
   int32_t words, word_rows;
 };
@@ -68,10 +79,10 @@ bool is_available(const Traits& traits, const Tile& tile) {
 /// Staging needs sums long enough to repay its start, and with very long ones fewer work-items will do.
 bool suits_staging(const Tile& tile, const Tiling& tiling, int64_t busy) {
   const int32_t results = tile.pixels * tile.channels;
-  const int64_t words = int64_t{tiling.words} * tiling.conv.taps();
+  const int64_t words = int64_t{tiling.words} * tiling.taps();
   const int64_t wanted = words >= 128 ? busy * results / 64 : busy;
   return tiling.tiles() * tile.down * tile.across >= wanted && words >= results / 2 && tiling.use() >= 0.7 &&
-         tiling.conv.group_inputs() % kLanes == 0;
+         tiling.tap_inputs() % kLanes == 0;
 }
 
 /// Rows go from the most reuse to the most work-items, and the first that keeps the device busy is preferred.
@@ -134,8 +145,8 @@ Reach reach_convolution(const Request& request) {
 Region write_packed_filter(const Request& request, const Tiling& tiling, Recipe& recipe) {
   const Operation& layer = tiling.layer;
   const DataType type = layer.input(kFilterInput).type;
-  const FilterParameters p{.taps = tiling.conv.taps(),
-                           .group_inputs = tiling.conv.group_inputs(),
+  const FilterParameters p{.taps = tiling.taps(),
+                           .group_inputs = tiling.tap_inputs(),
                            .group_outputs = tiling.conv.group_outputs(),
                            .output_channels = tiling.conv.output_channels,
                            .padded_inputs = tiling.words * kLanes,
@@ -226,6 +237,8 @@ void write_convolution(const Request& request, Recipe& recipe) {
   // The residual's arithmetic is for 8 bits.
   const auto least = tiling.layer.output().type == DataType::i16 ? Followers::Least::none : Followers::Least::residual;
   p.ending = Followers(request.chain, tiling.index + 1, conv.output_channels, recipe).write(least, launch);
+  p.layer.x.taps /= tiling.joined;
+  p.layer.group_inputs = tiling.tap_inputs();
   p.layer.group_columns = tiling.group_columns;
   p.layer.columns = tiling.columns();
   p.layer.team = launch.grid.team;
