@@ -43,7 +43,42 @@ TANDEM_INLINE T largest_of(Overhang<V, T, kLanes>& source, const T* values, size
 }
 
 template <class V>
+inline constexpr size_t kShortSoftmax = 2 * V::kLanes;
+
+/// Gives each lane a row, so that nothing is reduced across lanes. Spare lanes repeat the last row.
+template <class V>
+void softmax_short_reals(const SoftmaxArgs& args) {
+  using F32 = typename V::F32;
+  const size_t length = args.length;
+  const auto* const input = static_cast<const float*>(args.input);
+  auto* const output = static_cast<float*>(args.output);
+  const F32 beta = V::splat(args.beta);
+  for (size_t row = 0; row < args.rows; row += V::kLanes) {
+    size_t starts[V::kLanes];
+    TANDEM_UNROLL
+    for (size_t lane = 0; lane < V::kLanes; ++lane) starts[lane] = V::min(row + lane, args.rows - 1) * length;
+    F32 columns[kShortSoftmax<V>];
+    F32 largest = V::splat(-__builtin_inff());
+    for (size_t i = 0; i < length; ++i) {
+      F32 column{};
+      TANDEM_UNROLL
+      for (size_t lane = 0; lane < V::kLanes; ++lane) column[lane] = input[starts[lane] + i];
+      largest = V::max(largest, columns[i] = column);
+    }
+    F32 total{};
+    for (size_t i = 0; i < length; ++i) total += columns[i] = exp_of_negative<V>((columns[i] - largest) * beta);
+    const F32 inverse = 1 / total;
+    for (size_t i = 0; i < length; ++i) {
+      const F32 column = columns[i] * inverse;
+      TANDEM_UNROLL
+      for (size_t lane = 0; lane < V::kLanes; ++lane) output[starts[lane] + i] = column[lane];
+    }
+  }
+}
+
+template <class V>
 void softmax_reals(const SoftmaxArgs& args) {
+  if (args.length <= kShortSoftmax<V>) return softmax_short_reals<V>(args);
   using F32 = typename V::F32;
   // Sums start afresh this often, to stay accurate in long rows.
   constexpr size_t kRun = 256 * V::kLanes;

@@ -1,6 +1,7 @@
 #include "runtime/cpu/boxes.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/ops/movement.h"
 
@@ -13,6 +14,22 @@ struct Region {
   Slice slice;
   PerAxis at{};
 };
+
+/// A kernel is called for each line of runs. So where those lines are very short, as when a photo's channels are
+/// reversed, each place in them becomes a box.
+void add_with_long_lines(Box box, std::vector<Box>& boxes) {
+  constexpr int32_t kShortLine = 8;
+  Traversal::Axis line;
+  if (const int rank = box.runs.rank;
+      rank > 1 && box.runs.innermost().extent <= kShortLine && box.runs.axes[rank - 2].extent > kShortLine) {
+    line = std::exchange(box.runs.axes[--box.runs.rank], {});
+  }
+  for (int32_t place = 0; place < line.extent; ++place) {
+    Box& part = boxes.emplace_back(box);
+    part.from += place * line.stride[0];
+    part.to += place * line.stride[1];
+  }
+}
 
 void add_box(const Operation& operation, const Region& region, std::vector<Box>& boxes) {
   const auto& [begin, step, shape] = region.slice;
@@ -34,7 +51,7 @@ void add_box(const Operation& operation, const Region& region, std::vector<Box>&
     last = {};
     box.runs.rank = std::max(box.runs.rank - 1, 1);
   }
-  boxes.push_back(box);
+  add_with_long_lines(box, boxes);
 }
 
 /// Splits this axis and the later ones into their borders and their middle.

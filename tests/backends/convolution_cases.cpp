@@ -313,6 +313,10 @@ Cases convolution_cases(Random& random) {
     add(common_layer(Kind::dense, {1, 10, 11, 32}, 36, 3, 1));
     add(common_layer(Kind::dense, {1, 3, 2, 260}, 33, 3, 1));
     for (int i = 0; i < 6; ++i) add(volume_layer(random));
+    // An image's patches, a waveform's frames, and a series whose time runs down a single column.
+    add({.input = {2, 17, 24, 3}, .taps = {1, 8, 8}, .stride = {1, 8, 8}, .padding = {}, .outputs = 20});
+    add({.input = {1, 1, 301, 1}, .taps = {1, 1, 41}, .stride = {1, 1, 5}, .padding = {}, .outputs = 9});
+    add({.input = {2, 150, 1, 3}, .taps = {1, 9, 1}, .stride = {1, 2, 2}, .outputs = 8});
   }
   for (const Types& types : kRarerTypes) {
     const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, types, layer)); };

@@ -66,8 +66,8 @@ Cases follower_cases(Random& random) {
     for (const int32_t side : {7, 70}) {
       const Shape shape{1, 1, 1, 6};
       const Step pool{.op = Pool{.global = true}, .inputs = {{.info = quantized(random, type, {1, side, side, 6})}}};
-      cases.push_back({.steps = {pool, inner_step(random, type, shape, false), last_step(random, type, shape)},
-                       .best_only = true});
+      cases.push_back(
+          {.steps = {pool, inner_step(random, type, shape, false), last_step(random, type, shape)}, .best_only = true});
     }
   }
   // Sums and products of these values are exact, so every backend quantizes the same floats.

@@ -83,6 +83,9 @@ Cases slice_and_pad_cases(Random& random) {
     cases.push_back(pad_case(random, type, {2, 0, 3}, PadMode::constant));
     cases.push_back(pad_case(random, type, {2, 1, 2, 1, 2, 3}, random.pick({PadMode::constant, PadMode::reflect})));
   }
+  const Slice to_bgr{.begin = {0, 0, 0, 2}, .step = {1, 1, 1, -1}, .shape = {1, 70, 61, 3}};
+  cases.push_back({{{to_bgr, {{{f32, to_bgr.shape}}}}}});
+  cases.push_back({{{Pad{{0, 4, 3}, {0, 2, 4}, PadMode::reflect}, {{{f32, {1, 50, 40, 3}}}}}}});
   cases.push_back({{{Pad{.after = {0, 0, 0, 8}}, {{{f32, {1, 48, 48, 24}}}}}}});
   cases.push_back({{{Pad{{0, 1, 1}, {0, 2, 2}}, {{{f32, {1, 90, 90, 8}}}}}}});
   cases.push_back({{{Slice{.begin = {0, 1, 1, 4}, .shape = {1, 60, 60, 20}}, {{{f32, {1, 64, 64, 24}}}}}}});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "core/integers.h"
 #include "core/kernels/gemm.h"
@@ -18,6 +19,15 @@ void copy_runs(const std::byte* from, size_t from_step, std::byte* to, size_t to
     for (size_t run = 0; run < runs; ++run)
       std::memcpy(to + at + run * to_step, from + at + run * from_step, kCopyChunk);
   }
+}
+
+/// Gathering works along lines, so an image that is one pixel wide is taken as a single line. Pixels and taps keep
+/// their order.
+Convolution with_long_lines(Convolution conv) {
+  if (conv.width.input == 1 && conv.width.output == 1 && conv.width.taps == 1 && conv.width.pad_before == 0) {
+    conv.width = std::exchange(conv.height, std::exchange(conv.depth, {}));
+  }
+  return conv;
 }
 
 }  // namespace
@@ -42,7 +52,7 @@ std::vector<int32_t> make_indirection(const Convolution& conv, size_t element) {
 }
 
 PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t zero)
-    : conv_(conv),
+    : conv_(with_long_lines(conv)),
       pixel_bytes_(conv.input_channels * element),
       tap_bytes_(conv.group_inputs() * element),
       stride_(round_up(conv.taps() * tap_bytes_, kCopyChunk) + kCopyChunk),
