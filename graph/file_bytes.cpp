@@ -6,23 +6,18 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 #include <utility>
 
 #include "core/errors.h"
 #include "core/memory.h"
+#include "runtime/files.h"
 
 namespace tandem {
-namespace {
-
-Status last_error() { return failure(StatusCode::unavailable, std::generic_category().message(errno)); }
-
-}  // namespace
+namespace {}  // namespace
 
 Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length) {
   struct stat facts{};
-  if (fstat(descriptor, &facts) != 0) return last_error();
+  if (fstat(descriptor, &facts) != 0) return system_failure();
   if (!S_ISREG(facts.st_mode))
     return invalid(S_ISDIR(facts.st_mode) ? "is a folder, not a file" : "is not a regular file");
   const int64_t end = facts.st_size;
@@ -36,7 +31,7 @@ Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length)
   if (!std::in_range<ptrdiff_t>(lead + length)) return unsupported("the file is too large to map");
   const auto size = static_cast<size_t>(lead + length);
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, offset - lead);
-  if (address == MAP_FAILED) return last_error();  // NOLINT(performance-no-int-to-ptr): POSIX's constant
+  if (address == MAP_FAILED) return system_failure();  // NOLINT(performance-no-int-to-ptr): POSIX's constant
   return FileBytes{{static_cast<const std::byte*>(address) + lead, static_cast<size_t>(length)},
                    std::shared_ptr<void>(address, [size](void* mapping) { munmap(mapping, size); })};
 }
@@ -44,7 +39,7 @@ Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length)
 Result<FileBytes> map_file(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return within(last_error(), path);
+  if (descriptor < 0) return within(system_failure(), path);
   const auto close_file = [](const int* opened) { close(*opened); };
   const std::unique_ptr<const int, decltype(close_file)> closer(&descriptor, close_file);
   Result<FileBytes> file = map_descriptor(descriptor);

@@ -27,11 +27,6 @@ struct CloseFile {
   void operator()(const int* descriptor) const { close(*descriptor); }
 };
 
-Status last_error(const std::string& path) {
-  const int error = errno;
-  return failure(StatusCode::unavailable, path, ": ", std::generic_category().message(error));
-}
-
 std::string checksum_line(std::string_view body) { return concat("end ", hex(Hash().add(body).value()), "\n"); }
 
 /// With its closing slash.
@@ -65,6 +60,8 @@ void remove_abandoned_drafts(const std::string& folder) {
 
 }  // namespace
 
+Status system_failure() { return failure(StatusCode::unavailable, std::generic_category().message(errno)); }
+
 std::string hex(uint64_t number) {
   std::string text(16, '0');
   for (size_t i = text.size(); i-- > 0; number >>= 4) text[i] = "0123456789abcdef"[number & 15];
@@ -88,10 +85,10 @@ bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) ==
 Result<std::string> read_file(const std::string& path, size_t max_bytes) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return last_error(path);
+  if (descriptor < 0) return within(system_failure(), path);
   const std::unique_ptr<const int, CloseFile> closer(&descriptor);
   struct stat facts{};
-  if (fstat(descriptor, &facts) != 0) return last_error(path);
+  if (fstat(descriptor, &facts) != 0) return within(system_failure(), path);
   if (!S_ISREG(facts.st_mode)) return invalid(path, ": is not a regular file");
   if (std::cmp_greater(facts.st_size, max_bytes)) return invalid(path, ": is larger than ", max_bytes, " bytes");
 
@@ -99,7 +96,7 @@ Result<std::string> read_file(const std::string& path, size_t max_bytes) {
   for (size_t done = 0; done < contents.size();) {
     const ssize_t count = read(descriptor, contents.data() + done, contents.size() - done);
     if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return last_error(path);
+    if (count < 0) return within(system_failure(), path);
     if (count == 0) return invalid(path, ": was cut short while it was read");
     done += static_cast<size_t>(count);
   }
@@ -111,13 +108,13 @@ Status write_atomically(const std::string& path, std::string_view contents) {
   remove_abandoned_drafts(folder);
   std::string draft = concat(folder, kDraftPrefix);
   const int descriptor = create_unique(draft);
-  if (descriptor < 0) return last_error(path);
+  if (descriptor < 0) return within(system_failure(), path);
   const std::unique_ptr<const int, CloseFile> closer(&descriptor);
   // Without the sync, losing power could leave the new name on an empty file.
   if (write_all(descriptor, contents) && fsync(descriptor) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
     return {};
   }
-  Status status = last_error(path);
+  Status status = within(system_failure(), path);
   unlink(draft.c_str());
   return status;
 }

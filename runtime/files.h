@@ -13,6 +13,9 @@
 
 namespace tandem {
 
+/// What errno says of the call that has just failed.
+Status system_failure();
+
 /// Sixteen digits.
 std::string hex(uint64_t number);
 

@@ -6,16 +6,12 @@
 #include <optional>
 
 #include "core/errors.h"
+#include "runtime/text.h"
 
 namespace tandem::command {
 namespace {
 
 using Labels = std::vector<std::string>;
-
-std::string_view trim(std::string_view text, std::string_view characters) {
-  text.remove_prefix(std::min(text.find_first_not_of(characters), text.size()));
-  return text.substr(0, text.find_last_not_of(characters) + 1);
-}
 
 Labels lines_of(std::string_view file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
@@ -23,7 +19,7 @@ Labels lines_of(std::string_view file) {
   Labels lines;
   while (!file.empty()) {
     const std::string_view line = file.substr(0, file.find_first_of("\r\n"));
-    lines.emplace_back(trim(line, " \t"));
+    lines.emplace_back(trimmed(line));
     file.remove_prefix(line.size());
     file.remove_prefix(file.starts_with("\r\n") ? 2 : std::min<size_t>(file.size(), 1));
   }
@@ -50,7 +46,7 @@ std::optional<Labels> by_index(const Labels& lines, size_t classes) {
 }
 
 bool is_background(std::string_view label) {
-  std::string word(trim(label, "_?"));
+  std::string word(trimmed(label, "_?"));
   for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return word.empty() || word == "background" || word == "dummy";
 }

@@ -12,6 +12,7 @@
 #include "core/errors.h"
 #include "core/integers.h"
 #include "core/tensor_info.h"
+#include "runtime/text.h"
 
 namespace tandem::command {
 namespace {
@@ -44,21 +45,17 @@ struct Array {
   size_t element_size() const { return format.code[1] - '0'; }
 };
 
-std::string_view skip(std::string_view text, std::string_view characters) {
-  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
-}
-
 /// The header's text from the value of `key` on; empty if it has no such key.
 std::string_view value_of(std::string_view header, std::string_view key) {
   const size_t found = header.find(key);
-  return found == std::string_view::npos ? "" : skip(header.substr(found + key.size()), "'\": ");
+  return found == std::string_view::npos ? "" : without_leading(header.substr(found + key.size()), "'\": ");
 }
 
 std::optional<Shape> parse_shape(std::string_view text) {
   if (!text.starts_with('(')) return std::nullopt;
   Shape shape;
   // Python 2 wrote an L after long integers.
-  for (text = skip(text.substr(1), " "); !text.starts_with(')'); text = skip(text, "L, ")) {
+  for (text = without_leading(text.substr(1), " "); !text.starts_with(')'); text = without_leading(text, "L, ")) {
     int32_t extent = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), extent);
     if (error != std::errc() || extent < 0) return std::nullopt;
@@ -87,7 +84,7 @@ Result<Array> parse(std::string_view file) {
     return invalid("has a damaged header");
   }
   type = type.substr(0, type.find_first_of("'\""));
-  const auto* format = std::ranges::find(kFormats, skip(type, "<>|="), &Format::code);
+  const auto* format = std::ranges::find(kFormats, without_leading(type, "<>|="), &Format::code);
   if (format == std::end(kFormats)) return unsupported("holds the NumPy type \"", type.substr(0, 16), "\"");
   return Array{*format, *shape, type.starts_with('>'), order.starts_with("True"), file.substr(length)};
 }
