@@ -31,6 +31,7 @@ tandem_add_component(tandem_graph
   runner.cpp
   scheduler/cache_folder.cpp
   scheduler/candidates.cpp
+  scheduler/lane_choice.cpp
   scheduler/min_cut.cpp
   scheduler/pins.cpp
   scheduler/probe.cpp

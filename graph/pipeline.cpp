@@ -41,7 +41,7 @@ class PipelineState {
   Status start() {
     const size_t lanes = overlaps() && scheduler().is_automatic() ? lanes_.size() : 1;
     if (lanes > 1) scheduler().prepare_streams();
-    assign_roles();
+    follow_scheduler();
     for (size_t i = 0; i < lanes; ++i) {
       for (std::unique_ptr<RunnerState>& runner : lanes_[i].runners) {
         TANDEM_ASSIGN(runner, make_runner(model_));
@@ -62,7 +62,8 @@ class PipelineState {
     next.inputs.assign(inputs.begin(), inputs.end());
     next.outputs.assign(outputs.begin(), outputs.end());
     ++submitted_;
-    if (generation_ != scheduler().generation()) assign_roles();
+    if (generation_ != scheduler().generation()) follow_scheduler();
+    if (unfinished_++ == 0 && choice_) busy_since_ = Clock::now();
     const size_t lanes = lanes_[1].role ? 2 : 1;
     lock.unlock();
     for (Lane& lane : std::span(lanes_).first(lanes)) lane.has_work.notify_one();
@@ -92,9 +93,14 @@ class PipelineState {
   /// Each frame of a recurrent model needs the state that the one before it leaves.
   bool overlaps() const { return frames_.size() > 1 && Handles::state_of(model_)->network->states.empty(); }
 
-  void assign_roles() {
+  void follow_scheduler() {
     generation_ = scheduler().generation();
-    const bool both = overlaps() && scheduler().streams_on_both(frames_.size());
+    choice_ = overlaps() ? scheduler().choose_lanes(frames_.size()) : std::nullopt;
+    assign_roles();
+  }
+
+  void assign_roles() {
+    const bool both = choice_ && choice_->uses_both();
     lanes_[0].role = both ? Role::cpu : Role::fastest;
     lanes_[1].role = both ? std::optional(Role::gpu) : std::nullopt;
   }
@@ -120,6 +126,12 @@ class PipelineState {
   void deliver(Frame& done, Status result) {
     std::unique_lock lock(mutex_);
     done.result = std::move(result);
+    --unfinished_;
+    if (choice_) {
+      const Clock::time_point now = Clock::now();
+      choice_->add_frame(time_since(std::exchange(busy_since_, now), now));
+      assign_roles();
+    }
     const bool is_oldest = &done == &frame(received_);
     lock.unlock();
     if (is_oldest) oldest_done_.notify_all();
@@ -154,9 +166,13 @@ class PipelineState {
   uint64_t submitted_ = 0;
   uint64_t taken_ = 0;
   uint64_t received_ = 0;
+  size_t unfinished_ = 0;
   bool closed_ = false;
-  /// The scheduler's, when the lanes were given their roles.
+  /// The scheduler's, when it gave `choice_`.
   uint32_t generation_ = 0;
+  std::optional<LaneChoice> choice_;
+  /// When a frame last ended, or came to an idle stream.
+  Clock::time_point busy_since_;
   std::array<Lane, 2> lanes_;
   /// Last, so that they stop first.
   std::array<std::optional<Worker>, 2> workers_;

@@ -206,12 +206,14 @@ void Scheduler::prepare_streams() {
   changed_.notify_all();
 }
 
-bool Scheduler::streams_on_both(size_t depth) const {
+std::optional<LaneChoice> Scheduler::choose_lanes(size_t depth) const {
   const std::lock_guard lock(mutex_);
   const auto [chosen, cpu, gpu] = state_.times;
   const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
-  return !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
-         std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
+  const bool could_pay =
+      rate(cpu) + rate(gpu) > rate(chosen) && std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
+  if (stop_ || !slots_[static_cast<size_t>(Role::gpu)].plan || !could_pay) return std::nullopt;
+  return LaneChoice(chosen, depth);
 }
 
 bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {

@@ -15,6 +15,7 @@ tandem_add_test(tandem_scheduler_tests
   ../backends/allocations.cpp
   driver_fault_test.cpp
   gpu_test.cpp
+  lane_choice_test.cpp
   placement_test.cpp
   queued_device.cpp
   scheduler_test.cpp
