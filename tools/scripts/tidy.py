@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,13 +13,14 @@ from typing import NamedTuple
 
 # The host's flags are GCC's, and the build has already judged the compiler's own warnings.
 COMMAND = ["clang-tidy-22", "--quiet", "--extra-arg=-Wno-everything", "--extra-arg=-Wno-error"]
+USING_DECLARATION = re.compile(r"^using [\w:]+::\w+;", re.MULTILINE)
 
 
 class Unit(NamedTuple):
     """What one run of the compiler reads: a file of ours, or one of CMake's that includes several."""
 
-    build: Path
     source: Path
+    flags: tuple[str, ...]
 
     def files(self) -> list[Path]:
         if self.source.parent.name != "Unity":
@@ -31,16 +33,24 @@ def units_by_file(builds: list[Path]) -> dict[Path, Unit]:
     for build in builds:
         database = build / "compile_commands.json"
         for entry in json.loads(database.read_text()) if database.exists() else []:
-            unit = Unit(build, Path(entry["directory"], entry["file"]).resolve())
+            words = shlex.split(entry["command"])
+            unit = Unit(Path(entry["directory"], entry["file"]).resolve(), tuple(words[1 : words.index("-o")]))
             for file in unit.files():
                 found.setdefault(file, unit)
     return found
 
 
-def findings(unit: Unit) -> str:
-    command = [*COMMAND, "-p", str(unit.build), str(unit.source)]
+def run_tidy(source: Path, flags: tuple[str, ...], *options: str) -> str:
+    command = [*COMMAND, *options, str(source), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    return "" if done.returncode == 0 else f"{unit.source}: clang-tidy failed\n{done.stdout}{done.stderr}"
+    return "" if done.returncode == 0 else f"{source}: clang-tidy failed\n{done.stdout}{done.stderr}"
+
+
+def findings(unit: Unit) -> str:
+    # One check passes over included files, so those that it concerns are also read alone.
+    included = [file for file in unit.files() if file != unit.source and USING_DECLARATION.search(file.read_text())]
+    alone = [run_tidy(file, unit.flags, "--checks=-*,misc-unused-using-decls") for file in included]
+    return "".join([run_tidy(unit.source, unit.flags), *alone])
 
 
 def main() -> None:
