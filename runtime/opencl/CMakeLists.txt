@@ -32,6 +32,7 @@ tandem_add_component(tandem_opencl
   families/indexing.cpp
   families/matrix_product.cpp
   families/movement.cpp
+  families/pooling.cpp
   families/reduction.cpp
 )
 tandem_use_headers(tandem_opencl CL opencl-c-headers)

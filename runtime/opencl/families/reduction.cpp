@@ -1,4 +1,4 @@
-// Operators that combine many input elements into each result.
+// Operators that combine whole axes into each result.
 
 #include <algorithm>
 #include <bit>
@@ -6,119 +6,12 @@
 
 #include "core/ops/l2_normalize.h"
 #include "core/ops/min_max.h"
-#include "core/ops/pool.h"
 #include "core/ops/reduce.h"
 #include "core/ops/softmax.h"
-#include "runtime/opencl/families/followers.h"
+#include "runtime/opencl/families/shared_fold.h"
 
 namespace tandem::opencl {
 namespace {
-
-/// How the tasks of a launch's Grid are folded.
-struct Fold {
-  /// How many of each task's may be dealt out.
-  int64_t steps = 0;
-  /// Whether neighbouring steps read neighbouring memory.
-  bool contiguous = false;
-  /// Of the kernel's State.
-  size_t state_bytes = 0;
-};
-
-/// Adds the launches of a kernel that uses shared_fold.clh, from one whose work-items each have a whole task.
-void add_shared_fold(const Traits& traits, Launch launch, auto p, const Fold& fold, Recipe& recipe) {
-  // Below this many steps for a work-item, a second launch costs more than it saves.
-  constexpr int64_t kLongRun = 64, kShortRun = 8;
-  // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
-  constexpr int64_t kOversupply = 4;
-  const Grid alone = launch.grid;
-  const int64_t tasks = alone.span({0, 1}, 1).blocks * alone.items;
-  const int32_t team = team_size(traits, tasks, fold.steps, fold.contiguous);
-  const int64_t run = fold.steps / team;
-  const auto teams = static_cast<int32_t>(
-      run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * team)));
-  // The output stands in for partial results that will not be written.
-  launch.tensors.push_back(teams > 1 ? recipe.scratch(tasks * teams * fold.state_bytes) : Recipe::output());
-  const auto add = [&](Sharing sharing) {
-    p.sharing = sharing;
-    launch.parameters = bytes_of(p);
-    launch.grid.team = sharing.team;
-    launch.grid.items = alone.items * sharing.team * sharing.teams;
-    recipe.launches.push_back(launch);
-  };
-  add({.team = team, .teams = teams});
-  if (teams > 1) add({.team = team_size(traits, tasks, teams, fold.contiguous), .teams = 1, .partials = teams});
-}
-
-/// Planes have no channels to fill a vector with, but the usual halving of their width can fill it with pixels.
-Fit fit_pool_pairs(const Request& request) {
-  const Pool* op = request.op<Pool>();
-  if (op == nullptr || op->indices) return Fit::none;
-  const Pooling pooling = pooling_of(request.head());
-  const SlidingAxis& x = pooling.width;
-  const bool pairs = x.taps == 2 && x.stride == 2 && x.pad_before == 0 && x.output <= x.input / 2;
-  return pairs && pooling.channels == 1 ? Fit::preferred : Fit::none;
-}
-
-int64_t window_cells(const Pooling& pooling) {
-  const auto cells = [](const SlidingAxis& axis) { return int64_t{std::min(axis.taps, axis.input)}; };
-  return cells(pooling.depth) * cells(pooling.height) * cells(pooling.width);
-}
-
-/// Large windows give few results, as in global pooling: too few for a work-item each to keep a device busy.
-Fit fit_pool_split(const Request& request) {
-  constexpr int64_t kFewestCells = 32;
-  if (request.op<Pool>() == nullptr) return Fit::none;
-  const Pooling pooling = pooling_of(request.head());
-  if (window_cells(pooling) < kFewestCells) return Fit::none;
-  const int64_t tasks = pooling.rows() * pooling.width.output * ceil_div(pooling.channels, kLanes);
-  return tasks < request.traits.busy_items ? Fit::preferred : Fit::possible;
-}
-
-Reach reach_pool(const Request& request) {
-  const Pool& op = *request.op<Pool>();
-  return op.indices || op.layout != Layout::channels_last ? Reach() : reach_with_followers(request.chain, 1);
-}
-
-template <bool pairs>
-void write_pool(const Request& request, Recipe& recipe) {
-  const Operation& head = request.head();
-  const Pool& op = *request.op<Pool>();
-  const Pooling pooling = pooling_of(head);
-  const DataType type = head.input().type;
-  const bool split = request.tile.split;
-  const int32_t widest = split ? kLanes : lanes_of(type);
-  const int32_t lanes = request.chain.size() > 1 ? kLanes : pooling.channels < 4 && !pairs ? 1 : widest;
-  PoolParameters p{.z = slide_of(pooling.depth),
-                   .y = slide_of(pooling.height),
-                   .x = slide_of(pooling.width),
-                   .channels = pooling.channels,
-                   .planes = pooling.planes,
-                   .exclude_padding = pooling.exclude_padding,
-                   .root_mean_square = op.kind == PoolKind::l2,
-                   .same_quantization = same_quantization(head.input(), head.output()),
-                   .bounds = bounds_of(op.activation)};
-  if (!is_float(type)) p.stage = stage_of(requantization_of(head.input(), head.output(), op.activation));
-  Launch launch{.kernel = "pool",
-                .options = result_options(type, request.traits)
-                               .define("LANES", lanes)
-                               .define_if(op.kind == PoolKind::max, "MAXIMUM")
-                               .define_if(op.indices, "INDICES")
-                               .define_if(pairs, "PAIRS")
-                               .define_if(split, "SPLIT"),
-                .tensors = {recipe.input(request.chain, 0)},
-                .grid = {.units = pooling.rows() * pooling.width.output,
-                         .line = pooling.width.output,
-                         .block = pairs ? lanes : 1,
-                         .items = ceil_div(pooling.channels, lanes)}};
-  p.ending = Followers(request.chain, 1, pooling.channels, recipe).write(Followers::Least::none, launch);
-  if (op.indices) launch.tensors.push_back(Recipe::output(1));
-  if (split) {
-    const Fold fold{window_cells(pooling), pooling.channels <= lanes, lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
-    return add_shared_fold(request.traits, std::move(launch), p, fold, recipe);
-  }
-  launch.parameters = bytes_of(p);
-  recipe.launches.push_back(std::move(launch));
-}
 
 int fold_of(ReduceKind kind, const TensorInfo& input) {
   switch (kind) {
@@ -256,9 +149,6 @@ void write_min_max(const Request& request, Recipe& recipe) {
 }
 
 constexpr Variant kReductionVariants[] = {
-    {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
-    {"pool_split", fit_pool_split, write_pool<false>, {.split = true}, reach_pool},
-    {"pool", fit_any<Pool>, write_pool<false>, {}, reach_pool},
     {"reduce", fit_any<Reduce>, write_reduce},
     {"softmax", fit_any<Softmax>, write_softmax},
     {"l2_normalize", fit_any<L2Normalize>, write_l2_normalize},

@@ -1,0 +1,46 @@
+#pragma once
+
+// Dealing a long fold out among work-items. cl_kernels/shared_fold.clh is the device's side.
+
+#include <algorithm>
+
+#include "runtime/opencl/families/common.h"
+
+namespace tandem::opencl {
+
+/// How the tasks of a launch's Grid are folded.
+struct Fold {
+  /// How many of each task's may be dealt out.
+  int64_t steps = 0;
+  /// Whether neighbouring steps read neighbouring memory.
+  bool contiguous = false;
+  /// Of the kernel's State.
+  size_t state_bytes = 0;
+};
+
+/// Adds the launches of a fold, given the one in which each work-item has a whole task, and the kernel's parameters.
+void add_shared_fold(const Traits& traits, Launch launch, auto p, const Fold& fold, Recipe& recipe) {
+  // Below this many steps for a work-item, a second launch costs more than it saves.
+  constexpr int64_t kLongRun = 64, kShortRun = 8;
+  // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
+  constexpr int64_t kOversupply = 4;
+  const Grid alone = launch.grid;
+  const int64_t tasks = alone.span({0, 1}, 1).blocks * alone.items;
+  const int32_t team = team_size(traits, tasks, fold.steps, fold.contiguous);
+  const int64_t run = fold.steps / team;
+  const auto teams = static_cast<int32_t>(
+      run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * team)));
+  // The output stands in for partial results that will not be written.
+  launch.tensors.push_back(teams > 1 ? recipe.scratch(tasks * teams * fold.state_bytes) : Recipe::output());
+  const auto add = [&](Sharing sharing) {
+    p.sharing = sharing;
+    launch.parameters = bytes_of(p);
+    launch.grid.team = sharing.team;
+    launch.grid.items = alone.items * sharing.team * sharing.teams;
+    recipe.launches.push_back(launch);
+  };
+  add({.team = team, .teams = teams});
+  if (teams > 1) add({.team = team_size(traits, tasks, teams, fold.contiguous), .teams = 1, .partials = teams});
+}
+
+}  // namespace tandem::opencl
