@@ -13,8 +13,8 @@ namespace {
 // Handing a share of a job to another core and getting its data back costs a good part of this.
 constexpr double kLeastShareCycles = 4'000;
 // A share is divided, so that a fast core can make up for a slow one, into tasks of at least this.
-constexpr double kLeastTaskCycles = 20'000;
-constexpr double kMostTasksPerThread = 16;
+constexpr double kLeastTaskCycles = 8'000;
+constexpr double kMostTasksPerThread = 32;
 
 /// Parts [begin, end) of `parts` nearly equal ones.
 Window parts_of(int64_t size, int begin, int end, int parts) { return {size * begin / parts, size * end / parts}; }

@@ -85,7 +85,7 @@ bool ThreadPool::take_from(Share& share, bool is_own, int thread) {
     const auto begin = static_cast<int>(range & kMostTasks);
     const auto end = static_cast<int>(range >> 16);
     if (begin == end) return took;
-    const int count = ceil_div(end - begin, is_own ? 3 : 2);
+    const int count = ceil_div(end - begin, 2);
     const int first = is_own ? begin : end - count;
     const uint32_t rest = is_own ? range_of(begin + count, end) : range_of(begin, first);
     if (!share.unclaimed.compare_exchange_weak(range, rest, std::memory_order_acquire, std::memory_order_relaxed))

@@ -361,6 +361,9 @@ Cases depthwise_cases(Random& random) {
       add(common_layer(Kind::depthwise, {1, 20, 33, 32}, 32, 3, stride));
       add(common_layer(Kind::depthwise, {1, 7, 7, 272}, 272, 3, stride));
       add(common_layer(Kind::depthwise, {1, 12, 14, 48}, 48, 5, stride));
+      // Threads share these by channels, of which the last block overlaps its neighbour.
+      add(common_layer(Kind::depthwise, {2, 7, 9, 531}, 531, 3, stride));
+      add(common_layer(Kind::depthwise, {1, 7, 9, 133}, 399, 4, stride));
     }
   }
   for (const Types& types : kRarerTypes) {
@@ -370,6 +373,7 @@ Cases depthwise_cases(Random& random) {
                                         i % 2 == 0 ? 3 : 5, 1 + i / 2 % 2);
       cases.push_back(make_case(random, types, i < 8 ? common : odd_layer(random, Kind::depthwise, 1 + i % 3, 6)));
     }
+    cases.push_back(make_case(random, types, common_layer(Kind::depthwise, {1, 7, 9, 331}, 331, 3, 1)));
   }
   return cases;
 }

@@ -45,7 +45,8 @@ class PlannedDepthwise final : public CpuKernel {
         conv_(convolution_of(group.front())),
         weights_(weights),
         input_(group.front().input()),
-        pixel_bytes_(conv_.output_channels * size_of(input_.type)),
+        element_(size_of(input_.type)),
+        pixel_bytes_(conv_.output_channels * element_),
         line_bytes_(conv_.width.input * pixel_bytes_),
         is_narrow_(conv_.output_channels < kernel.layout.channels),
         first_staged_(first_staged_line()),
@@ -60,7 +61,12 @@ class PlannedDepthwise final : public CpuKernel {
     const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
     piece_outputs_ = ceil_div(conv_.width.output, pieces);
     const size_t output_line = conv_.width.output * pixel_bytes_;
-    work_ = {.unit_cycles = static_cast<double>(output_line) * (conv_.taps() + 3) / 12,
+    // A small image with many channels comes from a layer that the threads shared by channels. Sharing this one alike
+    // keeps the data in each core's cache.
+    const bool by_channels = !is_narrow_ && conv_.output_channels > 2 * int64_t{input_lines()} * conv_.width.input;
+    work_ = {.slices = by_channels ? conv_.output_channels / kernel.layout.channels : 1,
+             .slices_first = by_channels,
+             .unit_cycles = static_cast<double>(output_line) * (conv_.taps() + 3) / 12,
              .shared_scratch = staged_at_ + (input_lines() - first_staged_) * line_bytes_ + kSlack,
              .thread_scratch = lines_ * sizeof(void*) + (is_narrow_ ? output_line + kSlack : 0)};
   }
@@ -93,19 +99,19 @@ class PlannedDepthwise final : public CpuKernel {
     if (conv_.group_outputs() == 1) {
       std::memcpy(staged, input() + first_staged_ * line_bytes_, (input_lines() - first_staged_) * line_bytes_);
     } else {
-      const size_t element = size_of(input_.type);
-      const auto repeat = element == 4   ? repeat_each<float>
-                          : element == 2 ? repeat_each<uint16_t>
-                                         : repeat_each<uint8_t>;
+      const auto repeat = element_ == 4   ? repeat_each<float>
+                          : element_ == 2 ? repeat_each<uint16_t>
+                                          : repeat_each<uint8_t>;
       repeat(input(), input_.shape.elements(), conv_.group_outputs(), staged);
     }
   }
 
   void compute(const Task& task) const override {
-    compute_strip({.rows = task.units,
-                   .target = output() + task.units.begin * conv_.width.output * pixel_bytes_,
-                   .scratch = task.scratch});
+    std::byte* const target = output() + task.units.begin * conv_.width.output * pixel_bytes_;
+    convolve({.rows = task.units, .target = target, .scratch = task.scratch}, task.slices);
   }
+
+  void compute_strip(const Strip& strip) const override { convolve(strip, {0, work_.slices}); }
 
   const std::byte* input_line(const Strip& strip, int32_t line) const {
     if (strip.source != nullptr) {
@@ -117,7 +123,13 @@ class PlannedDepthwise final : public CpuKernel {
                                 : shared_scratch() + staged_at_ + (line - first_staged_) * line_bytes_;
   }
 
-  void compute_strip(const Strip& strip) const override {
+  /// Each slice is a block of channels, and the last also has all that remain.
+  void convolve(const Strip& strip, Window slices) const {
+    const auto first_channel = static_cast<int32_t>(slices.begin * kernel_.layout.channels);
+    const auto end_channel =
+        slices.end == work_.slices ? conv_.output_channels : static_cast<int32_t>(slices.end * kernel_.layout.channels);
+    const size_t skipped = first_channel * element_;
+    const std::byte* const weights = is_hybrid_ ? shared_scratch() + expanded_at_ : packed();
     auto** const lines = reinterpret_cast<const std::byte**>(strip.scratch);
     std::byte* const roomy_line = strip.scratch + lines_ * sizeof(void*);
     const size_t output_line = conv_.width.output * pixel_bytes_;
@@ -126,18 +138,18 @@ class PlannedDepthwise final : public CpuKernel {
                        .line_bytes = line_bytes_,
                        .filter_height = conv_.height.taps,
                        .filter_width = conv_.width.taps,
-                       .channels = conv_.output_channels,
+                       .channels = end_channel - first_channel,
                        .padding = padding_.data(),
                        .flip = flip_to(input_.type, kernel_.layout.unsigned_input),
-                       .weights = is_hybrid_ ? shared_scratch() + expanded_at_ : packed(),
+                       .weights = weights + slices.begin * block_bytes_,
                        .block_bytes = block_bytes_,
                        .finish = packer_.facts().finish};
-    std::byte* target = strip.target;
+    std::byte* target = strip.target + skipped;
     for (auto line = static_cast<int32_t>(strip.rows.begin); line < strip.rows.end; ++line, target += output_line) {
       const int32_t top = line / conv_.height.output * conv_.height.input;
       for (int32_t tap = 0; tap < lines_; ++tap) {
         const int32_t y = tap < conv_.height.taps ? conv_.height.position(line % conv_.height.output, tap) : -1;
-        lines[tap] = conv_.height.is_inside(y) ? input_line(strip, top + y) : padding_.data();
+        lines[tap] = conv_.height.is_inside(y) ? input_line(strip, top + y) + skipped : padding_.data();
       }
       const bool is_cramped = is_narrow_ && (strip.rows.end - line - 1) * output_line < kSlack;
       convolve_line(args, is_cramped ? roomy_line : target);
@@ -168,7 +180,7 @@ class PlannedDepthwise final : public CpuKernel {
   Convolution conv_;
   const std::byte* weights_;
   TensorInfo input_;
-  size_t pixel_bytes_, line_bytes_;
+  size_t element_, pixel_bytes_, line_bytes_;
   bool is_narrow_;
   int32_t first_staged_;
   int32_t lines_;
