@@ -3,6 +3,7 @@
 
 #include "core/errors.h"
 #include "graph/runner.h"
+#include "graph/scheduler/lane_choice.h"
 #include "runtime/boundary.h"
 
 namespace tandem {
@@ -95,7 +96,8 @@ class PipelineState {
 
   void follow_scheduler() {
     generation_ = scheduler().generation();
-    choice_ = overlaps() ? scheduler().choose_lanes(frames_.size()) : std::nullopt;
+    choice_ = std::nullopt;
+    if (overlaps() && scheduler().streams_on_both(frames_.size())) choice_.emplace(frames_.size());
     assign_roles();
   }
 
@@ -168,7 +170,7 @@ class PipelineState {
   uint64_t received_ = 0;
   size_t unfinished_ = 0;
   bool closed_ = false;
-  /// The scheduler's, when it gave `choice_`.
+  /// The scheduler's, when `choice_` was made. There is none if two lanes cannot pay.
   uint32_t generation_ = 0;
   std::optional<LaneChoice> choice_;
   /// When a frame last ended, or came to an idle stream.

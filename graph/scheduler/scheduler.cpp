@@ -206,14 +206,12 @@ void Scheduler::prepare_streams() {
   changed_.notify_all();
 }
 
-std::optional<LaneChoice> Scheduler::choose_lanes(size_t depth) const {
+bool Scheduler::streams_on_both(size_t depth) const {
   const std::lock_guard lock(mutex_);
   const auto [chosen, cpu, gpu] = state_.times;
   const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
-  const bool could_pay =
-      rate(cpu) + rate(gpu) > rate(chosen) && std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
-  if (stop_ || !slots_[static_cast<size_t>(Role::gpu)].plan || !could_pay) return std::nullopt;
-  return LaneChoice(chosen, depth);
+  return !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
+         std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
 }
 
 bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {

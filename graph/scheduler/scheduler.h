@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 
-#include "graph/scheduler/lane_choice.h"
 #include "graph/scheduler/tuner.h"
 #include "graph/scheduler/worker.h"
 #include "tandem/model.h"
@@ -44,7 +43,7 @@ class Scheduler {
   /// Makes the first plan. Call it once, before anything else.
   Status start(const ModelOptions& options);
 
-  /// Changes whenever a plan or choose_lanes() does.
+  /// Changes whenever a plan or streams_on_both() does.
   uint32_t generation() const { return generation_; }
   bool is_automatic() const { return cpu_plan_ != nullptr; }
   /// Makes `executor` follow the role's plan, or the CPU's if the GPU fails to.
@@ -59,9 +58,8 @@ class Scheduler {
 
   /// Asks for the plans of a stream's lanes.
   void prepare_streams();
-  /// Nothing unless a lane on each processor could beat one on the fastest plan, with `depth` frames that must end in
-  /// order.
-  std::optional<LaneChoice> choose_lanes(size_t depth) const;
+  /// Whether a lane on each processor could beat one on the fastest plan, with `depth` frames that must end in order.
+  bool streams_on_both(size_t depth) const;
 
   /// Returns whether the plan is settled, at the latest after `longest`.
   bool settle(std::optional<std::chrono::milliseconds> longest = {});

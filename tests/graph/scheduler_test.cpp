@@ -205,7 +205,7 @@ TEST_F(Scheduling, AStreamUsesBothProcessorsAndKeepsItsOrder) {
   model.settle();
   Runner on_cpu = must(Runner::create(must(load({BackendKind::cpu}))));
   EXPECT_TRUE(fails_with(pipeline.receive(), "no frame"));
-  EXPECT_TRUE(Handles::state_of(model)->scheduler->choose_lanes(4).has_value());
+  EXPECT_TRUE(Handles::state_of(model)->scheduler->streams_on_both(4));
   for (int round = 0; round < 10; ++round) {
     std::vector<Tensor> inputs, outputs;
     for (int frame = 0; frame < 4; ++frame) {
