@@ -13,7 +13,6 @@
 #include "runtime/files.h"
 
 namespace tandem {
-namespace {}  // namespace
 
 Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length) {
   struct stat facts{};
