@@ -60,37 +60,39 @@ PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t ze
 
 size_t PatchGatherer::bytes(int64_t pixels) const {
   const auto outputs = static_cast<int32_t>(std::min<int64_t>(pixels, conv_.width.output));
-  return pixels * stride_ + cells_under(outputs) * tap_bytes_ + kCopyChunk;
+  return pixels * stride_ + cells_under(outputs, taps_per_line(outputs)) * tap_bytes_ + kCopyChunk;
 }
 
 void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const {
   const size_t line_bytes = conv_.width.input * pixel_bytes_;
-  const size_t filter_row_bytes = conv_.width.taps * tap_bytes_;
   const size_t plane_bytes = conv_.height.input * line_bytes;
   std::byte* const padded = rows + pixels.size() * stride_;
   for (auto pixel = static_cast<int32_t>(pixels.begin); pixel < pixels.end;) {
     const int32_t line = pixel / conv_.width.output;
     const int32_t plane = line / conv_.height.output;
     const int32_t begin = pixel % conv_.width.output;
-    const auto end = static_cast<int32_t>(std::min<int64_t>(conv_.width.output, begin + pixels.end - pixel));
+    const auto outputs = static_cast<int32_t>(std::min<int64_t>(conv_.width.output - begin, pixels.end - pixel));
+    const int32_t taps = taps_per_line(outputs);
+    const int32_t cells = cells_under(outputs, taps);
     const std::byte* const image =
         input + plane / conv_.depth.output * plane_bytes * conv_.depth.input + group * tap_bytes_;
     std::byte* to = rows;
     for (int32_t tap_z = 0; tap_z < conv_.depth.taps; ++tap_z) {
       const int32_t z = conv_.depth.position(plane % conv_.depth.output, tap_z);
-      for (int32_t tap_y = 0; tap_y < conv_.height.taps; ++tap_y, to += filter_row_bytes) {
+      for (int32_t tap_y = 0; tap_y < conv_.height.taps; ++tap_y) {
         const int32_t y = conv_.height.position(line % conv_.height.output, tap_y);
-        if (conv_.depth.is_inside(z) && conv_.height.is_inside(y)) {
-          pad_line(image + z * plane_bytes + y * line_bytes, conv_.width.position(begin, 0), cells_under(end - begin),
-                   padded);
-        } else {
-          std::memset(padded, zero_, cells_under(end - begin) * tap_bytes_);
+        for (int32_t tap_x = 0; tap_x < conv_.width.taps; tap_x += taps, to += taps * tap_bytes_) {
+          if (conv_.depth.is_inside(z) && conv_.height.is_inside(y)) {
+            pad_line(image + z * plane_bytes + y * line_bytes, conv_.width.position(begin, tap_x), cells, padded);
+          } else {
+            std::memset(padded, zero_, cells * tap_bytes_);
+          }
+          spread_line(padded, outputs, taps, to);
         }
-        spread_line(padded, end - begin, to);
       }
     }
-    pixel += end - begin;
-    rows += (end - begin) * stride_;
+    pixel += outputs;
+    rows += outputs * stride_;
   }
 }
 
@@ -105,10 +107,10 @@ void PatchGatherer::pad_line(const std::byte* line, int32_t first, int32_t count
   if (end < count) std::memset(padded + end * tap_bytes_, zero_, (count - end) * tap_bytes_);
 }
 
-void PatchGatherer::spread_line(const std::byte* padded, int32_t outputs, std::byte* to) const {
+void PatchGatherer::spread_line(const std::byte* padded, int32_t outputs, int32_t taps, std::byte* to) const {
   const SlidingAxis& width = conv_.width;
-  const int32_t taps_per_run = width.dilation == 1 ? width.taps : 1;
-  for (int32_t tap = 0; tap < width.taps; tap += taps_per_run) {
+  const int32_t taps_per_run = width.dilation == 1 ? taps : 1;
+  for (int32_t tap = 0; tap < taps; tap += taps_per_run) {
     copy_runs(padded + tap * width.dilation * tap_bytes_, width.stride * tap_bytes_, to + tap * tap_bytes_, stride_,
               taps_per_run * tap_bytes_, outputs);
   }

@@ -26,12 +26,19 @@ class PatchGatherer {
   void gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const;
 
  private:
-  /// The input cells under `outputs` neighbouring windows.
-  int32_t cells_under(int32_t outputs) const { return (outputs - 1) * conv_.width.stride + conv_.width.span(); }
+  /// The input cells that so many neighbouring taps cross, in `outputs` neighbouring windows.
+  int32_t cells_under(int32_t outputs, int32_t taps) const {
+    return (outputs - 1) * conv_.width.stride + (taps - 1) * conv_.width.dilation + 1;
+  }
+  /// How many of a filter row's taps read one padded line: all, unless they are so far apart that cells between them
+  /// would be copied for none.
+  int32_t taps_per_line(int32_t outputs) const {
+    return conv_.width.dilation > cells_under(outputs, 1) ? 1 : conv_.width.taps;
+  }
   /// Copies one group's channels of cells [first, first + count) of an input line, with zeros for those outside it.
   void pad_line(const std::byte* line, int32_t first, int32_t count, std::byte* padded) const;
-  /// Writes one row of the filter's taps for each of `outputs` windows along a padded line.
-  void spread_line(const std::byte* padded, int32_t outputs, std::byte* to) const;
+  /// Writes so many taps for each of `outputs` windows along a padded line.
+  void spread_line(const std::byte* padded, int32_t outputs, int32_t taps, std::byte* to) const;
 
   Convolution conv_;
   size_t pixel_bytes_, tap_bytes_, stride_;
