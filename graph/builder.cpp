@@ -159,8 +159,9 @@ Status NetworkBuilder::fold(const Node& node) {
     const Status reference = context_->backend(BackendKind::reference).status();
     if (!reference.ok()) return within(reference, "an input is empty");
   }
-  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(*context_, {&node.op, operands.inputs, operands.outputs},
-                                                             has_empty ? BackendKind::reference : BackendKind::cpu));
+  TANDEM_ASSIGN(const std::vector<Operand> results,
+                evaluate(*context_, {&node.op, operands.inputs, operands.outputs}, network_.budget,
+                         has_empty ? BackendKind::reference : BackendKind::cpu));
   for (size_t i = 0; i < results.size(); ++i) network_.tensors[node.outputs[i]].stored = results[i];
   return {};
 }

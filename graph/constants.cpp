@@ -7,14 +7,16 @@
 namespace tandem {
 namespace {
 
-Result<SingleKernel> create_on(ContextState& context, BackendKind kind, const Operation& operation) {
+Result<SingleKernel> create_on(ContextState& context, BackendKind kind, const Operation& operation,
+                               const Budget& budget) {
   TANDEM_ASSIGN(Backend* const backend, context.backend(kind));
-  return SingleKernel::create(*backend, operation);
+  return SingleKernel::create(*backend, operation, [&budget](int64_t bytes) { return budget.check(bytes); });
 }
 
 }  // namespace
 
-Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, BackendKind preferred) {
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, const Budget& budget,
+                                      BackendKind preferred) {
   // The first input is given at run time, which is the form that kernels are written for.
   std::vector<Operand> inputs(operation.inputs.begin(), operation.inputs.end());
   std::vector<Tensor> arguments;
@@ -24,10 +26,10 @@ Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& op
     TANDEM_ASSIGN(arguments.emplace_back(), Tensor::wrap(operation.input(i), const_cast<void*>(operation.constant(i))));
   }
   const Operation call{operation.op, inputs, operation.outputs};
-  Result<SingleKernel> kernel = create_on(context, preferred, call);
+  Result<SingleKernel> kernel = create_on(context, preferred, call, budget);
   const BackendKind other = preferred == BackendKind::cpu ? BackendKind::reference : BackendKind::cpu;
   if (kernel.status().code() == StatusCode::unsupported && context.backend(other).ok())
-    kernel = create_on(context, other, call);
+    kernel = create_on(context, other, call, budget);
   TANDEM_TRY(kernel.status());
 
   std::vector<Operand> outputs(operation.outputs.begin(), operation.outputs.end());
@@ -48,7 +50,7 @@ Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor) {
 
   const Op dequantize = Dequantize{};
   TensorInfo widened{tensor.info.type, tensor.stored.info.shape};
-  TANDEM_ASSIGN(const auto outputs, evaluate(context, {&dequantize, {&tensor.stored, 1}, {&widened, 1}}));
+  TANDEM_ASSIGN(const auto outputs, evaluate(context, {&dequantize, {&tensor.stored, 1}, {&widened, 1}}, Budget()));
   operand.values = outputs[0].values;
   return operand;
 }

@@ -11,7 +11,8 @@
 namespace tandem {
 
 /// The outputs of an operation whose inputs' values are all known, on the CPU or the reference, whichever has it.
-Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation,
+/// The kernel's scratch must fit in what is left of `budget`.
+Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, const Budget& budget,
                                       BackendKind preferred = BackendKind::cpu);
 
 /// The tensor as a backend sees it: with its values, if it is a constant.

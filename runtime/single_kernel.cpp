@@ -10,7 +10,7 @@
 
 namespace tandem {
 
-Result<SingleKernel> SingleKernel::create(Backend& backend, const Operation& operation) {
+Result<SingleKernel> SingleKernel::create(Backend& backend, const Operation& operation, const Admission& admit) {
   SingleKernel kernel;
   for (size_t i = 0; i < operation.inputs.size(); ++i) {
     if (operation.has_input(i) && !operation.is_constant(i)) kernel.inputs_.push_back({operation.input(i), i});
@@ -19,11 +19,11 @@ Result<SingleKernel> SingleKernel::create(Backend& backend, const Operation& ope
   for (const TensorInfo& output : operation.outputs) kernel.outputs_.push_back({output, bindings++});
   kernel.bindings_.resize(bindings);
   if (is_view(*operation.op)) kernel.viewed_ = operation.inputs[0].values;
-  if (needs_kernel(*operation.op, operation.outputs)) TANDEM_TRY(kernel.prepare(backend, operation));
+  if (needs_kernel(*operation.op, operation.outputs)) TANDEM_TRY(kernel.prepare(backend, operation, admit));
   return kernel;
 }
 
-Status SingleKernel::prepare(Backend& backend, const Operation& operation) {
+Status SingleKernel::prepare(Backend& backend, const Operation& operation, const Admission& admit) {
   const Chain chain(&operation, 1);
   TANDEM_ASSIGN(const Selection selection, backend.select(chain, 0));
   TANDEM_ASSIGN(packed_, backend.pack(chain, selection));
@@ -33,6 +33,7 @@ Status SingleKernel::prepare(Backend& backend, const Operation& operation) {
   window_ = {0, output_rows(operation)};
   works_in_place_ = std::holds_alternative<Binary>(*operation.op);
   if (planned_->scratch_bytes() > 0) {
+    if (admit) TANDEM_TRY(admit(static_cast<int64_t>(planned_->scratch_bytes())));
     TANDEM_ASSIGN(scratch_, backend.allocate(planned_->scratch_bytes(), MemoryKind::device));
   }
   if (backend.uses_host_memory()) return {};

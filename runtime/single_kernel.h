@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,7 +13,10 @@ namespace tandem {
 /// One operation, prepared on one backend, that runs on tensors in host memory.
 class SingleKernel {
  public:
-  static Result<SingleKernel> create(Backend& backend, const Operation& operation);
+  /// Is asked before so many bytes of scratch are allocated.
+  using Admission = std::function<Status(int64_t bytes)>;
+
+  static Result<SingleKernel> create(Backend& backend, const Operation& operation, const Admission& admit = {});
 
   /// Empty where the operation needs no kernel.
   std::string_view name() const { return name_; }
@@ -34,7 +38,7 @@ class SingleKernel {
   };
 
   SingleKernel() = default;
-  Status prepare(Backend& backend, const Operation& operation);
+  Status prepare(Backend& backend, const Operation& operation, const Admission& admit);
   Status check(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;
   Status route(Passage& passage, const Tensor& tensor, bool must_stage);
   bool would_be_overwritten(const Tensor& input, std::span<const Tensor> outputs) const;

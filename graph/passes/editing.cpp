@@ -20,7 +20,7 @@ TensorIndex add_variant(Network& network, TensorIndex original, const Operand& o
 
 Result<Operand> apply(ContextState& context, const Op& op, const Operand& input, TensorInfo output) {
   TANDEM_TRY(infer_outputs(op, {&input, 1}, {&output, 1}));
-  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(context, {&op, {&input, 1}, {&output, 1}}));
+  TANDEM_ASSIGN(const std::vector<Operand> results, evaluate(context, {&op, {&input, 1}, {&output, 1}}, Budget()));
   return results[0];
 }
 

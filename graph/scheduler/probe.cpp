@@ -99,6 +99,7 @@ Sampler::Sampler(ContextState& context, const Network& network, std::span<const 
 Status Sampler::prepare(const Group& group, Probe& probe) {
   TANDEM_TRY(chain_.assign(group.nodes));
   TANDEM_ASSIGN(probe.kernel_, group.kernel->plan(chain_.chain()));
+  TANDEM_TRY(network_.budget.check(static_cast<int64_t>(probe.kernel_->scratch_bytes())));
   TANDEM_ASSIGN(probe.stream_, group.backend->open_stream());
   probe.window_ = {0, output_rows(chain_.chain().back())};
   const auto place = [&](const void* values, size_t bytes) -> Result<Binding> {

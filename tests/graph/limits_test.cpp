@@ -82,6 +82,29 @@ TEST(Limits, ScratchIsCountedBeforeItIsAllocated) {
   EXPECT_LT(heap::bytes - before, kMega);
 }
 
+TEST(Limits, SoIsTheScratchOfAFoldedNode) {
+  Graph graph;
+  graph.output("y", graph.add(Softmax{}, {graph.constant(seeded(i8({kMega / 4})))}, {i8({})}));
+  const Context context = must(Context::create({.threads = 8}));
+  const int64_t before = heap::bytes;
+  EXPECT_TRUE(fails_with(Model::create(context, graph, {.limits = {.memory_bytes = kMega}}).status(),
+                         "limit of 1048576 memory bytes"));
+  EXPECT_LT(heap::bytes - before, kMega);
+}
+
+TEST(Limits, ScratchDoesNotGrowWithTheDilation) {
+  const Context context = new_context();
+  for (const auto info : {f32, i8}) {
+    Graph graph;
+    const Conv2D conv{.dilation = {1, kMega, kMega}, .padding = {.same = true}};
+    const TensorId filter = graph.constant(seeded(info({8, 3, 3, 3})));
+    graph.output("y", graph.add(conv, {graph.input("x", info({1, 8, 8, 3})), filter}, {info({})}));
+    const Model model =
+        must(Model::create(context, graph, {.backend = BackendKind::cpu, .limits = {.memory_bytes = kMega}}));
+    EXPECT_EQ(Runner::create(model).status().message(), "");
+  }
+}
+
 TEST(Limits, ManyFoldedConstantsWithinThemAreComputedAfterAll) {
   Graph graph;
   const TensorId twos = repeated(graph, graph.constant(floats({1}, {2})), 9 * kMega);

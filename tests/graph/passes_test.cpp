@@ -78,7 +78,8 @@ std::vector<Operand> interpret(ContextState& context, Network network, const std
     std::vector<TensorInfo> inferred = operands.outputs;
     must(infer_outputs(node.op, operands.inputs, inferred));
     EXPECT_EQ(inferred, operands.outputs) << name_of(node.op);
-    network.tensors[node.outputs[0]].stored = must(evaluate(context, {&node.op, operands.inputs, operands.outputs}))[0];
+    network.tensors[node.outputs[0]].stored =
+        must(evaluate(context, {&node.op, operands.inputs, operands.outputs}, network.budget))[0];
   }
   std::vector<Operand> outputs(network.outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = network.tensors[network.outputs[i]].stored;
