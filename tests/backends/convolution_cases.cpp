@@ -377,7 +377,8 @@ Cases depthwise_cases(Random& random) {
   }
   for (const Types& types : kRarerTypes) {
     for (int i = 0; i < 12; ++i) {
-      const int32_t channels = edgy_size(random);
+      // Each window and stride gets whole vectors of channels once, which its own kernels need.
+      const int32_t channels = i < 4 ? 32 : edgy_size(random);
       const Layer common = common_layer(Kind::depthwise, {1, 3, random.between(1, 9), channels}, channels,
                                         i % 2 == 0 ? 3 : 5, 1 + i / 2 % 2);
       cases.push_back(make_case(random, types, i < 8 ? common : odd_layer(random, Kind::depthwise, 1 + i % 3, 6)));
