@@ -10,6 +10,15 @@ namespace {
 /// The spatial extents of [N,(D),H,W,C], or of a filter laid out alike.
 Extent spatial_extent(const Shape& shape) { return {shape.rank() == 5 ? shape[1] : 1, shape[-3], shape[-2]}; }
 
+/// Kernels address a line's padding and gaps in bytes, as if they were stored, and may look a few taps further. That
+/// must fit 31 bits.
+Status check_reach(const SlidingAxis& width, int32_t channels) {
+  constexpr int64_t kMostValues = 1 << 25;
+  const int64_t cells = int64_t{width.pad_before} + width.pad_after + (width.stride - 1) + (width.dilation - 1);
+  if (cells <= kMostValues / channels) return {};
+  return unsupported("the width's padding, stride and dilation span more than ", kMostValues, " values");
+}
+
 Result<Convolution> slide_filter(const auto& op, int rank, const Shape& input, const Shape& filter) {
   if (input.rank() != rank)
     return invalid("the input must be ", rank == 4 ? "[N,H,W,C]" : "[N,D,H,W,C]", ", not ", input);
@@ -25,6 +34,7 @@ Result<Convolution> slide_filter(const auto& op, int rank, const Shape& input, c
                                                      .dilation = op.dilation,
                                                      .padding = op.padding}));
   if (input[-1] == 0) return invalid("the input ", input, " has no channels");
+  TANDEM_TRY(check_reach(window.width, std::max(input[-1], filter[-1])));
   return Convolution{.batch = input[0],
                      .depth = window.depth,
                      .height = window.height,

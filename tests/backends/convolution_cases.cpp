@@ -319,7 +319,7 @@ Cases convolution_cases(Random& random) {
     add({.input = {2, 150, 1, 3}, .taps = {1, 9, 1}, .stride = {1, 2, 2}, .outputs = 8});
     // Taps further apart than a task's pixels, and than the image.
     add({.input = {1, 1, 700, 3}, .taps = {1, 1, 3}, .dilation = {1, 1, 256}, .outputs = 8});
-    add({.input = {1, 5, 9, 3}, .taps = {1, 3, 3}, .dilation = {1, 1 << 28, 1 << 28}, .outputs = 8});
+    add({.input = {1, 5, 9, 3}, .taps = {1, 3, 3}, .dilation = {1, 1 << 28, 1 << 18}, .outputs = 8});
   }
   for (const Types& types : kRarerTypes) {
     const auto add = [&](const Layer& layer) { cases.push_back(make_case(random, types, layer)); };
@@ -368,7 +368,7 @@ Cases depthwise_cases(Random& random) {
            .input = {1, 5, 9, 40},
            .taps = {1, 3, 3},
            .stride = {1, stride, stride},
-           .dilation = {1, 1 << 28, 1 << 28},
+           .dilation = {1, 1 << 28, 1 << 18},
            .outputs = 40});
       // Threads share these by channels, of which the last block overlaps its neighbour.
       add(common_layer(Kind::depthwise, {2, 7, 9, 531}, 531, 3, stride));

@@ -105,6 +105,17 @@ TEST(Limits, ScratchDoesNotGrowWithTheDilation) {
   }
 }
 
+TEST(Limits, AWindowWhoseByteOffsetsWouldWrapIsRefused) {
+  const auto infer = [](const Op& op) {
+    return Operator::infer(op, {f32({1, 5, 9, 40}), f32({1, 3, 3, 40})}).status();
+  };
+  constexpr int32_t kFar = 1 << 28;
+  constexpr std::string_view kMessage = "span more than 33554432 values";
+  EXPECT_TRUE(fails_with(infer(DepthwiseConv2D{.dilation = {1, 1, kFar}, .padding = {.same = true}}), kMessage));
+  EXPECT_TRUE(fails_with(infer(Conv2D{.stride = {1, 1, kFar}, .padding = {.left = kFar}}), kMessage));
+  EXPECT_TRUE(infer(DepthwiseConv2D{.dilation = {1, 1, 4096}, .padding = {.same = true}}).ok());
+}
+
 TEST(Limits, ManyFoldedConstantsWithinThemAreComputedAfterAll) {
   Graph graph;
   const TensorId twos = repeated(graph, graph.constant(floats({1}, {2})), 9 * kMega);
