@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_NO_LINEAR
@@ -59,15 +58,24 @@ static float score_of(const tandem_tensor_info* info, const void* scores, size_t
   return info->scale == 0 ? (float)stored : info->scale * (float)(stored - info->zero_point);
 }
 
-/// The file has a line for each class.
-static void print_label(const char* path, size_t index) {
+/// The file must have a line for each class. With one more or fewer, every label might be its neighbour's.
+static void print_label(const char* path, size_t index, size_t classes) {
   FILE* file = fopen(path, "r");
   if (file == NULL) fail(path, "cannot be opened");
-  for (size_t line = 0; line < index && !feof(file) && !ferror(file);) line += fgetc(file) == '\n';
-  char label[256];
-  if (fgets(label, sizeof label, file) == NULL) fail(path, "has too few lines");
-  printf("%.*s", (int)strcspn(label, "\r\n"), label);
+  char label[256] = "";
+  size_t length = 0, line = 0, labels = 0;
+  for (int letter = fgetc(file); letter != EOF; letter = fgetc(file)) {
+    line += letter == '\n';
+    if (letter == '\n' || letter == '\r') continue;
+    labels = line + 1;
+    if (line == index && length + 1 < sizeof label) label[length++] = (char)letter;
+  }
   fclose(file);
+  if (labels != classes) {
+    fprintf(stderr, "classify: %s: has %zu labels, but the model has %zu classes\n", path, labels, classes);
+    exit(1);
+  }
+  printf("%s", label);
 }
 
 static void print_best(const tandem_tensor* output, const char* labels) {
@@ -81,7 +89,7 @@ static void print_best(const tandem_tensor* output, const char* labels) {
     if (score_of(&info, scores, i) > score_of(&info, scores, best)) best = i;
   }
   if (labels != NULL) {
-    print_label(labels, best);
+    print_label(labels, best, classes);
   } else {
     printf("class %zu", best);
   }

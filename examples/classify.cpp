@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #define STB_IMAGE_IMPLEMENTATION
 #define STBI_NO_LINEAR
@@ -64,14 +65,18 @@ float score_of(const Tensor& scores, int index) {
   return quantization.scale() * static_cast<float>(stored - quantization.zero_point());
 }
 
-/// The file has a line for each class.
-std::string label_of(const std::string& path, int index) {
+/// The file must have a line for each class. With one more or fewer, every label might be its neighbour's.
+std::string label_of(const std::string& path, size_t index, size_t classes) {
   std::ifstream file(path);
-  std::string label;
-  for (int line = 0; line <= index; ++line) {
-    if (!std::getline(file, label)) fail(path + ": cannot read line " + std::to_string(index + 1));
+  if (!file) fail(path + ": cannot be opened");
+  std::vector<std::string> labels;
+  for (std::string line; std::getline(file, line);) labels.push_back(line.substr(0, line.find('\r')));
+  while (!labels.empty() && labels.back().empty()) labels.pop_back();
+  if (labels.size() != classes) {
+    fail(path + ": has " + std::to_string(labels.size()) + " labels, but the model has " + std::to_string(classes) +
+         " classes");
   }
-  return label.substr(0, label.find('\r'));
+  return labels[index];
 }
 
 }  // namespace
@@ -87,10 +92,11 @@ int main(int argc, char** argv) {
 
   const Tensor scores = must(runner.output(0));
   if (!is_handled(scores.info().type) || scores.info().bytes() == 0) fail("the model gives no scores");
+  const auto classes = static_cast<int>(scores.info().shape.elements());
   int best = 0;
-  for (int i = 1; i < scores.info().shape.elements(); ++i) {
+  for (int i = 1; i < classes; ++i) {
     if (score_of(scores, i) > score_of(scores, best)) best = i;
   }
-  const std::string label = argc == 4 ? label_of(argv[3], best) : "class " + std::to_string(best);
+  const std::string label = argc == 4 ? label_of(argv[3], best, classes) : "class " + std::to_string(best);
   std::printf("%s (%.2f)\n", label.c_str(), score_of(scores, best));
 }

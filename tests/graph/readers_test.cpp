@@ -153,8 +153,8 @@ TEST(Images, AreRefusedWhenTruncated) {
 TEST(Labels, EveryFormGivesTheSameList) {
   using Labels = std::vector<std::string>;
   for (const std::string_view file :
-       {"background\ncat\ngreat dane\n", "\ufeffbackground\r\ncat\r\ngreat dane\r\n\r\n", "cat\ngreat dane",
-        "0 background\n2  great dane\n1\tcat\n", "0: cat\n1: great dane\n", "1,cat\n2,great dane\n"}) {
+       {"background\ncat\ngreat dane\n", "\ufeffbackground\r\ncat\r\ngreat dane\r\n\r\n",
+        "0 background\n2  great dane\n1\tcat\n", "0: background\n1: cat\n2: great dane", "1,cat\n2,great dane\n"}) {
     Labels labels = must(read_labels(file, 3));
     if (labels[0] == "class 0") labels[0] = "background";
     EXPECT_EQ(labels, (Labels{"background", "cat", "great dane"})) << file;
@@ -171,6 +171,19 @@ TEST(Labels, EveryFormGivesTheSameList) {
                                      1)
                              .status(),
                          "not UTF-8"));
+}
+
+TEST(Labels, OnlyImageNetsGainABackgroundClass) {
+  for (const std::string_view file : {"cat\ndog\n", "0 cat\n1 dog\n"}) {
+    EXPECT_TRUE(fails_with(read_labels(file, 3).status(), "2 labels, but the model has 3 classes")) << file;
+  }
+  std::string others;
+  for (int i = 1; i < 1000; ++i) others += "\nkind " + std::to_string(i);
+  const std::vector<std::string> shifted = must(read_labels("tench" + others, 1001));
+  EXPECT_EQ(shifted[0], "background");
+  EXPECT_EQ(shifted[1], "tench");
+  EXPECT_EQ(must(read_labels("tench" + others, 1000))[0], "tench");
+  EXPECT_TRUE(fails_with(read_labels("background" + others, 1001).status(), "1000 labels, but the model has 1001"));
 }
 
 TEST(Terminal, ShowsControlsAsText) {

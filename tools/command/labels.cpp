@@ -13,6 +13,9 @@ namespace {
 
 using Labels = std::vector<std::string>;
 
+/// Many models that were trained on these have a background class before them.
+constexpr size_t kImageNetClasses = 1000;
+
 Labels lines_of(std::string_view file) {
   constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   if (file.starts_with(kByteOrderMark)) file.remove_prefix(kByteOrderMark.size());
@@ -63,7 +66,9 @@ Result<std::vector<std::string>> read_labels(std::string_view file, size_t class
   if (has_gaps && labels.size() < classes) labels.resize(classes);
 
   if (labels.size() == classes + 1 && is_background(labels[0])) labels.erase(labels.begin());
-  if (labels.size() + 1 == classes && !is_background(labels[0])) labels.insert(labels.begin(), "background");
+  // Any other file that is one label short may as well have lost its last line.
+  const bool is_imagenet = labels.size() == kImageNetClasses && classes == kImageNetClasses + 1;
+  if (is_imagenet && !is_background(labels[0])) labels.insert(labels.begin(), "background");
   if (labels.size() != classes)
     return invalid("the file has ", lines.size(), " labels, but the model has ", classes, " classes");
   for (size_t i = 0; i < classes; ++i) {

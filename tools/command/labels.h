@@ -9,8 +9,8 @@
 
 namespace tandem::command {
 
-/// One label for each class, from a UTF-8 file of one label a line. The lines may start with an index, and the file may
-/// lack a leading background class that the model has, or have one that the model lacks.
+/// One label for each class, from a UTF-8 file of one label a line. The lines may start with an index. The counts must
+/// agree, except that a first line which says background may be dropped, and ImageNet's 1000 labels gain one for 1001.
 Result<std::vector<std::string>> read_labels(std::string_view file, size_t classes);
 
 }  // namespace tandem::command
