@@ -60,7 +60,11 @@ Status tune_if_asked(ContextState& context, const Network& network, const ModelO
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
                                                      const ModelOptions& options, const Resizing& resizing) {
-  TANDEM_ASSIGN(Network network, read_source(context, source, options.limits, resizing));
+  const Resizing shapes{resizing.inputs.empty() ? options.input_shapes : resizing.inputs, resizing.batch};
+  TANDEM_ASSIGN(Network network, read_source(context, source, options.limits, shapes));
+  if (shapes.inputs.size() > network.inputs.size()) {
+    return invalid("the model has ", network.inputs.size(), " inputs, but ", shapes.inputs.size(), " shapes are given");
+  }
   // A pass keeps at most a copy of a constant for each reader, for which the footprint has just shown room.
   const size_t tensors = network.tensors.size();
   for (const Pass pass : kPasses) TANDEM_TRY(pass(context, network));

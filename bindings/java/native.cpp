@@ -66,6 +66,17 @@ jobject new_port(JNIEnv* env, jclass type, const char* name, const tandem_tensor
   return port;
 }
 
+std::vector<tandem_shape> to_shapes(JNIEnv* env, jobjectArray arrays) {
+  std::vector<tandem_shape> shapes(env->GetArrayLength(arrays));
+  for_each<jintArray>(env, arrays, [&](jsize index, jintArray extents) {
+    tandem_shape& shape = shapes[index];
+    // The library refuses a rank that does not fit.
+    shape.rank = env->GetArrayLength(extents);
+    if (shape.rank <= std::ssize(shape.extents)) env->GetIntArrayRegion(extents, 0, shape.rank, shape.extents);
+  });
+  return shapes;
+}
+
 struct Tensors {
   std::vector<tandem_tensor*> all;
   ~Tensors() { std::ranges::for_each(all, tandem_tensor_destroy); }
@@ -104,7 +115,8 @@ TANDEM_NATIVE(void, destroyContext)(JNIEnv* env, jclass, jlong context) { destro
 
 TANDEM_NATIVE(jlong, load)
 (JNIEnv* env, jclass, jlong context, jbyteArray path, jobject bytes, jint descriptor, jlong offset, jlong length,
- jint backend, jint flags, jbyteArray signature, jobjectArray pin_names, jintArray pin_backends) {
+ jint backend, jint flags, jbyteArray signature, jobjectArray pin_names, jintArray pin_backends,
+ jobjectArray input_shapes) {
   return guarded(env, [&] {
     std::vector<std::string> names(env->GetArrayLength(pin_names));
     std::vector<tandem_pin> pins(names.size());
@@ -113,12 +125,15 @@ TANDEM_NATIVE(jlong, load)
       pins[index] = {names[index].c_str(), int_at(env, pin_backends, index)};
     });
     const std::string signature_name = to_text(env, signature);
+    const std::vector<tandem_shape> shapes = to_shapes(env, input_shapes);
     const tandem_model_options options{.size = sizeof options,
                                        .backend = backend,
                                        .flags = static_cast<uint32_t>(flags),
                                        .pin_count = static_cast<uint32_t>(pins.size()),
                                        .pins = pins.data(),
-                                       .signature = signature_name.c_str()};
+                                       .signature = signature_name.c_str(),
+                                       .input_shapes = shapes.data(),
+                                       .input_shape_count = shapes.size()};
     const tandem_context* handle = from_handle<Context>(context)->handle;
     tandem_model* model = nullptr;
     if (path != nullptr) {
@@ -135,13 +150,7 @@ TANDEM_NATIVE(jlong, load)
 
 TANDEM_NATIVE(jlong, resize)(JNIEnv* env, jclass, jlong model, jobjectArray shapes) {
   return guarded(env, [&] {
-    std::vector<tandem_shape> converted(env->GetArrayLength(shapes));
-    for_each<jintArray>(env, shapes, [&](jsize index, jintArray extents) {
-      tandem_shape& shape = converted[index];
-      // The library refuses a rank that does not fit.
-      shape.rank = env->GetArrayLength(extents);
-      if (shape.rank <= std::ssize(shape.extents)) env->GetIntArrayRegion(extents, 0, shape.rank, shape.extents);
-    });
+    const std::vector<tandem_shape> converted = to_shapes(env, shapes);
     tandem_model* resized = nullptr;
     must(env, tandem_model_resize(from_handle<tandem_model>(model), converted.data(), converted.size(), &resized));
     return to_handle(resized);

@@ -7,7 +7,16 @@ using namespace tandem::c_api;
 namespace {
 
 // Padding at the end would be taken for the fields that later versions put there.
-static_assert(sizeof(tandem_model_options) == offsetof(tandem_model_options, max_memory_bytes) + sizeof(int64_t));
+static_assert(sizeof(tandem_model_options) == offsetof(tandem_model_options, input_shape_count) + sizeof(size_t));
+
+Result<std::vector<Shape>> shapes_from(const char* name, const tandem_shape* given, size_t count) {
+  TANDEM_TRY(check_array(name, given, count));
+  std::vector<Shape> shapes(count);
+  for (size_t i = 0; i < count; ++i) {
+    TANDEM_ASSIGN(shapes[i], shape_from(given[i]));
+  }
+  return shapes;
+}
 
 struct Options {
   ModelOptions value;
@@ -29,6 +38,7 @@ struct Options {
     if (given.max_tensor_bytes != 0) value.limits.tensor_bytes = given.max_tensor_bytes;
     if (given.max_nodes != 0) value.limits.nodes = given.max_nodes;
     if (given.max_memory_bytes != 0) value.limits.memory_bytes = given.max_memory_bytes;
+    TANDEM_ASSIGN(value.input_shapes, shapes_from("input_shapes", given.input_shapes, given.input_shape_count));
     return read_pins(given.pins, given.pin_count);
   }
 
@@ -112,11 +122,7 @@ tandem_status tandem_model_create(const tandem_context* context, const tandem_gr
 tandem_status tandem_model_resize(const tandem_model* model, const tandem_shape* inputs, size_t input_count,
                                   tandem_model** resized) {
   return create(resized, TANDEM_NEEDS(model), [&]() -> Result<Model> {
-    TANDEM_TRY(check_array("inputs", inputs, input_count));
-    std::vector<Shape> shapes(input_count);
-    for (size_t i = 0; i < input_count; ++i) {
-      TANDEM_ASSIGN(shapes[i], shape_from(inputs[i]));
-    }
+    TANDEM_ASSIGN(const std::vector<Shape> shapes, shapes_from("inputs", inputs, input_count));
     return model->value.resized(shapes);
   });
 }

@@ -66,15 +66,21 @@ class Importer {
         builder_(builder),
         imported_(length_of(graph_.tensors()), kAbsent) {}
 
+  Status add_inputs() {
+    for (uint32_t i = 0; i < length_of(graph_.inputs()); ++i) TANDEM_TRY(add_input(graph_.inputs()->Get(i)));
+    if (signature_ != nullptr) name_ports(signature_->inputs());
+    return {};
+  }
+
   Status run() {
     TANDEM_TRY(find_mappings());
-    for (uint32_t i = 0; i < length_of(graph_.inputs()); ++i) TANDEM_TRY(add_input(graph_.inputs()->Get(i)));
+    TANDEM_TRY(add_inputs());
     for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
       const OperatorEntry& entry = *graph_.operators()->Get(i);
       const auto origin = static_cast<int32_t>(i);
       if (Status status = add_operator(origin, entry); !status.ok()) {
         const int32_t output = length_of(entry.outputs()) > 0 ? entry.outputs()->Get(0) : kAbsent;
-        return within(status, describe_node(origin, name_of_code(code_of(entry)), name_at(output)));
+        return with_open_inputs(within(status, describe_node(origin, name_of_code(code_of(entry)), name_at(output))));
       }
     }
     for (uint32_t i = 0; i < length_of(graph_.outputs()); ++i) {
@@ -82,10 +88,7 @@ class Importer {
       if (!output.ok()) return within(output.status(), "output ", i);
       TANDEM_TRY(builder_.add_output(*output));
     }
-    if (signature_ != nullptr) {
-      name_ports(signature_->inputs());
-      name_ports(signature_->outputs());
-    }
+    if (signature_ != nullptr) name_ports(signature_->outputs());
     return {};
   }
 
@@ -98,6 +101,20 @@ class Importer {
   }
   Status at_tensor(const Status& status, int32_t index) const {
     return within(status, describe_tensor("tensor", index, name_at(index)));
+  }
+
+  /// A node may have failed only because an open axis still has the extent that the file stores, which is usually 1.
+  Status with_open_inputs(const Status& status) const {
+    const Network& network = builder_.network();
+    for (uint32_t i = 0; i < length_of(graph_.inputs()) && !network.budget.has_refused(); ++i) {
+      const NetworkTensor& input = network.tensors[network.inputs[i]];
+      const Result<TensorInfo> stored = read_info(tensor_at(graph_.inputs()->Get(i)));
+      if (input.open_axes == 0 || !stored.ok() || stored->shape != input.info.shape) continue;
+      return failure(status.code(), status.message(), "; ", describe_tensor("input", i, input.name),
+                     " has open axes, and was taken as ", input.info.shape,
+                     ": if the model needs another shape, give it when loading (input_shapes, or --shape)");
+    }
+    return status;
   }
 
   void name_ports(const flatbuffers::Vector<flatbuffers::Offset<SignaturePort>>* ports) {
@@ -233,6 +250,12 @@ Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_
   TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
   TANDEM_ASSIGN(const SignatureEntry* entry, find_signature(*model, signature));
   return Importer(file, *model, entry, builder).run();
+}
+
+Status import_inputs(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
+  TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
+  TANDEM_ASSIGN(const SignatureEntry* entry, find_signature(*model, signature));
+  return Importer(file, *model, entry, builder).add_inputs();
 }
 
 }  // namespace tandem::tflite

@@ -14,4 +14,7 @@ inline constexpr size_t kFileAlignment = 8;
 /// With a signature, it is that one's subgraph, and its inputs and outputs take the signature's names.
 Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_view signature = {});
 
+/// Describes only the inputs, which needs no shapes at which the model is valid.
+Status import_inputs(const FileBytes& file, NetworkBuilder& builder, std::string_view signature = {});
+
 }  // namespace tandem::tflite

@@ -9,4 +9,8 @@ Status import_model(const FileBytes& /*file*/, NetworkBuilder& /*builder*/, std:
   return unsupported("this build of Tandem cannot read .tflite files: TANDEM_WITH_TFLITE was off");
 }
 
+Status import_inputs(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
+  return import_model(file, builder, signature);
+}
+
 }  // namespace tandem::tflite

@@ -41,6 +41,9 @@ struct ModelOptions {
   /// One of a .tflite file's named signatures, whose names the inputs and outputs then have. Empty is the main graph.
   std::string signature = {};
   Limits limits = {};
+  /// Shapes for the leading inputs, in place of those that the model declares. A file that leaves an axis open stores 1
+  /// for it, at which the model may not be valid.
+  std::vector<Shape> input_shapes = {};
 };
 
 /// How a model runs at present.

@@ -131,6 +131,19 @@ TEST_F(CApi, FindsTensorsByNameAndResizes) {
   EXPECT_EQ(info.shape.extents[0], 5);
 }
 
+TEST_F(CApi, TakesShapesAtLoad) {
+  const tandem_shape taller{2, {5, 2}};
+  tandem_model_options options = kOnCpu;
+  options.input_shapes = &taller;
+  options.input_shape_count = 1;
+  for (const auto& [size, rows] : {std::pair{sizeof options, 5}, {offsetof(tandem_model_options, input_shapes), 2}}) {
+    options.size = static_cast<uint32_t>(size);
+    tandem_tensor_info info;
+    must(tandem_model_output(CModel(tandem_model_create, context_, graph_, &options), 0, nullptr, &info));
+    EXPECT_EQ(info.shape.extents[0], rows);
+  }
+}
+
 TEST_F(CApi, APipelineReturnsFramesInOrder) {
   const CPipeline pipeline(tandem_pipeline_create, CModel(tandem_model_create, context_, graph_, &kOnCpu), 2);
   Floats inputs[] = {kInput, {0, 1, 0, 0}}, outputs[] = {Floats(4), Floats(4)};
@@ -196,6 +209,7 @@ TEST_F(CApi, OptionsReachTheModelAndTheLog) {
       {{.max_tensor_bytes = 8}, "limit of 8 tensor bytes"},
       {{.max_nodes = -1}, "a limit cannot be negative"},
       {{.max_memory_bytes = 9}, "limit of 9"},
+      {{.input_shape_count = 1}, "input_shapes"},
   };
   for (auto [options, message] : wrong) {
     options.size = sizeof options;

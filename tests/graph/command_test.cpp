@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/graph/helpers.h"
+#include "tests/graph/tflite_file.h"
 #include "tools/command/clusters.h"
 #include "tools/command/commands.h"
 #include "tools/command/npy.h"
@@ -54,6 +55,14 @@ class Command : public ::testing::Test {
     std::ofstream(path(name), std::ios::binary) << text;
     return path(name);
   }
+  std::string model(const tflite::test::File& described) const {
+    const tflite::test::Bytes bytes = write(described);
+    return file("model.tflite", {bytes.begin(), bytes.end()});
+  }
+  std::string array(const std::string& name, const Shape& shape, const Floats& values) const {
+    const tflite::test::Bytes bytes = tflite::test::bytes_of(values);
+    return file(name, command::npy_header(f32(shape)) + std::string(bytes.begin(), bytes.end()));
+  }
 
   std::string folder_ = ::testing::TempDir() + "tandem, caf\xc3\xa9 XXXXXX";
 };
@@ -85,6 +94,43 @@ TEST_F(Command, MeanAndStdScaleThePixels) {
   EXPECT_NE(scores("0", "1e9"), scores("127.5", "127.5"));
 }
 
+TEST_F(Command, AModelThatIsInvalidAtItsStoredShapeTakesOneFromItsInputOrAnOption) {
+  using namespace tflite;
+  const auto pair = tflite::test::bytes_of<int32_t>({-1, 2});
+  const std::string pairs = model({.tensors = {{.name = "x", .shape = {1, 1, 1, 1}, .signature = {1, -1, -1, 1}},
+                                               {"shape", {2}, TensorType::INT32, pair},
+                                               {"y", {1, 2}}},
+                                   .operators = {{BuiltinOperator::RESHAPE, {0, 1}, {2}}},
+                                   .inputs = {0},
+                                   .outputs = {2}});
+  const std::string four = array("four.npy", {2, 2, 1}, {1, 2, 3, 4});
+  const struct {
+    Words words;
+    int status;
+    const char* part;
+  } rows[] = {
+      {{"run", pairs, "--input", four}, 0, "[2,2] = 1 2 3 4"},
+      {{"run", pairs, "--input", kSeven}, 0, "[32,2]"},
+      {{"run", pairs, "--input", kSeven, "--shape", "1,3,2,1"}, 0, "[3,2]"},
+      {{"verify", pairs, "--input", four, "--backend", "cpu"}, 0, "match"},
+      {{"inspect", "--shape", "1,5,2,1", pairs, "--backend", "cpu"}, 0, "[5,2]"},
+      {{"bench", pairs}, 1, "input 0 \"x\" has open axes, and was taken as [1,1,1,1]"},
+      {{"run", pairs, "--input", array("wide.npy", {1, 1, 2}, {1, 2})}, 1, "takes float32 [1,?,?,1], but"},
+      {{"bench", pairs, "--shape", "2", "--shape", "2"}, 1, "1 inputs, but 2 shapes"},
+      {{"bench", pairs, "--shape", "1,-1"}, 2, "--shape"},
+      {{"bench", pairs, "--shape", "1x2"}, 2, "--shape"},
+  };
+  for (const auto& [words, status, part] : rows) {
+    const Outcome outcome = tandem(words);
+    EXPECT_EQ(outcome.status, status) << outcome.error;
+    EXPECT_TRUE(contains(outcome.out + outcome.error, part));
+  }
+  const Model loaded =
+      must(Model::load(new_context(), pairs, {.backend = BackendKind::cpu, .input_shapes = {{1, 4, 1, 1}}}));
+  EXPECT_EQ(run_once(loaded, {1, 2, 3, 4}), (Floats{1, 2, 3, 4}));
+  EXPECT_EQ(must(loaded.resized({{1, 6, 1, 1}})).outputs()[0].info.shape, (Shape{3, 2}));
+}
+
 TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
   const std::string wrong = file("wrong.npy", command::npy_header(f32({8, 8})) + std::string(256, '\0'));
   const std::pair<Words, std::string> rows[] = {
@@ -101,6 +147,7 @@ TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
       {{kModel, "--input", wrong},
        "input 0 \"image\": the model takes int8 [1,8,8,1], but " + wrong + " holds float32 [8,8]"},
       {{kModel, "--input", kSeven, "--labels", file("few", "a\nb\n")}, "2 labels, but the model has 10 classes"},
+      {{kModel, "--input", kSeven, "--labels", file("short", "a\nb\nc\nd\ne\nf\ng\nh\ni\n")}, "9 labels, but"},
   };
   for (const auto& [arguments, message] : rows) {
     Words words{"run", "--output-dir", path("out")};

@@ -17,8 +17,8 @@ Bytes write(const File& file) {
     if (trails) trailer.insert(trailer.end(), t.data.begin(), t.data.end());
     const auto quantization = CreateQuantizationEntryDirect(out, &t.scales, &t.zero_points, 0, t.axis);
     const auto sparsity = t.sparsity ? t.sparsity(out) : Offset<SparsityEntry>();
-    tensors.push_back(
-        CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization, t.is_variable, sparsity));
+    tensors.push_back(CreateTensorEntryDirect(out, &t.shape, t.type, buffer, t.name, quantization, t.is_variable,
+                                              sparsity, &t.signature));
   }
   std::vector<Offset<OperatorCode>> codes;
   std::vector<Offset<OperatorEntry>> operators;

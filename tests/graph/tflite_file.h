@@ -32,6 +32,8 @@ struct FileTensor {
   std::optional<uint32_t> buffer;
   std::function<Offset<SparsityEntry>(FlatBufferBuilder&)> sparsity;
   bool is_variable = false;
+  /// The shape with -1 for each open axis, if it has any.
+  Integers signature;
 };
 
 struct FileOperator {

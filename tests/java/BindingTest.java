@@ -1,4 +1,5 @@
 import java.io.FileInputStream;
+import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -35,6 +36,8 @@ public class BindingTest {
     expect(Model.version().matches("\\d+\\.\\d+\\.\\d+"), Model.version());
     loadsFromEverySource();
     describesAndResizes();
+    takesShapesAtLoad();
+    defaultsToTheAppsCacheOnAndroid();
     refusesUnfitBuffers();
     reportsFailures();
     logsFromOtherThreads();
@@ -75,6 +78,31 @@ public class BindingTest {
       model.run(Map.of("image", two), Map.of(NAME, output));
       expect(best(output.position(10)) == 7, "the second image is not a seven");
     }
+  }
+
+  static void takesShapesAtLoad() {
+    int[] shape = {3, 8, 8, 1};
+    Options options = new Options().backend(Backend.CPU).inputShapes(shape);
+    shape[0] = 5;
+    try (Model model = load(options)) {
+      expect(model.outputs().get(0).toString().endsWith("[3, 10]"), model.outputs());
+    }
+    expectThrows(TandemException.class, "2 shapes", () -> load(new Options().inputShapes(shape, shape)));
+  }
+
+  static void defaultsToTheAppsCacheOnAndroid() throws Exception {
+    Method folder = Options.class.getDeclaredMethod("cacheDirOrDefault");
+    folder.setAccessible(true);
+    expect(folder.invoke(new Options()).equals(""), "a desktop has a default cache");
+    String machine = System.setProperty("java.vm.name", "Dalvik");
+    String temporary = System.setProperty("java.io.tmpdir", "/data/user/0/app/cache");
+    Object found = folder.invoke(new Options());
+    expect(found.equals("/data/user/0/app/cache/tandem"), found);
+    for (String given : List.of("", "/elsewhere")) {
+      expect(folder.invoke(new Options().cacheDir(given)).equals(given), given);
+    }
+    System.setProperty("java.vm.name", machine);
+    System.setProperty("java.io.tmpdir", temporary);
   }
 
   static void refusesUnfitBuffers() {

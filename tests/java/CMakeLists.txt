@@ -9,4 +9,5 @@ add_test(NAME java_binding
     ${PROJECT_SOURCE_DIR}/examples/digits)
 set_tests_properties(java_binding PROPERTIES
   ENVIRONMENT "LC_ALL=C.UTF-8;TANDEM_OPENCL_LIBRARY=no-such-driver.so"
+  ENVIRONMENT_MODIFICATION TANDEM_CACHE_DIR=unset:
   FAIL_REGULAR_EXPRESSION "WARNING in native method|WARNING: JNI")

@@ -81,6 +81,26 @@ void add_limit_option(CLI::App& app, Arguments& arguments) {
       ->type_name("NAME=N");
 }
 
+void add_shape_option(CLI::App& app, Arguments& arguments) {
+  const auto set_shapes = [&arguments](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) {
+      Shape& shape = arguments.shapes.emplace_back();
+      if (text.empty()) continue;
+      for (const std::string& word : CLI::detail::split(text, ',')) {
+        int32_t extent = 0;
+        const char* const end = word.data() + word.size();
+        if (std::from_chars(word.data(), end, extent) != std::from_chars_result{end, {}} || extent < 0)
+          throw CLI::ValidationError("--shape", "write the extents with commas, such as 1,128,3");
+        shape.push_back(extent);
+      }
+    }
+  };
+  app.add_option_function<std::vector<std::string>>("--shape", set_shapes,
+                                                    "Replaces an input's shape, once for each of the leading inputs")
+      ->allow_extra_args(false)
+      ->type_name("N,N,...");
+}
+
 void add_trace_option(CLI::App& app, Arguments& arguments) {
   app.add_option("--trace", arguments.trace, "Writes a Perfetto timeline of one run")->type_name("FILE");
 }
@@ -139,6 +159,7 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
     added.callback([&chosen, subcommand] { chosen = subcommand; });
     if (subcommand != devices) added.add_option("MODEL", arguments.model, "A .tflite file")->required();
     if (subcommand != devices) add_limit_option(added, arguments);
+    if (subcommand != devices) add_shape_option(added, arguments);
     if (subcommand != devices && subcommand != verify) add_pin_option(added, arguments);
     if (subcommand != run && subcommand != verify && subcommand != tune)
       added.add_flag("--json", arguments.json, "Prints JSON");

@@ -21,6 +21,7 @@ struct Arguments {
   int threads = 0;
   bool half_precision = false;
   std::string signature;
+  std::vector<Shape> shapes;
   std::vector<Pin> pins;
   Limits limits;
   bool json = false;
@@ -50,7 +51,8 @@ Status verify(const Arguments& arguments);
 Status tune(const Arguments& arguments);
 Status devices(const Arguments& arguments);
 
-/// Loads the model that the arguments name, with a note for each node that their backend does not run.
+/// Loads the model that the arguments name, at the shapes that they or their input files give. Prints a note for each
+/// node that their backend does not run.
 Result<Model> open_model(const Arguments& arguments, bool frozen = false);
 Scheduler& scheduler_of(const Model& model);
 /// Says what the scheduler did without, and how the GPU failed.

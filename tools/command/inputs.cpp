@@ -1,19 +1,24 @@
 #include "tools/command/inputs.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
 #include "graph/file_bytes.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
+#include "graph/tflite/importer.h"
 #include "tools/command/image_file.h"
 #include "tools/command/npy.h"
 
 namespace tandem::command {
 namespace {
 
+Status unknown_format(std::string_view file) {
+  return invalid(file.empty() ? "is empty" : "is not a .npy, JPEG, PNG or BMP file");
+}
+
 Status read_contents(std::string_view file, const PixelScaling& scaling, const Tensor& tensor) {
   if (is_npy(file)) return read_npy(file, tensor);
   if (is_image(file)) return read_image(file, scaling, tensor);
-  return invalid(file.empty() ? "is empty" : "is not a .npy, JPEG, PNG or BMP file");
+  return unknown_format(file);
 }
 
 Status read_input(const std::string& path, const PixelScaling& scaling, const Tensor& tensor) {
@@ -23,42 +28,82 @@ Status read_input(const std::string& path, const PixelScaling& scaling, const Te
   return failure(status.code(), "the model takes ", tensor.info(), ", but ", path, " ", status.message());
 }
 
-/// A file that fits in no way keeps the declared shape, and is refused when it is read.
-Shape shape_for(const NetworkTensor& input, const std::string& path) {
+/// As in `float32 [1,?,4]`.
+std::string with_open_axes(const NetworkTensor& input) {
+  std::string text = concat(input.info.type, " [");
+  for (int axis = 0; axis < input.info.shape.rank(); ++axis) {
+    text += concat(axis == 0 ? "" : ",", (input.open_axes >> axis & 1) != 0 ? "?" : concat(input.info.shape[axis]));
+  }
+  return text + "]";
+}
+
+/// The array may lack the input's leading axis of 1.
+Result<Shape> shape_for_array(std::string_view file, const NetworkTensor& input) {
   const Shape& declared = input.info.shape;
-  const Result<FileBytes> file = map_file(path);
-  if (input.open_axes == 0 || !file.ok() || !is_npy(text_of(*file))) return declared;
-  const Result<Shape> held = npy_shape(text_of(*file));
-  if (!held.ok()) return declared;
-  Shape shape = held->rank() + 1 == declared.rank() ? Shape{1} : Shape();
-  for (const int32_t extent : *held) shape.push_back(extent);
-  if (shape.rank() != declared.rank()) return declared;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis] != declared[axis] && (input.open_axes >> axis & 1) == 0) return declared;
+  TANDEM_ASSIGN(const Shape held, npy_shape(file));
+  Shape shape = held.rank() + 1 == declared.rank() ? Shape{1} : Shape();
+  for (const int32_t extent : held) shape.push_back(extent);
+  bool fits = shape.rank() == declared.rank();
+  for (int axis = 0; fits && axis < shape.rank(); ++axis) {
+    fits = shape[axis] == declared[axis] || (input.open_axes >> axis & 1) != 0;
+  }
+  if (!fits) return invalid("holds ", held);
+  return shape;
+}
+
+/// A picture is resized to the input, unless the model stores no size: two neighbouring open axes of 1, after any
+/// batch.
+Result<Shape> shape_for_image(std::string_view file, const NetworkTensor& input) {
+  Shape shape = input.info.shape;
+  const auto is_unset = [&](int axis) { return (input.open_axes >> axis & 1) != 0 && shape[axis] == 1; };
+  for (int width = shape.rank() - 1; width >= (shape.rank() == 4 ? 2 : 1); --width) {
+    if (!is_unset(width - 1) || !is_unset(width)) continue;
+    TANDEM_ASSIGN(const Image image, decode_image(file, 1));
+    shape[width - 1] = image.height;
+    shape[width] = image.width;
+    break;
   }
   return shape;
 }
 
+Result<Shape> shape_for(const std::string& path, const NetworkTensor& input) {
+  if (input.open_axes == 0) return input.info.shape;
+  TANDEM_ASSIGN(const FileBytes mapped, map_file(path));
+  const std::string_view file = text_of(mapped);
+  Result<Shape> shape = is_npy(file)     ? shape_for_array(file, input)
+                        : is_image(file) ? shape_for_image(file, input)
+                                         : Result<Shape>(unknown_format(file));
+  if (shape.ok()) return shape;
+  return failure(shape.status().code(), "the model takes ", with_open_axes(input), ", but ", path, " ",
+                 shape.status().message());
+}
+
 }  // namespace
 
-Result<Model> resized_for_inputs(const Arguments& arguments, const Model& model) {
-  const std::span<const Port> ports = model.inputs();
+Result<std::vector<Shape>> input_shapes(const Arguments& arguments) {
+  std::vector<Shape> shapes = arguments.shapes;
+  if (arguments.inputs.size() <= shapes.size()) return shapes;
+  TANDEM_ASSIGN(const FileBytes file, map_file(arguments.model));
+  NetworkBuilder builder(nullptr, {shapes}, Budget(arguments.limits));
+  if (const Status status = tflite::import_inputs(file, builder, arguments.signature); !status.ok()) {
+    return within(status, arguments.model);
+  }
+  const Network& network = builder.network();
+  for (size_t i = shapes.size(); i < std::min(arguments.inputs.size(), network.inputs.size()); ++i) {
+    const NetworkTensor& input = network.tensors[network.inputs[i]];
+    const Result<Shape> shape = shape_for(arguments.inputs[i], input);
+    if (!shape.ok()) return within(shape.status(), describe_tensor("input", i, input.name));
+    shapes.push_back(*shape);
+  }
+  return shapes;
+}
+
+Status read_inputs(const Arguments& arguments, std::span<const Port> ports, std::span<const Tensor> tensors) {
   if (arguments.inputs.size() != ports.size()) {
     std::string wanted;
     for (const Port& port : ports) wanted += concat(wanted.empty() ? ": \"" : ", \"", port.name, "\" ", port.info);
     return invalid("--input was given ", arguments.inputs.size(), " times, but the model takes ", ports.size(), wanted);
   }
-  const Network& network = *Handles::state_of(model)->network;
-  std::vector<Shape> shapes;
-  bool differs = false;
-  for (size_t i = 0; i < ports.size(); ++i) {
-    shapes.push_back(shape_for(network.tensors[network.inputs[i]], arguments.inputs[i]));
-    differs = differs || shapes[i] != ports[i].info.shape;
-  }
-  return differs ? model.resized(shapes) : Result<Model>(model);
-}
-
-Status read_inputs(const Arguments& arguments, std::span<const Port> ports, std::span<const Tensor> tensors) {
   for (size_t i = 0; i < ports.size(); ++i) {
     const Status status = read_input(arguments.inputs[i], arguments.scaling, tensors[i]);
     if (!status.ok()) return within(status, describe_tensor("input", i, ports[i].name));

@@ -3,13 +3,15 @@
 // The files that --input names.
 
 #include <span>
+#include <vector>
 
 #include "tools/command/commands.h"
 
 namespace tandem::command {
 
-/// The model with the extents of the .npy files on the axes that it leaves open. Also checks the number of files.
-Result<Model> resized_for_inputs(const Arguments& arguments, const Model& model);
+/// The shapes to load the model at: those of --shape, and for the other inputs their files' extents on the axes that
+/// the model leaves open.
+Result<std::vector<Shape>> input_shapes(const Arguments& arguments);
 
 /// Fills one dense tensor for each port.
 Status read_inputs(const Arguments& arguments, std::span<const Port> ports, std::span<const Tensor> tensors);

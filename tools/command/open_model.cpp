@@ -5,6 +5,7 @@
 #include "runtime/boundary.h"
 #include "runtime/files.h"
 #include "tools/command/commands.h"
+#include "tools/command/inputs.h"
 #include "tools/command/terminal.h"
 
 namespace tandem::command {
@@ -47,12 +48,14 @@ Scheduler& scheduler_of(const Model& model) { return *Handles::state_of(model)->
 
 Result<Model> open_model(const Arguments& arguments, bool frozen) {
   TANDEM_ASSIGN(const Context context, open_context(arguments));
+  TANDEM_ASSIGN(const std::vector<Shape> shapes, input_shapes(arguments));
   const ModelOptions options{.backend = arguments.backend,
                              .pins = arguments.pins,
                              .frozen = frozen,
                              .half_precision = arguments.half_precision,
                              .signature = arguments.signature,
-                             .limits = arguments.limits};
+                             .limits = arguments.limits,
+                             .input_shapes = shapes};
   TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
   note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
   return model;

@@ -51,8 +51,7 @@ void print_first_values(size_t index, const Port& port, const Tensor& tensor) {
 
 Status run(const Arguments& arguments) {
   // One result comes sooner from the CPU than a driver loads.
-  TANDEM_ASSIGN(Model model, open_model(arguments, !arguments.settle));
-  TANDEM_ASSIGN(model, resized_for_inputs(arguments, model));
+  TANDEM_ASSIGN(const Model model, open_model(arguments, !arguments.settle));
   std::vector<Tensor> inputs(model.inputs().size());
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = *runner.input(i);

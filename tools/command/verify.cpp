@@ -44,10 +44,7 @@ Result<std::string> compare(const ModelState& model, std::span<const Tensor> sou
 Status verify(const Arguments& arguments) {
   Arguments on_cpu = arguments;
   on_cpu.backend = BackendKind::cpu;
-  TANDEM_ASSIGN(Model model, open_model(on_cpu));
-  if (!arguments.inputs.empty()) {
-    TANDEM_ASSIGN(model, resized_for_inputs(arguments, model));
-  }
+  TANDEM_ASSIGN(const Model model, open_model(on_cpu));
   const ModelState& state = *Handles::state_of(model);
   TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(*state.network, sources_of(*state.network)));
   if (!arguments.inputs.empty()) TANDEM_TRY(read_inputs(arguments, model.inputs(), sources));

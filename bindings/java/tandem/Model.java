@@ -54,10 +54,10 @@ public final class Model implements AutoCloseable {
       pinBackends[index++] = pin.getValue().ordinal();
     }
     context = Native.createContext(
-        options.threads, Native.encode(options.cacheDir), Native.encode(options.tuning), options.log);
+        options.threads, Native.encode(options.cacheDirOrDefault()), Native.encode(options.tuning), options.log);
     try {
       adopt(Native.load(context, path, bytes, descriptor, offset, length, options.backend.ordinal(), options.flags,
-          Native.encode(options.signature), pinNames, pinBackends));
+          Native.encode(options.signature), pinNames, pinBackends, options.inputShapes));
     } finally {
       if (model == 0) close();
     }
@@ -104,8 +104,7 @@ public final class Model implements AutoCloseable {
 
   /** Gives the leading inputs new shapes, and starts a recurrent model afresh. If that fails, nothing changes. */
   public void resize(int[]... shapes) {
-    int[][] copies = new int[shapes.length][];
-    for (int i = 0; i < copies.length; ++i) copies[i] = shapes[i].clone();
+    int[][] copies = Options.copyOf(shapes);
     synchronized (turn) {
       checkOpen();
       adopt(Native.resize(model, copies));

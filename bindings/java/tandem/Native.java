@@ -34,7 +34,7 @@ final class Native {
 
   /** Reads from `path` if there is one, or else part of `bytes` if there are any, or else part of `descriptor`. */
   static native long load(long context, byte[] path, ByteBuffer bytes, int descriptor, long offset, long length,
-      int backend, int flags, byte[] signature, byte[][] pinNames, int[] pinBackends);
+      int backend, int flags, byte[] signature, byte[][] pinNames, int[] pinBackends, int[][] inputShapes);
 
   static native long resize(long model, int[][] shapes);
 

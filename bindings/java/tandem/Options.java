@@ -24,12 +24,13 @@ public final class Options {
   private static final int HALF_PRECISION = 4;
 
   int threads;
-  String cacheDir = "";
+  private String cacheDir;
   String tuning = "";
   Log log;
   Backend backend = Backend.AUTO;
   int flags;
   String signature = "";
+  int[][] inputShapes = {};
   final Map<String, Backend> pins = new LinkedHashMap<>();
 
   /** How many threads compute on the CPU, counting the caller's. With 0, Tandem chooses. */
@@ -38,7 +39,10 @@ public final class Options {
     return this;
   }
 
-  /** Where measurements and compiled programs are kept from one process to the next. */
+  /**
+   * Where measurements and compiled programs are kept from one process to the next. On Android the default is "tandem"
+   * in the app's cache folder. Elsewhere, and with an empty path, there is none unless TANDEM_CACHE_DIR names one.
+   */
   public Options cacheDir(String path) {
     cacheDir = Objects.requireNonNull(path);
     return this;
@@ -80,6 +84,26 @@ public final class Options {
   public Options signature(String name) {
     signature = Objects.requireNonNull(name);
     return this;
+  }
+
+  /** Shapes for the leading inputs, in place of those in the file, which stores 1 for an axis that it leaves open. */
+  public Options inputShapes(int[]... shapes) {
+    inputShapes = copyOf(shapes);
+    return this;
+  }
+
+  static int[][] copyOf(int[][] shapes) {
+    int[][] copies = new int[shapes.length][];
+    for (int i = 0; i < copies.length; ++i) copies[i] = shapes[i].clone();
+    return copies;
+  }
+
+  /** Android's runtime still calls itself Dalvik, and makes the app's cache folder the temporary one. */
+  String cacheDirOrDefault() {
+    if (cacheDir != null) return cacheDir;
+    String temporary = System.getProperty("java.io.tmpdir", "");
+    boolean isAndroid = "Dalvik".equals(System.getProperty("java.vm.name"));
+    return isAndroid && !temporary.isEmpty() && System.getenv("TANDEM_CACHE_DIR") == null ? temporary + "/tandem" : "";
   }
 
   private Options flag(int flag, boolean on) {

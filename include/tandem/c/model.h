@@ -40,6 +40,9 @@ typedef struct tandem_model_options {
   int64_t max_tensor_bytes;
   int64_t max_nodes;
   int64_t max_memory_bytes;
+  /// Shapes for the leading inputs, in place of those that the model declares.
+  const tandem_shape* input_shapes;
+  size_t input_shape_count;
 } tandem_model_options;
 
 /// A network with its kernels selected and its weights packed. Thread-safe. `options` may always be NULL.
