@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 
 #include "core/errors.h"
 #include "core/ops/quantize.h"
@@ -53,6 +54,49 @@ int64_t evaluate_plain(UnaryKind kind, int64_t x) {
   }
 }
 
+/// In steps of the output, for x less its zero point.
+int32_t leaky_relu_steps(int32_t x, double alpha, double input_scale, double output_scale) {
+  if (x >= 0) return rescale(x, to_multiplier(input_scale / output_scale));
+  const int32_t steps = rescale(x, to_multiplier(input_scale * std::abs(alpha) / output_scale));
+  return alpha < 0 ? -std::max(steps, -INT32_MAX) : steps;
+}
+
+/// The product with a mantissa that is first rounded to 15 bits. Ties go upward.
+int32_t times_short_mantissa(int32_t x, Multiplier multiplier) {
+  return (x * to_wide({.mantissa = multiplier.mantissa}).mantissa + (1 << 14)) >> 15;
+}
+
+/// x 2^exponent, saturated to int16, with ties away from zero.
+int32_t shifted_short(int32_t x, int32_t exponent) {
+  return static_cast<int32_t>(std::clamp<double>(std::round(std::ldexp(x, exponent)), INT16_MIN, INT16_MAX));
+}
+
+/// In steps of the output, for an 8-bit x less its zero point, as docs/arithmetic.md derives it. Nothing if the
+/// output's steps are too fine for these 16 bits.
+std::optional<int32_t> hard_swish_steps(int32_t x, float input_scale, float output_scale) {
+  const int32_t fine = x * 128;
+  const float fine_scale = input_scale / 128;
+  const Multiplier to_output = to_multiplier(fine_scale / output_scale);
+  if (to_output.exponent > 0) return std::nullopt;
+  // The ramp is the real value over 3, saturated, with 15 fraction bits. One bit of a left shift waits for the product.
+  const Multiplier to_ramp = to_multiplier(fine_scale / (3.0F / 32768));
+  const int32_t early = std::max(to_ramp.exponent - 1, 0);
+  const int32_t ramp =
+      shifted_short(times_short_mantissa(shifted_short(fine, early), to_ramp), to_ramp.exponent - early);
+  const int32_t gate = (ramp + 32768) / 2;
+  return shifted_short(gate * times_short_mantissa(fine, to_output) / 32768, to_output.exponent);
+}
+
+/// For the kinds that TensorFlow Lite computes in integers. We round as it does, because one step of difference grows
+/// to many through a network.
+std::optional<int32_t> fixed_point_steps(const Unary& op, int32_t x, const TensorInfo& input,
+                                         const TensorInfo& output) {
+  const float from = input.quantization.scale(), to = output.quantization.scale();
+  if (op.kind == leaky_relu) return leaky_relu_steps(x, op.alpha, from, to);
+  if (op.kind == hard_swish && is_8bit(input.type)) return hard_swish_steps(x, from, to);
+  return std::nullopt;
+}
+
 }  // namespace
 
 Signature signature_of(const Unary& op) {
@@ -94,7 +138,12 @@ int64_t unary_integer(const Unary& op, int64_t x, const TensorInfo& input, const
     return std::clamp(wrap_to(output.type, evaluate_plain(op.kind, x)), bounds.min, bounds.max);
   }
   if (op.kind == identity) return requantization_of(input, output, op.activation)(static_cast<int32_t>(x));
-  const float real = static_cast<float>(x - input.quantization.zero_point()) * input.quantization.scale();
+  const auto centred = static_cast<int32_t>(x - input.quantization.zero_point());
+  if (const std::optional<int32_t> steps = fixed_point_steps(op, centred, input, output)) {
+    const IntRange range = activation_range(op.activation, output);
+    return std::clamp<int64_t>(int64_t{*steps} + output.quantization.zero_point(), range.min, range.max);
+  }
+  const float real = static_cast<float>(centred) * input.quantization.scale();
   return quantize_value(static_cast<float>(unary_real(op, real)), output);
 }
 

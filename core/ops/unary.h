@@ -3,8 +3,8 @@
 // Unary and Cast. Their rows are line_count() of the output. Unary's output has its input's type:
 //
 //   float      every kind but logical_not. float16 is computed in float32.
-//   quantized  the same kinds, in uint8, int8 or int16. identity is a Requantization, and the rest quantize_value() of
-//              unary_real(), which only the host computes: a backend reads unary_table().
+//   quantized  the same kinds, in uint8, int8 or int16. identity is a Requantization, leaky_relu and 8-bit hard_swish
+//              round as TensorFlow Lite's, and the rest are quantize_value() of unary_real(). See unary_table().
 //   plain      identity, abs, negate, sign and square, which wrap and are then clamped to plain_bounds().
 //   bool       logical_not.
 //
