@@ -1,5 +1,7 @@
 #include "delegate/node_options.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -21,6 +23,7 @@ enum class Form : uint8_t {
   choice,  ///< An enum, and then a byte.
   mode,    ///< The same, but the struct's values start with one for "unknown".
   list,    ///< Room for kLongestList ints followed by their count, and then a vector.
+  blob,    ///< A pointer and a size, which older releases' structs end before, and then a vector of bytes.
 };
 constexpr int32_t kLongestList = 8;
 
@@ -46,6 +49,7 @@ constexpr Field flag(flatbuffers::voffset_t place = 0) { return {Form::flag, pla
 constexpr Field choice(flatbuffers::voffset_t place) { return {Form::choice, place}; }
 constexpr Field mode(flatbuffers::voffset_t place) { return {Form::mode, place}; }
 constexpr Field list(flatbuffers::voffset_t place) { return {Form::list, place}; }
+constexpr Field blob(flatbuffers::voffset_t place) { return {Form::blob, place}; }
 
 template <class T, class... Fields>
 constexpr Layout sliding(Fields... rest) {
@@ -59,6 +63,7 @@ constexpr Layout sliding(Fields... rest) {
     return maker<T>(__VA_ARGS__);     \
   }()
 
+// A row has every field that schema.fbs does not deprecate, so that a mapping sees what it would in a file.
 // clang-format off
 constexpr Layout kPool =
     TANDEM_ROW(Pool2DOptions, sliding, word(T::VT_WINDOW_W), word(T::VT_WINDOW_H), choice(T::VT_ACTIVATION));
@@ -77,7 +82,8 @@ constexpr struct Row {
         choice(T::VT_ACTIVATION))},
     {TRANSPOSE_CONV, TANDEM_ROW(TransposeConvOptions, sliding, choice(T::VT_ACTIVATION))},
     {FULLY_CONNECTED, TANDEM_ROW(FullyConnectedOptions, layout,
-        choice(T::VT_ACTIVATION), choice(T::VT_WEIGHTS_FORMAT), flag(T::VT_KEEP_DIMS))},
+        choice(T::VT_ACTIVATION), choice(T::VT_WEIGHTS_FORMAT), flag(T::VT_KEEP_DIMS), flag(), word(),
+        blob(T::VT_QUANTIZATION_SCHEME))},
     {BATCH_MATMUL, TANDEM_ROW(BatchMatMulOptions, layout, flag(T::VT_TRANSPOSE_LEFT), flag(T::VT_TRANSPOSE_RIGHT))},
     {UNIDIRECTIONAL_SEQUENCE_LSTM, TANDEM_ROW(SequenceLstmOptions, layout,
         choice(T::VT_ACTIVATION), word(T::VT_CELL_CLIP), word(T::VT_PROJECTION_CLIP), flag(T::VT_TIME_MAJOR), flag(),
@@ -130,14 +136,33 @@ class StructReader {
     return value;
   }
 
+  /// Whether a T can follow. The interpreter has the struct from malloc(), which may round its size up.
+  template <class T>
+  bool has_room_for() const {
+    return round_up(offset_, alignof(T)) + sizeof(T) <= malloc_usable_size(const_cast<std::byte*>(fields_));
+  }
+
  private:
   const std::byte* fields_;
   size_t offset_ = 0;
 };
 
-/// The field's value for the table: for a list, the offset of a vector that this adds.
+/// Mappings ask only whether a blob is empty, so one byte stands for any more. The pointer is never followed: past the
+/// end of an older struct it would be anything, and the worst that can do is leave the node to the interpreter.
+size_t blob_length(StructReader& reader) {
+  struct Blob {
+    const void* bytes;
+    int32_t size;
+  };
+  if (!reader.has_room_for<Blob>()) return 0;
+  const auto [bytes, size] = reader.next<Blob>();
+  return bytes != nullptr && size != 0 ? 1 : 0;
+}
+
+/// The field's value for the table: for a list or a blob, the offset of a vector that this adds.
 int32_t read_field(Form form, StructReader& reader, flatbuffers::FlatBufferBuilder& out) {
   if (form == Form::flag) return reader.next<uint8_t>();
+  if (form == Form::blob) return static_cast<int32_t>(out.CreateVector(std::vector<uint8_t>(blob_length(reader))).o);
   if (form != Form::list) return reader.next<int32_t>() - (form == Form::mode ? 1 : 0);
   const auto values = reader.next<std::array<int32_t, kLongestList>>();
   const int32_t count = std::clamp(reader.next<int32_t>(), 0, kLongestList);
@@ -163,7 +188,7 @@ NodeOptions convert_options(BuiltinOperator code, const void* fields) {
   for (size_t i = 0; i < used.size(); ++i) {
     const auto [form, place] = used[i];
     if (place == 0) continue;
-    if (form == Form::list) {
+    if (form == Form::list || form == Form::blob) {
       out.AddOffset(place, flatbuffers::Offset<void>(static_cast<flatbuffers::uoffset_t>(values[i])));
     } else if (form == Form::word) {
       out.AddElement<int32_t>(place, values[i], 0);
