@@ -76,8 +76,17 @@ kernel void concatenate(INPUT(a), INPUT(b), INPUT(c), INPUT(d), INPUT(e), INPUT(
 #endif
 
 #ifdef KERNEL_gather
+INLINE void report_index(global struct IndexReport* report, long index, int axis, int extent) {
+  if (atomic_xchg(&report->found, 1) != 0) return;
+  report->axis = axis;
+  report->extent = extent;
+  report->index.low = (int)index;
+  report->index.high = (int)(index >> 32);
+}
+
 // Units are the output's T, and a line is what one index picks. A vector has 16 bytes.
-kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), struct GatherParameters p, struct Span span) {
+kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), OUTPUT(report), struct GatherParameters p,
+                   struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const uint block = (uint)part.line / (uint)p.picks;
@@ -88,7 +97,10 @@ kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), struct GatherPa
     if (k >= p.coordinates) break;
     const int at = pick * p.coordinates + k;
     const long index = p.has_long_indices ? SOURCE(long, indices)[at] : SOURCE(int, indices)[at];
-    inside = inside && index >= 0 && index < p.extent[k];
+    if (index < 0 || index >= p.extent[k]) {
+      if (inside) report_index(TARGET(struct IndexReport, report), index, p.first_axis + k, p.extent[k]);
+      inside = false;
+    }
     line = line * p.extent[k] + (uint)index;
   }
   const VECTOR(T) value = inside ? LOAD(T, SOURCE(T, input) + line * span.line_units + part.column, part.count)

@@ -267,10 +267,17 @@ struct JoinParameters {
   int edges[kJoinedInputs + 1];
 };
 
+/// An index outside its axis. The one work-item that changes `found` from 0 writes the rest.
+struct IndexReport {
+  int found;
+  int axis, extent;
+  struct Long index;
+};
+
 struct GatherParameters {
   int outer, picks;
   /// The indexed axes, outermost first.
-  int coordinates;
+  int first_axis, coordinates;
   int extent[kWalkAxes];
   int has_long_indices;
   /// Eight bytes of real zeros.

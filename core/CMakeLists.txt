@@ -11,6 +11,7 @@ tandem_add_component(tandem_core
   ops/colour.cpp
   ops/convolution.cpp
   ops/gather.cpp
+  ops/indices.cpp
   ops/l2_normalize.cpp
   ops/min_max.cpp
   ops/movement.cpp

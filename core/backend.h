@@ -109,6 +109,9 @@ class PlannedKernel : public Interface {
   virtual bool takes_pitch() const { return false; }
   /// Queues the window's rows on a stream of the kernel's own backend. Inputs and other rows are left intact.
   virtual Status run(Stream& stream, const Bindings& bindings, Window window) = 0;
+  /// Fails if the last run, which must have finished, met an index outside its axis. run() itself passes over such an
+  /// index, so that a device need not be waited for, and so that kernels can be measured on made-up inputs.
+  virtual Status check_indices() { return {}; }
 };
 
 class PackedKernel : public Interface {

@@ -196,4 +196,12 @@ Status Executor::run(std::span<void* const> ports, const RunOptions& options) {
   return status;
 }
 
+Status Executor::check_indices() {
+  for (size_t i = 0; i < kernels_.size(); ++i) {
+    const Status status = kernels_[i].planned->check_indices();
+    if (!status.ok()) return at_group(status, *plan_->network, plan_->groups[i]);
+  }
+  return {};
+}
+
 }  // namespace tandem

@@ -47,6 +47,9 @@ class Executor {
   /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this fails or
   /// ends a run, no pending work uses them.
   Status run(std::span<void* const> ports, const RunOptions& options = {});
+  /// Fails, naming the first such node, if the run that has just ended met an index outside its axis. run() does not,
+  /// so that a plan can be measured on made-up inputs.
+  Status check_indices();
   /// Whether Stage::queue leaves anything to collect.
   bool has_two_stages() const { return first_collected_ < plan_->steps.size(); }
 

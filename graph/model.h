@@ -19,6 +19,8 @@ struct ModelState {
   std::shared_ptr<const Network> network;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Is set by a benchmark before its first run. An index outside its axis then fails no run.
+  mutable bool has_seeded_inputs = false;
   /// Last, because its thread uses the others.
   std::unique_ptr<Scheduler> scheduler;
 };

@@ -79,7 +79,8 @@ Status execute(RunnerState& runner, Role role, Stage stage) {
   }
   TANDEM_TRY(runner.executor->run(runner.ports, options));
   runner.is_queued = stage == Stage::queue && runner.executor->has_two_stages();
-  return {};
+  if (runner.is_queued || Handles::state_of(runner.model)->has_seeded_inputs) return {};
+  return runner.executor->check_indices();
 }
 
 /// Inputs and state are still intact when the GPU fails, so the CPU can start over.

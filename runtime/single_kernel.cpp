@@ -113,6 +113,7 @@ Status SingleKernel::run(std::span<const Tensor> inputs, std::span<const Tensor>
     const Status queued = enqueue();
     const Status finished = stream_->finish();
     if (!queued.ok() || !finished.ok()) return queued.ok() ? finished : queued;
+    TANDEM_TRY(planned_->check_indices());
   } else if (const size_t bytes = outputs_[0].info.bytes(); bytes > 0) {
     std::memcpy(outputs_[0].host.memory, viewed_ ? viewed_.get() : inputs_[0].host.memory, bytes);
   }

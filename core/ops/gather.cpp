@@ -11,6 +11,10 @@ int32_t coordinate_count(const Gather& op, const Shape& indices) { return op.coo
 /// Where the indices' batches and picks end.
 int picks_end(const Gather& op, const Shape& indices) { return indices.rank() - (op.coordinates ? 1 : 0); }
 
+IndexedAxes indexed_axes(const Gather& op, const Shape& values, const Shape& indices) {
+  return {op.axis, Shape(std::span(values.begin() + op.axis, coordinate_count(op, indices)))};
+}
+
 }  // namespace
 
 Status infer(const Gather& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
@@ -25,6 +29,7 @@ Status infer(const Gather& op, std::span<const Operand> inputs, std::span<Tensor
   if (!std::equal(values.begin(), values.begin() + op.batch_axes, indices.begin())) {
     return invalid("the values ", values, " and the indices ", indices, " have different batches");
   }
+  TANDEM_TRY(indexed_axes(op, values, indices).check_if_constant(inputs[1]));
   Shape& shape = outputs[0].shape = Shape(std::span(values.begin(), op.axis));
   for (int axis = op.batch_axes; axis < picks_end(op, indices); ++axis) shape.push_back(indices[axis]);
   for (int axis = op.axis + k; axis < values.rank(); ++axis) shape.push_back(values[axis]);
@@ -40,7 +45,7 @@ Gathering gathering_of(const Operation& operation) {
           .outer = static_cast<int32_t>(values.elements(op.batch_axes, op.axis)),
           .picks = static_cast<int32_t>(indices.elements(op.batch_axes, picks_end(op, indices))),
           .inner = static_cast<int32_t>(values.elements(op.axis + k, values.rank())),
-          .choices = Shape(std::span(values.begin() + op.axis, k))};
+          .indexed = indexed_axes(op, values, indices)};
 }
 
 }  // namespace tandem

@@ -73,6 +73,10 @@ Status infer(const TopK& op, std::span<const Operand> inputs, std::span<TensorIn
   return set_output(outputs[1], i32, shape);
 }
 
+IndexedAxes indexed_axes(const Scatter& op, const Shape& indices) {
+  return {0, Shape(std::span(op.shape.begin(), indices[-1]))};
+}
+
 Status infer(const Scatter& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   using enum DataType;
   const Shape& indices = inputs[0].info.shape;
@@ -84,6 +88,7 @@ Status infer(const Scatter& op, std::span<const Operand> inputs, std::span<Tenso
   Shape expected(std::span(indices.begin(), indices.end() - 1));
   for (int axis = indices[-1]; axis < op.shape.rank(); ++axis) expected.push_back(op.shape[axis]);
   if (updates.shape != expected) return invalid("the updates must be ", expected, ", not ", updates.shape);
+  TANDEM_TRY(indexed_axes(op, indices).check_if_constant(inputs[0]));
   if (!is_quantized(outputs[0])) outputs[0].quantization = updates.quantization;
   return set_output(outputs[0], updates.type, op.shape);
 }

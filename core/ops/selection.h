@@ -2,6 +2,7 @@
 
 // DecodeDetections, SuppressOverlaps, TopK and Scatter, whose results depend on all of their input: each has one row.
 
+#include "core/ops/indices.h"
 #include "core/ops/signature.h"
 
 namespace tandem {
@@ -24,5 +25,7 @@ inline int64_t rows_of(const DecodeDetections& /*op*/, const Operation& /*operat
 inline int64_t rows_of(const SuppressOverlaps& /*op*/, const Operation& /*operation*/) { return 1; }
 inline int64_t rows_of(const TopK& /*op*/, const Operation& /*operation*/) { return 1; }
 inline int64_t rows_of(const Scatter& /*op*/, const Operation& /*operation*/) { return 1; }
+
+IndexedAxes indexed_axes(const Scatter& op, const Shape& indices);
 
 }  // namespace tandem

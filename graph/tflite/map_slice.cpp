@@ -22,14 +22,20 @@ Result<TensorIndex> map_slice(const Mapper& mapper) {
   if (std::ssize(begin) != op.shape.rank() || size.size() != begin.size()) {
     return invalid(begin.size(), " starts and the size ", Shape(size), " do not fit ", op.shape);
   }
-  TensorIndex input = mapper.tensor(0);
+  std::vector<Run> runs, whole;
   for (int axis = 0; axis < op.shape.rank(); ++axis) {
     if (!begin[axis] && size[axis] == -1) return unplannable(axis);
-    if (!begin[axis] && size[axis] >= 0 && size[axis] < op.shape[axis]) {
-      TANDEM_ASSIGN(input, pick_run(mapper, input, {.axis = axis, .entry = axis, .count = size[axis]}));
+    if (!begin[axis] && size[axis] >= 0 && size[axis] <= op.shape[axis]) {
+      // A whole axis is picked only to check that it starts at 0, and last, when the least is left to copy.
+      (size[axis] < op.shape[axis] ? runs : whole).push_back({.axis = axis, .entry = axis, .count = size[axis]});
     }
     op.begin[axis] = begin[axis].value_or(0);
     op.shape[axis] = size[axis] == -1 ? op.shape[axis] - std::max(op.begin[axis], 0) : size[axis];
+  }
+  runs.insert(runs.end(), whole.begin(), whole.end());
+  TensorIndex input = mapper.tensor(0);
+  for (const Run& run : runs) {
+    TANDEM_ASSIGN(input, pick_run(mapper, input, run));
   }
   return mapper.emit(op, {input});
 }

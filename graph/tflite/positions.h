@@ -22,7 +22,7 @@ struct Run {
   bool counts_back = false;
 };
 
-/// What lies outside the tensor is real zeros.
+/// A run that leaves the axis is an error, which the Gather reports.
 Result<TensorIndex> pick_run(const Mapper& mapper, TensorIndex tensor, const Run& run);
 
 }  // namespace tandem::tflite

@@ -248,7 +248,7 @@ struct Concatenate {
 
 /// values [batches...,outer...,n_1..n_k,inner...], int32 or int64 indices [batches...,picks...,(k)]
 ///   -> [batches...,outer...,picks...,inner...]
-/// An index outside its axis picks real zeros.
+/// An index outside its axis, as a negative one is, fails the run.
 struct Gather {
   /// Where n_1 is.
   int32_t axis = 0;

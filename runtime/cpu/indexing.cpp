@@ -1,6 +1,7 @@
 // Slice, Pad, Concatenate, Gather and the nearest Resize: the operators that copy runs of bytes.
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <optional>
@@ -123,8 +124,16 @@ class PlannedGather final : public CpuKernel {
     work_.unit_cycles += 4.0 / run_;
   }
 
+  Status check_indices() override { return has_stray_ ? status_of(stray_) : Status(); }
+
  private:
   static constexpr int32_t kBatch = 256;
+
+  Status prepare(Window /*rows*/) override {
+    // It is written only after a bad run, so that this object stays in the other threads' caches.
+    if (has_stray_) has_stray_ = false;
+    return {};
+  }
 
   void compute(const Task& task) const override {
     const auto end = static_cast<int32_t>(task.units.end);
@@ -135,13 +144,13 @@ class PlannedGather final : public CpuKernel {
       const int32_t pick = at / run_ % g_.picks;
       const int32_t count = bytes < run_ ? 1 : std::min({kBatch, g_.picks - pick, (end - at) / run_});
       const int32_t table = at / run_ / g_.picks;
-      const size_t first = static_cast<size_t>(table / g_.outer * g_.picks + pick) * g_.choices.rank();
+      const size_t first = static_cast<size_t>(table / g_.outer * g_.picks + pick) * g_.indexed.extents.rank();
       int32_t offsets[kBatch];
       const int32_t found = has_wide_indices_ ? find(input<int64_t>(1) + first, count, offsets)
                                               : find(input<int32_t>(1) + first, count, offsets);
       RunsArgs args{zeros_.data(), 0, output() + at, static_cast<size_t>(run_), 1, static_cast<size_t>(bytes), offsets};
       if (found > 0) {
-        args.from = input() + table * g_.choices.elements() * run_ + skipped;
+        args.from = input() + table * g_.indexed.extents.elements() * run_ + skipped;
         args.count = found;
       }
       (found > 0 ? kernel_.copy : kernel_.fill)(args);
@@ -152,9 +161,14 @@ class PlannedGather final : public CpuKernel {
   /// Stops at the first index that is out of range.
   template <class Index>
   int32_t find(const Index* indices, int32_t count, int32_t* offsets) const {
-    for (int32_t i = 0; i < count; ++i, indices += g_.choices.rank()) {
-      offsets[i] = g_.choice(indices) * run_;
-      if (offsets[i] < 0) return i;
+    const int coordinates = g_.indexed.extents.rank();
+    for (int32_t i = 0; i < count; ++i, indices += coordinates) {
+      offsets[i] = g_.indexed.place_of(indices) * run_;
+      if (offsets[i] >= 0) continue;
+      if (!has_stray_.exchange(true)) {
+        stray_ = g_.indexed.find_stray(has_wide_indices_ ? DataType::i64 : DataType::i32, indices, coordinates);
+      }
+      return i;
     }
     return count;
   }
@@ -164,6 +178,9 @@ class PlannedGather final : public CpuKernel {
   int32_t run_;
   bool has_wide_indices_;
   Pattern zeros_;
+  /// The thread that sets the flag writes the index.
+  mutable std::atomic<bool> has_stray_ = false;
+  mutable std::optional<StrayIndex> stray_;
 };
 
 class PlannedNearest final : public CpuKernel {

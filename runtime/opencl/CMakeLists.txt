@@ -10,6 +10,7 @@ tandem_add_component(tandem_opencl
   device_names.cpp
   discovery.cpp
   driver_reports.cpp
+  index_reporter.cpp
   launcher.cpp
   opencl_backend.cpp
   packing.cpp

@@ -14,6 +14,7 @@ Binding binding_of(Region region, const Bindings& bindings, OwnMemory memory) {
     case Region::Kind::output: return bindings.outputs[region.index];
     case Region::Kind::constant: return {.memory = memory.constants[region.index].get()};
     case Region::Kind::table: return {.memory = memory.tables[region.index].get()};
+    case Region::Kind::report: return {.memory = memory.report};
     default: return {.memory = bindings.scratch.memory, .offset = bindings.scratch.offset + region.index};
   }
 }
@@ -59,7 +60,8 @@ Status Launcher::choose_work_group(const Grouping& grouping, int32_t wish) {
 Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
   cl_uint position = 0;
   for (const Region region : launch.tensors) {
-    if (region.kind == Region::Kind::constant || region.kind == Region::Kind::table) {
+    if (region.kind == Region::Kind::constant || region.kind == Region::Kind::table ||
+        region.kind == Region::Kind::report) {
       TANDEM_TRY(set_tensor(position, region, binding_of(region, {}, memory)));
     } else {
       slots_.push_back({.position = position, .region = region});

@@ -10,9 +10,10 @@
 
 namespace tandem::opencl {
 
-/// The buffers behind a recipe's constants and tables.
+/// The buffers behind a recipe's constants, tables and report.
 struct OwnMemory {
   std::span<const Handle<cl_mem>> constants, tables;
+  cl_mem report = nullptr;
 };
 
 Binding binding_of(Region region, const Bindings& bindings, OwnMemory memory);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "runtime/opencl/index_reporter.h"
 #include "runtime/opencl/launcher.h"
 
 namespace tandem::opencl {
@@ -17,13 +18,16 @@ bool fits(const Variant& variant, Chain group, const Traits& traits) {
 
 class Planned final : public PlannedKernel {
  public:
-  Planned(const Recipe& recipe, const Buffers& constants, Buffers tables, std::vector<Launcher> launchers, int64_t rows)
+  Planned(const Recipe& recipe, const Buffers& constants, Buffers tables, Handle<cl_mem> report,
+          std::vector<Launcher> launchers, int64_t rows)
       : product_(recipe.product),
         constants_(constants),
         tables_(std::move(tables)),
         launchers_(std::move(launchers)),
         scratch_bytes_(recipe.scratch_bytes),
-        rows_(rows) {}
+        rows_(rows) {
+    if (report) reporter_.emplace(std::move(report));
+  }
 
   size_t scratch_bytes() const override { return scratch_bytes_; }
 
@@ -31,9 +35,11 @@ class Planned final : public PlannedKernel {
     if (window.size() <= 0) return {};
     auto& queue = static_cast<Queue&>(stream);
     if (product_) TANDEM_TRY(multiply(queue, bindings, window));
+    if (reporter_) TANDEM_TRY(reporter_->before_launches(queue));
     for (Launcher& launcher : launchers_) TANDEM_TRY(launcher.run(queue, bindings, window, rows_));
-    return {};
+    return reporter_ ? reporter_->after_launches(queue) : Status();
   }
+  Status check_indices() override { return reporter_ ? reporter_->check() : Status(); }
 
  private:
   Status multiply(Queue& queue, const Bindings& bindings, Window window) const {
@@ -52,6 +58,7 @@ class Planned final : public PlannedKernel {
   std::optional<LibraryProduct> product_;
   const Buffers& constants_;
   Buffers tables_;
+  std::optional<IndexReporter> reporter_;
   std::vector<Launcher> launchers_;
   size_t scratch_bytes_;
   int64_t rows_;
@@ -70,14 +77,18 @@ class Packed final : public PackedKernel {
     for (const std::vector<int32_t>& values : recipe.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
     }
+    Handle<cl_mem> report;
+    if (recipe.reports_indices) {
+      TANDEM_ASSIGN(report, device.create_buffer(sizeof(IndexReport), CL_MEM_READ_WRITE));
+    }
     std::vector<Launcher> launchers;
     for (const Launch& launch : recipe.launches) {
       if (launch.uses_only_constants()) continue;
-      TANDEM_ASSIGN(Launcher launcher,
-                    Launcher::make(device, workshop_.programs, launch, {constants_, tables}, selection_.work_group));
+      TANDEM_ASSIGN(Launcher launcher, Launcher::make(device, workshop_.programs, launch,
+                                                      {constants_, tables, report.get()}, selection_.work_group));
       launchers.push_back(std::move(launcher));
     }
-    return std::make_unique<Planned>(recipe, constants_, std::move(tables), std::move(launchers),
+    return std::make_unique<Planned>(recipe, constants_, std::move(tables), std::move(report), std::move(launchers),
                                      output_rows(group.back()));
   }
 

@@ -64,4 +64,9 @@ Region Recipe::table(std::vector<int32_t> values) {
   return {Region::Kind::table, tables.size() - 1};
 }
 
+Region Recipe::index_report() {
+  reports_indices = true;
+  return {Region::Kind::report};
+}
+
 }  // namespace tandem::opencl

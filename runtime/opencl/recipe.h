@@ -24,6 +24,7 @@ struct Region {
     scratch,   ///< At a byte offset in the scratch memory.
     constant,  ///< An entry of Recipe::constants.
     table,     ///< An entry of Recipe::tables.
+    report,    ///< The plan's IndexReport.
   };
   Kind kind = Kind::input;
   size_t index = 0;
@@ -104,6 +105,8 @@ struct Recipe {
   Region image(Region constant);
   /// A few 32-bit values that the host works out for each plan.
   Region table(std::vector<int32_t> values);
+  /// An IndexReport, which is clear when the launches start and reaches the host after them.
+  Region index_report();
 
   /// Comes before the launches.
   std::optional<LibraryProduct> product;
@@ -111,6 +114,7 @@ struct Recipe {
   std::vector<Constant> constants;
   std::vector<std::vector<int32_t>> tables;
   size_t scratch_bytes = 0;
+  bool reports_indices = false;
 };
 
 }  // namespace tandem::opencl

@@ -1,6 +1,7 @@
 #include "runtime/reference/reference_backend.h"
 
 #include "core/errors.h"
+#include "core/ops/gather.h"
 #include "runtime/host_backend.h"
 #include "runtime/reference/operators.h"
 
@@ -27,13 +28,20 @@ class ReferencePlan final : public PlannedKernel {
           if constexpr (kHasReference<Kind>) reference::compute(op, task);
         },
         op_);
+    if (std::holds_alternative<Gather>(op_)) {
+      const reference::Elements indices = task.input(1);
+      stray_ = gathering_of(task.operation())
+                   .indexed.find_stray(indices.info().type, indices.as<void>(), indices.shape().elements());
+    }
     return {};
   }
+  Status check_indices() override { return status_of(stray_); }
 
  private:
   Op op_;
   std::vector<Operand> inputs_;
   std::vector<TensorInfo> outputs_;
+  std::optional<StrayIndex> stray_;
 };
 
 /// Constants are read where they lie, so there is nothing to pack.

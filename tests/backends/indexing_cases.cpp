@@ -58,7 +58,11 @@ Case gather_case(Random& random, const TensorInfo& values) {
   for (int picks = random.between(0, 2); picks > 0; --picks) shape.push_back(random.between(1, 6));
   if (op.coordinates) shape.push_back(random.between(1, rank - op.axis));
   Input indices{{random.pick({i32, i64}), shape}, random.one_in(3), Interval{0, values.shape[op.axis] - 1.0}};
-  if (random.one_in(3))
+  if (indices.constant && op.coordinates) {
+    indices.interval->high = *std::min_element(values.shape.begin() + op.axis, values.shape.end()) - 1;
+  }
+  // Constant indices must be valid. Others fail only afterwards, so the kernel has to stay within its tensors.
+  if (random.one_in(2) && !indices.constant)
     indices.special = {0, 0, -1, 1.0 * values.shape[op.axis], indices.info.type == i64 ? 0x1p32 : -0x1p31};
   return {{{op, {{values, random.one_in(3)}, indices}}}, concat("axis ", op.axis, " batch axes ", op.batch_axes)};
 }

@@ -273,13 +273,13 @@ class Generator {
     add(Nature::moves, Concatenate{axis}, inputs, rescaled(x));
   }
 
-  /// Some indices lie outside the axis.
+  /// Computed indices may lie outside the axis, where they pick zeros. Constant ones would be refused.
   void gather(const Value& x) {
     if (x.info.shape.rank() == 0) return;
     const int axis = random_.between(0, x.info.shape.rank() - 1);
     Value indices = any_value();
     if (indices.info.type != i32 || indices.info.shape.elements() > 8) {
-      indices = constant({random_.pick({i32, i64}), {random_.between(1, 4)}}, -1, x.info.shape[axis]);
+      indices = constant({random_.pick({i32, i64}), {random_.between(1, 4)}}, 0, x.info.shape[axis] - 1);
     }
     add(Nature::moves, Gather{axis}, {x, indices});
   }

@@ -5,6 +5,8 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
+#include "graph/model.h"
+#include "runtime/boundary.h"
 #include "runtime/turns.h"
 #include "tools/command/values.h"
 
@@ -29,6 +31,7 @@ void fill_randomly(const Tensor& tensor, std::minstd_rand& random) {
 }  // namespace
 
 void seed_inputs(const Model& model, const Runner& runner) {
+  Handles::state_of(model)->has_seeded_inputs = true;
   std::minstd_rand random;
   for (size_t i = 0; i < model.inputs().size(); ++i) fill_randomly(*runner.input(i), random);
 }

@@ -8,7 +8,8 @@
 
 namespace tandem::command {
 
-/// Fills the runner's inputs with the same random values each time.
+/// Fills the runner's inputs with the same random values each time. They may not be valid indices, so from then on an
+/// index outside its axis fails none of the model's runs.
 void seed_inputs(const Model& model, const Runner& runner);
 
 /// A pipeline that is kept full of a runner's inputs.

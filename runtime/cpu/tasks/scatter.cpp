@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "core/errors.h"
+#include "core/ops/selection.h"
 #include "runtime/cpu/operators.h"
 #include "runtime/cpu/tasks/serial_kernel.h"
 
@@ -22,7 +22,12 @@ void or_run(const std::byte* from, size_t bytes, std::byte* to) {
 class PlannedScatter final : public SerialKernel {
  public:
   PlannedScatter(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
-      : SerialKernel(group, pool), indices_(group[0].input(0)), output_(group[0].output()) {}
+      : SerialKernel(group, pool),
+        indices_(group[0].input(0)),
+        output_(group[0].output()),
+        indexed_(indexed_axes(std::get<Scatter>(*group[0].op), indices_.shape)) {}
+
+  Status check_indices() override { return status_of(stray_); }
 
  private:
   Status prepare(Window /*rows*/) override {
@@ -33,24 +38,25 @@ class PlannedScatter final : public SerialKernel {
                          : type == i32     ? add_run<uint32_t>
                          : type == boolean ? or_run
                                            : add_run<uint8_t>;
-    const int32_t axes = indices_.shape[-1];
+    const int axes = indexed_.extents.rank();
     const size_t run = output_.shape.elements(axes, output_.shape.rank()) * size_of(type);
     std::memset(output(), 0, output_.bytes());
+    stray_.reset();
     for (int64_t pick = 0; pick < indices_.shape.elements(0, indices_.shape.rank() - 1); ++pick) {
-      int64_t place = 0;
-      for (int32_t axis = 0; axis < axes; ++axis) {
-        const int64_t at = pick * axes + axis;
-        const int64_t index = indices_.type == i64 ? input<int64_t>(0)[at] : input<int32_t>(0)[at];
-        if (index < 0 || index >= output_.shape[axis])
-          return invalid("index ", index, " is outside axis ", axis, " of ", output_.shape);
-        place = place * output_.shape[axis] + index;
+      const int32_t place = indices_.type == i64 ? indexed_.place_of(input<int64_t>(0) + pick * axes)
+                                                 : indexed_.place_of(input<int32_t>(0) + pick * axes);
+      if (place >= 0) {
+        combine(input(1) + pick * run, run, output() + place * run);
+      } else if (!stray_) {
+        stray_ = indexed_.find_stray(indices_.type, input(0), indices_.shape.elements());
       }
-      combine(input(1) + pick * run, run, output() + place * run);
     }
     return {};
   }
 
   TensorInfo indices_, output_;
+  IndexedAxes indexed_;
+  std::optional<StrayIndex> stray_;
 };
 
 constexpr KernelRow kScatterRow[] = {{"scatter_portable"}};

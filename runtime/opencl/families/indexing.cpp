@@ -72,18 +72,19 @@ void write_gather(const Request& request, Recipe& recipe) {
   const Pieces pieces(head.output().type);
   GatherParameters p{.outer = gathering.outer,
                      .picks = gathering.picks,
-                     .coordinates = gathering.choices.rank(),
+                     .first_axis = gathering.indexed.first,
+                     .coordinates = gathering.indexed.extents.rank(),
                      .has_long_indices = head.input(1).type == DataType::i64,
                      .fill = zeros_of(head.output())};
-  std::ranges::copy(gathering.choices, p.extent);
-  recipe.launches.push_back(
-      {.kernel = "gather",
-       .options = piece_options(pieces.bytes, pieces.lanes),
-       .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1), Recipe::output()},
-       .parameters = bytes_of(p),
-       .grid = {.units = head.output().shape.elements() * pieces.per_element,
-                .line = int64_t{gathering.inner} * pieces.per_element,
-                .block = pieces.lanes}});
+  std::ranges::copy(gathering.indexed.extents, p.extent);
+  recipe.launches.push_back({.kernel = "gather",
+                             .options = piece_options(pieces.bytes, pieces.lanes),
+                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1),
+                                         Recipe::output(), recipe.index_report()},
+                             .parameters = bytes_of(p),
+                             .grid = {.units = head.output().shape.elements() * pieces.per_element,
+                                      .line = int64_t{gathering.inner} * pieces.per_element,
+                                      .block = pieces.lanes}});
 }
 
 Fit fit_bilinear(const Request& request) {
