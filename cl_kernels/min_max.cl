@@ -14,7 +14,8 @@ kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, str
   const int length = part.count > 0 ? min(p.part_length, p.length - skipped) : 0;
   global const float* from = SOURCE(float, input) + part.start / p.parts * p.length + skipped;
 
-  float4 low = INFINITY, high = -INFINITY;
+  // fmin and fmax prefer any number to NaN.
+  float4 low = NAN, high = NAN;
   for (int i = team.member * LANES; i < length; i += p.team * LANES) {
     const float4 value = LOAD(float, from + i, length - i);
     low = fmin(low, value);

@@ -69,27 +69,29 @@ INLINE State state_of(Work value, int at, const Parameters* p) {
 #endif
 }
 
+#if defined(MAXIMUM) && defined(QUANTIZED)
+#define LARGER max
+#define NEUTRAL INT_MIN
+#elif defined(MAXIMUM)
+// fmax prefers any number to NaN.
+#define LARGER fmax
+#define NEUTRAL NAN
+#else
+#define NEUTRAL 0
+#endif
+
 INLINE State merge(State a, State b, const Parameters* p) {
 #ifdef INDICES
-  a.where = (b.value > a.value) | ((b.value == a.value) & (b.where < a.where)) ? b.where : a.where;
-#endif
-#if defined(MAXIMUM) && defined(QUANTIZED)
-  a.value = max(a.value, b.value);
+  const Work best = LARGER(a.value, b.value);
+  a.where = (b.value == best) & ((a.value != best) | (b.where < a.where)) ? b.where : a.where;
+  a.value = best;
 #elif defined(MAXIMUM)
-  a.value = fmax(a.value, b.value);
+  a.value = LARGER(a.value, b.value);
 #else
   a.value += b.value;
 #endif
   return a;
 }
-
-#if defined(MAXIMUM) && defined(QUANTIZED)
-#define NEUTRAL INT_MIN
-#elif defined(MAXIMUM)
-#define NEUTRAL (-INFINITY)
-#else
-#define NEUTRAL 0
-#endif
 
 #include "shared_fold.clh"
 

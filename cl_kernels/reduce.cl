@@ -18,22 +18,23 @@ typedef struct {
 } State;
 #define SHUFFLED(state, lanes) ((State){(state).value.lanes, (state).extra.lanes})
 
-INLINE State start_of(const Parameters* p) {
-  return (State){(Work)value_of(p->start), (Work)value_of(p->start_extra)};
-}
+INLINE State start_of(const Parameters* p) { return (State){(Work)value_of(p->start), (Work)value_of(p->start_extra)}; }
 
 // Reads vector `i` of a result's members. The first `count` lanes are real.
 INLINE State members_of(global const uchar* input, int at, int i, int count, const Parameters* p) {
   Work value;
+  int4 is_nan = 0;
   if (p->types.input == kFloat || p->types.input == kHalf) {
     // Integers in the floats' order, with both zeros equal.
     const int4 bits = as_int4(read_float(input, p->types.input, at, count));
     value = CONVERT(long, bits < 0 ? -(bits & INT_MAX) : bits);
+    is_nan = isnan(as_float4(bits));
   } else {
     value = read_long(input, p->types.input, at, count) - (long)p->stage.input_zero;
   }
   if (p->fold == kFoldFirstMinimum) value = ~value;
-  return (State){CONVERT(long, lane_indices()) < (long)count ? value : start_of(p).value,
+  // Like a spare lane, NaN takes the value that loses to all others.
+  return (State){CONVERT(long, lane_indices() | (is_nan & INT_MAX)) < (long)count ? value : start_of(p).value,
                  CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
 }
 
@@ -82,7 +83,13 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
 
 INLINE State merge(State a, State b, const Parameters* p) {
   const int fold = p->fold;
-  return fold == kFoldSum ? a + b : fold == kFoldProduct ? a * b : (fold == kFoldMaximum ? b > a : b < a) ? b : a;
+  if (fold == kFoldSum) return a + b;
+  if (fold == kFoldProduct) return a * b;
+#ifdef QUANTIZED
+  return fold == kFoldMaximum ? max(a, b) : min(a, b);
+#else
+  return fold == kFoldMaximum ? fmax(a, b) : fmin(a, b);
+#endif
 }
 
 INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {

@@ -11,6 +11,7 @@ typedef VECTOR(WORK) Work;
 #ifdef QUANTIZED
 #define TOTAL long
 #define LOWEST INT_MIN
+#define LARGER max
 
 INLINE int4 entries_of(global const int* table, int4 at) {
   return (int4)(table[at.x], table[at.y], table[at.z], table[at.w]);
@@ -68,6 +69,8 @@ INLINE int4 normalise(int4 x, int largest, Normaliser by, global const int* tabl
 #else
 #define TOTAL float
 #define LOWEST (-INFINITY)
+// max() is undefined on infinities. A NaN is passed over here, but reaches the whole row through the total.
+#define LARGER fmax
 
 INLINE float4 term_of(float4 x, float largest, global const int* table, const struct SoftmaxParameters* p) {
   return p->kind == kL2Normalize ? x * x : exp((x - largest) * p->beta);
@@ -77,7 +80,10 @@ typedef float Normaliser;
 
 INLINE Normaliser normaliser_of(float total, const struct SoftmaxParameters* p) {
   if (p->kind == kLogSoftmax) return log(total);
-  return 1 / (p->kind == kL2Normalize ? fmax(sqrt(total), p->smallest_norm) : total);
+  if (p->kind != kL2Normalize) return 1 / total;
+  // fmax() would lose a NaN.
+  const float norm = sqrt(total);
+  return 1 / (norm < p->smallest_norm ? p->smallest_norm : norm);
 }
 
 INLINE float4 normalise(float4 x, float largest, Normaliser by, global const int* table,
@@ -99,11 +105,11 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
 
   Work lanes = LOWEST;
   const int compared = p.kind == kL2Normalize ? 0 : length;
-  for (int i = first; i < compared; i += step) lanes = max(lanes, READ(T, WORK, row + i, length - i));
-  maxima[get_local_id(0)] = max(max(lanes.x, lanes.y), max(lanes.z, lanes.w));
+  for (int i = first; i < compared; i += step) lanes = LARGER(lanes, READ(T, WORK, row + i, length - i));
+  maxima[get_local_id(0)] = LARGER(LARGER(lanes.x, lanes.y), LARGER(lanes.z, lanes.w));
   barrier(CLK_LOCAL_MEM_FENCE);
   WORK largest = LOWEST;
-  for (int m = 0; m < p.team; ++m) largest = max(largest, maxima[team.first + m]);
+  for (int m = 0; m < p.team; ++m) largest = LARGER(largest, maxima[team.first + m]);
 
   VECTOR(TOTAL) sums = 0;
   for (int i = first; i < length; i += step) {

@@ -46,10 +46,12 @@ consteval MapKernel fp16_row() {
 
 class HalfMaxReducer : public ReducerBase<Fp16, Half, PoolOp::max> {
  public:
-  static constexpr Half kNeutral = kLowest<Half>;
+  static constexpr Half kNeutral = kNoMaximum<Half>;
 
-  TANDEM_INLINE void add(const Half* block, int32_t /*offset*/) { best_ = vmaxq_f16(best_, Fp16::load_halves(block)); }
-  TANDEM_INLINE void fold(HalfMaxReducer& into, int lane) const { into.best_[lane] = vmaxvq_f16(best_); }
+  TANDEM_INLINE void add(const Half* block, int32_t /*offset*/) {
+    best_ = vmaxnmq_f16(best_, Fp16::load_halves(block));
+  }
+  TANDEM_INLINE void fold(HalfMaxReducer& into, int lane) const { into.best_[lane] = vmaxnmvq_f16(best_); }
   TANDEM_INLINE void store(Half* to, const PoolFinish& finish) const {
     Fp16::store_halves(to, best_, finish.activation);
   }

@@ -27,6 +27,8 @@ struct Vectors : GenericVectors<16, Vectors> {
   }
 
 #ifdef __aarch64__
+  TANDEM_INLINE static F32 min_number(F32 a, F32 b) { return vminnmq_f32(a, b); }
+  TANDEM_INLINE static F32 max_number(F32 a, F32 b) { return vmaxnmq_f32(a, b); }
   TANDEM_INLINE static I32 round_to_int(F32 value) { return vcvtaq_s32_f32(value); }
   TANDEM_INLINE static F32 square_root(F32 value) { return vsqrtq_f32(value); }
   TANDEM_INLINE static Several<F32, 2> widen_halves(U16 halves) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/kernels/convert_template.h"
+#include "core/kernels/extremes.h"
 #include "core/kernels/statistics_template.h"
 #include "core/ops/l2_normalize.h"
 
@@ -23,18 +24,14 @@ struct Fold {
 
   template <class Value>
   TANDEM_INLINE static Value combine(Value a, Value b) {
-    if constexpr (kExtreme) return kLargest ? V::max(a, b) : V::min(a, b);
+    if constexpr (kExtreme) return extreme_of<V, kLargest>(a, b);
     return kKind == ReduceKind::sum ? a + b : a * b;
   }
-  TANDEM_INLINE static auto beats(auto a, auto b) { return kLargest ? a > b : a < b; }
+  TANDEM_INLINE static auto beats(auto a, auto b) { return outranks<V, kLargest>(a, b); }
 
-  template <int kDistance, int... kLane>
-  TANDEM_INLINE static Vector exchange(Vector value, std::integer_sequence<int, kLane...> /*lanes*/) {
-    return __builtin_shufflevector(value, value, (kLane ^ kDistance)...);
-  }
   template <int kDistance = kLanes / 2>
   TANDEM_INLINE static T combine_lanes(Vector value) {
-    value = combine(value, exchange<kDistance>(value, std::make_integer_sequence<int, kLanes>()));
+    value = combine(value, exchange_lanes<V, kDistance>(value, std::make_integer_sequence<int, kLanes>()));
     if constexpr (kDistance > 1) return combine_lanes<kDistance / 2>(value);
     return value[0];
   }
@@ -70,6 +67,10 @@ struct Fold {
       const T total = combine_lanes(partial);
       if constexpr (kIndexes) {
         if (args.first_index > 0 && !beats(total, totals[r])) continue;
+        if constexpr (std::is_same_v<T, float>) {
+          // Nothing matches a NaN, and the index is already 0.
+          if (__builtin_isnan(total)) continue;
+        }
         // A match past the row's end cannot be the first.
         Indices first = V::splat(static_cast<Index>(args.length) - 1);
         for (size_t i = 0; i <= last; i += kLanes) {

@@ -3,6 +3,7 @@
 // The FunctionKernels. Each chooses among the kinds once, and then runs one short loop.
 
 #include "core/kernels/elementary.h"
+#include "core/kernels/extremes.h"
 #include "core/kernels/integer_template.h"
 #include "core/kernels/runs_template.h"
 
@@ -29,8 +30,8 @@ void binary_reals(const void* a, const void* b, void* output, size_t count, cons
   using enum BinaryKind;
   switch (p.binary) {
     TANDEM_CASE_OF_XY(divide, x / y);
-    TANDEM_CASE_OF_XY(maximum, V::max(x, y));
-    TANDEM_CASE_OF_XY(minimum, V::min(x, y));
+    TANDEM_CASE_OF_XY(maximum, larger<V>(x, y));
+    TANDEM_CASE_OF_XY(minimum, smaller<V>(x, y));
     TANDEM_CASE_OF_XY(squared_difference, (x - y) * (x - y));
     TANDEM_CASE_OF_XY(power, Elementary<V>::pow(x, y));
     TANDEM_CASE_OF_XY(prelu, x < 0 ? x * y : x);

@@ -7,6 +7,7 @@
 
 #include <utility>
 
+#include "core/kernels/extremes.h"
 #include "core/kernels/lanes.h"
 #include "core/kernels/pool.h"
 
@@ -108,12 +109,13 @@ class SumReducer : public ReducerBase<V, T, kOp> {
   int left_ = kRun;
 };
 
+/// Where a maximum starts: the lowest integer, or NaN, which loses to any number.
 template <class T>
-inline constexpr T kLowest = static_cast<T>(std::is_signed_v<T> ? -(1 << (8 * sizeof(T) - 1)) : 0);
+inline constexpr T kNoMaximum = static_cast<T>(std::is_signed_v<T> ? -(1 << (8 * sizeof(T) - 1)) : 0);
 template <>
-inline constexpr float kLowest<float> = -__builtin_inff();
+inline constexpr float kNoMaximum<float> = __builtin_nanf("");
 template <>
-inline constexpr Half kLowest<Half> = 0xfc00;
+inline constexpr Half kNoMaximum<Half> = 0x7e00;
 
 /// Integers stay as narrow as they are stored.
 template <class V, class T>
@@ -124,25 +126,30 @@ class MaxReducer : public ReducerBase<V, T, PoolOp::max> {
   static constexpr int kVectors = Base::kBlock / kLanes;
 
  public:
-  static constexpr T kNeutral = kLowest<T>;
+  static constexpr T kNeutral = kNoMaximum<T>;
 
   TANDEM_INLINE MaxReducer() {
     TANDEM_UNROLL
-    for (auto& x : best_.part) x = V::splat(kLowest<Lane>);
+    for (auto& x : best_.part) x = V::splat(kNoMaximum<Lane>);
   }
 
   TANDEM_INLINE void add(const T* block, int32_t /*offset*/) {
     if constexpr (kIsReal<T>) {
       const auto x = load_wide<V, kVectors>(block);
       TANDEM_UNROLL
-      for (int i = 0; i < kVectors; ++i) best_.part[i] = V::max(best_.part[i], x.part[i]);
+      for (int i = 0; i < kVectors; ++i) best_.part[i] = larger<V>(best_.part[i], x.part[i]);
     } else {
       best_.part[0] = V::max(best_.part[0], V::load(block));
     }
   }
 
   TANDEM_INLINE void fold(MaxReducer& into, int lane) const {
-    into.best_.part[lane / kLanes][lane % kLanes] = V::max_lanes(V::max(best_.part[0], best_.part[kVectors - 1]));
+    const auto best = larger<V>(best_.part[0], best_.part[kVectors - 1]);
+    if constexpr (kIsReal<T>) {
+      into.best_.part[lane / kLanes][lane % kLanes] = extreme_lane<V, true>(best);
+    } else {
+      into.best_.part[0][lane] = V::max_lanes(best);
+    }
   }
 
   TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
@@ -169,14 +176,14 @@ class IndexReducer : public ReducerBase<V, T, PoolOp::max_with_indices> {
   TANDEM_INLINE IndexReducer() {
     TANDEM_UNROLL
     for (auto& x : best_.part)
-      x = V::splat(static_cast<WideScalar<T>>(kLowest<std::conditional_t<kIsReal<T>, float, T>>));
+      x = V::splat(static_cast<WideScalar<T>>(kNoMaximum<std::conditional_t<kIsReal<T>, float, T>>));
   }
 
   TANDEM_INLINE void add(const T* block, int32_t offset) {
     const auto x = load_wide<V, kParts>(block);
     TANDEM_UNROLL
     for (int i = 0; i < kParts; ++i) {
-      const auto better = x.part[i] > best_.part[i];
+      const auto better = outranks<V, true>(x.part[i], best_.part[i]);
       offsets_.part[i] = better ? V::splat(offset) : offsets_.part[i];
       best_.part[i] = better ? x.part[i] : best_.part[i];
     }

@@ -156,6 +156,8 @@ float combine_reals(BinaryKind kind, float a, float b) {
     case subtract: return a - b;
     case multiply: return a * b;
     case divide: return a / b;
+    case maximum: return std::isnan(a) || b > a ? b : a;
+    case minimum: return std::isnan(a) || b < a ? b : a;
     case squared_difference: return (a - b) * (a - b);
     case power: return std::pow(a, b);
     case prelu: return a < 0 ? a * b : a;

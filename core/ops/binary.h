@@ -28,7 +28,7 @@ Status infer(const Select& op, std::span<const Operand> inputs, std::span<Tensor
 /// Over the output, with every input's strides. On the innermost axis each is 0 or 1.
 Traversal broadcast_of(const Operation& operation);
 
-/// Before the activation; truth is 1. floor_modulo has b's sign. The maximum and minimum of NaN are unspecified.
+/// Before the activation; truth is 1. floor_modulo has b's sign. maximum and minimum prefer a number to NaN.
 float combine_reals(BinaryKind kind, float a, float b);
 /// The exact result, saturated or wrapped to 64 bits. divide rounds toward zero, as does a negative power, and whatever
 /// divides by zero gives 0.

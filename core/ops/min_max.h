@@ -6,7 +6,7 @@
 //   quantize    (x - m) * (256 / (M - m)), clamped to [0, 255] and truncated; 0 for NaN, and 0 unless M > m
 //   dequantize  m + q * ((M - m) / 255)
 //
-// MinMax of an item that holds NaN is unspecified.
+// MinMax gives NaN only for an item that holds nothing else.
 
 #include <concepts>
 

@@ -8,7 +8,7 @@
 //   average, equal quantization   away((s + n * zero point) / n), an exact division with ties away from zero
 //   average otherwise             output zero point + rescale(s, divided(Requantization::multiplier, n))
 //
-// Each is then clamped to the activation_range(). float16 is summed in float32. NaN inputs give unspecified results.
+// Each is then clamped to the activation_range(). float16 is summed in float32. A maximum prefers any number to NaN.
 
 #include <algorithm>
 

@@ -32,12 +32,12 @@ struct Scratch {
   Lanes<kOutputs> totals, indices;
 };
 
-/// The bits of a total that has taken in nothing.
-int64_t start_of(const FoldKernel& kernel) {
+/// The bits of a total that has yet to take in any of its `count` values.
+int64_t start_of(const FoldKernel& kernel, int32_t count) {
   if (kernel.kind == ReduceKind::sum) return 0;
   if (kernel.kind == ReduceKind::product) return kernel.is_real ? std::bit_cast<int32_t>(1.0F) : 1;
   const bool largest = kernel.kind == ReduceKind::maximum || kernel.kind == ReduceKind::arg_max;
-  if (kernel.is_real) return std::bit_cast<int32_t>(largest ? -INFINITY : INFINITY);
+  if (kernel.is_real) return std::bit_cast<int32_t>(count > 0 ? NAN : largest ? -INFINITY : INFINITY);
   const int64_t highest = kernel.lanes.lane_bytes == 8 ? INT64_MAX : INT32_MAX;
   return largest ? ~highest : highest;
 }
@@ -90,9 +90,9 @@ class PlannedFold final : public CpuKernel {
 
   void fold(int32_t first, int32_t outputs, Scratch& scratch) const {
     if (kernel_.lanes.lane_bytes == 8) {
-      std::fill_n(scratch.totals.wide, outputs, start_of(kernel_));
+      std::fill_n(scratch.totals.wide, outputs, start_of(kernel_, count_));
     } else {
-      std::fill_n(scratch.totals.narrow, outputs, static_cast<int32_t>(start_of(kernel_)));
+      std::fill_n(scratch.totals.narrow, outputs, static_cast<int32_t>(start_of(kernel_, count_)));
     }
     std::memset(&scratch.indices, 0, outputs * kernel_.lanes.lane_bytes);
     const int32_t run = reduction_.reduced.innermost().extent;

@@ -14,6 +14,9 @@
 namespace tandem::reference {
 namespace {
 
+/// Whether `a` is strictly the better choice for a maximum. Any number is better than NaN.
+bool is_above(double a, double b) { return a > b || (std::isnan(b) && !std::isnan(a)); }
+
 /// Of some input values, each less its zero point. Doubles hold the integer ones exactly.
 struct Summary {
   double sum = 0;
@@ -28,7 +31,7 @@ struct Summary {
         is_float(info.type) ? input.real(index) : input.integer(index) - info.quantization.zero_point();
     sum += value;
     sum_of_squares += value * value;
-    if (max_index < 0 || value > max) {
+    if (max_index < 0 || is_above(value, max)) {
       max = value;
       max_index = index;
     }
@@ -71,12 +74,15 @@ struct Members {
 
 int32_t first_extreme(const Members& members, bool largest) {
   const Elements& input = members.input;
-  const auto less = [&](int64_t i, int64_t j) {
-    return is_float(input.info().type) ? input.real(i) < input.real(j) : input.wide_integer(i) < input.wide_integer(j);
+  const auto beats = [&](int64_t i, int64_t j) {
+    if (is_float(input.info().type)) {
+      return largest ? is_above(input.real(i), input.real(j)) : is_above(-input.real(i), -input.real(j));
+    }
+    return largest ? input.wide_integer(i) > input.wide_integer(j) : input.wide_integer(i) < input.wide_integer(j);
   };
   int32_t best = 0;
   for (int32_t i = 1; i < members.count(); ++i) {
-    if (largest ? less(members[best], members[i]) : less(members[i], members[best])) best = i;
+    if (beats(members[i], members[best])) best = i;
   }
   return best;
 }
@@ -231,9 +237,13 @@ void compute(const MinMax& /*op*/, const Task& task) {
   const Elements input = task.input();
   const int64_t size = item_size(input.shape());
   for (const int64_t item : task.rows()) {
-    const auto [min, max] = std::minmax_element(input.as<float>() + item * size, input.as<float>() + (item + 1) * size);
-    task.output().set_real(2 * item, *min);
-    task.output().set_real(2 * item + 1, *max);
+    float min = NAN, max = NAN;
+    for (const int64_t index : Indices(item * size, (item + 1) * size)) {
+      min = combine_reals(BinaryKind::minimum, min, input.real(index));
+      max = combine_reals(BinaryKind::maximum, max, input.real(index));
+    }
+    task.output().set_real(2 * item, min);
+    task.output().set_real(2 * item + 1, max);
   }
 }
 

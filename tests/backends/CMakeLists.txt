@@ -8,6 +8,7 @@ tandem_add_test(tandem_backend_tests
   follower_cases.cpp
   function_cases.cpp
   indexing_cases.cpp
+  non_finite_cases.cpp
   reduction_cases.cpp
   core_test.cpp
   cross_validation_test.cpp

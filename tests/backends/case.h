@@ -127,5 +127,6 @@ Cases slice_and_pad_cases(Random& random);
 Cases concatenate_cases(Random& random);
 Cases gather_cases(Random& random);
 Cases resize_cases(Random& random);
+Cases non_finite_cases(Random& random);
 
 }  // namespace tandem::test

@@ -51,6 +51,7 @@ constexpr Family kFamilies[] = {
     {"concatenate", concatenate_cases},
     {"gather", gather_cases},
     {"resize", resize_cases},
+    {"non_finite", non_finite_cases},
 };
 
 constexpr int kMostFailuresShown = 5;

@@ -70,6 +70,16 @@ TEST(Tasks, cpu_top_k_keeps_ties_in_order) {
   EXPECT_EQ(values_of<int32_t>(top[1]), (Integers{1, 3, 2, 2, 3, 0}));
 }
 
+TEST(Tasks, cpu_nan_ranks_below_every_number) {
+  EXPECT_EQ(values_of<int32_t>(must(run(TopK{4}, {floats({5}, {NAN, -INFINITY, -NAN, 2, NAN})}))[1]),
+            (Integers{3, 1, 0, 2}));
+  const std::vector<Tensor> found =
+      must(run(DecodeDetections{.classes = 2},
+               {floats({1, 1, 4}, {0, 0, 0, 0}), floats({1, 1, 2}, {NAN, 0.5}), floats({1, 4}, {1, 1, 2, 2})}));
+  expect_near(found[1], {1});
+  expect_near(found[2], {0.5});
+}
+
 TEST(Tasks, cpu_scatter_adds_and_checks_its_indices) {
   const Tensor updates = floats({3, 2}, {1, 2, 3, 4, 5, 6});
   expect_near(must(run(Scatter{{3, 2}}, {integers({3, 1}, {2, 0, 2}), updates}))[0], {3, 4, 0, 0, 6, 8});

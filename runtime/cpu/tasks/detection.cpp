@@ -24,6 +24,9 @@ float overlap(const Box& a, const Box& b) {
   return shared / (a.area() + b.area() - shared);
 }
 
+/// Orders scores, with NaN below any number.
+bool is_lower_score(float a, float b) { return std::isnan(a) ? !std::isnan(b) : a < b; }
+
 struct Candidate {
   float score;
   int32_t index;
@@ -124,15 +127,17 @@ class PlannedDetections final : public SerialKernel {
   }
 
   size_t detect_by_best_score() {
-    suppress(op_.max_detections,
-             [this](int32_t anchor) { return *std::max_element(scores_of(anchor), scores_of(anchor) + op_.classes); });
+    suppress(op_.max_detections, [this](int32_t anchor) {
+      return *std::max_element(scores_of(anchor), scores_of(anchor) + op_.classes, is_lower_score);
+    });
     const int32_t ranks = std::min(op_.classes_per_detection, op_.classes);
     for (size_t i = 0; i < kept_.size(); ++i) {
       const float* const scores = scores_of(kept_[i].index);
       std::iota(ranking_.begin(), ranking_.end(), 0);
       for (int32_t rank = 0; rank < ranks; ++rank) {
-        const auto best = std::max_element(ranking_.begin() + rank, ranking_.end(),
-                                           [scores](int32_t a, int32_t b) { return scores[a] < scores[b]; });
+        const auto best = std::max_element(ranking_.begin() + rank, ranking_.end(), [scores](int32_t a, int32_t b) {
+          return is_lower_score(scores[a], scores[b]);
+        });
         std::rotate(ranking_.begin() + rank, best, best + 1);
         write(i * op_.classes_per_detection + rank, {scores[ranking_[rank]], kept_[i].index, ranking_[rank]});
       }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "runtime/cpu/operators.h"
@@ -10,7 +11,7 @@
 namespace tandem {
 namespace {
 
-/// An element as an integer that sorts as it does. NaN is larger than any number.
+/// An element as an integer that sorts as it does. NaN is below any number.
 int64_t sort_key(DataType type, const std::byte* elements, size_t index) {
   switch (type) {
     case DataType::u8: return reinterpret_cast<const uint8_t*>(elements)[index];
@@ -21,6 +22,7 @@ int64_t sort_key(DataType type, const std::byte* elements, size_t index) {
     default: break;
   }
   const float value = reinterpret_cast<const float*>(elements)[index];
+  if (std::isnan(value)) return INT64_MIN;
   const int64_t magnitude = std::bit_cast<int32_t>(value) & INT32_MAX;
   return value < 0 ? -magnitude : magnitude;
 }

@@ -44,7 +44,8 @@ ReduceParameters folding_of(const Operation& operation, int32_t count) {
     p.start_extra = long_of(INT64_MAX);
   } else if (is_float(input.type)) {
     constexpr float kStarts[] = {0, 1, -INFINITY, INFINITY};
-    p.start.low = std::bit_cast<int32_t>(kStarts[p.fold]);
+    // NaN loses to any number, and so is left only where there is none.
+    p.start.low = std::bit_cast<int32_t>(p.fold >= kFoldMaximum && count > 0 ? NAN : kStarts[p.fold]);
   } else if (p.fold == kFoldQuantizedProduct) {
     const QuantizedProduct product = quantized_product_of(operation);
     p.start = long_of(product.magnitude);
