@@ -26,6 +26,7 @@ tandem_add_component(tandem_graph
   passes/half_precision.cpp
   passes/layout.cpp
   passes/pruning.cpp
+  passes/saturation.cpp
   pipeline.cpp
   plan.cpp
   runner.cpp

@@ -20,6 +20,9 @@ Status cancel_transposes(ContextState& context, Network& network);
 /// with equal parameters.
 Status remove_copies(ContextState& context, Network& network);
 
+/// Drops the bounds at the largest finite floats from nodes that only combine the outputs of layers and ordinary
+/// constants, so that those nodes fold and fuse at no cost.
+Status drop_saturation(ContextState& context, Network& network);
 /// Makes a border of zeros around an image the padding of the convolutions that read it.
 Status fold_padding(ContextState& context, Network& network);
 /// Makes a float layer's weights and bias do the multiplying by and adding of constants that follows it.
@@ -31,9 +34,8 @@ using Pass = Status (*)(ContextState&, Network&);
 
 /// In the order in which they run. Constants are folded earlier, as nodes are added.
 inline constexpr Pass kPasses[] = {
-    remove_dead_nodes, cancel_transposes, remove_copies,
-    fold_padding,      remove_dead_nodes, fold_scales,
-    fold_activations,  remove_dead_nodes, release_unused_constants,
+    remove_dead_nodes, cancel_transposes, remove_copies,    fold_padding,      remove_dead_nodes,
+    drop_saturation,   fold_scales,       fold_activations, remove_dead_nodes, release_unused_constants,
 };
 
 /// Not one of kPasses, because it changes results: moves float32 nodes to float16 where `backend` has kernels for that

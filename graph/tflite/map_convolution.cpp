@@ -10,6 +10,12 @@
 namespace tandem::tflite {
 namespace {
 
+/// For an operator of an input, weights and perhaps a bias.
+Result<TensorIndex> emit_layer(const Mapper& mapper, const Op& op) {
+  TANDEM_ASSIGN(const TensorIndex weights, signed_weights(mapper, mapper.tensor(1), mapper.input(0)));
+  return weights == mapper.tensor(1) ? mapper.emit(op) : mapper.emit(op, {mapper.tensor(0), weights, mapper.tensor(2)});
+}
+
 template <class Convolution, class Table>
 Result<TensorIndex> map_convolution(const Mapper& mapper) {
   const auto& options = mapper.options<Table>();
@@ -17,7 +23,7 @@ Result<TensorIndex> map_convolution(const Mapper& mapper) {
                  .dilation = {.height = options.dilation_h(), .width = options.dilation_w()}};
   TANDEM_ASSIGN(op.padding, padding_of(options.padding()));
   TANDEM_ASSIGN(op.activation, activation_of(options.activation()));
-  return mapper.emit(op);
+  return emit_layer(mapper, op);
 }
 
 Result<TensorIndex> map_fully_connected(const Mapper& mapper) {
@@ -28,7 +34,7 @@ Result<TensorIndex> map_fully_connected(const Mapper& mapper) {
   }
   FullyConnected op{.keep_dims = options.keep_dims()};
   TANDEM_ASSIGN(op.activation, activation_of(options.activation()));
-  return mapper.emit(op);
+  return emit_layer(mapper, op);
 }
 
 Result<TensorIndex> map_conv_3d(const Mapper& mapper) {

@@ -38,15 +38,17 @@ Result<TensorIndex> map_on_stored(const Mapper& mapper) {
 template <BinaryKind kKind, class Table>
 Result<TensorIndex> map_activated(const Mapper& mapper) {
   Binary op = binary_of(mapper, kKind);
-  TANDEM_ASSIGN(op.activation, activation_of(mapper.options<Table>().activation()));
+  TANDEM_ASSIGN(op.activation, saturating_activation_of(mapper.options<Table>().activation(), mapper.input(0)));
   return mapper.emit(op);
 }
 
 Result<TensorIndex> map_add_n(const Mapper& mapper) {
   if (mapper.input_count() < 2) return invalid("takes at least 2 inputs, not ", mapper.input_count());
+  Binary add = binary_of(mapper, BinaryKind::add);
+  TANDEM_ASSIGN(add.activation, saturating_activation_of(FusedActivation::NONE, mapper.input(0)));
   TensorIndex sum = mapper.tensor(0);
   for (size_t i = 1; i < mapper.input_count(); ++i) {
-    TANDEM_ASSIGN(sum, mapper.emit(binary_of(mapper, BinaryKind::add), {sum, mapper.tensor(i)}));
+    TANDEM_ASSIGN(sum, mapper.emit(add, {sum, mapper.tensor(i)}));
   }
   return sum;
 }

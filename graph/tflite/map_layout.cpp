@@ -165,6 +165,7 @@ Result<TensorIndex> map_embedding_lookup(const Mapper& mapper) {
   TANDEM_ASSIGN(const TensorIndex table, with_one_scale(mapper, mapper.tensor(1)));
   if (mapper.outputs()[0].type == mapper.input(1).type) return mapper.emit(Gather{}, {table, mapper.tensor(0)});
   TANDEM_ASSIGN(TensorIndex rows, mapper.combine(Gather{}, {table, mapper.tensor(0)}));
+  TANDEM_ASSIGN(rows, signed_weights(mapper, rows, mapper.outputs()[0]));
   TANDEM_ASSIGN(rows, mapper.emit(Dequantize{}, {rows}));
   if (table == mapper.tensor(1)) return rows;
   TANDEM_ASSIGN(const TensorIndex scales, picked_scales(mapper));

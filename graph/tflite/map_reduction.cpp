@@ -22,7 +22,7 @@ Result<TensorIndex> map_pool_2d(const Mapper& mapper) {
           .window = {.height = options.window_h(), .width = options.window_w()},
           .stride = {.height = options.stride_h(), .width = options.stride_w()}};
   TANDEM_ASSIGN(op.padding, padding_of(options.padding()));
-  TANDEM_ASSIGN(op.activation, activation_of(options.activation()));
+  TANDEM_ASSIGN(op.activation, saturating_activation_of(options.activation(), mapper.input(0)));
   return emit_pool(mapper, op, 4);
 }
 

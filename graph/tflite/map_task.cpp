@@ -71,7 +71,9 @@ Result<TensorIndex> map_lstm(const Mapper& mapper) {
     TANDEM_ASSIGN(op.activation, activation_of(options.activation()));
   }
   std::vector<TensorIndex> inputs(lstm::kInputCount);
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = mapper.tensor(i);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    TANDEM_ASSIGN(inputs[i], signed_weights(mapper, mapper.tensor(i), mapper.input(0)));
+  }
   TANDEM_ASSIGN(const TensorIndex sequence,
                 mapper.add(op, inputs, std::array{mapper.outputs()[0], TensorInfo(), TensorInfo()}));
   TANDEM_TRY(mapper.builder().update_state(inputs[lstm::kHidden], sequence + 1));

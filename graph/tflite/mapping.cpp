@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cfloat>
 #include <utility>
 
 #include "core/errors.h"
@@ -120,6 +121,21 @@ Result<Activation> activation_of(FusedActivation activation) {
       return unsupported("the fused activation ", EnumNameFusedActivation(activation), " is not supported");
   }
   return invalid("there is no fused activation ", static_cast<int>(activation));
+}
+
+Result<Activation> saturating_activation_of(FusedActivation activation, const TensorInfo& input) {
+  TANDEM_ASSIGN(const Activation bounds, activation_of(activation));
+  if (input.type != DataType::f32) return bounds;
+  return Activation{std::max(bounds.min, -FLT_MAX), std::min(bounds.max, FLT_MAX)};
+}
+
+Result<TensorIndex> signed_weights(const Mapper& mapper, TensorIndex weights, const TensorInfo& activations) {
+  const TensorInfo info = mapper.info(weights);
+  if (activations.type != DataType::f32 || info.type != DataType::u8) return weights;
+  if (info.quantization.zero_point() != 0) {
+    return unsupported("uint8 weights with float values need a zero point of 0, not ", info.quantization.zero_point());
+  }
+  return mapper.add(Cast{}, weights, {.type = DataType::i8, .quantization = info.quantization});
 }
 
 Result<Padding> padding_of(PaddingMode mode) {

@@ -105,6 +105,12 @@ std::span<const Mapping> task_mappings();
 
 // What families share.
 Result<Activation> activation_of(FusedActivation activation);
+/// TensorFlow Lite's activations, even "none", also bound a float result to the finite range, and models rely on that:
+/// log(exp(x) + 1) is finite for any x. This is the activation with those bounds, for an operator on such an input.
+Result<Activation> saturating_activation_of(FusedActivation activation, const TensorInfo& input);
+/// Old converters declared the int8 weights of a layer with float activations as uint8. This gives those bytes as int8,
+/// and any other weights as they are.
+Result<TensorIndex> signed_weights(const Mapper& mapper, TensorIndex weights, const TensorInfo& activations);
 Result<Padding> padding_of(PaddingMode mode);
 /// Counts a negative axis from the innermost.
 Result<int32_t> resolve_axis(int32_t axis, const Shape& shape);
