@@ -58,9 +58,11 @@ run_cases() {
   local backends=$1 command arguments=()
   shift
   for command in "$@"; do arguments+=(--tandem "$command"); done
-  say "Running $shared/cases on $backends with: $(printf '%s; ' "$@")"
-  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends "$backends" "${arguments[@]}" "$shared/cases" ||
-    failed "$shared/cases on $backends"
+  local folders=("$shared/cases")
+  if [[ -d $shared/wanted/faults ]]; then folders+=("$shared/wanted/faults"); fi
+  say "Running ${folders[*]} on $backends with: $(printf '%s; ' "$@")"
+  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends "$backends" "${arguments[@]}" "${folders[@]}" ||
+    failed "${folders[*]} on $backends"
 }
 
 # Names the preset's kernels that no processor ran. On the host those are the ones that its hardware lacks, whereas

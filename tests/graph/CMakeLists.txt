@@ -7,6 +7,7 @@ tandem_add_test(tandem_graph_tests
   passes_test.cpp
   queued_device.cpp
   tflite_file.cpp
+  values_test.cpp
 )
 tandem_use_schema(tandem_graph_tests)
 set_source_files_properties(model_test.cpp PROPERTIES COMPILE_DEFINITIONS TANDEM_DIGITS_DIR="${PROJECT_SOURCE_DIR}/examples/digits")
@@ -15,6 +16,7 @@ tandem_add_test(tandem_scheduler_tests
   ../backends/allocations.cpp
   driver_fault_test.cpp
   gpu_test.cpp
+  indices_test.cpp
   lane_choice_test.cpp
   placement_test.cpp
   queued_device.cpp

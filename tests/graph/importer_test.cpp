@@ -2,6 +2,8 @@
 
 #include <flatbuffers/flexbuffers.h>
 
+#include <cfloat>
+#include <cmath>
 #include <functional>
 
 #include "graph/model.h"
@@ -151,13 +153,52 @@ TEST_F(Importing, ASignatureChoosesTheGraphAndNamesItsPorts) {
 
 TEST_F(Importing, ASliceOfFixedSizeMayStartWhereAnInputSays) {
   Runner runner = must(Runner::create(must(load(slice_at_run_time(2)))));
-  for (const auto& [start, expected] : {std::pair{0, Floats{4, 5}}, {1, {5, 6}}, {2, {6, 0}}}) {
+  for (const auto& [start, expected] : {std::pair{0, Floats{4, 5}}, {1, {5, 6}}}) {
     *must(runner.input(0)).data<int32_t>() = start;
     must(runner.run());
     EXPECT_EQ(values_of(must(runner.output(0))), expected);
   }
+  for (const auto& [size, start] : {std::pair{2, 2}, {2, -1}, {3, 1}}) {
+    runner = must(Runner::create(must(load(slice_at_run_time(size)))));
+    *must(runner.input(0)).data<int32_t>() = start;
+    EXPECT_TRUE(fails_with(runner.run(), "is outside axis 1, whose size is 3"));
+  }
   EXPECT_TRUE(
       fails_with(load(slice_at_run_time(-1)).status(), "the size of subscript 1 depends on the model's inputs"));
+}
+
+TEST_F(Importing, Uint8WeightsWithFloatValuesAreSigned) {
+  File file{.tensors = {{"x", {1, 1}}, {"weights", {2, 1}, TensorType::UINT8, {1, 200}, {0.5F}, {0}}, {"y"}},
+            .operators = {{BuiltinOperator::FULLY_CONNECTED, {0, 1}, {2}}},
+            .inputs = {0},
+            .outputs = {2}};
+  EXPECT_EQ(run_once(must(load(file)), {2}), (Floats{1, -56}));
+
+  file.tensors[0] = {"picks", {2}, TensorType::INT32};
+  file.operators[0].code = BuiltinOperator::EMBEDDING_LOOKUP;
+  Runner runner = must(Runner::create(must(load(file))));
+  const Tensor rows = must(runner.output(0));
+  must(runner.run({tensor_of({DataType::i32, {2}}, Integers{1, 0})}, {rows}));
+  EXPECT_EQ(values_of(rows), (Floats{-28, 0.5}));
+
+  file.tensors[1].zero_points = {128};
+  EXPECT_TRUE(fails_with(load(file).status(), "need a zero point of 0, not 128"));
+}
+
+TEST_F(Importing, ArithmeticSaturatesAtTheLargestFloat) {
+  const auto result = [this](BuiltinOperator first, BuiltinOperator second, float constant, float x) {
+    const File file{
+        .tensors = {{"x", {1, 1}}, {"constant", {1, 1}, TensorType::FLOAT32, bytes_of(Floats{constant})}, {"y"}, {"z"}},
+        .operators = {{first, first == BuiltinOperator::EXP ? Integers{0} : Integers{0, 0}, {2}},
+                      {second, {2, 1}, {3}}},
+        .inputs = {0},
+        .outputs = {3}};
+    return run_once(must(load(file)), {x})[0];
+  };
+  using enum BuiltinOperator;
+  for (const BuiltinOperator code : {ADD, SUB, MUL, DIV, ADD_N}) EXPECT_EQ(result(EXP, code, 1, 100), FLT_MAX);
+  // A mask that is added to a layer's scores.
+  EXPECT_EQ(result(FULLY_CONNECTED, ADD, -INFINITY, 2), -FLT_MAX);
 }
 
 TEST_F(Importing, SparseBlocksAreSpreadOutAndChecked) {

@@ -2,6 +2,7 @@
 
 #include "graph/passes.h"
 
+#include <cfloat>
 #include <cstring>
 #include <functional>
 #include <random>
@@ -224,6 +225,23 @@ TEST(Passes, RewriteOnlyWhatTheyMayAndKeepResults) {
       expect_same_results(context, original, rewritten, 1e-5);
     }
   }
+}
+
+TEST(Passes, SaturationStaysWhereAnInfinityCanArrive) {
+  const Context handle = new_context();
+  const Binary saturating{.activation = {-FLT_MAX, FLT_MAX}};
+  Sketch s(DataType::f32);
+  const TensorIndex x = s.input(kImage);
+  const TensorIndex y = s.convolve(Conv2D{}, x, {4, 1, 1, 4});
+  const TensorIndex residual = s.add(saturating, {y, s.add(saturating, {y, s.constant(Shape{4})})});
+  Network network =
+      s.finish({s.add(saturating, {residual, x}), s.add(saturating, {y, s.add(Unary{UnaryKind::exp}, {y})})});
+  must(drop_saturation(*Handles::state_of(handle), network));
+  std::vector<bool> saturates;
+  for (const Node& node : network.nodes) {
+    if (const auto* add = std::get_if<Binary>(&node.op)) saturates.push_back(add->activation != Activation());
+  }
+  EXPECT_EQ(saturates, (std::vector{false, false, true, true}));
 }
 
 TEST(Passes, HalfPrecisionLeavesUnboundedNodesAndLargeWeightsInFloat32) {

@@ -333,6 +333,39 @@ def corners():
     yield Case("SLICE", [x, fixed([2, 0, 1], I64), fixed([0, -1, 2], I64)], [out(F32)])
 
 
+def tables():
+    """Every input of the functions whose tables must be LiteRT's, over scales from saturating to vanishing."""
+    for turn in range(24):
+        dtype = (I8, U8)[turn % 2]
+        low, high = np.iinfo(dtype).min, np.iinfo(dtype).max + 1
+        x = Tensor(np.arange(low, high).astype(dtype), 10 ** random.uniform(-3, 0.5), int(random.integers(low, high)))
+        y = Tensor(np.zeros((), dtype), x.scale * 10 ** random.uniform(-1.5, 1), int(random.integers(low, high)))
+        yield Case("HARD_SWISH", [x], [y])
+        yield Case("LEAKY_RELU", [x], [y], ("LeakyRelu", {"alpha": (0.01, 0.2, 0.3, 1.7, -0.4)[turn % 5]}))
+    # A tie if the factor is rounded to float32.
+    x = Tensor(np.array([234], U8), 2**-8, 202)
+    yield Case("LEAKY_RELU", [x], [Tensor(np.zeros((), U8), 0.00085910654, 96)], ("LeakyRelu", {"alpha": 0.2}))
+    yield Case("LEAKY_RELU", [data(I16, [300])], [like(data(I16, [], 3))], ("LeakyRelu", {"alpha": 0.3}))
+
+
+def legacy_weights():
+    """Old converters declared a hybrid layer's int8 weights as uint8."""
+
+    def unsigned(tensor):
+        is_weights = tensor is not None and tensor.values.dtype == I8
+        return replace(tensor, values=tensor.values.view(U8)) if is_weights else tensor
+
+    x, w = data(F32, [1, 3, 3, 20]), weights("hybrid", [9, 1, 1, 20])
+    for case in (
+        Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights("hybrid", [5, 6])], [out(F32)]),
+        Case("EMBEDDING_LOOKUP", [plain(I32, [7], 0, 5), weights("hybrid", [5, 6], 0)], [out(F32)]),
+        Case("FULLY_CONNECTED", [x, weights("hybrid", [9, 20]), None], [out(F32)], fraction=0.02),
+        Case("CONV_2D", [x, w, bias(x, w, 9)], [out(F32)], ("Conv2D", {"strideW": 1, "strideH": 1}), fraction=0.02),
+        lstm("hybrid", peephole=True, projection=True),
+    ):
+        yield replace(case, inputs=[unsigned(tensor) for tensor in case.inputs])
+
+
 def all_cases():
     families = (movement, elementwise, reductions, convolutions, resized, selections, spectra, sequences, corners)
-    return [case for family in families for case in family()]
+    return [case for family in (*families, tables, legacy_weights) for case in family()]

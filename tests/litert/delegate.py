@@ -17,8 +17,9 @@ from unittest import SkipTest
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType, load_delegate
-from cases import F32, all_cases, lstm
+from cases import F32, all_cases, data, lstm, out, weights
 from compare import difference, expected_outputs
+from flatbuffers import flexbuffers
 from graphs import all_mixed, gathering_branches, lacking_in_the_middle
 from models import Case, serialize, serialize_graphs
 
@@ -133,10 +134,20 @@ def check_state(delegate):
 
 
 def check_subgraphs(delegate):
-    """The interpreter lists only the main graph's nodes. An index past the end shows who ran a branch: we pick 0."""
+    """The interpreter lists only the main graph's nodes. The message for a bad index shows who ran a branch."""
     model, inputs = serialize_graphs(*gathering_branches()), [np.array([True]), np.array([1, 9], np.int32)]
     expect_error("out of bounds", run, open_model(model, None), inputs)
-    expect(run(open_model(model, delegate), inputs)[0].tolist(), [6, 0])
+    interpreter = open_model(model, delegate)
+    expect_error("index 9 is outside axis 0", run, interpreter, inputs)
+    expect(run(interpreter, [inputs[0], np.array([1, 2], np.int32)])[0].tolist(), [6, 7])
+
+
+def check_quantization_scheme(delegate):
+    """A layer with a scheme of its own is left to LiteRT, which refuses this one."""
+    options = ("FullyConnected", {"quantSpec": list(flexbuffers.Dumps({"name": "unheard of"}))})
+    case = Case("FULLY_CONNECTED", [data(F32, [2, 8]), weights("hybrid", [3, 8]), None], [out(F32)], options)
+    for taker in (None, delegate):
+        expect_error("FULLY_CONNECTED", lambda t: run(open_model(serialize(case), t), [case.inputs[0].values]), taker)
 
 
 def two_partitions():
@@ -213,7 +224,7 @@ def main():
 
     checks = [(case.op, partial(check_generated, delegate, case)) for case in all_cases()]
     checks += [(mixed.name, partial(check_mixed, delegate, mixed)) for mixed in all_mixed()]
-    behaviours = (check_state, check_subgraphs, check_refused_shape, check_threads)
+    behaviours = (check_state, check_subgraphs, check_quantization_scheme, check_refused_shape, check_threads)
     checks += [(f.__name__, partial(f, delegate)) for f in behaviours]
     checks += [(f.__name__, partial(f, library)) for f in (check_options, check_destruction, check_exports)]
     for folder in args.folders:
