@@ -32,6 +32,10 @@ function(tandem_configure target)
     -ffp-contract=off -fno-math-errno -ffunction-sections -fdata-sections
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi
     $<$<BOOL:${TANDEM_WARNINGS_AS_ERRORS}>:-Werror>)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    # Otherwise off_t has 32 bits, and stat(), readdir() and lseek() fail on large files and 64-bit inodes.
+    target_compile_definitions(${target} PRIVATE _FILE_OFFSET_BITS=64)
+  endif()
   # In a unity build, GCC takes each source for a header.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
   set_target_properties(${target} PROPERTIES

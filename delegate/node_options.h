@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/tflite/schema_generated.h"
+#include "graph/tflite/schema.h"
 
 namespace tandem::delegate {
 

@@ -46,10 +46,6 @@ tandem_add_component(tandem_graph
   windows.cpp
 )
 tandem_inline_atomics(runner.cpp)
-if(CMAKE_SIZEOF_VOID_P EQUAL 4)
-  # Otherwise stat() fails on file systems with 64-bit inodes or offsets.
-  set_source_files_properties(file_bytes.cpp PROPERTIES COMPILE_OPTIONS -D_FILE_OFFSET_BITS=64)
-endif()
 tandem_build_planner(tandem_graph)
 # These are on every run's path.
 set_property(SOURCE executor.cpp runner.cpp APPEND PROPERTY COMPILE_OPTIONS $<${TANDEM_IS_OPTIMIZED}:-Os>)

@@ -15,7 +15,7 @@ add_custom_command(OUTPUT ${schema_dir}/schema_generated.h
   COMMENT "Compiling the .tflite schema")
 add_custom_target(tandem_schema DEPENDS ${schema_dir}/schema_generated.h)
 
-# Lets a target include graph/tflite/schema_generated.h.
+# Lets a target include graph/tflite/schema.h.
 function(tandem_use_schema target)
   add_dependencies(${target} tandem_schema)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "graph/builder.h"
-#include "graph/tflite/schema_generated.h"
+#include "graph/tflite/schema.h"
 
 namespace tandem::tflite {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "graph/file_bytes.h"
-#include "graph/tflite/schema_generated.h"
+#include "graph/tflite/schema.h"
 #include "graph/tflite/sparse.h"
 #include "tandem/tensor.h"
 

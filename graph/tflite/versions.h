@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "graph/tflite/schema_generated.h"
+#include "graph/tflite/schema.h"
 
 namespace tandem::tflite {
 

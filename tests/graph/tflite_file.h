@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "graph/tflite/schema_generated.h"
+#include "graph/tflite/schema.h"
 
 namespace tandem::tflite::test {
 

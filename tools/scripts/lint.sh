@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs every formatter and linter, with warnings as errors. clang-tidy needs the builds that ./test.sh makes.
+# Runs every formatter and linter, with warnings as errors. The last two need the builds that ./test.sh makes.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source tools/scripts/common.sh
@@ -19,7 +19,7 @@ on_files() {
   git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" | xargs -0 -r "${@:2}"
 }
 
-install_packages clang-format-19 clang-tidy-22 git shellcheck
+install_packages clang-19 clang-format-19 clang-tidy-22 git libc++-19-dev musl-dev shellcheck
 install_python_packages "$venv" tools/scripts/requirements.txt
 
 check clang-format on_files "*.c *.cpp *.h" clang-format-19 --dry-run --Werror
@@ -28,6 +28,7 @@ check "ruff check" on_files "*.py" "$venv/bin/ruff" check --quiet
 check "ruff format" on_files "*.py" "$venv/bin/ruff" format --quiet --diff
 check mypy on_files "*.py :!tests/" "$venv/bin/mypy"
 check includes on_files "*.c *.cpp *.h" python3 tools/scripts/check_includes.py
+check "Android's front end" python3 tools/scripts/check_android.py build/release
 check clang-tidy on_files "*.cpp" python3 tools/scripts/tidy.py --builds=release,aarch64,armv7
 
 ((${#failures[@]} == 0)) || fail "failed: ${failures[*]}"
