@@ -11,6 +11,7 @@ target_sources(tandem_runtime PRIVATE
   boxes.cpp
   broadcaster.cpp
   colour.cpp
+  core_ids.cpp
   cpu_backend.cpp
   cpu_features.cpp
   cpu_kernel.cpp
@@ -25,6 +26,7 @@ target_sources(tandem_runtime PRIVATE
   pool_finisher.cpp
   softmax.cpp
   strips.cpp
+  system_files.cpp
   tasks/detection.cpp
   tasks/lstm.cpp
   tasks/scatter.cpp

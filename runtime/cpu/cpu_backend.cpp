@@ -13,7 +13,9 @@ namespace {
 
 class CpuBackend final : public HostBackend {
  public:
-  CpuBackend(int threads, Feature features) : pool_(threads), features_(features) {}
+  CpuBackend(int threads, Feature features)
+      : pool_(threads > 0 ? ThreadPool(threads) : ThreadPool(Topology::of_this_machine(), kMaxThreads)),
+        features_(features) {}
 
   BackendKind kind() const override { return BackendKind::cpu; }
 
@@ -63,15 +65,14 @@ class CpuBackend final : public HostBackend {
 
 }  // namespace
 
-int default_thread_count() { return std::clamp(static_cast<int>(fast_cores(allowed_cores()).size()), 1, kMaxThreads); }
+int default_thread_count() { return std::min(Topology::of_this_machine().threads_for(affinity_mask()), kMaxThreads); }
 
 Result<std::unique_ptr<Backend>> make_cpu_backend(const CpuOptions& options) {
   if (options.threads < 0 || options.threads > kMaxThreads) {
     return invalid("the number of threads must be from 0, for the default, to ", kMaxThreads, ", not ",
                    options.threads);
   }
-  return std::make_unique<CpuBackend>(options.threads == 0 ? default_thread_count() : options.threads,
-                                      common_features(detect_features(), options.allowed));
+  return std::make_unique<CpuBackend>(options.threads, common_features(detect_features(), options.allowed));
 }
 
 }  // namespace tandem

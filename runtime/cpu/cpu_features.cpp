@@ -4,6 +4,8 @@
 #include <sys/auxv.h>
 #endif
 
+#include "runtime/cpu/core_ids.h"
+
 namespace tandem {
 namespace {
 
@@ -15,6 +17,15 @@ struct Probe {
 
 #if defined(__aarch64__) || defined(__arm__)
 bool has_bit(unsigned long capabilities, int bit) { return (getauxval(capabilities) >> bit & 1) != 0; }
+#endif
+
+#if defined(__aarch64__)
+CoreId own_core_id() {
+  uint64_t id = kMissingId;
+  // With this capability, Linux answers for the register, which is otherwise privileged.
+  if (has_bit(AT_HWCAP, 11)) asm volatile("mrs %0, midr_el1" : "=r"(id));
+  return static_cast<CoreId>(id);
+}
 #endif
 
 // The bits are Linux's hardware capabilities, which older C libraries do not all name.
@@ -47,7 +58,14 @@ std::vector<Probe> probe() {
 Feature detect_features() {
   uint32_t set = 0;
   for (const Probe& found : probe()) set |= found.present ? static_cast<uint32_t>(found.feature) : 0;
+#if defined(__aarch64__)
+  // Decided once, so that cores which come online later do not change the kernels or the name of the cost file.
+  static const Feature features = features_of_all_cores(static_cast<Feature>(set), read_core_ids(), own_core_id());
+  return features;
+#else
+  // The 32-bit Arm kernels need only NEON, which the cores of a chip all have or all lack.
   return static_cast<Feature>(set);
+#endif
 }
 
 std::vector<std::string_view> feature_names(Feature set) {

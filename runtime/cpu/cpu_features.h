@@ -7,7 +7,7 @@
 
 namespace tandem {
 
-/// What this processor and its operating system support.
+/// What the operating system and every core of this processor support.
 Feature detect_features();
 
 inline Feature common_features(Feature a, Feature b) {

@@ -36,7 +36,7 @@ CpuKernel::CpuKernel(Chain group, ThreadPool& pool) : pool_(pool), outputs_(grou
 
 size_t CpuKernel::scratch_bytes() const {
   return round_up(work_.shared_scratch, kHostAlignment) +
-         round_up(work_.thread_scratch, kHostAlignment) * pool_.threads();
+         round_up(work_.thread_scratch, kHostAlignment) * most_threads();
 }
 
 std::byte* CpuKernel::thread_scratch(int thread) const {
@@ -59,13 +59,14 @@ Status CpuKernel::run(Stream& /*stream*/, const Bindings& bindings, Window windo
 
   const Window units{window.begin * work_.units_per_row, window.end * work_.units_per_row};
   const double cycles = static_cast<double>(units.size()) * work_.unit_cycles;
-  const auto sharers = static_cast<int64_t>(std::min<double>(cycles / kLeastShareCycles, threads()));
+  const int threads = cycles < 2 * kLeastShareCycles ? 1 : pool_.threads_for_job(cycles);
+  const auto sharers = static_cast<int64_t>(std::min<double>(cycles / kLeastShareCycles, threads));
   if (sharers < 2) {
     compute({.units = units, .slices = {0, work_.slices}, .scratch = thread_scratch(0)});
     return {};
   }
   const int64_t wanted =
-      sharers * static_cast<int64_t>(std::clamp(cycles / threads() / kLeastTaskCycles, 1.0, kMostTasksPerThread));
+      sharers * static_cast<int64_t>(std::clamp(cycles / threads / kLeastTaskCycles, 1.0, kMostTasksPerThread));
   const int64_t granules = ceil_div(units.size(), work_.granule);
   const int64_t unit_parts = std::min(granules, work_.slices_first ? ceil_div(wanted, work_.slices) : wanted);
   const int64_t slice_parts = std::min(work_.slices, ceil_div(wanted, unit_parts));

@@ -81,7 +81,8 @@ class CpuKernel : public PlannedKernel {
   std::byte* shared_scratch() const { return scratch_; }
 
   std::byte* thread_scratch(int thread) const;
-  int threads() const { return pool_.threads(); }
+  /// How many threads have scratch.
+  int most_threads() const { return pool_.most_threads(); }
 
   /// For the derived constructor to fill in.
   Work work_;

@@ -107,7 +107,7 @@ class PlannedStrips final : public CpuKernel {
       bound_[i].inputs = bindings().inputs.subspan(stages_[i].first_input, stages_[i].inputs);
       stages_[i].kernel->bind(bound_[i]);
     }
-    for (int thread = 0; slider_ > 0 && thread < threads(); ++thread) new (thread_scratch(thread)) Progress;
+    for (int thread = 0; slider_ > 0 && thread < most_threads(); ++thread) new (thread_scratch(thread)) Progress;
     return stages_[0].kernel->prepare({0, stages_[0].rows});
   }
 

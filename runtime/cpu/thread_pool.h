@@ -4,8 +4,11 @@
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <vector>
+
+#include "runtime/cpu/topology.h"
 
 namespace tandem {
 
@@ -18,18 +21,32 @@ namespace tandem {
 class ThreadPool {
  public:
   static constexpr int kMostTasks = 0xffff;
+  /// About a millisecond of one core's work.
+  static constexpr int32_t kCyclesBetweenLooks = 3'000'000;
 
   /// `threads` counts the caller. Workers that the system refuses are done without.
   explicit ThreadPool(int threads);
+  /// A pool that follows its callers' affinity mask: it uses as many threads as `topology` gives for the mask, up to
+  /// `limit`, and gives its workers the same mask.
+  ThreadPool(const Topology& topology, int limit);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  int threads() const { return static_cast<int>(workers_.size()) + 1; }
+  /// How many threads share a job at present.
+  int threads() const { return threads_.load(std::memory_order_relaxed); }
+  /// How many ever will, which is what scratch memory must be sized for.
+  int most_threads() const { return static_cast<int>(shares_.size()); }
+  /// threads(), for a job of roughly so many cycles. Once in kCyclesBetweenLooks, a pool that follows the mask first
+  /// looks at it. That is a system call, and starts workers if the mask allows more than ever before.
+  int threads_for_job(double cycles) {
+    if (topology_) count_cycles(cycles);
+    return threads();
+  }
 
   /// Calls body(begin, end, thread) on runs of tasks that together are [0, tasks), and returns when all are done,
-  /// allocating nothing. Calls that overlap have different values of `thread`, below threads(). A caller that finds the
-  /// pool busy works alone.
+  /// allocating nothing. Calls that overlap have different values of `thread`, below most_threads(). A caller that
+  /// finds the pool busy works alone.
   template <class Body>
   void run(int tasks, const Body& body) {
     run(tasks, &body, [](const void* erased, int begin, int end, int thread) {
@@ -57,18 +74,30 @@ class ThreadPool {
   /// Returns whether there were any.
   static bool take_from(Share& share, bool is_own, int thread);
   void take_tasks(int thread);
+  void count_cycles(double cycles);
+  /// For the constructor, or whoever has made the pool busy.
+  void resize(int threads);
   void serve(int thread);
+  void sleep_until_job(int thread, uint32_t seen);
   void wake_sleepers();
 
   std::vector<Share> shares_;
   std::vector<std::thread> workers_;
   std::atomic<bool> stopping_ = false;
+  /// The caller and the first workers. The other workers wait for `recall_`.
+  std::atomic<int> threads_ = 1;
+  std::optional<Topology> topology_;
+  /// Is written with the pool busy and `sleep_mutex_` held.
+  cpu_set_t mask_{};
+  std::atomic<uint32_t> mask_changes_ = 0;
 
   alignas(128) std::atomic<bool> busy_ = false;
   uint32_t jobs_ = 0;
+  std::atomic<int32_t> cycles_until_look_ = 0;
   std::atomic<int> sleepers_ = 0;
   std::mutex sleep_mutex_;
   std::condition_variable wake_;
+  std::condition_variable recall_;
 };
 
 }  // namespace tandem

@@ -1,47 +1,25 @@
 #include "runtime/cpu/topology.h"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <array>
-#include <cstdio>
-#include <cstdlib>
+#include <climits>
 
-#include "core/errors.h"
+#include "runtime/cpu/system_files.h"
 
 namespace tandem {
-namespace {
 
-/// 0 if the file is missing or holds no number.
-long read_number(const std::string& path) {
-  std::FILE* file = std::fopen(path.c_str(), "re");
-  if (file == nullptr) return 0;
-  std::array<char, 32> line{};
-  const bool was_read = std::fgets(line.data(), line.size(), file) != nullptr;
-  std::fclose(file);
-  return was_read ? std::strtol(line.data(), nullptr, 10) : 0;
+CoreSpeed speed_of(int core, const std::string& root) {
+  return {static_cast<long>(core_number(root, core, "cpu_capacity")),
+          static_cast<long>(core_number(root, core, "cpufreq/cpuinfo_max_freq"))};
 }
 
-/// Empty unless every core has the measure.
-std::vector<long> read_speeds(std::span<const int> cores, const std::string& sysfs, long CoreSpeed::* measure) {
-  std::vector<long> speeds;
-  for (const int core : cores) {
-    speeds.push_back(speed_of(core, sysfs).*measure);
-    if (speeds.back() <= 0) return {};
-  }
-  return speeds;
-}
-
-}  // namespace
-
-CoreSpeed speed_of(int core, const std::string& sysfs) {
-  const std::string folder = concat(sysfs, "/cpu", core);
-  return {read_number(folder + "/cpu_capacity"), read_number(folder + "/cpufreq/cpuinfo_max_freq")};
+cpu_set_t affinity_mask() {
+  cpu_set_t mask{};
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) CPU_SET(0, &mask);
+  return mask;
 }
 
 std::vector<int> allowed_cores() {
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return {0};
+  const cpu_set_t mask = affinity_mask();
   std::vector<int> cores;
   for (int core = 0; core < CPU_SETSIZE; ++core) {
     if (CPU_ISSET(core, &mask)) cores.push_back(core);
@@ -49,19 +27,41 @@ std::vector<int> allowed_cores() {
   return cores;
 }
 
-std::vector<int> fast_cores(std::span<const int> cores, const std::string& sysfs) {
-  std::vector<long> speeds = read_speeds(cores, sysfs, &CoreSpeed::capacity);
-  if (speeds.empty()) speeds = read_speeds(cores, sysfs, &CoreSpeed::max_khz);
-  if (speeds.empty()) return {cores.begin(), cores.end()};
-
-  // Desktop processors boost a few favoured cores slightly higher, which does not make the others a slow cluster.
-  const auto [slowest, fastest] = std::ranges::minmax(speeds);
-  const bool alike = slowest > fastest - fastest / 10;
-  std::vector<int> fast;
-  for (size_t i = 0; i < cores.size(); ++i) {
-    if (alike || speeds[i] > slowest) fast.push_back(cores[i]);
+Topology::Topology(std::span<const CoreSpeed> speeds, std::span<const CoreId> ids)
+    : cores_(std::min<int>(static_cast<int>(speeds.size()), CPU_SETSIZE)) {
+  const auto measure = std::ranges::any_of(speeds, &CoreSpeed::capacity) ? &CoreSpeed::capacity : &CoreSpeed::max_khz;
+  long slowest = LONG_MAX;
+  long fastest = 0;
+  for (const CoreSpeed& speed : speeds) {
+    // An offline core may have no speed.
+    if (speed.*measure > 0) slowest = std::min(slowest, speed.*measure);
+    fastest = std::max(fastest, speed.*measure);
   }
-  return fast;
+  // Desktop processors boost a few favoured cores slightly higher, which does not make the others a slow cluster.
+  if (slowest > fastest - fastest / 10) return;
+  for (int core = 0; core < cores_; ++core) {
+    const bool is_big = core < std::ssize(ids) && is_big_core(ids[core]);
+    if (speeds[core].*measure == slowest && !is_big) CPU_SET(core, &slow_);
+  }
 }
+
+Topology Topology::of_this_machine() {
+  std::vector<CoreSpeed> speeds(std::max<size_t>(count_present_cores(""), allowed_cores().back() + 1));
+  for (int core = 0; core < std::ssize(speeds); ++core) speeds[core] = speed_of(core, "");
+#if defined(__aarch64__) || defined(__arm__)
+  return {speeds, read_core_ids()};
+#else
+  return {speeds, {}};
+#endif
+}
+
+int Topology::threads_for(const cpu_set_t& mask) const {
+  cpu_set_t slow;
+  CPU_AND(&slow, &mask, &slow_);
+  const int fast = CPU_COUNT(&mask) - CPU_COUNT(&slow);
+  return fast > 0 ? fast : std::max(CPU_COUNT(&slow), 1);
+}
+
+int Topology::most_threads() const { return std::max({cores_ - CPU_COUNT(&slow_), CPU_COUNT(&slow_), 1}); }
 
 }  // namespace tandem

@@ -58,10 +58,9 @@ std::string kind_of(Fields& core) {
 
 std::vector<Cluster> clusters_of(std::span<const int> cores, const std::string& root) {
   std::map<int, Fields> cpuinfo = read_cpuinfo(root + "/proc/cpuinfo");
-  const std::string sysfs = root + kCpuSysfs;
   std::vector<Cluster> clusters;
   for (const int core : cores) {
-    const CoreSpeed speed = speed_of(core, sysfs);
+    const CoreSpeed speed = speed_of(core, root);
     const Cluster alone{kind_of(cpuinfo[core]), speed.max_khz / 1000, speed.capacity};
     auto cluster = std::ranges::find_if(clusters, [&](const Cluster& other) {
       return other.kind == alone.kind && other.max_mhz == alone.max_mhz && other.capacity == alone.capacity;
