@@ -170,7 +170,7 @@ Status Executor::perform_timed(size_t index, StepTimes& times) {
 }
 
 Status Executor::perform_all(const RunOptions& options) {
-  if (plan_->uses_device()) redirection_.apply(*plan_, options.shared, bindings_);
+  if (plan_->uses_device() && options.stage != Stage::collect) redirection_.apply(*plan_, options.shared, bindings_);
   const size_t end = options.stage == Stage::queue ? first_collected_ : plan_->steps.size();
   for (size_t i = options.stage == Stage::collect ? first_collected_ : 0; i < end; ++i) {
     if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {

@@ -30,8 +30,8 @@ struct RunOptions {
   /// If not empty, gets an entry for each step. A device's kernel is then waited for at once, unless the host has work
   /// to do meanwhile.
   std::span<StepTimes> times;
-  /// As SharedPorts gives them.
-  std::span<const SharedPlace> shared;
+  /// If set, has the regions that the ports lie in.
+  SharedPorts* shared = nullptr;
 };
 
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the

@@ -144,13 +144,16 @@ class PipelineState {
     const Stage stage = overlaps() ? Stage::queue : Stage::whole;
     // The frame that `other_runner` has queued.
     Frame* queued = nullptr;
+    const auto finish_queued = [&] {
+      if (Frame* const earlier = std::exchange(queued, nullptr))
+        deliver(*earlier, finish_run(*lane.runners[1], earlier->outputs));
+    };
+    for (const auto& each : lane.runners) each->shared.serve_pipeline(std::ref(finish_queued));
     for (;;) {
       Frame* const next = take(lane, queued == nullptr);
       if (next == nullptr && queued == nullptr) return;
       Status started = next != nullptr ? start_run(*runner, next->inputs, next->outputs, next->role, stage) : Status();
-      if (Frame* const earlier = std::exchange(queued, nullptr)) {
-        deliver(*earlier, finish_run(*other_runner, earlier->outputs));
-      }
+      finish_queued();
       if (runner->is_queued) queued = next;
       // With nothing to overlap, the runner that has just finished is used again: the other may have no memory yet.
       if (runner->is_queued || next == nullptr) {

@@ -72,7 +72,7 @@ Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(r
 
 Status execute(RunnerState& runner, Role role, Stage stage) {
   if (stage != Stage::collect) TANDEM_TRY(follow_plan(runner, role));
-  RunOptions options{.stage = stage, .cancelled = &runner.cancelled, .shared = runner.shared.places()};
+  RunOptions options{.stage = stage, .cancelled = &runner.cancelled, .shared = &runner.shared};
   if (runner.trace != nullptr) {
     runner.trace->resize(runner.executor->plan()->steps.size());
     options.times = *runner.trace;

@@ -2,6 +2,8 @@
 
 // Runs whose tensors lie in a SharedMemory.
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -11,26 +13,51 @@
 
 namespace tandem {
 
-/// The regions that one run's tensors lie in.
+/// The regions that one run's tensors lie in. A device may use a region that the run only reads alongside the host, and
+/// a region that the run writes only if the host uses none of the run's tensors there.
 class SharedPorts {
  public:
-  /// Finds them and brings the caches up to date. The outputs' ports start at `first_output`.
+  /// For a pipeline's runner. `finish_queued` ends the run that its thread has left on a device, which may be what the
+  /// next run has to wait for.
+  void serve_pipeline(std::function<void()> finish_queued) { finish_queued_ = std::move(finish_queued); }
+
+  /// Finds the regions, waits until the host may touch them, and brings the caches up to date. The outputs' ports start
+  /// at `first_output`.
   Status begin_run(const SharedRegions& regions, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
                    size_t first_output);
   /// Brings the caches up to date for the outputs, and lets the regions go.
   Status end_run();
 
-  /// By port: where a device may use the tensor in place. It is empty if there is no such tensor.
-  std::span<const SharedPlace> places() const { return places_; }
+  bool is_empty() const { return uses_.empty(); }
+  /// Must come before any lend().
+  void note_host_use(size_t port);
+  /// Where `device` finds the port's tensor for the rest of the run, or nothing if it must be given a copy.
+  std::optional<Binding> lend(size_t port, Backend& device);
 
  private:
   struct Use {
     std::shared_ptr<SharedRegion> region;
+    /// Of the first tensor, and of all together.
+    size_t offset = 0, bytes = 0;
     bool is_written = false;
+    bool host_uses_it = false;
+  };
+  struct Place {
+    /// In `uses_`, if the tensor lies where a device could use it.
+    std::optional<size_t> use;
+    size_t offset = 0;
   };
 
-  std::vector<SharedPlace> places_;
+  void add_tensor(const Tensor& tensor, bool is_output, Place& place);
+
+  std::function<void()> finish_queued_;
+  /// By port.
+  std::vector<Place> places_;
   std::vector<Use> uses_;
+  /// One for each use. After `uses_`, which keeps their regions alive.
+  std::vector<std::optional<SharedRegion::Visit>> visits_;
+  /// The regions of one tensor. A member, so that a run need not allocate.
+  std::vector<std::shared_ptr<SharedRegion>> found_;
 };
 
 /// Turns a plan's kernels from a device's copies of the ports to the imported memory itself.
@@ -40,8 +67,8 @@ class PortRedirection {
   /// `bindings` are those of the plan's locations, as they are for copying.
   PortRedirection(const Plan& plan, std::span<const Binding> bindings);
 
-  /// Redirects the ports that can be, and puts the others back.
-  void apply(const Plan& plan, std::span<const SharedPlace> places, std::span<Binding> bindings);
+  /// Redirects the ports that can be, and puts the others back. `shared` may be null.
+  void apply(const Plan& plan, SharedPorts* shared, std::span<Binding> bindings);
   /// Whether copying to or from a device's location is to be left out.
   bool skips(const Location& copy) const { return copy.port != kAbsent && ports_[copy.port].is_redirected; }
 
@@ -55,11 +82,13 @@ class PortRedirection {
     std::vector<Place> places;
     /// The offset of the device's copy.
     size_t start = SIZE_MAX;
+    /// Other than by copying it to or from `places`.
+    bool host_uses_it = false;
     bool is_redirected = false;
   };
 
   std::vector<Port> ports_;
-  bool any_redirected_ = false;
+  bool may_be_redirected_ = false;
 };
 
 }  // namespace tandem

@@ -28,6 +28,8 @@ Status check_tensor(const Tensor& tensor, const TensorInfo& expected) {
   return {};
 }
 
+size_t extent_of(const Tensor& tensor) { return static_cast<size_t>(end_of(tensor) - begin_of(tensor)); }
+
 bool may_overlap(const Tensor& a, const Tensor& b) {
   return a.info().bytes() > 0 && b.info().bytes() > 0 && begin_of(a) < end_of(b) && begin_of(b) < end_of(a);
 }

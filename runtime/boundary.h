@@ -41,6 +41,9 @@ auto without_exceptions(const auto& body) -> decltype(body()) {
 /// Checks a caller's tensor against its description. One without quantization is taken to have the expected one.
 Status check_tensor(const Tensor& tensor, const TensorInfo& expected);
 
+/// The bytes from the start of the tensor's first element to the end of its last. It must not be empty.
+size_t extent_of(const Tensor& tensor);
+
 /// Whether the address ranges from each tensor's first element to its last intersect.
 bool may_overlap(const Tensor& a, const Tensor& b);
 

@@ -2,6 +2,40 @@
 
 namespace tandem {
 
+SharedRegion::Visit::Visit(SharedRegion& region, size_t offset, bool writes,
+                           const std::function<void()>& before_waiting)
+    : region_(region), writes_(writes) {
+  std::unique_lock lock(region.mutex_);
+  const auto involves_writing = [&] { return writes || region.writers_ > 0; };
+  if (region.visits_ > 0 && (involves_writing() || offset != region.visited_offset_)) region.is_contended_ = true;
+  const auto may_enter = [&] { return region.loans_ == 0 || !involves_writing(); };
+  if (!may_enter() && before_waiting) {
+    lock.unlock();
+    before_waiting();
+    lock.lock();
+  }
+  region.loan_ended_.wait(lock, may_enter);
+  ++region.visits_;
+  region.writers_ += writes ? 1 : 0;
+  region.visited_offset_ = offset;
+}
+
+SharedRegion::Visit::~Visit() {
+  const std::lock_guard lock(region_.mutex_);
+  --region_.visits_;
+  region_.writers_ -= writes_ ? 1 : 0;
+  if (has_lent_ && --region_.loans_ == 0) region_.loan_ended_.notify_all();
+}
+
+bool SharedRegion::Visit::lend() {
+  const std::lock_guard lock(region_.mutex_);
+  if (!has_lent_ && !region_.is_contended_) {
+    has_lent_ = true;
+    ++region_.loans_;
+  }
+  return has_lent_;
+}
+
 Status SharedRegion::synchronize() {
   const std::lock_guard lock(mutex_);
   return held_->synchronize();
@@ -20,14 +54,13 @@ void SharedRegions::add(const std::shared_ptr<SharedRegion>& region) {
   used_ = true;
 }
 
-SharedPlace SharedRegions::find(const void* address, size_t bytes) const {
+void SharedRegions::find(const void* address, size_t bytes, std::vector<std::shared_ptr<SharedRegion>>& found) const {
+  const auto begin = reinterpret_cast<uintptr_t>(address);
   const std::lock_guard lock(mutex_);
   for (const Entry& entry : entries_) {
-    const uintptr_t offset = reinterpret_cast<uintptr_t>(address) - entry.begin;
-    if (offset >= entry.bytes || bytes > entry.bytes - offset) continue;
-    if (std::shared_ptr<SharedRegion> region = entry.region.lock()) return {std::move(region), offset};
+    if (begin - entry.begin >= entry.bytes && entry.begin - begin >= bytes) continue;
+    if (std::shared_ptr<SharedRegion> region = entry.region.lock()) found.push_back(std::move(region));
   }
-  return {};
 }
 
 }  // namespace tandem

@@ -3,6 +3,8 @@
 // What lies behind a SharedMemory, and how a run finds it from a tensor's address.
 
 #include <atomic>
+#include <condition_variable>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -26,8 +28,29 @@ class HeldMemory : public Interface {
   virtual Status synchronize() { return {}; }
 };
 
+/// While a device writes an imported buffer, the host may touch no part of it, and the reverse. So each run announces
+/// itself with a Visit, and a device gets the region only while no other run could break that rule.
 class SharedRegion {
  public:
+  /// One run's use of a region. The host may touch the region while it lives, unless that run has lent it to a device.
+  class Visit {
+   public:
+    /// Waits until no device uses the region in a way that conflicts, calling `before_waiting`, if any, first. `offset`
+    /// is that of the run's first tensor.
+    Visit(SharedRegion& region, size_t offset, bool writes, const std::function<void()>& before_waiting);
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit();
+
+    /// Whether a device may use the region in place until the visit ends. The answer to a second call is the same.
+    bool lend();
+
+   private:
+    SharedRegion& region_;
+    bool writes_;
+    bool has_lent_ = false;
+  };
+
   SharedRegion(Context context, std::unique_ptr<HeldMemory> held)
       : context_(std::move(context)), held_(std::move(held)) {}
 
@@ -43,12 +66,14 @@ class SharedRegion {
   std::unique_ptr<HeldMemory> held_;
   std::mutex mutex_;
   std::optional<Result<std::unique_ptr<Buffer>>> imported_;
-};
 
-/// Where in a region one of a run's tensors starts, if it lies in any.
-struct SharedPlace {
-  std::shared_ptr<SharedRegion> region;
-  size_t offset = 0;
+  /// The visits in progress, those of them that write, and those that have lent the region.
+  int visits_ = 0, writers_ = 0, loans_ = 0;
+  size_t visited_offset_ = 0;
+  /// Set for good once two visits overlap, unless both only read the same tensor. The app then keeps several runs'
+  /// tensors here, and may itself touch one while a device works on another, so the region is never lent again.
+  bool is_contended_ = false;
+  std::condition_variable loan_ended_;
 };
 
 /// A context's regions. It keeps none alive. Thread-safe.
@@ -57,8 +82,8 @@ class SharedRegions {
   void add(const std::shared_ptr<SharedRegion>& region);
   /// Whether there has ever been one, which costs a run almost nothing to ask.
   bool are_used() const { return used_.load(std::memory_order_relaxed); }
-  /// A region that holds all these bytes.
-  SharedPlace find(const void* address, size_t bytes) const;
+  /// Appends the regions that hold any of these bytes.
+  void find(const void* address, size_t bytes, std::vector<std::shared_ptr<SharedRegion>>& found) const;
 
  private:
   struct Entry {

@@ -13,6 +13,10 @@ namespace tandem {
 /// Tensor::wrap(), at multiples of 64 bytes from data(). A run of any model of the context then gives those that are
 /// dense to the GPU without a copy, or copies as usual where the driver cannot import them. Some copy of the handle
 /// must outlive their use. Thread-safe.
+///
+/// While the GPU writes imported memory the CPU may touch no part of it, and the reverse. Runs keep to that among
+/// themselves, by copying where they must. The app's own code must not write any part of a SharedMemory during a
+/// Runner::run() that uses it, nor read any part if that run has an output there. So give each tensor its own.
 class TANDEM_API SharedMemory {
  public:
   /// Borrows the caller's memory. Its address and size must be multiples of 64, and whole pages are best.

@@ -12,6 +12,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 namespace tandem::test::mali {
 namespace {
@@ -26,6 +27,22 @@ struct Memory {
   int mappings = 0;
   bool imported = false;
   std::shared_ptr<void> backing;
+  /// The host's own mapping of an AHardwareBuffer.
+  void* host_view = nullptr;
+};
+
+/// How the tests' AHardwareBuffer starts.
+struct HardwareBuffer {
+  int descriptor;
+  void* address;
+};
+
+/// An import that a queue's kernels use.
+struct Guard {
+  cl_command_queue queue;
+  void* host_view;
+  size_t bytes;
+  bool is_written;
 };
 
 struct Argument {
@@ -50,6 +67,7 @@ struct State {
   std::map<cl_kernel, Kernel> kernels;
   std::map<cl_program, Program> programs;
   std::map<cl_command_queue, int> unflushed;
+  std::vector<Guard> guards;
 };
 State& state = *new State;
 
@@ -71,6 +89,32 @@ cl_mem noted(cl_mem buffer, Memory memory) {
 
 Memory memory_of(cl_mem buffer) {
   return locked([&] { return state.memories[buffer]; });
+}
+
+/// Gives the host what access the guards leave it. For whoever holds the lock.
+void protect(const Guard& changed) {
+  int access = PROT_READ | PROT_WRITE;
+  for (const Guard& guard : state.guards) {
+    if (guard.host_view == changed.host_view) access &= guard.is_written ? PROT_NONE : PROT_READ;
+  }
+  mprotect(changed.host_view, changed.bytes, access);
+}
+
+/// For whoever holds the lock.
+void guard_argument(cl_command_queue queue, cl_kernel kernel, cl_uint index, cl_mem buffer) {
+  const auto found = state.memories.find(buffer);
+  if (!state.controls.guards_imports || found == state.memories.end() || found->second.host_view == nullptr) return;
+  cl_kernel_arg_type_qualifier qualifiers = 0;
+  REAL(GetKernelArgInfo)(kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER, sizeof qualifiers, &qualifiers, nullptr);
+  const bool is_written = (qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0;
+  protect(state.guards.emplace_back(Guard{queue, found->second.host_view, found->second.end, is_written}));
+}
+
+void end_guards(cl_command_queue queue) {
+  const std::lock_guard lock(state.mutex);
+  const std::vector<Guard> before = state.guards;
+  std::erase_if(state.guards, [queue](const Guard& guard) { return guard.queue == queue; });
+  std::ranges::for_each(before, protect);
 }
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* error) {
@@ -111,6 +155,8 @@ cl_mem import_memory(cl_context context, cl_mem_flags flags, const intptr_t* pro
                        (type == CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM && gpu().has("hardware_buffer"));
   if (!offered) return refuse_object(error, CL_INVALID_PROPERTY, "this kind of import is not offered");
   Memory memory{.imported = true};
+  if (type == CL_IMPORT_TYPE_ANDROID_HARDWARE_BUFFER_ARM)
+    memory.host_view = static_cast<HardwareBuffer*>(object)->address;
   if (type != CL_IMPORT_TYPE_HOST_ARM) {
     memory.backing = map_descriptor(*static_cast<const int*>(object), bytes);
     object = memory.backing.get();
@@ -166,7 +212,9 @@ void* map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map
     state.controls.mapped_bytes += bytes;
     if (blocking != CL_FALSE) state.unflushed[queue] = 0;
   });
-  return REAL(EnqueueMapBuffer)(queue, buffer, blocking, flags, offset, bytes, waits, wait_list, event, error);
+  void* mapped = REAL(EnqueueMapBuffer)(queue, buffer, blocking, flags, offset, bytes, waits, wait_list, event, error);
+  if (blocking != CL_FALSE) end_guards(queue);
+  return mapped;
 }
 
 cl_int unmap(cl_command_queue queue, cl_mem buffer, void* mapped, cl_uint waits, const cl_event* wait_list,
@@ -189,8 +237,11 @@ cl_int flush(cl_command_queue queue) {
 }
 
 cl_int finish(cl_command_queue queue) {
+  if (state.controls.before_finish) state.controls.before_finish();
   locked([&] { state.unflushed.erase(queue); });
-  return REAL(Finish)(queue);
+  const cl_int error = REAL(Finish)(queue);
+  end_guards(queue);
+  return error;
 }
 
 cl_program create_from_source(cl_context context, cl_uint count, const char** parts, const size_t* sizes,
@@ -231,6 +282,7 @@ cl_int build_program(cl_program program, cl_uint count, const cl_device_id* devi
   if (dot != std::string::npos && !locked([&] { return state.programs[program].uses_dot_product; })) {
     options.replace(dot, options.find(' ', dot) - dot, "-DDOT_PLAIN");
   }
+  if (state.controls.guards_imports) options += " -cl-kernel-arg-info";
   return REAL(BuildProgram)(program, count, devices, options.c_str(), notify, data);
 }
 
@@ -273,6 +325,7 @@ cl_int check_launch(cl_command_queue queue, cl_kernel kernel, size_t work_group)
   for (const auto& [index, argument] : state.kernels[kernel].arguments) {
     bytes += argument.bytes;
     if (overlaps_mapping(argument.memory)) return refuse(CL_INVALID_OPERATION, "a launch touches a mapped buffer");
+    guard_argument(queue, kernel, index, argument.memory);
   }
   if (bytes > kArgumentBytes) return refuse(CL_OUT_OF_RESOURCES, "the arguments are too large");
   if (++state.unflushed[queue] > kMostUnflushed) return refuse(CL_OUT_OF_HOST_MEMORY, "the queue was not flushed");

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -52,6 +53,11 @@ struct Controls {
   size_t kernel_work_group = 0;
   /// The name of a function that refuses programs made from binaries.
   std::string_view rejects_binaries_in;
+  /// From a launch that uses an imported AHardwareBuffer until its queue is waited for, the host's mapping of all of it
+  /// is read-only, or if a kernel may write it, inaccessible. Set it before programs are built.
+  bool guards_imports = false;
+  /// Is called before each clFinish.
+  std::function<void()> before_finish;
 };
 
 void* real_function(const char* name);
