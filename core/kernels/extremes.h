@@ -23,16 +23,31 @@ TANDEM_INLINE auto outranks(Value a, Value b) {
   }
 }
 
-/// The better of the two, which is NaN only if both are. An instruction set may offer max_number and min_number.
+/// Whether the instruction set has max_number and min_number, which prefer a number to NaN in either place.
+template <class V>
+inline constexpr bool kPrefersNumbers = requires(typename V::F32 value) { V::max_number(value, value); };
+
+/// The better of the two, where `best` is not NaN. This is one instruction on x86 too, so loops start from an infinity
+/// and use it, and find out in another way whether they met nothing but NaN.
+template <class V, bool kLargest, class Value>
+TANDEM_INLINE Value improved(Value best, Value x) {
+  if constexpr (!std::is_same_v<Value, typename V::F32>) {
+    return kLargest ? V::max(best, x) : V::min(best, x);
+  } else if constexpr (kPrefersNumbers<V>) {
+    return kLargest ? V::max_number(best, x) : V::min_number(best, x);
+  } else {
+    return (kLargest ? x > best : x < best) ? x : best;
+  }
+}
+
+/// The better of the two, which is NaN only if both are.
 template <class V, bool kLargest, class Value>
 TANDEM_INLINE Value extreme_of(Value a, Value b) {
-  if constexpr (!std::is_same_v<Value, typename V::F32> && !std::is_same_v<Value, float>) {
-    return kLargest ? V::max(a, b) : V::min(a, b);
-  } else if constexpr (requires { V::max_number(a, b); }) {
-    return kLargest ? V::max_number(a, b) : V::min_number(a, b);
-  } else {
+  if constexpr (std::is_same_v<Value, float> || (std::is_same_v<Value, typename V::F32> && !kPrefersNumbers<V>)) {
     // NOLINTNEXTLINE(misc-redundant-expression): only NaN differs from itself.
-    return a != a ? b : (kLargest ? b > a : b < a) ? b : a;
+    return a != a ? b : improved<V, kLargest>(a, b);
+  } else {
+    return improved<V, kLargest>(a, b);
   }
 }
 
@@ -49,6 +64,33 @@ template <class V, int kDistance, class Vector, int... kLane>
 TANDEM_INLINE Vector exchange_lanes(Vector value, std::integer_sequence<int, kLane...> /*lanes*/) {
   return __builtin_shufflevector(value, value, (kLane ^ kDistance)...);
 }
+
+/// The largest of each lane over some vectors of floats.
+template <class V>
+class RunningMaximum {
+  using F32 = typename V::F32;
+  using I32 = typename V::I32;
+
+ public:
+  TANDEM_INLINE void add(F32 x) {
+    best_ = improved<V, true>(best_, x);
+    if constexpr (!kPrefersNumbers<V>) shared_bits_ &= V::template as<I32>(x);
+  }
+  TANDEM_INLINE F32 value() const {
+    if constexpr (kPrefersNumbers<V>) return best_;
+    const F32 shared = V::template as<F32>(shared_bits_);
+    return shared != shared ? shared : best_;  // NOLINT(misc-redundant-expression): only NaN differs from itself.
+  }
+  TANDEM_INLINE void set_lane(int lane, float x) {
+    best_[lane] = x;
+    if constexpr (!kPrefersNumbers<V>) shared_bits_[lane] = __builtin_bit_cast(int32_t, x);
+  }
+
+ private:
+  F32 best_ = V::splat(kPrefersNumbers<V> ? __builtin_nanf("") : -__builtin_inff());
+  /// The bits that all values have. They spell NaN only if every value is one.
+  I32 shared_bits_ = V::splat(-1);
+};
 
 /// The best of a vector of floats.
 template <class V, bool kLargest, int kDistance = V::kLanes / 2>

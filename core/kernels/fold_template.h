@@ -21,17 +21,23 @@ struct Fold {
   static constexpr bool kIndexes = kKind >= ReduceKind::arg_max;
   static constexpr bool kLargest = kKind == ReduceKind::maximum || kKind == ReduceKind::arg_max;
   static constexpr bool kExtreme = kKind >= ReduceKind::maximum;
+  static constexpr bool kPassesOverNan = kExtreme && std::is_same_v<T, float>;
 
   template <class Value>
   TANDEM_INLINE static Value combine(Value a, Value b) {
     if constexpr (kExtreme) return extreme_of<V, kLargest>(a, b);
     return kKind == ReduceKind::sum ? a + b : a * b;
   }
+  /// The same, where `a` is not NaN if this is an extreme.
+  TANDEM_INLINE static Vector take_in(Vector a, Vector b) {
+    if constexpr (kExtreme) return improved<V, kLargest>(a, b);
+    return combine(a, b);
+  }
   TANDEM_INLINE static auto beats(auto a, auto b) { return outranks<V, kLargest>(a, b); }
 
   template <int kDistance = kLanes / 2>
   TANDEM_INLINE static T combine_lanes(Vector value) {
-    value = combine(value, exchange_lanes<V, kDistance>(value, std::make_integer_sequence<int, kLanes>()));
+    value = take_in(value, exchange_lanes<V, kDistance>(value, std::make_integer_sequence<int, kLanes>()));
     if constexpr (kDistance > 1) return combine_lanes<kDistance / 2>(value);
     return value[0];
   }
@@ -54,6 +60,17 @@ struct Fold {
     }
   }
 
+  TANDEM_INLINE static T neutral_for(const T* row) {
+    if constexpr (kPassesOverNan) return kLargest ? -__builtin_inff() : __builtin_inff();
+    return kExtreme ? row[0] : kKind == ReduceKind::sum ? 0 : 1;
+  }
+  TANDEM_INLINE static bool is_all_nan(const T* row, size_t length) {
+    for (size_t i = 0; i < length; ++i) {
+      if (!__builtin_isnan(row[i])) return false;
+    }
+    return true;
+  }
+
   static void along(const FoldArgs& args) {
     const size_t last = (args.length - 1) / kLanes * kLanes;
     const Indices lanes = lane_indices<V, Index>();
@@ -61,16 +78,17 @@ struct Fold {
     const auto* row = static_cast<const T*>(args.values);
     auto* totals = static_cast<T*>(args.totals);
     for (size_t r = 0; r < args.rows; ++r, row += args.length) {
-      const T neutral = kExtreme ? row[0] : kKind == ReduceKind::sum ? 0 : 1;
-      Vector partial = in_row ? V::load(row + last) : V::splat(neutral);
-      for (size_t i = 0; i < last; i += kLanes) partial = combine(partial, V::load(row + i));
+      const Vector neutral = V::splat(neutral_for(row));
+      Vector partial = in_row ? V::load(row + last) : neutral;
+      if constexpr (kPassesOverNan) partial = take_in(neutral, partial);
+      for (size_t i = 0; i < last; i += kLanes) partial = take_in(partial, V::load(row + i));
       const T total = combine_lanes(partial);
+      if constexpr (kPassesOverNan) {
+        if (total == neutral[0] && is_all_nan(row, args.length)) [[unlikely]]
+          continue;
+      }
       if constexpr (kIndexes) {
         if (args.first_index > 0 && !beats(total, totals[r])) continue;
-        if constexpr (std::is_same_v<T, float>) {
-          // Nothing matches a NaN, and the index is already 0.
-          if (__builtin_isnan(total)) continue;
-        }
         // A match past the row's end cannot be the first.
         Indices first = V::splat(static_cast<Index>(args.length) - 1);
         for (size_t i = 0; i <= last; i += kLanes) {

@@ -121,50 +121,50 @@ inline constexpr Half kNoMaximum<Half> = 0x7e00;
 template <class V, class T>
 class MaxReducer : public ReducerBase<V, T, PoolOp::max> {
   using Base = ReducerBase<V, T, PoolOp::max>;
-  using Lane = std::conditional_t<kIsReal<T>, float, T>;
-  static constexpr int kLanes = V::kBytes / sizeof(Lane);
-  static constexpr int kVectors = Base::kBlock / kLanes;
 
  public:
   static constexpr T kNeutral = kNoMaximum<T>;
 
-  TANDEM_INLINE MaxReducer() {
-    TANDEM_UNROLL
-    for (auto& x : best_.part) x = V::splat(kNoMaximum<Lane>);
-  }
-
-  TANDEM_INLINE void add(const T* block, int32_t /*offset*/) {
-    if constexpr (kIsReal<T>) {
-      const auto x = load_wide<V, kVectors>(block);
-      TANDEM_UNROLL
-      for (int i = 0; i < kVectors; ++i) best_.part[i] = larger<V>(best_.part[i], x.part[i]);
-    } else {
-      best_.part[0] = V::max(best_.part[0], V::load(block));
-    }
-  }
-
-  TANDEM_INLINE void fold(MaxReducer& into, int lane) const {
-    const auto best = larger<V>(best_.part[0], best_.part[kVectors - 1]);
-    if constexpr (kIsReal<T>) {
-      into.best_.part[lane / kLanes][lane % kLanes] = extreme_lane<V, true>(best);
-    } else {
-      into.best_.part[0][lane] = V::max_lanes(best);
-    }
-  }
+  TANDEM_INLINE void add(const T* block, int32_t /*offset*/) { best_ = V::max(best_, V::load(block)); }
+  TANDEM_INLINE void fold(MaxReducer& into, int lane) const { into.best_[lane] = V::max_lanes(best_); }
 
   TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
-    if constexpr (kIsReal<T>) {
-      Base::store_lanes(to, best_, finish);
-    } else if (finish.same_quantization) {
-      V::store(to, clamp_to<V, T>(best_.part[0], finish.requantization.range));
+    if (finish.same_quantization) {
+      V::store(to, clamp_to<V, T>(best_, finish.requantization.range));
     } else {
-      V::store(to, best_.part[0]);
+      V::store(to, best_);
       Base::store_lanes(to, load_wide<V, Base::kParts>(to), finish);
     }
   }
 
  private:
-  Several<typename V::template Of<Lane>, kVectors> best_;
+  typename V::template Of<T> best_ = V::splat(kNeutral);
+};
+
+template <class V, class T>
+  requires kIsReal<T>
+class MaxReducer<V, T> : public ReducerBase<V, T, PoolOp::max> {
+  using Base = ReducerBase<V, T, PoolOp::max>;
+
+ public:
+  static constexpr T kNeutral = kNoMaximum<T>;
+
+  TANDEM_INLINE void add(const T* block, int32_t /*offset*/) {
+    const auto x = load_wide<V, 2>(block);
+    low_.add(x.part[0]);
+    high_.add(x.part[1]);
+  }
+  TANDEM_INLINE void fold(MaxReducer& into, int lane) const {
+    (lane < V::kLanes ? into.low_ : into.high_)
+        .set_lane(lane % V::kLanes, extreme_lane<V, true>(larger<V>(low_.value(), high_.value())));
+  }
+  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
+    Base::store_lanes(to, {low_.value(), high_.value()}, finish);
+  }
+
+ private:
+  /// For the two halves of a block.
+  RunningMaximum<V> low_, high_;
 };
 
 template <class V, class T>

@@ -135,12 +135,12 @@ void softmax_bytes(const SoftmaxArgs& arguments) {
 template <class V>
 void find_bounds(const float* values, size_t count, float* bounds) {
   using F32 = typename V::F32;
-  const F32 first = V::splat(values[0]);
-  F32 low[4] = {first, first, first, first};
-  F32 high[4] = {first, first, first, first};
+  const F32 infinity = V::splat(__builtin_inff());
+  F32 low[4] = {infinity, infinity, infinity, infinity};
+  F32 high[4] = {-infinity, -infinity, -infinity, -infinity};
   const auto include = [&](int chain, F32 x) TANDEM_INLINE_LAMBDA {
-    low[chain] = smaller<V>(low[chain], x);
-    high[chain] = larger<V>(high[chain], x);
+    low[chain] = improved<V, false>(low[chain], x);
+    high[chain] = improved<V, true>(high[chain], x);
   };
   size_t i = 0;
   for (; i + 4 * V::kLanes <= count; i += 4 * V::kLanes) {
@@ -149,8 +149,9 @@ void find_bounds(const float* values, size_t count, float* bounds) {
   }
   Overhang<V, float, V::kLanes> source(values + count);
   for (; i < count; i += V::kLanes) include(0, load_masked(source, values + i, count - i, values[0]));
-  bounds[0] = extreme_lane<V, false>(smaller<V>(smaller<V>(low[0], low[1]), smaller<V>(low[2], low[3])));
-  bounds[1] = extreme_lane<V, true>(larger<V>(larger<V>(high[0], high[1]), larger<V>(high[2], high[3])));
+  bounds[0] = -V::max_lanes(-V::min(V::min(low[0], low[1]), V::min(low[2], low[3])));
+  bounds[1] = V::max_lanes(V::max(V::max(high[0], high[1]), V::max(high[2], high[3])));
+  if (bounds[0] > bounds[1]) bounds[0] = bounds[1] = __builtin_nanf("");
 }
 
 template <class V>
