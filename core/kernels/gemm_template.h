@@ -9,6 +9,7 @@
 
 #include "core/kernels/gemm.h"
 #include "core/kernels/gemm_convert.h"
+#include "core/kernels/half_sums.h"
 #include "core/kernels/unrolled.h"
 
 namespace tandem {
@@ -104,6 +105,10 @@ class Gemm {
   template <int kR, int kC, bool kIndirect>
   [[gnu::noinline]] static void strip(const GemmArgs& __restrict args, Columns columns, size_t first_row,
                                       size_t end_row) {
+    if constexpr (Step::kForm == InputForm::f16) {
+      if (args.taps * args.depth > kHalfSumBlock)
+        return long_strip<kR, kC, kIndirect>(args, columns, first_row, end_row);
+    }
     for (size_t row = first_row; row < end_row; row += kR) {
       Sum sums[kR][kC];
       start(sums, args, columns, row);
@@ -124,6 +129,51 @@ class Gemm {
           requantize_and_store<kRounding>(sums, args, columns, row, reinterpret_cast<const int32_t*>(weights));
         });
       }
+    }
+  }
+
+  /// The same for float16 sums of more than one block. A block is whole taps, or part of one.
+  template <int kR, int kC, bool kIndirect>
+  [[gnu::noinline]] static void long_strip(const GemmArgs& __restrict args, Columns columns, size_t first_row,
+                                           size_t end_row) {
+    for (size_t row = first_row; row < end_row; row += kR) {
+      Sum sums[kR][kC], earlier_blocks[kR][kC];
+      start(sums, args, columns, row);
+      const auto* weights = reinterpret_cast<const Input*>(columns.block + Step::kVectors * V::kBytes);
+      const auto with_earlier = [&](const auto& visit) TANDEM_INLINE_LAMBDA {
+        // There are registers for only one tile, so the compiler must not try to hold the other.
+        Sum* earlier = &earlier_blocks[0][0];
+        asm volatile("" : "+r"(earlier));
+        each_vector(sums, sizeof sums[0],
+                    [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { visit(sum, earlier[at / V::kBytes]); });
+      };
+      bool is_first_block = true;
+      int room = kHalfSumBlock;
+      size_t tap = 0;
+      do {
+        const Input* rows[kR];
+        find_rows<kIndirect>(rows, args, row, tap);
+        for (int left = args.depth; left > 0; left -= kHalfSumBlock) {
+          const int depth = V::min(left, kHalfSumBlock);
+          if (depth > room) {
+            if (is_first_block) {
+              with_earlier([](Sum& sum, Sum& earlier) TANDEM_INLINE_LAMBDA { earlier = sum; });
+            } else {
+              with_earlier([](Sum& sum, Sum& earlier) TANDEM_INLINE_LAMBDA { earlier += sum; });
+            }
+            each_vector(sums, 0, [](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = Sum{}; });
+            is_first_block = false;
+            room = kHalfSumBlock;
+          }
+          Step::accumulate(sums, rows, weights, depth);
+          room -= depth;
+          weights += depth * Step::kCols;
+          TANDEM_UNROLL
+          for (int r = 0; r < kR; ++r) rows[r] += depth;
+        }
+      } while (kIndirect && ++tap < static_cast<size_t>(args.taps));
+      with_earlier([](Sum& sum, Sum& earlier) TANDEM_INLINE_LAMBDA { sum += earlier; });
+      clamp_and_store(sums, args, columns, row);
     }
   }
 

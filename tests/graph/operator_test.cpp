@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/half.h"
 #include "runtime/single_kernel.h"
 #include "tests/backends/allocations.h"
 #include "tests/graph/helpers.h"
@@ -34,6 +35,32 @@ class OperatorOn : public ::testing::TestWithParam<BackendKind> {
   Tensor b_ = floats({3}, {10, 20, 30});
   Tensor out_ = floats({2, 3}, Floats(6, -1));
 };
+
+TEST_P(OperatorOn, LongHalfSumsOfPositiveValuesDoNotStall) {
+  const auto halves = [](const Shape& shape, float value) {
+    return tensor_of({DataType::f16, shape}, std::vector<uint16_t>(shape.elements(), float_to_half(value)));
+  };
+  const struct {
+    Op op;
+    Shape input, filter;
+    float products;
+  } rows[] = {
+      {FullyConnected{}, {5, 4090}, {35, 4090}, 4090},
+      {FullyConnected{}, {2, 9, 3001}, {2, 8, 3001}, 3001},
+      {Conv2D{}, {1, 6, 6, 448}, {8, 3, 3, 448}, 4032},
+      {Conv2D{}, {1, 16, 16, 12}, {40, 15, 15, 12}, 2700},
+  };
+  for (const auto& [op, input, filter, products] : rows) {
+    // Added one by one, ones stop at 2048.
+    const Tensor x = halves(input, 1), weights = halves(filter, 1);
+    Result<Operator> layer = Operator::create(context(), GetParam(), op, {x.info(), weights.info()});
+    if (layer.status().code() == StatusCode::unsupported) GTEST_SKIP() << layer.status().message();
+    must(layer.status());
+    const Tensor sums = must(Tensor::allocate(layer->outputs()[0]));
+    must(layer->run({x, weights}, {sums}));
+    for (const uint16_t sum : values_of<uint16_t>(sums)) ASSERT_NEAR(half_to_float(sum), products, products / 500);
+  }
+}
 
 TEST_P(OperatorOn, RunsManyTimesOnDifferentTensors) {
   Operator add = make(Binary{}, {kMatrix, must(Operand::constant(b_))});

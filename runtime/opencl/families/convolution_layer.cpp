@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/kernels/half_sums.h"
+
 namespace tandem::opencl {
 namespace {
 
@@ -30,11 +32,15 @@ Numbers numbers_of(const Operation& layer) {
 BuildOptions number_options(const Operation& layer, const Traits& traits) {
   const ConvArithmetic arithmetic = convolution_arithmetic(layer);
   const Convolution conv = convolution_of(layer);
-  const bool is_short = int64_t{conv.taps()} * conv.group_inputs() <= kLongestHalfSum;
-  return result_options(layer.input().type, traits)
-      .define_if(arithmetic == ConvArithmetic::hybrid, "HYBRID")
-      .define_if(arithmetic == ConvArithmetic::int16, "WIDE")
-      .define_if(arithmetic == ConvArithmetic::f16 && traits.fp16 && is_short, "HALF_SUMS");
+  const int64_t products = int64_t{conv.taps()} * conv.group_inputs();
+  const bool sums_halves = arithmetic == ConvArithmetic::f16 && traits.fp16 &&
+                           products <= (conv.depthwise ? kHalfSumBlock : kLongestHalfSum);
+  BuildOptions options = result_options(layer.input().type, traits)
+                             .define_if(arithmetic == ConvArithmetic::hybrid, "HYBRID")
+                             .define_if(arithmetic == ConvArithmetic::int16, "WIDE")
+                             .define_if(sums_halves, "HALF_SUMS");
+  if (sums_halves && products > kHalfSumBlock) options.define("SUM_BLOCK", kHalfSumBlock);
+  return options;
 }
 
 ConvolutionParameters parameters_of(const Operation& layer) {
