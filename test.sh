@@ -139,6 +139,12 @@ else
   say "There is no $shared/cases, so its models were not run"
 fi
 
+if [[ -d $shared/wanted/half && -f $shared/tools/check-cases ]]; then
+  say "Running $shared/wanted/half in half precision as a Cortex-A76"
+  python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends cpu --flags='--precision f16' \
+    --tandem "$qemu64 -cpu cortex-a76 build/aarch64/tandem" "$shared/wanted/half" || failed "$shared/wanted/half"
+fi
+
 wait
 for preset in "${presets[@]}"; do report_coverage "$preset"; done
 [[ ! -s $failures ]] || fail "failed: $(<"$failures")"

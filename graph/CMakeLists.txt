@@ -27,6 +27,7 @@ tandem_add_component(tandem_graph
   passes/layout.cpp
   passes/pruning.cpp
   passes/saturation.cpp
+  passes/value_ranges.cpp
   pipeline.cpp
   plan.cpp
   runner.cpp

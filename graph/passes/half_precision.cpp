@@ -3,19 +3,21 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/kernels/half_sums.h"
 #include "core/ops/convolution.h"
 #include "graph/passes.h"
 #include "graph/passes/editing.h"
+#include "graph/passes/value_ranges.h"
 
 namespace tandem {
 namespace {
 
-/// Whether results stay about as large as the inputs. Powers, exponentials and plain sums do not, and averages do
-/// because every backend sums them in float32.
-bool is_bounded(const Network& network, const Node& node) {
+/// Whether float16 kernels compute the node to about the precision of their result. Averages qualify because every
+/// backend sums them in float32. Depthwise kernels do not sum in blocks.
+bool is_precise_in_half(const Network& network, const Node& node) {
   if (is_convolution(node.op)) {
-    const int64_t weights = network.tensors[node.inputs[1]].info.shape.elements();
-    return weights <= kLongestHalfSum * network.tensors[node.outputs[0]].info.shape[-1];
+    const Convolution conv = geometry_of(network, node);
+    return int64_t{conv.taps()} * conv.group_inputs() <= (conv.depthwise ? kHalfSumBlock : kLongestHalfSum);
   }
   if (const auto* binary = std::get_if<Binary>(&node.op)) {
     using enum BinaryKind;
@@ -32,11 +34,6 @@ bool is_bounded(const Network& network, const Node& node) {
 
 TensorInfo halved(const TensorInfo& info) { return {DataType::f16, info.shape}; }
 
-bool has_infinity(const Operand& halves) {
-  const std::span bits(static_cast<const uint16_t*>(halves.values.get()), halves.info.shape.elements());
-  return std::ranges::any_of(bits, [](uint16_t half) { return (half & 0x7fff) == 0x7c00; });
-}
-
 class Halver {
  public:
   Halver(ContextState& context, const Backend& backend, Network& network)
@@ -44,8 +41,10 @@ class Halver {
 
   /// Each result is also cast back, for whatever reads it as float32. Casts that nothing reads are pruned later.
   Status run() {
+    TANDEM_ASSIGN(const std::vector<bool> in_range, find_nodes_in_half_range(context_, network_));
+    size_t index = 0;
     for (Node& node : std::exchange(network_.nodes, {})) {
-      TANDEM_ASSIGN(const bool suits, suits_halves(node));
+      TANDEM_ASSIGN(const bool suits, in_range[index++] ? suits_halves(node) : Result<bool>(false));
       if (suits) {
         for (TensorIndex& input : node.inputs) input = input == kAbsent ? kAbsent : half_of(input, node.origin);
         const TensorIndex full = node.outputs[0];
@@ -60,7 +59,8 @@ class Halver {
 
  private:
   Result<bool> suits_halves(const Node& node) {
-    if (network_.tensors[node.outputs[0]].info.type != DataType::f32 || !is_bounded(network_, node)) return false;
+    if (network_.tensors[node.outputs[0]].info.type != DataType::f32 || !is_precise_in_half(network_, node))
+      return false;
     std::vector<Operand> inputs;
     bool reads_halves = false;
     for (const TensorIndex input : node.inputs) {
@@ -69,7 +69,6 @@ class Halver {
       if (network_.tensors[input].info.type != DataType::f32) return false;
       if (network_.tensors[input].is_constant()) {
         TANDEM_ASSIGN(operand, halve_constant(input));
-        if (has_infinity(operand)) return false;
       } else {
         operand = halved(network_.tensors[input].info);
         reads_halves = reads_halves || halves_.contains(input);

@@ -1,0 +1,273 @@
+#include "graph/passes/value_ranges.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "core/errors.h"
+#include "graph/passes/editing.h"
+
+namespace tandem {
+namespace {
+
+constexpr double kNoPeak = std::numeric_limits<double>::infinity();
+constexpr double kLargestHalf = 65504;
+constexpr double kLeastNormalHalf = 0x1p-14;
+/// The largest magnitude that is assumed of an input or a layer's result. Its square does not fit float16.
+constexpr double kOrdinaryPeak = 256;
+/// The same for the result of a norm.
+constexpr double kNormalizedPeak = 16;
+/// Values may lie this far below an assumed peak.
+constexpr double kPeakSlack = 64;
+/// Factors from the reciprocal of this up to it are taken to cancel over a trained network. Multiplying them all
+/// would soon put every estimate out of range.
+constexpr double kOrdinaryGain = 16;
+
+/// A tensor's part in a norm, which divides values by a statistic of themselves.
+enum class NormRole : uint8_t { none, statistic, inverse_statistic, normalized };
+
+struct ValueRange {
+  /// The largest magnitude: exact for a constant, and otherwise an estimate.
+  double peak = kOrdinaryPeak;
+  NormRole role = NormRole::none;
+  /// For a constant.
+  double sum_of_squares = 0;
+  double least = 0;
+};
+
+bool is_ordinary_gain(double factor) { return factor >= 1 / kOrdinaryGain && factor <= kOrdinaryGain; }
+double scaled_peak(double peak, double factor) {
+  return is_ordinary_gain(factor) ? peak : factor == 0 ? 0 : peak * factor;
+}
+bool fits_half(double peak, double least) { return peak == 0 || (peak >= least && peak <= kLargestHalf); }
+bool estimate_fits_half(double peak) { return fits_half(peak, kLeastNormalHalf * kPeakSlack); }
+
+template <class Attributes, class... Kinds>
+bool has_kind(const Op& op, Kinds... kinds) {
+  const auto* attributes = std::get_if<Attributes>(&op);
+  return attributes != nullptr && ((attributes->kind == kinds) || ...);
+}
+
+ValueRange range_of_values(std::span<const float> values) {
+  ValueRange range{.peak = 0, .least = kNoPeak};
+  for (const double value : values) {
+    range.peak = std::max(range.peak, std::abs(value));
+    range.least = std::min(range.least, value);
+    range.sum_of_squares += value * value;
+  }
+  return range;
+}
+
+class RangeAnalysis {
+ public:
+  RangeAnalysis(ContextState& context, const Network& network)
+      : context_(context), network_(network), ranges_(network.tensors.size()), in_range_(network.nodes.size()) {}
+
+  Result<std::vector<bool>> run() && {
+    for (size_t i = 0; i < network_.nodes.size(); ++i) {
+      const Node& node = network_.nodes[i];
+      if (network_.tensors[node.outputs[0]].info.type != DataType::f32) continue;
+      TANDEM_TRY(measure_constants(node));
+      ValueRange result = estimate(node);
+      in_range_[i] = estimate_fits_half(result.peak) && operands_fit(node);
+      Op op = node.op;
+      if (const Activation* bounds = activation_in(op)) {
+        result.peak = std::min<double>(result.peak, std::max(-bounds->min, bounds->max));
+      }
+      ranges_[node.outputs[0]] = result;
+    }
+    exclude_sources_of_sensitive_operands();
+    return std::move(in_range_);
+  }
+
+ private:
+  bool is_real(TensorIndex tensor) const {
+    return tensor != kAbsent && network_.tensors[tensor].info.type == DataType::f32;
+  }
+  bool is_constant(TensorIndex tensor) const { return network_.tensors[tensor].is_constant(); }
+  ValueRange range_of(TensorIndex tensor) const { return ranges_[tensor].value_or(ValueRange()); }
+
+  Status measure_constants(const Node& node) {
+    // A table may be very large, and would have to be widened whole.
+    if (std::holds_alternative<Gather>(node.op)) return {};
+    for (const TensorIndex input : node.inputs) {
+      if (!is_real(input) || !is_constant(input) || ranges_[input]) continue;
+      TANDEM_ASSIGN(const Operand constant, operand_of(context_, network_.tensors[input]));
+      const auto count = static_cast<size_t>(constant.info.shape.elements());
+      ranges_[input] = range_of_values({static_cast<const float*>(constant.values.get()), count});
+    }
+    return {};
+  }
+
+  bool operands_fit(const Node& node) const {
+    for (size_t i = 0; i < node.inputs.size(); ++i) {
+      const TensorIndex input = node.inputs[i];
+      if (!is_real(input)) continue;
+      const double peak = range_of(input).peak;
+      // A tiny bias is lost in the sum in any case.
+      const double least = is_convolution(node.op) && i == kBiasInput ? 0 : kLeastNormalHalf;
+      if (!(is_constant(input) ? fits_half(peak, least) : estimate_fits_half(peak))) return false;
+    }
+    return true;
+  }
+
+  /// The largest of the node's inputs, with the role that those which are not constant share.
+  ValueRange joined(const Node& node) const {
+    // These constants are often the largest float, to mean no bound or no value.
+    const bool skips_constants =
+        std::holds_alternative<Pad>(node.op) || has_kind<Binary>(node.op, BinaryKind::minimum, BinaryKind::maximum);
+    std::optional<double> peak;
+    std::optional<NormRole> role;
+    for (const TensorIndex input : node.inputs) {
+      if (!is_real(input) || (skips_constants && is_constant(input))) continue;
+      const ValueRange range = range_of(input);
+      peak = std::max(peak.value_or(0), range.peak);
+      if (!is_constant(input)) role = role.value_or(range.role) == range.role ? range.role : NormRole::none;
+    }
+    return {peak.value_or(kOrdinaryPeak), role.value_or(NormRole::none)};
+  }
+
+  /// Of the node's result, before its activation.
+  ValueRange estimate(const Node& node) const {
+    if (is_convolution(node.op)) return {estimate_layer(node)};
+    if (const auto* binary = std::get_if<Binary>(&node.op)) return estimate_binary(binary->kind, node);
+    const ValueRange input = joined(node);
+    if (const auto* unary = std::get_if<Unary>(&node.op)) return estimate_unary(unary->kind, input);
+    if (const auto* softmax = std::get_if<Softmax>(&node.op)) return {softmax->log ? input.peak : 1};
+    if (std::holds_alternative<L2Normalize>(node.op)) return {1, NormRole::normalized};
+    if (has_kind<Reduce>(node.op, ReduceKind::product)) return {kNoPeak};
+    if (has_kind<Reduce>(node.op, ReduceKind::sum)) {
+      const auto count = [this](TensorIndex tensor) {
+        return static_cast<double>(std::max<int64_t>(network_.tensors[tensor].info.shape.elements(), 1));
+      };
+      return {scaled_peak(input.peak, count(node.inputs[0]) / count(node.outputs[0])), NormRole::statistic};
+    }
+    if (std::holds_alternative<Reduce>(node.op) || has_kind<Pool>(node.op, PoolKind::average, PoolKind::l2)) {
+      return {input.peak, NormRole::statistic};
+    }
+    return input;
+  }
+
+  double estimate_layer(const Node& node) const {
+    const TensorIndex filter = node.inputs[kFilterInput];
+    const double input = range_of(node.inputs[0]).peak;
+    const ValueRange weights = range_of(filter);
+    const Convolution conv = geometry_of(network_, node);
+    const double depth = static_cast<double>(conv.taps()) * conv.group_inputs();
+    double gain = 1;
+    if (!is_constant(filter)) {
+      // A product of two activations is a sum of squares at worst, unless one of them holds weights of an average.
+      if (std::min(input, weights.peak) > 1) return input * weights.peak * depth;
+      return scaled_peak(std::max(input, weights.peak), std::min(input, weights.peak));
+    }
+    if (is_real(filter)) {
+      // An average channel's factor for uncorrelated inputs, unless a few weights stand far above the rest.
+      const auto count = static_cast<double>(network_.tensors[filter].info.shape.elements());
+      gain = std::max(std::sqrt(weights.sum_of_squares / count * depth), weights.peak / kOrdinaryGain);
+    }
+    double peak = scaled_peak(input, gain);
+    // Trained layers are often far from a gain of 1 because their inputs are, so the estimate returns to the ordinary.
+    if (is_ordinary_gain(gain) && estimate_fits_half(peak))
+      peak = peak < 1 ? peak * 2 : std::max(peak / 2, kOrdinaryPeak);
+    const bool has_bias = node.inputs.size() > kBiasInput && is_real(node.inputs[kBiasInput]);
+    return has_bias ? std::max(peak, range_of(node.inputs[kBiasInput]).peak) : peak;
+  }
+
+  ValueRange estimate_binary(BinaryKind kind, const Node& node) const {
+    const TensorIndex left = node.inputs[0], right = node.inputs[1];
+    const ValueRange a = range_of(left), b = range_of(right), both = joined(node);
+    switch (kind) {
+      case BinaryKind::multiply:
+        if (is_constant(left)) return {scaled_peak(b.peak, a.peak), b.role};
+        if (is_constant(right)) return {scaled_peak(a.peak, b.peak), a.role};
+        if ((a.role == NormRole::inverse_statistic) != (b.role == NormRole::inverse_statistic)) {
+          return {kNormalizedPeak, NormRole::normalized};
+        }
+        return {scaled_peak(both.peak, std::min(a.peak, b.peak)), both.role};
+      case BinaryKind::divide:
+      case BinaryKind::floor_divide:
+        if (is_constant(right)) return {scaled_peak(a.peak, 1 / (b.least > 0 ? b.least : b.peak)), a.role};
+        if (b.role != NormRole::statistic) return {kNoPeak};
+        if (is_constant(left)) return {kNoPeak, NormRole::inverse_statistic};
+        return {kNormalizedPeak, NormRole::normalized};
+      case BinaryKind::squared_difference: return {both.peak * both.peak};
+      case BinaryKind::power:
+        if (!is_constant(right)) return {kNoPeak};
+        return b.least >= 0 ? ValueRange{std::pow(a.peak, b.peak), a.role} : inverse_of(a);
+      case BinaryKind::prelu: return {scaled_peak(a.peak, std::max(b.peak, 1.0)), a.role};
+      default: return both;
+    }
+  }
+
+  static ValueRange inverse_of(const ValueRange& input) {
+    return {kNoPeak, input.role == NormRole::statistic ? NormRole::inverse_statistic : NormRole::none};
+  }
+
+  static ValueRange estimate_unary(UnaryKind kind, const ValueRange& input) {
+    switch (kind) {
+      case UnaryKind::square: return {input.peak * input.peak, input.role};
+      case UnaryKind::sqrt: return {std::sqrt(input.peak), input.role};
+      case UnaryKind::rsqrt: return inverse_of(input);
+      case UnaryKind::exp: return {std::exp(input.peak)};
+      case UnaryKind::log: return {};
+      case UnaryKind::sign:
+      case UnaryKind::sin:
+      case UnaryKind::cos:
+      case UnaryKind::logistic: return {1};
+      case UnaryKind::tanh: return {std::min(input.peak, 1.0)};
+      default: return input;
+    }
+  }
+
+  /// The operand whose smallest values count as much as its largest, or whose scale the result does not show.
+  TensorIndex sensitive_operand(const Node& node) const {
+    using enum UnaryKind;
+    using enum BinaryKind;
+    if (has_kind<Binary>(node.op, divide, floor_divide, floor_modulo)) return node.inputs[1];
+    const bool is_root =
+        has_kind<Binary>(node.op, power) && !(is_constant(node.inputs[1]) && range_of(node.inputs[1]).least >= 1);
+    const bool is_sensitive =
+        is_root || has_kind<Unary>(node.op, sqrt, rsqrt, log, sin, cos) || std::holds_alternative<L2Normalize>(node.op);
+    return is_sensitive ? node.inputs[0] : kAbsent;
+  }
+
+  /// A norm hides the scale of its input, so training puts no bound on that: a transformer's residual stream may pass
+  /// 65504, and a variance may be far below 2^-14. Recurrent state may likewise grow by steps that are too small to
+  /// add. So all that leads to such a value is excluded, back to and including the layers that start it.
+  void exclude_sources_of_sensitive_operands() {
+    std::vector<bool> is_sensitive(network_.tensors.size());
+    const auto mark = [&](TensorIndex tensor) {
+      if (is_real(tensor)) is_sensitive[tensor] = true;
+    };
+    for (const State& state : network_.states) mark(state.next);
+    for (size_t i = network_.nodes.size(); i-- > 0;) {
+      const Node& node = network_.nodes[i];
+      mark(sensitive_operand(node));
+      if (!is_sensitive[node.outputs[0]]) continue;
+      if (is_convolution(node.op)) {
+        // Straight after another norm, the weights alone decide the scale, and the estimate has counted them.
+        in_range_[i] = in_range_[i] && range_of(node.inputs[0]).role == NormRole::normalized;
+        continue;
+      }
+      in_range_[i] = false;
+      // These need their input only to a fixed number of decimals, and saturate where it is large.
+      const bool takes_logits = std::holds_alternative<Softmax>(node.op) ||
+                                has_kind<Unary>(node.op, UnaryKind::exp, UnaryKind::logistic, UnaryKind::tanh);
+      if (!takes_logits) std::ranges::for_each(node.inputs, mark);
+    }
+  }
+
+  ContextState& context_;
+  const Network& network_;
+  std::vector<std::optional<ValueRange>> ranges_;
+  std::vector<bool> in_range_;
+};
+
+}  // namespace
+
+Result<std::vector<bool>> find_nodes_in_half_range(ContextState& context, const Network& network) {
+  return RangeAnalysis(context, network).run();
+}
+
+}  // namespace tandem
