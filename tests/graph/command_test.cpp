@@ -131,6 +131,28 @@ TEST_F(Command, AModelThatIsInvalidAtItsStoredShapeTakesOneFromItsInputOrAnOptio
   EXPECT_EQ(must(loaded.resized({{1, 6, 1, 1}})).outputs()[0].info.shape, (Shape{3, 2}));
 }
 
+TEST_F(Command, VerifyFailsWhereHalfPrecisionChangesAnOutput) {
+  const auto ones = tflite::test::bytes_of(Floats{1, 1});
+  const std::string sum =
+      model({.tensors = {{"x", {1, 2}}, {"w", {1, 2}, tflite::TensorType::FLOAT32, ones}, {"y", {1, 1}}},
+             .operators = {{tflite::BuiltinOperator::FULLY_CONNECTED, {0, 1, -1}, {2}}},
+             .inputs = {0},
+             .outputs = {2}});
+  Words backends{"reference"};
+  if (std::getenv("TANDEM_TEST_REQUIRE_GPU") != nullptr) backends.emplace_back("gpu");
+  for (const std::string& backend : backends) {
+    const auto verify = [&](float value) {
+      const std::string input = array("x.npy", {1, 2}, {value, value});
+      return tandem({"verify", sum, "--precision", "f16", "--backend", backend, "--input", input});
+    };
+    EXPECT_TRUE(contains(verify(0.3F).out, "1 outputs of the " + backend + " backend match the float32 model's"));
+    const Outcome overflow = verify(60000);
+    EXPECT_EQ(overflow.status, 1);
+    EXPECT_TRUE(contains(overflow.error, "output 0 \"y\" in half precision"));
+    EXPECT_TRUE(contains(overflow.error, "is inf, not 120000"));
+  }
+}
+
 TEST_F(Command, BadInputExitsWith1AndWritesNothing) {
   const std::string wrong = file("wrong.npy", command::npy_header(f32({8, 8})) + std::string(256, '\0'));
   const std::pair<Words, std::string> rows[] = {

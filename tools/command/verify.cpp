@@ -1,12 +1,25 @@
+#include <algorithm>
+#include <cmath>
+
 #include "core/errors.h"
+#include "core/tensor_info.h"
 #include "graph/model.h"
 #include "runtime/boundary.h"
 #include "tools/command/commands.h"
 #include "tools/command/inputs.h"
 #include "tools/command/terminal.h"
+#include "tools/command/values.h"
 
 namespace tandem::command {
 namespace {
+
+/// How far half precision may move an output: this share of its root mean square, or of its elements if they are
+/// indices.
+constexpr double kOutputTolerance = 0.05;
+/// One element may move further, as at the edge of a mask: by this share of the largest.
+constexpr double kElementTolerance = 0.25;
+/// Values below the least normal float16, such as the score of what is absent, count as that large.
+constexpr double kLeastOutputScale = 0x1p-14;
 
 std::string kernels_of(std::span<const Group> groups) {
   std::string names;
@@ -39,6 +52,62 @@ Result<std::string> compare(const ModelState& model, std::span<const Tensor> sou
   return concat(compared, " ", name_of(tested), " kernels match the ", name_of(trusted), " backend");
 }
 
+/// Empty if they are close enough; otherwise says where not.
+std::string output_difference(const Tensor& expected, const Tensor& actual) {
+  const TensorInfo& info = expected.info();
+  const auto elements = static_cast<size_t>(info.shape.elements());
+  double largest = 0, squares = 0, worst_error = 0, squared_errors = 0;
+  size_t worst = 0, unequal = 0;
+  for (size_t i = 0; i < elements; ++i) {
+    const double wanted = real_at(expected, i), got = real_at(actual, i);
+    const double magnitude = std::isfinite(wanted) ? std::max(std::abs(wanted), kLeastOutputScale) : 0;
+    largest = std::max(largest, magnitude);
+    squares += magnitude * magnitude;
+    if (wanted == got || (std::isnan(wanted) && std::isnan(got))) continue;
+    const double error = std::isnan(wanted - got) ? HUGE_VAL : std::abs(wanted - got);
+    ++unequal;
+    squared_errors += error * error;
+    if (error > worst_error) worst = i;
+    worst_error = std::max(worst_error, error);
+  }
+  const bool is_close = is_float(info.type) || is_quantized(info)
+                            ? worst_error <= kElementTolerance * largest &&
+                                  std::sqrt(squared_errors) <= kOutputTolerance * std::sqrt(squares)
+                            : static_cast<double>(unequal) <= kOutputTolerance * static_cast<double>(elements);
+  return is_close ? "" : concat("element ", worst, " is ", real_at(actual, worst), ", not ", real_at(expected, worst));
+}
+
+/// Runs the model afresh with other options, on the leading `sources`.
+Result<std::vector<Tensor>> outputs_on(const ModelState& state, std::span<const Tensor> sources, BackendKind backend,
+                                       bool half_precision) {
+  ModelOptions options = state.options;
+  options.backend = backend;
+  options.half_precision = half_precision;
+  TANDEM_ASSIGN(const Model model, make_model(state.context, state.source, options));
+  TANDEM_ASSIGN(Runner runner, Runner::create(model));
+  std::vector<Tensor> outputs;
+  for (const Port& port : model.outputs()) {
+    TANDEM_ASSIGN(outputs.emplace_back(), Tensor::allocate(port.info));
+  }
+  TANDEM_TRY(runner.run(sources.first(model.inputs().size()), outputs));
+  TANDEM_ASSIGN(const Schedule schedule, model.schedule());
+  TANDEM_TRY(schedule.gpu_fault);
+  return outputs;
+}
+
+/// Every float16 kernel can be right while the model is wrong, as when a value overflows on all backends alike.
+Result<std::string> compare_outputs(const ModelState& model, std::span<const Tensor> sources, BackendKind tested) {
+  TANDEM_ASSIGN(const std::vector<Tensor> expected, outputs_on(model, sources, BackendKind::cpu, false));
+  TANDEM_ASSIGN(const std::vector<Tensor> actual, outputs_on(model, sources, tested, true));
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const std::string mismatch = output_difference(expected[i], actual[i]);
+    if (mismatch.empty()) continue;
+    return invalid(describe_tensor("output", i, model.outputs[i].name), " in half precision on the ", name_of(tested),
+                   " backend is not the float32 model's: ", mismatch, "; run this model with --precision f32");
+  }
+  return concat(expected.size(), " outputs of the ", name_of(tested), " backend match the float32 model's");
+}
+
 }  // namespace
 
 Status verify(const Arguments& arguments) {
@@ -52,11 +121,18 @@ Status verify(const Arguments& arguments) {
   std::vector<std::string> lines;
   if (arguments.backend != BackendKind::gpu) {
     TANDEM_ASSIGN(lines.emplace_back(), compare(state, sources, BackendKind::reference, BackendKind::cpu));
+    if (arguments.half_precision) {
+      const BackendKind host = arguments.backend == BackendKind::automatic ? BackendKind::cpu : arguments.backend;
+      TANDEM_ASSIGN(lines.emplace_back(), compare_outputs(state, sources, host));
+    }
   }
   if (arguments.backend == BackendKind::gpu || arguments.backend == BackendKind::automatic) {
     const Status gpu = Handles::state_of(state.context)->backend(BackendKind::gpu).status();
     if (gpu.ok() || arguments.backend == BackendKind::gpu) {
       TANDEM_ASSIGN(lines.emplace_back(), compare(state, sources, BackendKind::cpu, BackendKind::gpu));
+      if (arguments.half_precision) {
+        TANDEM_ASSIGN(lines.emplace_back(), compare_outputs(state, sources, BackendKind::gpu));
+      }
     } else {
       print_message(concat("note: ", gpu.message()));
     }
