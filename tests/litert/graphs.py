@@ -76,6 +76,19 @@ def not_supported():
     yield Mixed("float64", [Graph([Case("CAST", [wide], [z := shaped([5])])], [wide], [z])], ["CAST"], 0)
 
 
+def invalid_as_stored():
+    """The window does not fit the 1 that the file stores for the open axis."""
+    x = replace(data(F32, [1, 1, 20, 2]), open_axes=(2,))
+    negated, y, z = shaped([1, 1, 1, 2], open_axes=(2,)), *(shaped([1, 1, 1, 3], open_axes=(2,)) for _ in range(2))
+    filters = [weights(F32, [3, 1, 8, 2]), fixed([1, 2, 3], F32)]
+    nodes = [
+        Case("NEG", [x], [negated]),
+        Case("CONV_2D", [negated, *filters], [y], ("Conv2D", {"padding": 1, "strideW": 1, "strideH": 1})),
+        Case("TANH", [y], [z]),
+    ]
+    yield Mixed("a stored shape that is too short", [Graph(nodes, [x], [z])], ["CONV_2D"], 2, batches([1, 1, 8, 2]))
+
+
 def counted_values():
     x, signs, places = data(F32, [9]), shaped([9], BOOL), shaped([1, 1], "int64", (0,))
     total = shaped([], "int64")
@@ -155,4 +168,4 @@ def gathering_branches():
 
 def all_mixed():
     families = (lacking_in_the_middle, constants_alone, not_supported, counted_values, start_from_another_partition)
-    return [mixed for family in (*families, variables, loop, branches) for mixed in family()]
+    return [mixed for family in (*families, invalid_as_stored, variables, loop, branches) for mixed in family()]
