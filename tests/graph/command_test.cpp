@@ -10,6 +10,7 @@
 #include "tools/command/clusters.h"
 #include "tools/command/commands.h"
 #include "tools/command/npy.h"
+#include "tools/command/workload.h"
 
 namespace tandem::test {
 namespace {
@@ -284,6 +285,18 @@ TEST_F(Command, ReportsHaveTheirKeys) {
   }
   EXPECT_TRUE(contains(contents(path("trace.json")), R"("name": "CONV_2D")"));
   EXPECT_TRUE(contains(contents(path("trace.json")), R"(\"\"\u001b[\ufffd\\\n\")"));
+}
+
+TEST(Workload, RunsThoughSeededIndicesAreOutsideTheirAxis) {
+  Graph graph;
+  const TensorId picks = graph.add(Cast{}, {graph.input("picks", {DataType::u8, {20}})}, {{DataType::i32}});
+  graph.output("rows", graph.add(Gather{}, {graph.constant(floats({2}, {1, 2})), picks}));
+  const Model model = must(Model::create(new_context(), graph, {BackendKind::cpu}));
+  Runner runner = must(Runner::create(model));
+  command::seed_inputs(model, runner);
+  EXPECT_GT(std::ranges::max(values_of<uint8_t>(must(runner.input(0)))), 1);
+  must(runner.run());
+  must(command::FrameStream::create(model, runner));
 }
 
 }  // namespace
