@@ -45,6 +45,7 @@ tandem_add_component(tandem_graph
   shared_ports.cpp
   sharing.cpp
   windows.cpp
+  work.cpp
 )
 tandem_inline_atomics(runner.cpp)
 tandem_build_planner(tandem_graph)

@@ -6,6 +6,7 @@
 #include "core/tensor_info.h"
 #include "graph/constants.h"
 #include "graph/footprint.h"
+#include "graph/work.h"
 #include "runtime/request.h"
 
 namespace tandem {
@@ -21,6 +22,7 @@ Status replay(const Network& network, NetworkBuilder& builder) {
   }
   for (size_t i = 0; i < network.tensors.size(); ++i) {
     if (!network.tensors[i].is_constant()) continue;
+    builder.note_stored_bytes(network.tensors[i].stored.info.bytes());
     TANDEM_ASSIGN(rebuilt[i], builder.add_constant(network.tensors[i].name, network.tensors[i].stored));
   }
   for (const Node& node : network.nodes) {
@@ -46,6 +48,7 @@ Status replay(const Network& network, NetworkBuilder& builder) {
 Result<TensorIndex> NetworkBuilder::add_tensor(NetworkTensor tensor) {
   TANDEM_TRY(validate(tensor.info));
   TANDEM_TRY(network_.budget.add_tensor(tensor.info));
+  writers_.resize(network_.tensors.size() + 1, kAbsent);
   network_.tensors.push_back(std::move(tensor));
   return static_cast<TensorIndex>(network_.tensors.size() - 1);
 }
@@ -88,48 +91,73 @@ Result<bool> NetworkBuilder::admit_values(std::span<const TensorIndex> tensors, 
   return true;
 }
 
-bool NetworkBuilder::awaits_postponed(const Node& node) const {
-  const auto is_postponed = [this](TensorIndex input) { return postponed_.contains(input); };
-  const auto is_known = [&](TensorIndex input) {
-    return input == kAbsent || network_.tensors[input].is_constant() || is_postponed(input);
-  };
-  return std::ranges::any_of(node.inputs, is_postponed) && std::ranges::all_of(node.inputs, is_known);
+bool NetworkBuilder::admit_work(const Operation& operation, std::span<const TensorIndex> inputs) {
+  if (is_view(*operation.op) || std::holds_alternative<Dequantize>(*operation.op)) return true;
+  double steps = steps_of(operation);
+  for (const TensorIndex input : inputs) {
+    if (input == kAbsent || !network_.tensors[input].is_constant()) continue;
+    // A constant that is stored in a narrower type is first widened, all of it.
+    const NetworkTensor& tensor = network_.tensors[input];
+    if (tensor.stored.info.type != tensor.info.type) steps += static_cast<double>(tensor.info.shape.elements());
+  }
+  if (steps <= allowance_.for_any_node) return true;
+  if (steps > allowance_.steps) return false;
+  allowance_.steps -= steps;
+  return true;
+}
+
+void NetworkBuilder::keep(Node node) {
+  const Node& kept = network_.nodes.emplace_back(std::move(node));
+  const auto index = static_cast<NodeIndex>(network_.nodes.size() - 1);
+  for (const TensorIndex output : kept.outputs) writers_[output] = is_view(kept.op) ? writers_[kept.inputs[0]] : index;
+}
+
+const Node* NetworkBuilder::writer_of(TensorIndex tensor) const {
+  return writers_[tensor] == kAbsent ? nullptr : &network_.nodes[writers_[tensor]];
 }
 
 Result<TensorIndex> NetworkBuilder::add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
                                              std::span<const TensorInfo> outputs) {
   TANDEM_TRY(network_.budget.add_node(inputs.size()));
   std::vector<Operand> operands(inputs.size());
-  bool all_constant = true;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == kAbsent) continue;
     if (!contains(inputs[i])) return invalid("input ", i, " is not a tensor of this graph");
     const NetworkTensor& tensor = network_.tensors[inputs[i]];
     operands[i].info = tensor.info;
     if (tensor.stored.info.type == tensor.info.type) operands[i].values = tensor.stored.values;
-    all_constant = all_constant && (tensor.is_constant() || is_empty(inputs[i]));
+    // Each reader checks these and derives its own from them.
+    TANDEM_TRY(network_.budget.spend(static_cast<int64_t>(tensor.info.quantization.scales().size_bytes())));
   }
   std::vector<TensorInfo> resolved(output_count(op));
   TANDEM_TRY(infer_given(op, operands, outputs, resolved));
 
   Node node{.op = op, .inputs = {inputs.begin(), inputs.end()}, .origin = origin};
-  const bool folds = all_constant && context_ != nullptr;
+  const auto is_ready = [this](TensorIndex input) {
+    return input == kAbsent || network_.tensors[input].is_constant() || is_empty(input);
+  };
+  const auto is_known = [&](TensorIndex input) { return is_ready(input) || postponed_.contains(input); };
+  const auto is_fixed = [&](TensorIndex input) { return is_known(input) || is_too_costly(input); };
+  const bool all_known = std::ranges::all_of(inputs, is_known);
+  const bool folds = all_known && context_ != nullptr && admit_work({&op, operands, resolved}, inputs);
   if (std::holds_alternative<Concatenate>(op) && resolved[0].bytes() > 0) {
     std::erase_if(node.inputs, [this](TensorIndex input) { return is_empty(input); });
-  } else if (!all_constant) {
+  } else if (context_ != nullptr ? !folds : !all_known) {
     TANDEM_TRY(refuse_empty_inputs(op, operands, resolved));
   }
   for (TensorInfo& info : resolved) {
     TANDEM_ASSIGN(node.outputs.emplace_back(), add_tensor({.info = std::move(info)}));
   }
   const TensorIndex first = node.outputs[0];
-  if (folds) {
+  if (!folds) {
+    if (context_ != nullptr && std::ranges::all_of(inputs, is_fixed))
+      too_costly_.insert(node.outputs.begin(), node.outputs.end());
+    keep(std::move(node));
+  } else if (std::ranges::all_of(inputs, is_ready)) {
     TANDEM_TRY(fold(node));
-  } else if (awaits_postponed(node)) {
+  } else {
     postponed_.insert(node.outputs.begin(), node.outputs.end());
     if (!is_view(op)) TANDEM_TRY(admit_values(node.outputs, 0).status());
-  } else {
-    network_.nodes.push_back(std::move(node));
   }
   return first;
 }

@@ -19,10 +19,21 @@ struct Resizing {
   int32_t batch = 0;
 };
 
+/// How much a builder may compute, in the steps of graph/work.h. Nothing can cancel a load, so this bounds its time.
+struct FoldingAllowance {
+  /// A node of at most so many steps is always folded, so that shapes can be computed whatever came before them.
+  double for_any_node = 4096;
+  /// What is left for the larger nodes together.
+  double steps = 1 << 27;
+  /// Is added to `steps` for each byte that the model stores, since a large model may have large weights to rearrange.
+  double for_each_stored_byte = 8;
+};
+
 /// Makes a Network, validating each piece and inferring each shape. A failed call leaves the network valid.
 class NetworkBuilder {
  public:
-  /// With a context to compute in, a node whose inputs are all constant or empty becomes constants itself.
+  /// With a context to compute in, a node whose inputs are all constant or empty becomes constants itself, unless
+  /// that is beyond the FoldingAllowance.
   explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {}, const Budget& budget = {})
       : context_(context), resizing_(std::move(resizing)), network_{.budget = budget} {}
 
@@ -30,6 +41,16 @@ class NetworkBuilder {
   /// cannot run, but tells whether the whole would be within its budget.
   void postpone_after(int64_t bytes) { computable_bytes_ = bytes; }
   bool has_postponed() const { return !postponed_.empty(); }
+
+  void set_allowance(const FoldingAllowance& allowance) { allowance_ = allowance; }
+  /// Tells of so many bytes of the model's file, or of constants that the caller holds.
+  void note_stored_bytes(size_t bytes) {
+    allowance_.steps += allowance_.for_each_stored_byte * static_cast<double>(bytes);
+  }
+  /// Whether the tensor depends on constants alone, but is left for each run to compute.
+  bool is_too_costly(TensorIndex tensor) const { return too_costly_.contains(tensor); }
+  /// The node that writes the tensor's bytes, looking through views. Null if there is none.
+  const Node* writer_of(TensorIndex tensor) const;
 
   Result<TensorIndex> add_input(std::string_view name, TensorInfo info);
   Result<TensorIndex> add_constant(std::string_view name, const Operand& constant);
@@ -62,7 +83,9 @@ class NetworkBuilder {
   /// join just drops it, and any other node that would still have work to do is refused.
   bool is_empty(TensorIndex tensor) const { return tensor != kAbsent && network_.tensors[tensor].info.bytes() == 0; }
   Status fold(const Node& node);
-  bool awaits_postponed(const Node& node) const;
+  /// Takes the work of folding an operation on these tensors from the allowance, if that has enough left.
+  bool admit_work(const Operation& operation, std::span<const TensorIndex> inputs);
+  void keep(Node node);
   /// Counts the values of new constants, and returns whether to compute them. That takes `working_bytes` more.
   Result<bool> admit_values(std::span<const TensorIndex> tensors, int64_t working_bytes);
 
@@ -71,6 +94,10 @@ class NetworkBuilder {
   Network network_;
   int64_t computable_bytes_ = INT64_MAX;
   std::set<TensorIndex> postponed_;
+  FoldingAllowance allowance_;
+  std::set<TensorIndex> too_costly_;
+  /// By tensor, for writer_of().
+  std::vector<NodeIndex> writers_;
 };
 
 /// Describes a model to a builder. A model keeps its source, because building again is how it takes other shapes:

@@ -138,7 +138,11 @@ Status fold_padding(ContextState& /*context*/, Network& network) {
 
 Status fold_scales(ContextState& context, Network& network) {
   const auto first_made = static_cast<TensorIndex>(network.tensors.size());
-  return merge_into_producers(network, [&](Node& producer, const Node& node, size_t input) {
+  // Each fold may pass over all of a layer's weights.
+  constexpr int kMostFoldsPerLayer = 8;
+  std::vector<int> folds(network.nodes.size());
+  return merge_into_producers(network, [&](Node& producer, const Node& node, size_t input) -> Result<bool> {
+    if (folds[&producer - network.nodes.data()]++ >= kMostFoldsPerLayer) return false;
     return fold_scale(context, network, producer, node, input, first_made);
   });
 }

@@ -182,7 +182,8 @@ Status remove_copies(ContextState& /*context*/, Network& network) {
       if (std::holds_alternative<Dequantize>(producer.op)) input = producer.inputs[0];
     }
     const TensorInfo& output = network.tensors[node.outputs[0]].info;
-    if (!leaves_bytes(node.op, network.tensors[input].info, output)) continue;
+    // A constant has no place in an arena for a view to share.
+    if (network.tensors[input].is_constant() || !leaves_bytes(node.op, network.tensors[input].info, output)) continue;
     node.op = Reshape{output.shape};
     node.inputs = {input};
   }

@@ -73,6 +73,7 @@ class Importer {
   }
 
   Status run() {
+    builder_.note_stored_bytes(file_.bytes.size());
     TANDEM_TRY(find_mappings());
     TANDEM_TRY(add_inputs());
     for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
@@ -128,11 +129,15 @@ class Importer {
   /// Fails with the name of every operator that has no mapping, or is newer than it.
   Status find_mappings() {
     std::set<std::string> missing;
+    uint64_t operands = 0;
     for (uint32_t i = 0; i < length_of(graph_.operators()); ++i) {
       const OperatorEntry& entry = *graph_.operators()->Get(i);
       if (entry.opcode_index() >= length_of(model_.operator_codes())) {
         return invalid("node ", i, ": there is no operator code ", entry.opcode_index());
       }
+      // Operators may share one long list, which would take time in the square of the file's size.
+      operands += uint64_t{length_of(entry.inputs())} + length_of(entry.outputs());
+      if (operands > file_.bytes.size()) return invalid("node ", i, ": the model has more operands than bytes");
       const OperatorCode& code = code_of(entry);
       mappings_.push_back(find_mapping(builtin_of(code), text_of(code.custom_code())));
       if (mappings_.back() == nullptr) {

@@ -24,6 +24,7 @@ Result<TensorIndex> map_reshape(const Mapper& mapper) {
 Result<TensorIndex> map_squeeze(const Mapper& mapper) {
   const Shape shape = mapper.input(0).shape;
   const auto* const axes = mapper.options<SqueezeOptions>().axes();
+  if (axes != nullptr && axes->size() > kLongestAttribute) return invalid("it has ", axes->size(), " axes");
   uint32_t chosen = axes == nullptr || axes->size() == 0 ? ~0U : 0;
   for (uint32_t i = 0; axes != nullptr && i < axes->size(); ++i) {
     TANDEM_ASSIGN(const int32_t axis, resolve_axis(axes->Get(i), shape));
@@ -99,9 +100,11 @@ Result<TensorIndex> map_broadcast(const Mapper& mapper) {
 }
 
 Result<TensorIndex> map_zeros_like(const Mapper& mapper) {
-  TANDEM_ASSIGN(const Tensor zeros, Tensor::allocate({mapper.input(0).type, mapper.input(0).shape}));
-  TANDEM_ASSIGN(const Operand constant, Operand::constant(zeros));
-  return mapper.builder().add_constant("", constant);
+  const TensorInfo info{mapper.input(0).type, mapper.input(0).shape};
+  return mapper.builder().add_constant("", info, [&info]() -> Result<Operand> {
+    TANDEM_ASSIGN(const Tensor zeros, Tensor::allocate(info));
+    return Operand::constant(zeros);
+  });
 }
 
 using enum BuiltinOperator;

@@ -25,6 +25,10 @@ Result<std::vector<int32_t>> Mapper::integers_of(TensorIndex tensor, size_t inde
   if (info.type != DataType::i32 && info.type != DataType::i64) {
     return invalid("input ", index, " must be int32 or int64, not ", info);
   }
+  // A SPLIT_V has a size for each output. Many operators could share a longer list, and each would read all of it.
+  if (info.shape.elements() > kLongestAttribute + std::ssize(outputs()))
+    return invalid("input ", index, " has too many values: ", info);
+  if (builder_.is_too_costly(tensor)) return unsupported("input ", index, " must be known when the model is loaded");
   TANDEM_ASSIGN(const Operand operand, builder_.operand(tensor));
   if (!operand.values) return unsupported("input ", index, " must be constant, but it depends on the model's inputs");
   std::vector<int32_t> values(static_cast<size_t>(info.shape.elements()));
@@ -104,7 +108,13 @@ const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code) 
 
 Result<TensorIndex> map_operator(const Mapping& mapping, const SourceOperator& source, NetworkBuilder& builder) {
   if (source.outputs.empty()) return invalid("it has no output");
-  TANDEM_ASSIGN(const TensorIndex first, mapping.map(Mapper(source, builder)));
+  const Result<TensorIndex> mapped = mapping.map(Mapper(source, builder));
+  for (size_t i = 0; mapped.status().code() == StatusCode::unsupported && i < source.inputs.size(); ++i) {
+    if (!builder.is_too_costly(source.inputs[i])) continue;
+    return unsupported(mapped.status().message(), "; input ", i,
+                       " takes too much work to compute while loading, so store its values in the model");
+  }
+  TANDEM_ASSIGN(const TensorIndex first, mapped);
   if (!builder.contains(first + static_cast<TensorIndex>(source.outputs.size()) - 1))
     return invalid("it has too many outputs");
   return first;

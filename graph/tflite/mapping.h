@@ -13,6 +13,9 @@
 
 namespace tandem::tflite {
 
+/// The most values in a list of axes, extents or the like.
+inline constexpr int64_t kLongestAttribute = 256;
+
 struct SourceOperator {
   /// Its place in the model.
   int32_t origin = 0;

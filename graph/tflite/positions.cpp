@@ -12,15 +12,11 @@ namespace {
 constexpr int64_t kMostPositions = 32;
 
 /// The tensors that a vector is joined from, or itself.
-std::vector<TensorIndex> parts_of(const Network& network, TensorIndex tensor) {
-  for (auto node = network.nodes.rbegin(); node != network.nodes.rend(); ++node) {
-    if (node->outputs[0] != tensor) continue;
-    if (std::holds_alternative<Concatenate>(node->op) && network.tensors[tensor].info.shape.rank() == 1)
-      return node->inputs;
-    if (!is_view(node->op)) break;
-    tensor = node->inputs[0];
-  }
-  return {tensor};
+std::vector<TensorIndex> parts_of(const NetworkBuilder& builder, TensorIndex tensor) {
+  const Node* const writer = builder.writer_of(tensor);
+  const bool is_joined = writer != nullptr && std::holds_alternative<Concatenate>(writer->op) &&
+                         builder.network().tensors[writer->outputs[0]].info.shape.rank() == 1;
+  return is_joined ? writer->inputs : std::vector{tensor};
 }
 
 Result<TensorIndex> from_front(const Mapper& mapper, TensorIndex position, int32_t extent) {
@@ -41,7 +37,7 @@ Result<Positions> positions_of(const Mapper& mapper, size_t index) {
   }
   const Network& network = mapper.builder().network();
   Positions positions;
-  for (const TensorIndex part : parts_of(network, mapper.tensor(index))) {
+  for (const TensorIndex part : parts_of(mapper.builder(), mapper.tensor(index))) {
     if (network.tensors[part].is_constant()) {
       TANDEM_ASSIGN(const std::vector<int32_t> values, mapper.integers_of(part, index));
       positions.insert(positions.end(), values.begin(), values.end());

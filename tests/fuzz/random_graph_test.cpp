@@ -1,4 +1,5 @@
-// Random graphs on every backend and under random placements, with and without the passes.
+// Random graphs on every backend and under random placements, with and without the passes, and with constants for
+// inputs that are not folded.
 //
 //   TANDEM_TEST_GRAPHS  how many, by default 300
 //   TANDEM_TEST_SEED    the first one's seed
@@ -92,13 +93,32 @@ class RandomGraphs : public ::testing::Test {
     return must(make_plan(*context_, network, std::move(groups)));
   }
 
+  /// The graph with the values of its inputs as constants, as it would be if every node were too costly to fold.
+  SharedNetwork with_constant_inputs(Network network) {
+    const std::vector<Tensor> values = must(seeded_tensors(network, network.inputs));
+    for (size_t i = 0; i < values.size(); ++i)
+      network.tensors[network.inputs[i]].stored = must(Operand::constant(values[i]));
+    network.inputs.clear();
+    // What reads an empty tensor has to be folded.
+    const bool has_empty = std::ranges::any_of(network.tensors, [](auto& tensor) { return tensor.info.bytes() == 0; });
+    const ModelSource source = source_of(std::move(network));
+    return must(build_network(*context_, [&](NetworkBuilder& builder) {
+      if (!has_empty) builder.set_allowance({0, 0, 0});
+      return source(builder);
+    }));
+  }
+
   void check(const fuzz::RandomGraph& graph, Random random) {
     const ModelSource source = source_of(graph.network);
     NetworkBuilder builder(&*context_);
     must(source(builder));
     const SharedNetwork plain = std::make_shared<const Network>(std::move(builder).finish());
     std::vector<Tensor> expected;
-    for (const SharedNetwork& network : {plain, must(build_network(*context_, source))}) {
+    const std::pair<const char*, SharedNetwork> forms[] = {
+        {"without passes", plain},
+        {"with passes", must(build_network(*context_, source))},
+        {"with constant inputs", with_constant_inputs(graph.network)}};
+    for (const auto& [form, network] : forms) {
       KernelCache kernels;
       for (const BackendKind backend :
            {BackendKind::reference, BackendKind::cpu, BackendKind::gpu, BackendKind::automatic}) {
@@ -108,8 +128,7 @@ class RandomGraphs : public ::testing::Test {
         if (expected.empty()) expected = got;
         for (size_t i = 0; i < got.size(); ++i) {
           if (agree(expected[i], got[i], graph.exact[i])) continue;
-          throw std::runtime_error(concat(mixed ? "a random placement" : name_of(backend),
-                                          network == plain ? " without" : " with", " passes, tensor ",
+          throw std::runtime_error(concat(mixed ? "a random placement" : name_of(backend), " ", form, ", tensor ",
                                           graph.network.outputs[i], ": ", difference(expected[i], got[i], 0)));
         }
       }

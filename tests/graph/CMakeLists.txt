@@ -2,6 +2,7 @@ tandem_add_test(tandem_graph_tests
   ../backends/allocations.cpp
   executor_test.cpp
   importer_test.cpp
+  loading_test.cpp
   model_test.cpp
   operator_test.cpp
   passes_test.cpp

@@ -45,7 +45,9 @@ TEST(Limits, AModelPastOneIsRefusedBeforeItsMemoryIsAllocated) {
          TensorId sum = repeated(g, g.constant(floats({1}, {1})), 20 * kMega);
          for (int i = 0; i < 30; ++i) sum = g.add(Binary{}, {sum, sum});
          return sum;
-       }},
+       },
+       "limit of 209715200 memory bytes",
+       {.memory_bytes = int64_t{200} * kMega}},
       {"one filter, packed for each of its readers",
        [](Graph& g, TensorId x) {
          const TensorId filter = g.constant(must(Tensor::allocate(f32({1024, 1024}))));

@@ -174,6 +174,12 @@ std::vector<Rewrite> rewrites() {
          x = s.add(kMultiply, {s.convolve(DepthwiseConv2D{}, x, {1, 2, 2, 5}), s.constant(Shape{5})});
          return {s.add(Binary{BinaryKind::subtract}, {s.convolve(FullyConnected{}, x, {3, 5}), s.constant(Shape{})})};
        }},
+      {"more scales than a layer takes", fold_scales, real, "CONV_2D MUL MUL",
+       [](Sketch& s) -> Outputs {
+         TensorIndex x = s.convolve(Conv2D{}, s.input(kImage), {5, 1, 1, 4});
+         for (int i = 0; i < 10; ++i) x = s.add(kMultiply, {x, s.constant(Shape{5})});
+         return {x};
+       }},
       {"scales that cannot be folded", fold_scales, real, "CONV_2D MUL CONV_2D MUL CONV_2D SUB",
        [](Sketch& s) -> Outputs {
          const TensorIndex x = s.input(kImage);
