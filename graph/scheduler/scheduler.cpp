@@ -86,12 +86,13 @@ Status Scheduler::tune_once(bool measure_again, bool for_streams) {
   TANDEM_TRY(context_.backend(BackendKind::gpu).status());
   Worker::precede_exit_handlers();
 
-  CostFile costs(context_.cache_dir(), context_.identity());
+  const std::string identity = context_.identity();
+  CostFile costs(context_.cache_dir(), identity);
   add_note(costs.load());
   const TuningRound tuning{context_, network_, kernels_, pins_, stop_, progress, measure_again};
   Result<Tuned> tuned = tune(tuning, costs, cpu_plan_, for_streams);
-  // Even an interrupted round leaves the next process less to do.
-  add_note(costs.save());
+  // Even an interrupted round leaves the next process less to do, unless the thread count changed under it.
+  if (context_.identity() == identity) add_note(costs.save());
   TANDEM_TRY(tuned.status());
   marker.forgive();
   adopt(*std::move(tuned));

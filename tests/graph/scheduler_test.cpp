@@ -4,6 +4,8 @@
 #include <fstream>
 #include <future>
 
+#include "runtime/cpu/cpu_backend.h"
+#include "runtime/cpu/topology.h"
 #include "tests/backends/allocations.h"
 #include "tests/graph/scheduling.h"
 
@@ -57,6 +59,24 @@ TEST_F(Scheduling, ASlowGpuIsMeasuredOnceAndLeftAlone) {
   log_.packs = log_.launches = 0;
   EXPECT_EQ(answer_of(must(load())), expected_);
   EXPECT_EQ(log_.packs + log_.launches, 0);
+}
+
+TEST_F(Scheduling, CostsAreNotKeptIfTheThreadCountChangesMeanwhile) {
+  if (default_thread_count() == 1) GTEST_SKIP() << "there is only one thread";
+  const auto keeps_costs = [this] {
+    must(Model::create(context_with(opener_, folder_, 0), graph_, {.wait_until_settled = true}));
+    const auto is_costs = [](const fs::path& file) { return file.filename().string().starts_with("costs-"); };
+    return std::ranges::any_of(fs::directory_iterator(folder_), is_costs);
+  };
+  // This is called on the thread that measures.
+  log_.on_launch = [] {
+    cpu_set_t one{};
+    CPU_SET(allowed_cores()[0], &one);
+    EXPECT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  };
+  EXPECT_FALSE(keeps_costs());
+  log_.on_launch = [] {};
+  EXPECT_TRUE(keeps_costs());
 }
 
 TEST_F(Scheduling, TheCpuAnswersWhileTheDriverLoadsAndThenThePlanSwitches) {
