@@ -74,9 +74,11 @@ function(tandem_inline_atomics)
 endfunction()
 
 # Links a shared library that exports only what a version script lists, and keeps only the code which that needs.
+# It is never unloaded, because a driver may have kept the address of one of its callbacks or signal handlers.
 function(tandem_link_shared target script)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${script} LINKER:-Bsymbolic-functions LINKER:--gc-sections LINKER:--as-needed LINKER:-O2
+    LINKER:-z,nodelete
     $<$<BOOL:${TANDEM_CAN_MERGE_FUNCTIONS}>:LINKER:--icf=safe>
     $<$<BOOL:${TANDEM_CAN_PACK_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>
     $<$<BOOL:${ANDROID}>:LINKER:-z,max-page-size=16384>)

@@ -158,6 +158,9 @@ class Backend : public Interface {
   virtual bool uses_host_memory() const = 0;
   /// Whether mapping a buffer is cheaper than copying it.
   virtual bool has_unified_memory() const = 0;
+  /// Whether pack() keeps a convolution's constant filter and bias in a form of its own, so that plan() and run() never
+  /// read the filter's values.
+  virtual bool packs_filters() const { return false; }
   /// Tensors run fastest at offsets that are multiples of this.
   virtual size_t alignment() const = 0;
   /// Every kernel in this build, so that tests can show that each one ran.

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "delegate/claim.h"
-#include "graph/kernel_cache.h"
+#include "graph/model_family.h"
 
 namespace tandem::delegate {
 
@@ -45,7 +45,7 @@ class Partition {
   std::shared_ptr<Claim> claim_;
   std::vector<int32_t> nodes_, inputs_, outputs_;
   /// Lets a plan for new shapes keep the packed weights of the last.
-  std::shared_ptr<KernelCache> kernels_ = std::make_shared<KernelCache>();
+  std::shared_ptr<ModelFamily> family_ = std::make_shared<ModelFamily>();
   Planned planned_;
 };
 

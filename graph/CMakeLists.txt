@@ -11,6 +11,7 @@ tandem_add_component(tandem_graph
   constants.cpp
   executor.cpp
   file_bytes.cpp
+  file_constants.cpp
   fingerprint.cpp
   flow.cpp
   footprint.cpp
@@ -31,17 +32,18 @@ tandem_add_component(tandem_graph
   pipeline.cpp
   plan.cpp
   runner.cpp
-  scheduler/cache_folder.cpp
   scheduler/candidates.cpp
+  scheduler/cost_file.cpp
+  scheduler/crash_watch.cpp
   scheduler/lane_choice.cpp
   scheduler/min_cut.cpp
   scheduler/pins.cpp
   scheduler/probe.cpp
   scheduler/scheduler.cpp
   scheduler/survey.cpp
+  scheduler/trial_policy.cpp
   scheduler/tuner.cpp
   scheduler/units.cpp
-  scheduler/worker.cpp
   shared_ports.cpp
   sharing.cpp
   windows.cpp

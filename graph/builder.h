@@ -66,6 +66,8 @@ class NetworkBuilder {
   Result<TensorIndex> add_state(std::string_view name, TensorInfo info);
   /// Makes `next`, which must have the same description, the value of the state in the following run.
   Status update_state(TensorIndex current, TensorIndex next);
+  /// Names the mapped file that constants will point into.
+  void set_file(std::shared_ptr<const MappedFile> file) { network_.file = std::move(file); }
   void open_axis(TensorIndex input, int axis) { network_.tensors[input].open_axes |= 1U << axis; }
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 

@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "core/memory.h"
+#include "graph/file_constants.h"
 #include "runtime/single_kernel.h"
 
 namespace tandem {
@@ -55,12 +56,22 @@ Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor) {
   return operand;
 }
 
-Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node) {
-  NodeOperands operands;
-  for (const TensorIndex input : node.inputs) {
-    Operand& operand = operands.inputs.emplace_back();
-    if (input == kAbsent) continue;
-    TANDEM_ASSIGN(operand, operand_of(context, network.tensors[input]));
+Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node, Filters filters) {
+  static constexpr std::byte kSkipped{};
+  NodeOperands operands{.inputs = std::vector<Operand>(node.inputs.size())};
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (node.inputs[i] == kAbsent) continue;
+    const NetworkTensor& tensor = network.tensors[node.inputs[i]];
+    Operand& operand = operands.inputs[i];
+    if (filters == Filters::skip && is_packed_filter(network, node, i)) {
+      operand.info = tensor.info;
+      operand.values = {std::shared_ptr<void>(), &kSkipped};
+    } else if (!tensor.is_constant() || (i == 0 && reads_file(network, node))) {
+      TANDEM_ASSIGN(operand, operand_of(context, tensor));
+    } else {
+      TANDEM_ASSIGN(const NetworkTensor read, read_from_file(network, node.inputs[i]));
+      TANDEM_ASSIGN(operand, operand_of(context, read));
+    }
   }
   for (const TensorIndex output : node.outputs) operands.outputs.push_back(network.tensors[output].info);
   return operands;

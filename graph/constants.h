@@ -24,6 +24,11 @@ struct NodeOperands {
   std::vector<TensorInfo> outputs;
 };
 
-Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node);
+/// Whether constant filters come with their values. Those that are skipped still count as constants, but must not be
+/// read. Selecting a kernel never reads them, nor does planning one on a backend that packs_filters().
+enum class Filters : uint8_t { skip, read };
+
+Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node,
+                                 Filters filters = Filters::read);
 
 }  // namespace tandem

@@ -4,8 +4,10 @@
 #include <numeric>
 
 #include "core/errors.h"
+#include "graph/file_constants.h"
 #include "runtime/boundary.h"
 #include "runtime/host_backend.h"
+#include "runtime/os/fork.h"
 
 namespace tandem {
 namespace {
@@ -22,6 +24,7 @@ size_t first_wait_for_a_kernel(std::span<const Step> steps) {
 }  // namespace
 
 Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::shared_ptr<const Plan> plan) {
+  if (plan->uses_device()) TANDEM_TRY(claim_driver());
   std::unique_ptr<Executor> executor(new Executor);
   executor->plan_ = std::move(plan);
   const Network& network = *executor->plan_->network;
@@ -51,7 +54,9 @@ Result<Stream*> Executor::stream_of(Backend& backend) {
 }
 
 Status Executor::plan_kernel(NodeChain& chain, const Group& group) {
-  TANDEM_TRY(chain.assign(group.nodes));
+  TANDEM_TRY(chain.assign_to_plan(group));
+  const Network& network = *plan_->network;
+  for (const NodeIndex node : group.nodes) reads_file_ |= group.on_host() && reads_file(network, network.nodes[node]);
   Kernel& kernel = kernels_.emplace_back();
   TANDEM_ASSIGN(kernel.planned, group.kernel->plan(chain.chain()));
   TANDEM_ASSIGN(kernel.stream, stream_of(*group.backend));
@@ -170,6 +175,9 @@ Status Executor::perform_timed(size_t index, StepTimes& times) {
 }
 
 Status Executor::perform_all(const RunOptions& options) {
+  if (plan_->uses_device()) TANDEM_TRY(claim_driver());
+  // Before, so that a shorter file is not read, and after, so that no result comes from one that was being written.
+  if (reads_file_) TANDEM_TRY(check_file(*plan_->network));
   if (plan_->uses_device() && options.stage != Stage::collect) redirection_.apply(*plan_, options.shared, bindings_);
   const size_t end = options.stage == Stage::queue ? first_collected_ : plan_->steps.size();
   for (size_t i = options.stage == Stage::collect ? first_collected_ : 0; i < end; ++i) {
@@ -178,11 +186,13 @@ Status Executor::perform_all(const RunOptions& options) {
     }
     TANDEM_TRY(options.times.empty() ? perform(plan_->steps[i]) : perform_timed(i, options.times[i]));
   }
+  if (reads_file_) TANDEM_TRY(check_file(*plan_->network));
   return end < plan_->steps.size() ? space_streams_[plan_->steps[end].space]->flush() : Status();
 }
 
 // Failures here are dropped, because the run's first is the one to report.
 void Executor::abandon_run() {
+  if (driver_is_inherited()) return;
   for (size_t i = 0; i < shared_.size(); ++i) {
     if (shared_[i].mapped != nullptr) static_cast<void>(without_exceptions([&] { return unmap(i); }));
   }

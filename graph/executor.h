@@ -110,6 +110,8 @@ class Executor {
   PortRedirection redirection_;
   /// The step that Stage::collect starts with.
   size_t first_collected_ = 0;
+  /// Whether a kernel looks values up in the model's mapped file.
+  bool reads_file_ = false;
 };
 
 }  // namespace tandem

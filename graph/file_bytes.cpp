@@ -14,25 +14,76 @@
 
 namespace tandem {
 
-Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length) {
+namespace {
+
+/// Copying this much costs little, and leaves nothing that a change of the file could affect.
+constexpr size_t kLargestCopiedFile = size_t{1} << 20;
+
+int64_t modification_time(const struct stat& facts) {
+  return int64_t{facts.st_mtim.tv_sec} * 1'000'000'000 + facts.st_mtim.tv_nsec;
+}
+
+Status file_has_changed() { return invalid("the model's file has changed since it was loaded: load it again"); }
+
+}  // namespace
+
+MappedFile::~MappedFile() {
+  if (!mapping_.empty()) munmap(mapping_.data(), mapping_.size());
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+Status MappedFile::open(int descriptor, int64_t offset, int64_t length) {
   struct stat facts{};
   if (fstat(descriptor, &facts) != 0) return system_failure();
   if (!S_ISREG(facts.st_mode))
     return invalid(S_ISDIR(facts.st_mode) ? "is a folder, not a file" : "is not a regular file");
-  const int64_t end = facts.st_size;
-  if (offset < 0 || offset > end || length < -1 || length > end - offset) {
-    return invalid("an offset of ", offset, " and a length of ", length, " do not fit the file's ", end, " bytes");
+  file_size_ = facts.st_size;
+  modified_ = modification_time(facts);
+  if (offset < 0 || offset > file_size_ || length < -1 || length > file_size_ - offset) {
+    return invalid("an offset of ", offset, " and a length of ", length, " do not fit the file's ", file_size_,
+                   " bytes");
   }
-  if (length == -1) length = end - offset;
-  if (length == 0) return FileBytes();
-  // A mapping starts on a page.
+  if (length == -1) length = file_size_ - offset;
+  descriptor_ = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+  if (descriptor_ < 0) return system_failure();
+  if (length == 0) return {};
   const int64_t lead = offset % sysconf(_SC_PAGESIZE);
   if (!std::in_range<ptrdiff_t>(lead + length)) return unsupported("the file is too large to map");
   const auto size = static_cast<size_t>(lead + length);
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, offset - lead);
+  start_ = offset - lead;
+  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor_, start_);
   if (address == MAP_FAILED) return system_failure();  // NOLINT(performance-no-int-to-ptr): POSIX's constant
-  return FileBytes{{static_cast<const std::byte*>(address) + lead, static_cast<size_t>(length)},
-                   std::shared_ptr<void>(address, [size](void* mapping) { munmap(mapping, size); })};
+  mapping_ = {static_cast<std::byte*>(address), size};
+  lead_ = static_cast<size_t>(lead);
+  return {};
+}
+
+bool MappedFile::holds(const void* address) const {
+  return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(mapping_.data()) < mapping_.size();
+}
+
+Status MappedFile::check_unchanged() const {
+  struct stat facts{};
+  if (fstat(descriptor_, &facts) != 0) return system_failure();
+  return facts.st_size == file_size_ && modification_time(facts) == modified_ ? Status() : file_has_changed();
+}
+
+Result<std::shared_ptr<const void>> MappedFile::copy(const void* address, size_t size) const {
+  TANDEM_ASSIGN(AlignedBytes copy, allocate_bytes(size));
+  const int64_t offset = start_ + (static_cast<const std::byte*>(address) - mapping_.data());
+  const Status status = read_at(descriptor_, offset, {copy.get(), size});
+  TANDEM_TRY(check_unchanged());
+  TANDEM_TRY(status);
+  return std::shared_ptr<const void>(std::move(copy));
+}
+
+Result<FileBytes> map_descriptor(int descriptor, int64_t offset, int64_t length) {
+  const auto file = std::make_shared<MappedFile>();
+  TANDEM_TRY(file->open(descriptor, offset, length));
+  const std::span<const std::byte> bytes = file->bytes();
+  if (bytes.size() > kLargestCopiedFile && offset % kFileAlignment == 0) return FileBytes{bytes, file, file};
+  TANDEM_ASSIGN(const std::shared_ptr<const void> copy, file->copy(bytes.data(), bytes.size()));
+  return FileBytes{{static_cast<const std::byte*>(copy.get()), bytes.size()}, copy};
 }
 
 Result<FileBytes> map_file(const std::string& path) {

@@ -65,8 +65,13 @@ int64_t kernel_bytes(const Network& network, const Node& node) {
 }
 
 int64_t standing_bytes(const Network& network) {
-  int64_t bytes = 0;
+  int64_t bytes = port_bytes(network);
   for (const Node& node : network.nodes) bytes += kernel_bytes(network, node);
+  return bytes;
+}
+
+int64_t port_bytes(const Network& network) {
+  int64_t bytes = 0;
   for (const TensorIndex source : sources_of(network)) bytes += bytes_of(network, source);
   for (const TensorIndex sink : sinks_of(network)) bytes += bytes_of(network, sink);
   return bytes;

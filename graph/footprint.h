@@ -16,4 +16,7 @@ int64_t standing_bytes(const Network& network);
 /// The most that is live at once of the tensors between nodes.
 int64_t activation_bytes(const Network& network);
 
+/// A runner's inputs, outputs and states.
+int64_t port_bytes(const Network& network);
+
 }  // namespace tandem

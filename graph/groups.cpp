@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/errors.h"
 #include "graph/kernel_cache.h"
@@ -60,7 +61,7 @@ class Grouper {
 
   Result<Group> group_on(Backend& backend, NodeIndex head) {
     Group group{.nodes = chain_on(backend, head), .backend = &backend};
-    TANDEM_TRY(chain_.assign(group.nodes));
+    TANDEM_TRY(chain_.assign(group.nodes, Filters::skip));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
     if (&backend == prepared_) preparation_->add(chain_.chain().first(group.nodes.size()), group.selection);
@@ -94,17 +95,17 @@ std::vector<NodeIndex> chain_from(const Network& network, std::span<const Uses> 
   return nodes;
 }
 
-Status NodeChain::assign(std::span<const NodeIndex> nodes) {
+Status NodeChain::assign(std::span<const NodeIndex> nodes, Filters filters) {
   std::vector<NodeOperands> operands(nodes.size());
-  const std::vector<NodeIndex> earlier = std::move(nodes_);
-  nodes_.clear();
+  std::vector<NodeIndex> earlier = std::exchange(nodes_, {});
+  if (std::exchange(filters_, filters) == Filters::skip && filters == Filters::read) earlier.clear();
   operations_.clear();
   for (size_t i = 0; i < nodes.size(); ++i) {
     const Node& node = network_.nodes[nodes[i]];
     if (const auto kept = std::ranges::find(earlier, nodes[i]); kept != earlier.end()) {
       operands[i] = std::move(operands_[kept - earlier.begin()]);
     } else {
-      TANDEM_ASSIGN(operands[i], operands_of(context_, network_, node));
+      TANDEM_ASSIGN(operands[i], operands_of(context_, network_, node, filters));
     }
     Operation& operation = operations_.emplace_back(Operation{&node.op, operands[i].inputs, operands[i].outputs});
     if (i == 0) continue;

@@ -42,8 +42,12 @@ class NodeChain {
  public:
   NodeChain(ContextState& context, const Network& network) : context_(context), network_(network) {}
 
-  /// Nodes that were in the chain before keep their operands, so weights are not dequantized again.
-  Status assign(std::span<const NodeIndex> nodes);
+  /// Nodes that were in the chain before keep their operands, so weights are not read and dequantized again.
+  Status assign(std::span<const NodeIndex> nodes, Filters filters);
+  /// The group's nodes, with what its kernel needs to be planned.
+  Status assign_to_plan(const Group& group) {
+    return assign(group.nodes, group.backend->packs_filters() ? Filters::skip : Filters::read);
+  }
   Chain chain() const { return operations_; }
 
  private:
@@ -51,6 +55,7 @@ class NodeChain {
   const Network& network_;
   std::vector<NodeIndex> nodes_;
   std::vector<NodeOperands> operands_;
+  Filters filters_ = Filters::skip;
   std::vector<Operation> operations_;
 };
 

@@ -41,7 +41,7 @@ Status KernelCache::pack(const Network& network, NodeChain& chain, Group& group)
   key.add(network.nodes[group.nodes[0]].origin).add_operators(network, group.nodes);
   group.kernel = find(key.value(), constants);
   if (!group.kernel) {
-    TANDEM_TRY(chain.assign(group.nodes));
+    TANDEM_TRY(chain.assign(group.nodes, Filters::read));
     TANDEM_ASSIGN(group.kernel, group.backend->pack(chain.chain(), group.selection));
   }
   // A kernel that is reused is noted with its new constants, which may outlive the old ones.

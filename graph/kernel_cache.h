@@ -2,10 +2,10 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "graph/groups.h"
+#include "runtime/os/fork.h"
 
 namespace tandem {
 
@@ -23,7 +23,7 @@ class KernelCache {
 
   std::shared_ptr<const PackedKernel> find(uint64_t key, std::span<const Operand* const> constants);
 
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::multimap<uint64_t, Entry> entries_;
 };
 

@@ -53,7 +53,7 @@ Result<Seconds> time_launch(Probe& probe) {
 
 /// Some nodes as a network of their own.
 Network excerpt(const Network& network, std::span<const NodeIndex> nodes) {
-  Network part;
+  Network part{.budget = network.budget, .file = network.file};
   std::map<TensorIndex, TensorIndex> renamed{{kAbsent, kAbsent}};
   const auto rename = [&](TensorIndex& tensor, bool is_read) {
     const auto [entry, is_new] = renamed.try_emplace(tensor, static_cast<TensorIndex>(part.tensors.size()));
@@ -147,7 +147,7 @@ class Race {
   Result<std::vector<Group>> groups_led_by(Selection selection) {
     std::vector<Group> groups;
     for (std::span<const NodeIndex> rest = nodes_; !rest.empty(); rest = rest.subspan(selection.length)) {
-      TANDEM_TRY(chain_.assign(rest));
+      TANDEM_TRY(chain_.assign(rest, Filters::read));
       if (!groups.empty()) {
         TANDEM_ASSIGN(selection, gpu_.select(chain_.chain(), 0));
       }
@@ -176,7 +176,7 @@ Result<std::vector<std::vector<NodeIndex>>> find_layers(ContextState& context, c
   for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
     if (!is_convolution(network.nodes[head].op) || !needs_kernel(network, network.nodes[head])) continue;
     std::vector<NodeIndex> nodes = chain_from(network, uses, head);
-    TANDEM_TRY(chain.assign(nodes));
+    TANDEM_TRY(chain.assign(nodes, Filters::skip));
     if (!names.emplace(LayerName(chain.chain()).text()).second) continue;
     // Whether a depthwise layer should be fused with the next depends on how fast that one is alone.
     const Convolution conv = convolution_of(chain.chain()[0]);
@@ -203,7 +203,7 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
                   Clock::time_point deadline, TuningReport& report) {
   TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
   NodeChain chain(context, network);
-  TANDEM_TRY(chain.assign(nodes));
+  TANDEM_TRY(chain.assign(nodes, Filters::skip));
   const bool is_tuned = gpu->tuning()->is_tuned(chain.chain());
   report.tuned += is_tuned ? 1 : 0;
   if (is_tuned || Clock::now() >= deadline) return {};
@@ -214,9 +214,10 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
     entrants.push_back(*next);
   }
   if (entrants.empty()) return {};
-  build_programs(*gpu, chain.chain(), entrants, deadline);
-
   const Network layer = excerpt(network, nodes.first(std::ranges::max(entrants, {}, &Selection::length).length));
+  // A layer whose trials would pass the memory limit keeps its default kernel.
+  if (!layer.budget.check(sampling_bytes(layer)).ok()) return {};
+  build_programs(*gpu, chain.chain(), entrants, deadline);
   TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
   KernelCache kernels;
   TANDEM_ASSIGN(const std::vector<Group> oracle, form_groups(context, layer, on_cpu, &kernels));

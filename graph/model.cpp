@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "graph/file_bytes.h"
+#include "graph/file_constants.h"
 #include "graph/footprint.h"
 #include "graph/kernel_tuner.h"
 #include "graph/passes.h"
@@ -56,7 +57,30 @@ Status tune_if_asked(ContextState& context, const Network& network, const ModelO
   return needs_gpu ? status : Status();
 }
 
+Result<Model> load_bytes(const Context& context, const FileBytes& file, const ModelOptions& options) {
+  const auto source = [file, signature = options.signature](NetworkBuilder& builder) {
+    return tflite::import_model(file, builder, signature);
+  };
+  return make_model(context, source, options);
+}
+
 }  // namespace
+
+ModelState::ModelState(Context its_context, ModelSource its_source, ModelOptions its_options,
+                       std::shared_ptr<ModelFamily> its_family, std::shared_ptr<const Network> its_network)
+    : context(std::move(its_context)),
+      source(std::move(its_source)),
+      options(std::move(its_options)),
+      family(std::move(its_family)),
+      network(std::move(its_network)),
+      inputs(ports_of(*network, network->inputs)),
+      outputs(ports_of(*network, network->outputs)),
+      scheduler(std::make_shared<Scheduler>(*Handles::state_of(context), network, family->kernels())) {}
+
+ModelState::~ModelState() {
+  scheduler->freeze();
+  if (scheduler->is_in_trial()) family->adopt(threads);
+}
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
                                                      const ModelOptions& options, const Resizing& resizing) {
@@ -78,20 +102,27 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
   }
   TANDEM_TRY(check_footprint(network));
   TANDEM_TRY(network.budget.spend(standing_bytes(network)));
+  TANDEM_TRY(copy_constants(network));
   return std::make_shared<const Network>(std::move(network));
 }
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
-                         const Resizing& resizing, std::shared_ptr<KernelCache> kernels) {
+                         const Resizing& resizing, std::shared_ptr<ModelFamily> family) {
   ContextState& backends = *Handles::state_of(context);
   TANDEM_ASSIGN(auto network, build_network(backends, source, options, resizing));
   TANDEM_TRY(tune_if_asked(backends, *network, options));
-  if (!kernels) kernels = std::make_shared<KernelCache>();
-  auto model = std::make_shared<ModelState>(ModelState{context, std::move(source), options, std::move(kernels), network,
-                                                       ports_of(*network, network->inputs),
-                                                       ports_of(*network, network->outputs)});
-  model->scheduler = std::make_unique<Scheduler>(backends, network, *model->kernels);
-  TANDEM_TRY(model->scheduler->start(options));
+  if (!family) family = std::make_shared<ModelFamily>();
+  auto model = std::make_shared<ModelState>(context, std::move(source), options, std::move(family), std::move(network));
+  Scheduler& scheduler = *model->scheduler;
+  TANDEM_TRY(scheduler.start(options));
+  if (scheduler.needs_thread()) {
+    model->threads.emplace_back([shared = model->scheduler] { shared->serve(); },
+                                [weak = std::weak_ptr(model->scheduler)] {
+                                  if (const auto shared = weak.lock()) shared->freeze();
+                                });
+  }
+  if (options.wait_until_settled) scheduler.settle();
+  if (options.frozen) scheduler.freeze();
   return Handles::make<Model>(std::move(model));
 }
 
@@ -112,13 +143,8 @@ Result<Model> Model::load(const Context& context, const std::string& path, const
 Result<Model> Model::load(const Context& context, std::span<const std::byte> bytes, const ModelOptions& options,
                           std::shared_ptr<const void> owner) {
   return without_exceptions([&]() -> Result<Model> {
-    TANDEM_ASSIGN(const FileBytes file, hold_bytes(bytes, std::move(owner), tflite::kFileAlignment));
-    return make_model(
-        context,
-        [file, signature = options.signature](NetworkBuilder& builder) {
-          return tflite::import_model(file, builder, signature);
-        },
-        options);
+    TANDEM_ASSIGN(const FileBytes file, hold_bytes(bytes, std::move(owner), kFileAlignment));
+    return load_bytes(context, file, options);
   });
 }
 
@@ -127,7 +153,7 @@ Result<Model> Model::load(const Context& context, int descriptor, int64_t offset
   return without_exceptions([&]() -> Result<Model> {
     const Result<FileBytes> file = map_descriptor(descriptor, offset, length);
     if (!file.ok()) return within(file.status(), "descriptor ", descriptor);
-    return load(context, file->bytes, options, file->owner);
+    return load_bytes(context, *file, options);
   });
 }
 
@@ -148,7 +174,7 @@ Result<Model> Model::resized(List<Shape> inputs) const {
     Resizing resizing;
     for (const Port& port : state_->inputs) resizing.inputs.push_back(port.info.shape);
     std::ranges::copy(inputs, resizing.inputs.begin());
-    return make_model(state_->context, state_->source, state_->options, resizing, state_->kernels);
+    return make_model(state_->context, state_->source, state_->options, resizing, state_->family);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -54,6 +55,8 @@ struct Network {
   std::vector<State> states;
   /// Once the passes have run, all is spent but what an Executor allocates.
   Budget budget;
+  /// The mapped file that some constants lie in, if any. graph/file_constants.h says which.
+  std::shared_ptr<const class MappedFile> file = nullptr;
 };
 
 /// What a run is given: the inputs, then each state's `current`.

@@ -5,6 +5,7 @@
 #include "graph/runner.h"
 #include "graph/scheduler/lane_choice.h"
 #include "runtime/boundary.h"
+#include "runtime/os/background_thread.h"
 
 namespace tandem {
 namespace {
@@ -32,12 +33,12 @@ struct Lane {
 
 /// Frames are numbered as they arrive, and each lane takes the oldest that nobody has. Waking a thread is a system
 /// call, so only one that has something to do is woken, and never with the mutex held.
-class PipelineState {
+class FrameQueue {
  public:
-  PipelineState(const Model& model, size_t depth) : model_(model), frames_(depth) {}
-  PipelineState(const PipelineState&) = delete;
-  PipelineState& operator=(const PipelineState&) = delete;
-  ~PipelineState() = default;
+  FrameQueue(const Model& model, size_t depth) : model_(model), frames_(depth) {}
+  FrameQueue(const FrameQueue&) = delete;
+  FrameQueue& operator=(const FrameQueue&) = delete;
+  ~FrameQueue() = default;
 
   Status start() {
     const size_t lanes = overlaps() && scheduler().is_automatic() ? lanes_.size() : 1;
@@ -180,7 +181,17 @@ class PipelineState {
   Clock::time_point busy_since_;
   std::array<Lane, 2> lanes_;
   /// Last, so that they stop first.
-  std::array<std::optional<Worker>, 2> workers_;
+  std::array<std::optional<BackgroundThread>, 2> workers_;
+};
+
+class PipelineState : public ProcessBound<FrameQueue> {
+ public:
+  using ProcessBound::ProcessBound;
+
+  Result<FrameQueue*> queue() {
+    if (!is_inherited()) return &**this;
+    return failure(StatusCode::unavailable, "the pipeline's threads stayed in the process that forked this one");
+  }
 };
 
 Pipeline::Pipeline() = default;
@@ -192,19 +203,25 @@ Result<Pipeline> Pipeline::create(const Model& model, int depth) {
   return without_exceptions([&]() -> Result<Pipeline> {
     if (depth < 1 || depth > kMostFrames) return invalid("the depth must be from 1 to ", kMostFrames, ", not ", depth);
     auto state = std::make_unique<PipelineState>(model, depth);
-    TANDEM_TRY(state->start());
+    TANDEM_TRY((*state)->start());
     return Handles::make<Pipeline>(std::move(state));
   });
 }
 
 Status Pipeline::submit(List<Tensor> inputs, List<Tensor> outputs) {
-  return without_exceptions([&] { return state_->submit(inputs, outputs); });
+  return without_exceptions([&]() -> Status {
+    TANDEM_ASSIGN(FrameQueue* const queue, state_->queue());
+    return queue->submit(inputs, outputs);
+  });
 }
 
 Status Pipeline::receive() {
-  return without_exceptions([&] { return state_->receive(); });
+  return without_exceptions([&]() -> Status {
+    TANDEM_ASSIGN(FrameQueue* const queue, state_->queue());
+    return queue->receive();
+  });
 }
 
-size_t Pipeline::in_flight() const { return state_->in_flight(); }
+size_t Pipeline::in_flight() const { return state_->is_inherited() ? 0 : (*state_)->in_flight(); }
 
 }  // namespace tandem

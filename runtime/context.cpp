@@ -37,12 +37,13 @@ std::string ContextState::identity() const {
 }
 
 Result<Backend*> ContextState::backend(BackendKind kind) {
-  const auto open_once = [](Slot& slot, const auto& open) -> Result<Backend*> {
-    const std::lock_guard lock(slot.opening);
-    if (!slot.backend) {
-      TANDEM_ASSIGN(slot.backend, open());
+  if (kind == BackendKind::gpu) TANDEM_TRY(claim_driver());
+  const auto open_once = [&](std::unique_ptr<Backend>& backend, const auto& open) -> Result<Backend*> {
+    const std::lock_guard lock(kind == BackendKind::gpu ? opening_gpu_ : opening_host_);
+    if (!backend) {
+      TANDEM_ASSIGN(backend, open());
     }
-    return slot.backend.get();
+    return backend.get();
   };
   switch (kind) {
     case BackendKind::automatic:

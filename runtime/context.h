@@ -7,6 +7,7 @@
 
 #include "core/backend.h"
 #include "runtime/log.h"
+#include "runtime/os/fork.h"
 #include "runtime/shared_region.h"
 #include "runtime/tuning_table.h"
 #include "runtime/turns.h"
@@ -44,11 +45,6 @@ class ContextState {
   SharedRegions& shared_regions() { return shared_regions_; }
 
  private:
-  struct Slot {
-    std::mutex opening;
-    std::unique_ptr<Backend> backend;
-  };
-
   ContextOptions options_;
   Log log_;
   TuningTable tuning_;
@@ -56,9 +52,12 @@ class ContextState {
   std::string gpu_identity_;
   Turns turns_;
   SharedRegions shared_regions_;
-  Slot cpu_;
-  Slot gpu_;
-  Slot reference_;
+  ForkSafeMutex opening_host_;
+  /// This one is held for too long for fork() to wait for it. A child never gets past claim_driver() to take it.
+  std::mutex opening_gpu_;
+  std::unique_ptr<Backend> cpu_;
+  std::unique_ptr<Backend> gpu_;
+  std::unique_ptr<Backend> reference_;
 };
 
 }  // namespace tandem

@@ -82,6 +82,18 @@ std::optional<std::string_view> checked_body(std::string_view contents) {
 
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+Status read_at(int descriptor, int64_t offset, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = pread(descriptor, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return system_failure();
+    if (count == 0) return invalid("was cut short while it was read");
+    bytes = bytes.subspan(static_cast<size_t>(count));
+    offset += count;
+  }
+  return {};
+}
+
 Result<std::string> read_file(const std::string& path, size_t max_bytes) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -93,13 +105,8 @@ Result<std::string> read_file(const std::string& path, size_t max_bytes) {
   if (std::cmp_greater(facts.st_size, max_bytes)) return invalid(path, ": is larger than ", max_bytes, " bytes");
 
   std::string contents(static_cast<size_t>(facts.st_size), '\0');
-  for (size_t done = 0; done < contents.size();) {
-    const ssize_t count = read(descriptor, contents.data() + done, contents.size() - done);
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return within(system_failure(), path);
-    if (count == 0) return invalid(path, ": was cut short while it was read");
-    done += static_cast<size_t>(count);
-  }
+  const Status status = read_at(descriptor, 0, std::as_writable_bytes(std::span(contents)));
+  if (!status.ok()) return within(status, path);
   return contents;
 }
 
@@ -125,9 +132,12 @@ int create_unique(std::string& path) {
   return mkostemp(path.data(), O_CLOEXEC);
 }
 
-FolderLock::FolderLock(const std::string& folder) {
+int open_folder(const std::string& folder) {
   make_folder_of(folder + "/");
-  descriptor_ = open(folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+  return open(folder.c_str(), O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+}
+
+FolderLock::FolderLock(const std::string& folder) : descriptor_(open_folder(folder)) {
   for (int attempt = 0; attempt < 3000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
        ++attempt) {
     usleep(1000);
@@ -135,7 +145,10 @@ FolderLock::FolderLock(const std::string& folder) {
 }
 
 FolderLock::~FolderLock() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ < 0) return;
+  // Closing alone would leave the lock with a child that was forked meanwhile.
+  flock(descriptor_, LOCK_UN);
+  close(descriptor_);
 }
 
 std::vector<FolderEntry> list_folder(const std::string& folder, std::string_view prefix) {

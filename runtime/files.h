@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,9 @@ std::optional<std::string_view> checked_body(std::string_view contents);
 
 bool file_exists(const std::string& path);
 
+/// Fills `bytes` from that place in the file, or fails.
+Status read_at(int descriptor, int64_t offset, std::span<std::byte> bytes);
+
 /// All of a regular file. A failure names the path.
 Result<std::string> read_file(const std::string& path, size_t max_bytes);
 
@@ -34,6 +38,9 @@ Status write_atomically(const std::string& path, std::string_view contents);
 
 /// Makes the folder of `path`, and a new file whose name completes `path`. Returns its descriptor, or -1.
 int create_unique(std::string& path);
+
+/// Makes the folder if need be. Returns its descriptor, or -1.
+int open_folder(const std::string& folder);
 
 /// Keeps others who take it waiting, in any process, while a file in the folder is read, changed and replaced. Makes
 /// the folder if need be. It is done without if it cannot be had within three seconds, as from a process that is

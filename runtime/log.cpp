@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/boundary.h"
+#include "runtime/os/background_thread.h"
 
 namespace tandem {
 
@@ -20,11 +21,13 @@ void Log::deliver() {
   std::unique_lock lock(mutex_);
   const std::vector<Message> messages = std::move(waiting_);
   lock.unlock();
-  for (const auto& [level, text] : messages) {
-    try {
-      callback_(level, text.c_str());
-    } catch (...) {  // NOLINT(bugprone-empty-catch): on Tandem's own threads, it would end the process
-    }
+  for (const Message& message : messages) {
+    BackgroundThread::call_app([this, &message] {
+      try {
+        callback_(message.first, message.second.c_str());
+      } catch (...) {  // NOLINT(bugprone-empty-catch): on Tandem's own threads, it would end the process
+      }
+    });
   }
 }
 

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <initializer_list>
-#include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "core/errors.h"
+#include "runtime/os/fork.h"
 #include "tandem/context.h"
 
 namespace tandem {
@@ -29,7 +29,7 @@ class Log {
   using Message = std::pair<LogLevel, std::string>;
 
   const LogCallback callback_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<Message> waiting_;
 };
 

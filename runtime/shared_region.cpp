@@ -5,16 +5,17 @@ namespace tandem {
 SharedRegion::Visit::Visit(SharedRegion& region, size_t offset, bool writes,
                            const std::function<void()>& before_waiting)
     : region_(region), writes_(writes) {
-  std::unique_lock lock(region.mutex_);
+  std::unique_lock<std::mutex> lock(region.mutex_);
   const auto involves_writing = [&] { return writes || region.writers_ > 0; };
   if (region.visits_ > 0 && (involves_writing() || offset != region.visited_offset_)) region.is_contended_ = true;
-  const auto may_enter = [&] { return region.loans_ == 0 || !involves_writing(); };
+  // A forked child inherits the count of its parent's runs, which will never end.
+  const auto may_enter = [&] { return region.loans_ == 0 || driver_is_inherited() || !involves_writing(); };
   if (!may_enter() && before_waiting) {
     lock.unlock();
     before_waiting();
     lock.lock();
   }
-  region.loan_ended_.wait(lock, may_enter);
+  region.loan_ended_->wait(lock, may_enter);
   ++region.visits_;
   region.writers_ += writes ? 1 : 0;
   region.visited_offset_ = offset;
@@ -24,7 +25,7 @@ SharedRegion::Visit::~Visit() {
   const std::lock_guard lock(region_.mutex_);
   --region_.visits_;
   region_.writers_ -= writes_ ? 1 : 0;
-  if (has_lent_ && --region_.loans_ == 0) region_.loan_ended_.notify_all();
+  if (has_lent_ && --region_.loans_ == 0) region_.loan_ended_->notify_all();
 }
 
 bool SharedRegion::Visit::lend() {

@@ -6,11 +6,11 @@
 #include <condition_variable>
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "core/backend.h"
+#include "runtime/os/fork.h"
 #include "tandem/context.h"
 
 namespace tandem {
@@ -64,7 +64,7 @@ class SharedRegion {
  private:
   Context context_;
   std::unique_ptr<HeldMemory> held_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::optional<Result<std::unique_ptr<Buffer>>> imported_;
 
   /// The visits in progress, those of them that write, and those that have lent the region.
@@ -73,7 +73,7 @@ class SharedRegion {
   /// Set for good once two visits overlap, unless both only read the same tensor. The app then keeps several runs'
   /// tensors here, and may itself touch one while a device works on another, so the region is never lent again.
   bool is_contended_ = false;
-  std::condition_variable loan_ended_;
+  ProcessBound<std::condition_variable> loan_ended_;
 };
 
 /// A context's regions. It keeps none alive. Thread-safe.
@@ -92,7 +92,7 @@ class SharedRegions {
     std::weak_ptr<SharedRegion> region;
   };
 
-  mutable std::mutex mutex_;
+  mutable ForkSafeMutex mutex_;
   std::vector<Entry> entries_;
   std::atomic<bool> used_ = false;
 };

@@ -6,6 +6,7 @@
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "runtime/boundary.h"
+#include "runtime/os/fork.h"
 #include "runtime/request.h"
 
 namespace tandem {
@@ -102,6 +103,7 @@ Status SingleKernel::enqueue() {
 
 Status SingleKernel::run(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   TANDEM_TRY(check(inputs, outputs));
+  if (outputs_[0].device) TANDEM_TRY(claim_driver());
   for (size_t i = 0; i < inputs.size(); ++i) {
     TANDEM_TRY(route(inputs_[i], inputs[i], !inputs_[i].device && would_be_overwritten(inputs[i], outputs)));
     if (inputs_[i].staged) copy_to_dense(inputs[i], inputs_[i].staging.get());

@@ -19,9 +19,10 @@ void sleep_while(Clock::duration longest, const auto& condition) {
 }  // namespace
 
 Turns::Run::Run(Turns& turns, Nanoseconds patience) : turns_(turns) {
-  if (turns.timing_) {
+  // A timing that a forked child inherits will never end.
+  if (turns.timing_ && !driver_is_inherited()) {
     std::unique_lock lock(turns.mutex_);
-    turns.timing_ended_.wait_for(lock, std::chrono::nanoseconds(patience), [&] { return !turns.timing_; });
+    turns.timing_ended_->wait_for(lock, std::chrono::nanoseconds(patience), [&] { return !turns.timing_; });
   }
   ++turns.running_;
   turns.has_run_ = true;
@@ -30,7 +31,7 @@ Turns::Run::Run(Turns& turns, Nanoseconds patience) : turns_(turns) {
 void Turns::set_timing(bool timing) {
   const std::lock_guard lock(mutex_);
   timing_ = timing;
-  timing_ended_.notify_all();
+  timing_ended_->notify_all();
 }
 
 Status Turns::time(const std::atomic<bool>& stop, const std::function<Status()>& timing) {

@@ -7,6 +7,7 @@
 #include <functional>
 #include <mutex>
 
+#include "runtime/os/fork.h"
 #include "tandem/status.h"
 
 namespace tandem {
@@ -47,7 +48,7 @@ class Turns {
   std::atomic<bool> has_run_ = false;
   std::atomic<bool> timing_ = false;
   std::mutex mutex_;
-  std::condition_variable timing_ended_;
+  ProcessBound<std::condition_variable> timing_ended_;
   /// Held for a whole turn, and guards the member after it.
   std::mutex turn_;
   Clock::duration last_turn_{};

@@ -7,6 +7,8 @@
 #include "core/errors.h"
 #include "core/half.h"
 #include "core/tensor_info.h"
+#include "graph/file_constants.h"
+#include "graph/footprint.h"
 #include "graph/windows.h"
 
 namespace tandem {
@@ -76,6 +78,11 @@ std::string difference(const Tensor& expected, const Tensor& actual, double slac
   return same == info.bytes() ? "" : concat("element ", same / size_of(info.type), " differs");
 }
 
+int64_t sampling_bytes(const Network& network) {
+  // Besides the live values: the GPU's copies of one unit's inputs and outputs, and its results on the host.
+  return 3 * activation_bytes(network) + 2 * port_bytes(network);
+}
+
 Status Probe::run(int launches) {
   for (int i = 0; i < launches; ++i) TANDEM_TRY(kernel_->run(*stream_, {inputs_, outputs_, scratch_}, window_));
   return stream_->finish();
@@ -97,12 +104,14 @@ Sampler::Sampler(ContextState& context, const Network& network, std::span<const 
 }
 
 Status Sampler::prepare(const Group& group, Probe& probe) {
-  TANDEM_TRY(chain_.assign(group.nodes));
+  TANDEM_TRY(check_file(network_));
+  TANDEM_TRY(chain_.assign_to_plan(group));
   TANDEM_ASSIGN(probe.kernel_, group.kernel->plan(chain_.chain()));
   TANDEM_TRY(network_.budget.check(static_cast<int64_t>(probe.kernel_->scratch_bytes())));
   TANDEM_ASSIGN(probe.stream_, group.backend->open_stream());
   probe.window_ = {0, output_rows(chain_.chain().back())};
-  const auto place = [&](const void* values, size_t bytes) -> Result<Binding> {
+  const auto place = [&](void* values, size_t bytes) -> Result<Binding> {
+    if (values != nullptr && group.on_host()) return Binding{.memory = values};
     TANDEM_ASSIGN(auto buffer, group.backend->allocate(bytes, MemoryKind::device));
     const Binding binding = probe.buffers_.emplace_back(std::move(buffer))->at(0);
     if (values != nullptr) TANDEM_TRY(probe.stream_->write(values, binding, bytes));
@@ -129,6 +138,7 @@ Status Sampler::compute(const Group& group, const Visitor& visit) {
   TANDEM_TRY(probe.run(1));
   auto binding = probe.outputs_.begin();
   for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) {
+    if (group.on_host()) break;
     TANDEM_TRY(probe.stream_->read(*binding++, values_[output].data(), values_[output].info().bytes()));
   }
   TANDEM_TRY(probe.stream_->finish());

@@ -17,6 +17,9 @@ Result<std::vector<Tensor>> seeded_tensors(const Network& network, std::span<con
 /// Empty if integers are equal, and floats within `slack` times a share of the largest; otherwise says where not.
 std::string difference(const Tensor& expected, const Tensor& actual, double slack = 1);
 
+/// About the most memory that a Sampler takes for the network's values.
+int64_t sampling_bytes(const Network& network);
+
 /// One group's kernel with memory of its own.
 class Probe {
  public:

@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "graph/scheduler/crash_watch.h"
 #include "graph/scheduler/pins.h"
 #include "runtime/boundary.h"
+#include "runtime/os/background_thread.h"
 
 namespace tandem {
 namespace {
 
-/// Tuning gives way to the first run, but does not wait longer for it.
+/// A trial that is due at load gives way to the first run, but does not wait longer for it.
 constexpr std::chrono::seconds kHeadStart(1);
 constexpr Nanoseconds kMillisecond = 1'000'000;
 /// Reading the clock shows in a run of a few microseconds, so while all is well most runs are not timed.
@@ -39,52 +41,59 @@ Status Scheduler::start(const ModelOptions& options) {
   }
   slot(Role::cpu).plan = first.plan;
   log_plan(*first.plan, "first");
-  wanted_ = automatic && (options.wait_until_settled || !options.frozen);
-  state_.schedule.settled = !wanted_;
-  if (!wanted_) return {};
-  worker_.emplace([this] { serve(); }, [this] { freeze(); });
-  if (options.wait_until_settled) settle();
-  if (options.frozen) freeze();
+  context_.log().deliver();
+  stop_ = !automatic || (options.frozen && !options.wait_until_settled);
+  if (stop_) return {};
+  hint_.emplace(context_.cache_dir(), *network_, pins_);
+  if (options.tuning_seconds > 0 || hint_->exists()) request_trial();
   return {};
 }
 
 void Scheduler::serve() {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, kHeadStart, [this] { return begun_ || stop_; });
-  while (!stop_) {
+  std::unique_lock<std::mutex> lock(mutex_);
+  while (true) {
+    changed_->wait(lock, [this] { return wanted_ || stop_; });
+    changed_->wait_for(lock, kHeadStart, [this] { return may_begin_ || stop_; });
+    if (stop_) return;
     const bool measure_again = std::exchange(stale_, false);
     const bool for_streams = for_streams_;
     wanted_ = false;
+    may_begin_ = in_trial_ = true;
     lock.unlock();
     // Whatever went wrong would go wrong again, so the present plan is final.
-    if (const Status status = without_exceptions([&] { return tune_once(measure_again, for_streams); }); !status.ok()) {
-      const bool no_device = status.code() == StatusCode::unavailable;
+    if (const Status status = without_exceptions([&] { return run_trial(measure_again, for_streams); }); !status.ok()) {
+      const bool is_fault = status.code() != StatusCode::unavailable && status.code() != StatusCode::invalid_argument;
       static_cast<void>(without_exceptions([&] {
-        if (!stop_)
-          no_device || status.code() == StatusCode::invalid_argument ? add_note(status) : report_fault(status);
+        if (!stop_) is_fault ? report_fault(status) : add_note(status);
         return Status();
       }));
-      freeze();
+      stop_ = true;
     }
     context_.log().deliver();
     lock.lock();
+    in_trial_ = false;
+    generation_ += stop_ ? 1 : 0;
     state_.schedule.settled = stop_ || !wanted_;
-    changed_.notify_all();
-    changed_.wait(lock, [this] { return wanted_ || stop_; });
+    notify();
   }
 }
 
-Status Scheduler::tune_once(bool measure_again, bool for_streams) {
+bool Scheduler::is_in_trial() const {
+  const std::lock_guard lock(mutex_);
+  return in_trial_;
+}
+
+Status Scheduler::run_trial(bool measure_again, bool for_streams) {
   const auto progress = [this](std::string_view stage, size_t done, size_t steps) {
     const std::lock_guard lock(mutex_);
     state_.progress = {stage, done, steps};
   };
+  TANDEM_TRY(check_room_for_trial(*cpu_plan_));
   progress("loading the driver", 0, 1);
-  CrashMarker marker(context_.cache_dir());
-  TANDEM_TRY(marker.place());
-  Worker::precede_exit_handlers();
+  const ExitGuard exit_guard;
+  const CrashWatch crash_watch(context_.cache_dir());
+  TANDEM_TRY(crash_watch.check_history());
   TANDEM_TRY(context_.backend(BackendKind::gpu).status());
-  Worker::precede_exit_handlers();
 
   const std::string identity = context_.identity();
   CostFile costs(context_.cache_dir(), identity);
@@ -94,7 +103,8 @@ Status Scheduler::tune_once(bool measure_again, bool for_streams) {
   // Even an interrupted round leaves the next process less to do, unless the thread count changed under it.
   if (context_.identity() == identity) add_note(costs.save());
   TANDEM_TRY(tuned.status());
-  marker.forgive();
+  crash_watch.forgive();
+  hint_->set(tuned->chosen->plan()->uses_device() || tuned->gpu);
   adopt(*std::move(tuned));
   return {};
 }
@@ -114,7 +124,7 @@ void Scheduler::adopt(Tuned tuned) {
   predicted_ = tuned.times.chosen;
   ++generation_;
   lock.unlock();
-  if (!tuned.fault.ok()) context_.log().write(LogLevel::error, {kFault, tuned.fault.message()});
+  if (!tuned.fault.ok()) context_.log().post(LogLevel::error, {kFault, tuned.fault.message()});
   log_plan(*plan, "measured");
 }
 
@@ -123,13 +133,13 @@ void Scheduler::add_note(const Status& status) {
   if (status.ok() || std::ranges::count(state_.notes, status.message()) != 0) return;
   state_.notes.push_back(status.message());
   lock.unlock();
-  context_.log().write(LogLevel::warning, {status.message()});
+  context_.log().post(LogLevel::warning, {status.message()});
 }
 
 void Scheduler::log_plan(const Plan& plan, std::string_view reason) {
   const auto on_host = std::ranges::count_if(plan.groups, &Group::on_host);
-  context_.log().write(LogLevel::info, {"the ", reason, " plan's kernels: ", on_host, " on the CPU and ",
-                                        std::ssize(plan.groups) - on_host, " on the GPU"});
+  context_.log().post(LogLevel::info, {"the ", reason, " plan's kernels: ", on_host, " on the CPU and ",
+                                       std::ssize(plan.groups) - on_host, " on the GPU"});
 }
 
 Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
@@ -163,23 +173,34 @@ void Scheduler::report_fault(const Status& fault) {
     state_.schedule.settled = true;
     stop_ = true;
     ++generation_;
-    changed_.notify_all();
+    notify();
   }
   lock.unlock();
-  context_.log().write(LogLevel::error, {kFault, fault.message()});
+  context_.log().post(LogLevel::error, {kFault, fault.message()});
   if (is_automatic()) log_plan(*cpu_plan_, "fallback");
+  context_.log().deliver();
 }
 
-void Scheduler::begin() {
-  if (begun_) return;
+void Scheduler::notify() {
+  if (!changed_.is_inherited()) changed_->notify_all();
+}
+
+void Scheduler::request_trial() {
   const std::lock_guard lock(mutex_);
-  begun_ = true;
-  changed_.notify_all();
+  if (!requested_.exchange(true) && !stop_) {
+    wanted_ = true;
+    state_.schedule.settled = false;
+  }
+  notify();
 }
 
 int Scheduler::report_run(Nanoseconds time, bool alone) {
-  begin();
   last_run_ = time;
+  if (!may_begin_ && !stop_) {
+    if (!requested_ && !usage_.add_run(time)) return usage_.is_too_fast_for_gpu() ? kUntimedRuns : 0;
+    may_begin_ = true;
+    request_trial();
+  }
   const Nanoseconds predicted = predicted_;
   if (!alone || predicted == 0) return stop_ ? kUntimedRuns : 0;
   if (time < 2 * predicted + kMillisecond / 4) {
@@ -192,7 +213,7 @@ int Scheduler::report_run(Nanoseconds time, bool alone) {
     const std::lock_guard lock(mutex_);
     wanted_ = stale_ = true;
     state_.schedule.settled = stop_;
-    changed_.notify_all();
+    notify();
   }
   return 0;
 }
@@ -201,10 +222,10 @@ Nanoseconds Scheduler::patience() const { return last_run_ == 0 ? 0 : 2 * last_r
 
 void Scheduler::prepare_streams() {
   const std::lock_guard lock(mutex_);
-  if (!worker_ || stop_ || std::exchange(for_streams_, true)) return;
+  if (stop_ || std::exchange(for_streams_, true) || !requested_) return;
   wanted_ = true;
   state_.schedule.settled = false;
-  changed_.notify_all();
+  notify();
 }
 
 bool Scheduler::streams_on_both(size_t depth) const {
@@ -216,11 +237,14 @@ bool Scheduler::streams_on_both(size_t depth) const {
 }
 
 bool Scheduler::settle(std::optional<std::chrono::milliseconds> longest) {
-  begin();
-  std::unique_lock lock(mutex_);
+  // A forked child has no thread to run a trial.
+  if (changed_.is_inherited()) return true;
+  may_begin_ = true;
+  request_trial();
+  std::unique_lock<std::mutex> lock(mutex_);
   const auto settled = [this] { return state_.schedule.settled; };
-  if (longest) return changed_.wait_for(lock, *longest, settled);
-  changed_.wait(lock, settled);
+  if (longest) return changed_->wait_for(lock, *longest, settled);
+  changed_->wait(lock, settled);
   return true;
 }
 
@@ -229,13 +253,14 @@ void Scheduler::freeze() {
   stop_ = true;
   state_.schedule.settled = true;
   ++generation_;
-  changed_.notify_all();
+  notify();
 }
 
 Scheduler::Snapshot Scheduler::snapshot() const {
   const std::lock_guard lock(mutex_);
   Snapshot snapshot = state_;
   snapshot.plan = slots_[static_cast<size_t>(Role::fastest)].plan;
+  snapshot.schedule.settled |= changed_.is_inherited();
   snapshot.schedule.uses_gpu = snapshot.plan->uses_device();
   return snapshot;
 }

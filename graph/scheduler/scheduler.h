@@ -3,11 +3,11 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
-#include <mutex>
 #include <optional>
 
+#include "graph/scheduler/trial_policy.h"
 #include "graph/scheduler/tuner.h"
-#include "graph/scheduler/worker.h"
+#include "runtime/os/fork.h"
 #include "tandem/model.h"
 
 namespace tandem {
@@ -19,7 +19,8 @@ enum class Role : uint8_t {
   gpu,
 };
 
-/// Holds a model's plans, and for `automatic` improves them on a thread of its own. Thread-safe.
+/// Holds a model's plans. For `automatic` it improves them in trials, which run on a background thread when the caller
+/// asks for one, when the cache has a plan for the GPU, or when the model has been used enough. Thread-safe.
 class Scheduler {
  public:
   struct Progress {
@@ -39,9 +40,15 @@ class Scheduler {
   };
 
   Scheduler(ContextState& context, std::shared_ptr<const Network> network, KernelCache& kernels)
-      : context_(context), network_(std::move(network)), kernels_(kernels) {}
+      : context_(context), network_(std::move(network)), kernels_(kernels), usage_(*network_) {}
   /// Makes the first plan. Call it once, before anything else.
   Status start(const ModelOptions& options);
+  /// Whether the plan may still improve. If so, a thread must call serve().
+  bool needs_thread() const { return !stop_; }
+  /// Runs each trial that comes due, and returns once the plan is frozen.
+  void serve();
+  /// If not, serve() returns at once when the plan is frozen. During a trial it may first have to wait for a compiler.
+  bool is_in_trial() const;
 
   /// Changes whenever a plan or streams_on_both() does.
   uint32_t generation() const { return generation_; }
@@ -61,7 +68,7 @@ class Scheduler {
   /// Whether a lane on each processor could beat one on the fastest plan, with `depth` frames that must end in order.
   bool streams_on_both(size_t depth) const;
 
-  /// Returns whether the plan is settled, at the latest after `longest`.
+  /// Starts the first trial if there has been none. Returns whether the plan is settled, at the latest after `longest`.
   bool settle(std::optional<std::chrono::milliseconds> longest = {});
   void freeze();
   Snapshot snapshot() const;
@@ -75,12 +82,13 @@ class Scheduler {
 
   Result<std::shared_ptr<const Plan>> plan_on(BackendKind kind, std::span<const BackendKind> pins);
   Slot& slot(Role role) { return slots_[static_cast<size_t>(role)]; }
-  void serve();
-  Status tune_once(bool measure_again, bool for_streams);
+  /// Posts to the log without delivering, so that the app's callback never runs under the CrashWatch.
+  Status run_trial(bool measure_again, bool for_streams);
+  void request_trial();
+  void notify();
   void adopt(Tuned tuned);
   void add_note(const Status& status);
   void log_plan(const Plan& plan, std::string_view reason);
-  void begin();
 
   ContextState& context_;
   const std::shared_ptr<const Network> network_;
@@ -88,10 +96,14 @@ class Scheduler {
   std::vector<BackendKind> pins_;
   /// For `automatic`: what runs when the GPU cannot, whatever is pinned.
   std::shared_ptr<const Plan> cpu_plan_;
+  std::optional<GpuPlanHint> hint_;
+  UsageMeter usage_;
 
   std::atomic<uint32_t> generation_ = 0;
   std::atomic<bool> stop_ = false;
-  std::atomic<bool> begun_ = false;
+  /// Whether the first trial has been requested, and whether it may begin.
+  std::atomic<bool> requested_ = false;
+  std::atomic<bool> may_begin_ = false;
   std::atomic<Nanoseconds> last_run_ = 0;
   /// Zero while runs are not to be compared with it.
   std::atomic<Nanoseconds> predicted_ = 0;
@@ -99,15 +111,14 @@ class Scheduler {
   std::atomic<int64_t> slow_runs_allowed_ = 32;
 
   /// Guards the rest.
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  mutable ForkSafeMutex mutex_;
+  ProcessBound<std::condition_variable> changed_;
   std::array<Slot, 3> slots_;
   Snapshot state_;
   bool wanted_ = false;
   bool stale_ = false;
   bool for_streams_ = false;
-  /// Last, so that it stops first.
-  std::optional<Worker> worker_;
+  bool in_trial_ = false;
 };
 
 }  // namespace tandem

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "core/errors.h"
+#include "graph/file_constants.h"
 #include "graph/fingerprint.h"
 #include "graph/scheduler/pins.h"
-#include "graph/scheduler/worker.h"
 #include "graph/windows.h"
 
 namespace tandem {
@@ -91,6 +91,17 @@ class Surveyor {
     return key.value();
   }
 
+  /// Empty if the unit is to be tried there.
+  std::string_view why_not_on_gpu(const Unit& unit) const {
+    for (const Group& group : unit.gpu) {
+      if (group.on_host()) return "the GPU has no kernel";
+      for (const NodeIndex node : group.nodes) {
+        if (is_large_table(network_, network_.nodes[node], 0)) return "the GPU would need a copy of its large table";
+      }
+    }
+    return {};
+  }
+
   void exclude(size_t index, TaskCosts& task, const Status& fault) {
     task.gpu = kImpossible;
     survey_.constraints[index] = fault.message();
@@ -118,7 +129,6 @@ class Surveyor {
       return TaskCosts{task.cpu, kImpossible};
     }
     TANDEM_ASSIGN(const std::string mismatch, sampler_.compare(unit, add_time));
-    Worker::precede_exit_handlers();
     if (!mismatch.empty()) task.gpu = kImpossible;
     return task;
   }
@@ -136,15 +146,15 @@ class Surveyor {
       task.gpu = 0;
       return {};
     }
-    const bool has_kernels = std::ranges::none_of(unit.gpu, &Group::on_host);
-    if (!has_kernels && constraint.empty()) constraint = "the GPU has no kernel";
+    if (constraint.empty()) constraint = why_not_on_gpu(unit);
+    const bool tries_gpu = constraint.empty();
 
     const CostFile::Numbers* stored = costs_.find(key, 2);
-    if (stored != nullptr) task = {(*stored)[0], (*stored)[1]};
+    if (stored != nullptr) task = {(*stored)[0], tries_gpu ? (*stored)[1] : kImpossible};
     if (stored == nullptr || (tuning_.measure_again && task.gpu != kImpossible)) {
-      const Status built = has_kernels ? tuning_.pack(unit.gpu) : Status();
+      const Status built = tries_gpu ? tuning_.pack(unit.gpu) : Status();
       TANDEM_TRY(tuning_.check_stop());
-      TANDEM_ASSIGN(task, measure(index, has_kernels && built.ok()));
+      TANDEM_ASSIGN(task, measure(index, tries_gpu && built.ok()));
       if (!built.ok()) {
         exclude(index, task, built);
         key_.add(index);
@@ -152,7 +162,7 @@ class Surveyor {
       }
       costs_.set(key, {task.cpu, task.gpu});
     }
-    if (has_kernels && task.gpu == kImpossible) {
+    if (tries_gpu && task.gpu == kImpossible) {
       exclude(index, task,
               failure(StatusCode::device_error, "the GPU kernel ", unit.gpu[0].selection.kernel,
                       " does not match the CPU"));

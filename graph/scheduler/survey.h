@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "graph/kernel_cache.h"
-#include "graph/scheduler/cache_folder.h"
+#include "graph/scheduler/cost_file.h"
 #include "graph/scheduler/min_cut.h"
 #include "graph/scheduler/probe.h"
 

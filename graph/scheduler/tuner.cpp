@@ -4,6 +4,8 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
+#include "graph/file_constants.h"
+#include "graph/footprint.h"
 #include "graph/scheduler/candidates.h"
 
 namespace tandem {
@@ -23,6 +25,15 @@ constexpr Nanoseconds kSlowestHelper = 8;
 Nanoseconds median_of(std::vector<Nanoseconds> times) {
   std::ranges::sort(times);
   return times[(times.size() - 1) / 2];
+}
+
+/// What the memory limit leaves for a trial's activations. A runner goes on meanwhile, the GPU has weights of its own,
+/// and outputs are kept twice to be compared.
+int64_t room_for_trial(const Plan& cpu_plan) {
+  const Network& network = *cpu_plan.network;
+  int64_t taken = cpu_plan.arena_bytes() + 2 * port_bytes(network);
+  for (const Node& node : network.nodes) taken += is_large_table(network, node, 0) ? 0 : kernel_bytes(network, node);
+  return network.budget.bytes_left() - taken;
 }
 
 /// For each sink, whether it depends on rounding or ranking floats, where a small and rightful error can have any
@@ -194,8 +205,10 @@ class Tuner {
   Status choose() {
     std::vector<Entrant> entrants;
     for (Assignment& candidate : candidates_for(network_, survey_)) entrants.push_back({std::move(candidate)});
-    // All the entrants hold their arenas at once, and a mixed one has about twice the CPU's.
-    const int64_t room = network_.budget.bytes_left() / (2 * cpu_plan_->arena_bytes() + 1);
+    // All the entrants hold their arenas at once. A mixed one has an arena on each side, and may fuse less than the
+    // CPU. The first two have one arena each, and check_room_for_trial() has seen to those.
+    const int64_t arena = std::max(cpu_plan_->arena_bytes(), activation_bytes(network_));
+    const int64_t room = room_for_trial(*cpu_plan_) / (2 * arena + 1);
     entrants.resize(static_cast<size_t>(std::min<int64_t>(std::ssize(entrants), std::max<int64_t>(room, 2))));
     TANDEM_ASSIGN(size_t winner, race(entrants));
     chosen_ = entrants[winner].assignment;
@@ -241,6 +254,13 @@ class Tuner {
 };
 
 }  // namespace
+
+Status check_room_for_trial(const Plan& cpu_plan) {
+  const int64_t missing = sampling_bytes(*cpu_plan.network) - room_for_trial(cpu_plan);
+  if (missing <= 0) return {};
+  return failure(StatusCode::unavailable, "the GPU is not tried, because that would take the model ", missing,
+                 " bytes past its limit memory_bytes");
+}
 
 Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
                    bool for_streams) {

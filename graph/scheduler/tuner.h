@@ -30,6 +30,9 @@ struct Tuned {
   Status fault;
 };
 
+/// Fails as unavailable if a trial, beside a runner on `cpu_plan`, would take the model past its memory limit.
+Status check_room_for_trial(const Plan& cpu_plan);
+
 /// `cpu_plan` gives the right answers.
 Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
                    bool for_streams);

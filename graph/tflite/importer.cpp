@@ -252,6 +252,8 @@ class Importer {
 }  // namespace
 
 Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
+  if (file.mapped) TANDEM_TRY(file.mapped->check_unchanged());
+  builder.set_file(file.mapped);
   TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
   TANDEM_ASSIGN(const SignatureEntry* entry, find_signature(*model, signature));
   return Importer(file, *model, entry, builder).run();

@@ -25,6 +25,7 @@ struct Pin {
 
 struct ModelOptions {
   /// `automatic` starts on the CPU, and moves work to the GPU once that is measured to be faster and seen to be right.
+  /// It measures when asked to settle, or once runs have taken some seconds in all; a cached plan is used at once.
   /// Operators that another backend has no kernel for run on the CPU.
   BackendKind backend = BackendKind::automatic;
   /// A pin that cannot be met is a failure.
@@ -48,7 +49,8 @@ struct ModelOptions {
 
 /// How a model runs at present.
 struct Schedule {
-  /// Nothing is being measured. The plan changes again only if the GPU fails or runs become far slower.
+  /// Nothing is being measured. Unless the model is frozen, that may begin again: if the GPU has not been tried and the
+  /// model comes to be used enough, or if runs become far slower.
   bool settled = true;
   bool uses_gpu = false;
   /// The last failure or wrong answer of the GPU, if there has been one.
@@ -62,10 +64,12 @@ struct Port {
 };
 
 /// A handle to a network with its kernels selected and its weights packed. Any number of threads and runners may
-/// share it. Destroying it waits for at most the GPU program that is being built.
+/// share it. Destroying the last of a model and those resized from it waits for at most the GPU program
+/// that is being built.
 class TANDEM_API Model {
  public:
-  /// Maps a .tflite file, which must not be modified while the model lives.
+  /// Maps a .tflite file. If that is later overwritten, the model gives the same results, and any call that would need
+  /// the file fails.
   static Result<Model> load(const Context& context, const std::string& path, const ModelOptions& options = {});
   /// Reads a .tflite file from memory. The bytes are copied, unless `owner` is given to keep them alive and unchanged.
   static Result<Model> load(const Context& context, std::span<const std::byte> bytes, const ModelOptions& options = {},
@@ -82,7 +86,7 @@ class TANDEM_API Model {
   /// The same model and options, with new shapes for its leading inputs. The two share their packed weights.
   Result<Model> resized(List<Shape> inputs) const;
 
-  /// Waits until the plan is settled.
+  /// Tries the GPU now, if `automatic` has not yet done so, and waits until the plan is settled.
   void settle() const;
   /// Keeps the present plan unless the GPU fails, so that float results do not move.
   void freeze() const;

@@ -14,10 +14,12 @@ namespace {
 class CpuBackend final : public HostBackend {
  public:
   CpuBackend(int threads, Feature features)
-      : pool_(threads > 0 ? ThreadPool(threads) : ThreadPool(Topology::of_this_machine(), kMaxThreads)),
+      : pool_(threads > 0 ? ProcessBound<ThreadPool>(threads)
+                          : ProcessBound<ThreadPool>(Topology::of_this_machine(), kMaxThreads)),
         features_(features) {}
 
   BackendKind kind() const override { return BackendKind::cpu; }
+  bool packs_filters() const override { return true; }
 
   std::vector<KernelEntry> kernels() const override {
     RowList rows;
@@ -41,10 +43,10 @@ class CpuBackend final : public HostBackend {
     std::vector<PackedStage> stages;
     for (; !group.empty(); group = group.subspan(stages.back().length)) {
       TANDEM_ASSIGN(const Choice chosen, choose(group, stages.empty() ? selection.choice : 0));
-      TANDEM_ASSIGN(std::unique_ptr<PackedKernel> kernel, chosen.pack(group.first(chosen.length), *chosen.row, pool_));
+      TANDEM_ASSIGN(std::unique_ptr<PackedKernel> kernel, chosen.pack(group.first(chosen.length), *chosen.row, *pool_));
       stages.push_back({std::move(kernel), chosen.length});
     }
-    return stages.size() == 1 ? std::move(stages[0].kernel) : pack_strips(std::move(stages), pool_);
+    return stages.size() == 1 ? std::move(stages[0].kernel) : pack_strips(std::move(stages), *pool_);
   }
 
  private:
@@ -59,7 +61,7 @@ class CpuBackend final : public HostBackend {
                        head.output().type);
   }
 
-  ThreadPool pool_;
+  ProcessBound<ThreadPool> pool_;
   Feature features_;
 };
 

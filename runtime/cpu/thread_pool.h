@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "runtime/cpu/topology.h"
+#include "runtime/os/fork.h"
 
 namespace tandem {
 
@@ -33,14 +34,14 @@ class ThreadPool {
   ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
-  /// How many threads share a job at present.
-  int threads() const { return threads_.load(std::memory_order_relaxed); }
+  /// How many threads share a job at present. A forked child has no workers.
+  int threads() const { return stamp_.is_inherited() ? 1 : threads_.load(std::memory_order_relaxed); }
   /// How many ever will, which is what scratch memory must be sized for.
   int most_threads() const { return static_cast<int>(shares_.size()); }
   /// threads(), for a job of roughly so many cycles. Once in kCyclesBetweenLooks, a pool that follows the mask first
   /// looks at it. That is a system call, and starts workers if the mask allows more than ever before.
   int threads_for_job(double cycles) {
-    if (topology_) count_cycles(cycles);
+    if (topology_ && !stamp_.is_inherited()) count_cycles(cycles);
     return threads();
   }
 
@@ -81,6 +82,7 @@ class ThreadPool {
   void sleep_until_job(int thread, uint32_t seen);
   void wake_sleepers();
 
+  ProcessStamp stamp_;
   std::vector<Share> shares_;
   std::vector<std::thread> workers_;
   std::atomic<bool> stopping_ = false;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/errors.h"
+#include "runtime/os/fork.h"
 
 /// Applies X to the name, without its "cl", of every function that Tandem calls.
 // clang-format off
@@ -66,7 +67,9 @@ inline Status check(const char* call, cl_int error) {
 template <class T>
 struct Release {
   cl_int(CL_API_CALL* function)(T) = nullptr;
-  void operator()(T object) const { function(object); }
+  void operator()(T object) const {
+    if (!driver_is_inherited()) function(object);
+  }
 };
 
 /// Owns one reference to an OpenCL object, such as a cl_mem.

@@ -20,7 +20,7 @@ void Clblast::load() const {
 }
 
 Clblast::~Clblast() {
-  if (clear_cache_ != nullptr && was_used_) clear_cache_();
+  if (clear_cache_ != nullptr && was_used_ && !driver_is_inherited()) clear_cache_();
 }
 
 Status Clblast::multiply(cl_command_queue queue, size_t rows, Matrix inputs, Matrix weights, Matrix product) const {

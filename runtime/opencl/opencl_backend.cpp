@@ -1,6 +1,7 @@
 #include "runtime/opencl/opencl_backend.h"
 
 #include <algorithm>
+#include <mutex>
 
 #include "runtime/opencl/device.h"
 #include "runtime/opencl/packing.h"
@@ -43,6 +44,7 @@ class OpenClBackend final : public Backend {
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
+  bool packs_filters() const override { return true; }
   size_t alignment() const override { return std::max<size_t>(128, device_->facts().sub_buffer_alignment); }
   std::vector<KernelEntry> kernels() const override {
     device_->clblast().load();
@@ -76,6 +78,14 @@ class OpenClBackend final : public Backend {
   TunedSelector selector_;
 };
 
+/// Drivers set themselves up in their first calls, and some crash if two threads make those at once. So one thread in
+/// the process opens a driver at a time.
+Result<std::unique_lock<std::mutex>> lock_opening() {
+  TANDEM_TRY(claim_driver());
+  static auto* const opening = new std::mutex;
+  return std::unique_lock(*opening);
+}
+
 Result<OpenClApi> api_for(const OpenClOptions& options) {
   if (options.api != nullptr) return *options.api;
   return load_opencl(options.library);
@@ -85,6 +95,7 @@ Result<OpenClApi> api_for(const OpenClOptions& options) {
 }  // namespace opencl
 
 Result<std::vector<DeviceFacts>> list_opencl_devices(const OpenClOptions& options) {
+  TANDEM_ASSIGN(const auto lock, opencl::lock_opening());
   TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
   TANDEM_ASSIGN(std::vector<opencl::FoundDevice> devices, opencl::find_devices(api));
   std::vector<DeviceFacts> facts;
@@ -94,6 +105,7 @@ Result<std::vector<DeviceFacts>> list_opencl_devices(const OpenClOptions& option
 }
 
 Result<std::unique_ptr<Backend>> open_opencl_backend(const OpenClOptions& options) {
+  TANDEM_ASSIGN(const auto lock, opencl::lock_opening());
   TANDEM_ASSIGN(const OpenClApi api, opencl::api_for(options));
   TANDEM_ASSIGN(std::unique_ptr<opencl::Device> device, opencl::Device::open(api));
   TANDEM_ASSIGN(std::unique_ptr<opencl::Queue> setup, opencl::Queue::open(*device));

@@ -52,7 +52,9 @@ Result<std::unique_ptr<Queue>> Queue::open(const Device& device) {
   return std::make_unique<Queue>(device, std::move(queue));
 }
 
-Queue::~Queue() { static_cast<void>(wait_for(device_, queue_.get())); }
+Queue::~Queue() {
+  if (!driver_is_inherited()) static_cast<void>(wait_for(device_, queue_.get()));
+}
 
 cl_command_queue Queue::handle() {
   if (!std::exchange(is_busy_, true)) reports_ = report_count();

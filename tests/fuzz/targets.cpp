@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "core/errors.h"
-#include "graph/scheduler/cache_folder.h"
+#include "graph/scheduler/cost_file.h"
 #include "runtime/files.h"
 #include "runtime/opencl/program_cache.h"
 #include "runtime/tuning_table.h"

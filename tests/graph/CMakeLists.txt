@@ -1,5 +1,6 @@
 tandem_add_test(tandem_graph_tests
   ../backends/allocations.cpp
+  changed_file_test.cpp
   executor_test.cpp
   importer_test.cpp
   loading_test.cpp
@@ -34,6 +35,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   target_sources(tandem_resource_tests PRIVATE growth_test.cpp resources_test.cpp)
   tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
   tandem_add_test(tandem_thread_tests queued_device.cpp threads_test.cpp)
+  tandem_add_test(tandem_process_tests process_test.cpp queued_device.cpp)
+  tandem_use_headers(tandem_process_tests CL opencl-c-headers)
 endif()
 
 if(TANDEM_BUILD_TOOLS)

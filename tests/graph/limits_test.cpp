@@ -152,7 +152,7 @@ TEST(Limits, TheFootprintCoversWhatKernelsAllocate) {
       const Model model = must(Model::create(context, graph, {BackendKind::cpu}));
       const ModelState& state = *Handles::state_of(model);
       NodeChain chain(*Handles::state_of(context), *state.network);
-      must(chain.assign(std::array{0}));
+      must(chain.assign(std::array{0}, Filters::read));
       must(state.scheduler->snapshot().plan->groups[0].kernel->plan(chain.chain()));
       constexpr int64_t kRecords = 16 << 10;
       EXPECT_LE(heap::bytes - before, kernel_bytes(*state.network, state.network->nodes[0]) + kRecords)

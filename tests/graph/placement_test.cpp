@@ -91,8 +91,8 @@ class Shuffler {
     units_ = must(select_units(context_, *model_.network, BackendKind::cpu, BackendKind::gpu, {}));
     NodeChain chain(context_, *model_.network);
     for (Unit& unit : units_) {
-      for (Group& group : unit.cpu) must(model_.kernels->pack(*model_.network, chain, group));
-      for (Group& group : unit.gpu) must(model_.kernels->pack(*model_.network, chain, group));
+      for (Group& group : unit.cpu) must(model_.family->kernels().pack(*model_.network, chain, group));
+      for (Group& group : unit.gpu) must(model_.family->kernels().pack(*model_.network, chain, group));
     }
   }
 

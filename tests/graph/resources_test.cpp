@@ -89,6 +89,7 @@ class Resources : public ::testing::Test {
     };
     const Result<Model> model = Model::create(context, graph, options);
     if (!model.ok()) return model.status().code();
+    start_trial(*model);
     Result<Runner> runner = Runner::create(*model);
     if (!runner.ok()) return runner.status().code();
     const StatusCode code = outcome(runner->run({input_}, {output_}));

@@ -1,11 +1,11 @@
 // `automatic` from the outside, on a device whose speed and faults the tests choose.
 
 #include <filesystem>
-#include <fstream>
 #include <future>
 
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cpu/topology.h"
+#include "runtime/files.h"
 #include "tests/backends/allocations.h"
 #include "tests/graph/scheduling.h"
 
@@ -37,11 +37,13 @@ class Scheduling : public ::testing::Test {
     CostFile costs(folder_, context.identity());
     const std::vector pins(state.network->nodes.size(), BackendKind::automatic);
     const std::atomic<bool> stop = false;
-    const Survey surveyed = must(survey({context, state.network, *state.kernels, pins, stop, [](auto...) {}}, costs));
+    const Survey surveyed =
+        must(survey({context, state.network, state.family->kernels(), pins, stop, [](auto...) {}}, costs));
     CostFile::Numbers plan{time, time, time, 0};
     plan.resize(plan.size() + surveyed.units.size(), static_cast<int64_t>(Side::gpu));
     costs.set(surveyed.key, plan);
     must(costs.save());
+    must(load());
   }
 
   std::string folder_ = ::testing::TempDir() + "tandem-XXXXXX";
@@ -158,7 +160,7 @@ TEST_F(Scheduling, PinsAreMetOrRefused) {
 
 TEST_F(Scheduling, ABadCacheIsIgnoredWithANote) {
   store_gpu_plan();
-  const fs::path file = fs::directory_iterator(folder_)->path();
+  const fs::path file = list_folder(folder_, "costs-").at(0).path;
   fs::resize_file(file, fs::file_size(file) - 30);
   EXPECT_TRUE(contains(notes_of(must(load())).at(0), "is ignored"));
   EXPECT_TRUE(notes_of(must(load())).empty());
@@ -196,23 +198,44 @@ TEST_F(Scheduling, TheLogHearsOfPlansNotesAndFaultsAndMayQueryTheModel) {
   EXPECT_TRUE(heard.ends_with("\n1 no driver\n")) << heard;
 }
 
-TEST_F(Scheduling, ADriverThatKeepsCrashingIsLeftAlone) {
-  int starts = 0;
-  // What a process leaves when it dies with its marker in place.
-  opener_ = [&] {
-    EXPECT_EQ(std::distance(fs::directory_iterator(folder_), {}), ++starts) << "the marker must come first";
-    std::ofstream(folder_ + "/gpu-attempt-" + std::to_string(starts)) << "";
-    return Status(StatusCode::unavailable, "crashed");
+TEST_F(Scheduling, TheGpuIsTriedUnaskedOnlyOnceUseCouldRepayIt) {
+  std::atomic<int> opened = 0;
+  opener_ = [&] { return ++opened, opener_of(log_)(); };
+  const auto opens_after = [&](int runs, Nanoseconds each) {
+    const Model model = must(load({}));
+    const Pipeline pipeline = must(Pipeline::create(model));
+    for (int run = 0; run < runs; ++run) Handles::state_of(model)->scheduler->report_run(each, true);
+    while (!schedule_of(model).settled) std::this_thread::yield();
+    return opened.exchange(0) > 0;
   };
-  for (int start = 0; start < 2; ++start) EXPECT_EQ(notes_of(must(load())).at(0), "crashed");
-  const Model model = must(load());
-  EXPECT_TRUE(fails_with(schedule_of(model).gpu_fault, "earlier processes died"));
+  EXPECT_FALSE(opens_after(1, 2'000'000'000));
+  EXPECT_FALSE(opens_after(100, 5'000'000));
+  EXPECT_FALSE(opens_after(1'000'000, 100'000)) << "that is less than a launch and a wait";
+  EXPECT_TRUE(opens_after(1000, 5'000'000));
+}
+
+TEST_F(Scheduling, ACachedPlanForTheGpuIsTakenUpUnasked) {
+  store_gpu_plan();
+  const Model model = must(load({}));
   EXPECT_EQ(answer_of(model), expected_);
+  while (!schedule_of(model).settled) std::this_thread::yield();
+  EXPECT_TRUE(schedule_of(model).uses_gpu);
+}
+
+TEST_F(Scheduling, NoTrialTakesAModelPastItsMemoryLimit) {
+  graph_ = residual_graph(4096);
+  constexpr int64_t kImageBytes = 4096 * 9 * 5 * 4;
+  const Model model = must(load({.wait_until_settled = true, .limits = {.memory_bytes = 12 * kImageBytes}}));
+  EXPECT_TRUE(contains(notes_of(model).at(0), "past its limit"));
+  EXPECT_EQ(log_.packs, 0);
+  EXPECT_EQ(answer_of(model), cpu_answer_of(graph_));
 }
 
 TEST_F(Scheduling, AModelCanBeDestroyedWhileItIsTuned) {
   for (int runs = 0; runs < 20; runs += 4) {
-    Runner runner = must(Runner::create(must(load({}))));
+    const Model model = must(load({}));
+    start_trial(model);
+    Runner runner = must(Runner::create(model));
     for (int run = 0; run < runs; ++run) ASSERT_EQ(answer_of(runner), expected_);
   }
   for (const auto& entry : fs::directory_iterator(folder_)) EXPECT_TRUE(contains(entry.path().string(), "/costs-"));

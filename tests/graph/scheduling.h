@@ -37,6 +37,11 @@ inline Context repeatable_context(DeviceLog& log, int threads = 1) {
   return context;
 }
 
+/// Requests a trial without waiting for it.
+inline void start_trial(const Model& model) {
+  Handles::state_of(model)->scheduler->settle(std::chrono::milliseconds(0));
+}
+
 inline Tensor seeded(const TensorInfo& info) {
   const TensorIndex only = 0;
   return must(seeded_tensors({.tensors = {{.info = info}}}, {&only, 1}))[0];

@@ -1,4 +1,4 @@
-// The cost file and the crash markers, under processes that die, race and differ in version.
+// The cost file, under processes that die, race and differ in version.
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -8,6 +8,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "graph/scheduler/crash_watch.h"
 #include "runtime/files.h"
 #include "tests/graph/scheduling.h"
 #include "tests/opencl/folder.h"
@@ -60,14 +61,6 @@ class StoredFiles : public ::testing::Test {
   std::string contents() const { return must(read_file(path_, SIZE_MAX)); }
   size_t files() const { return list_folder(folder_.path, "").size(); }
 
-  void crash_with_marker() const {
-    const auto crash = [this] {
-      CrashMarker marker(folder_.path);
-      return marker.place().ok() && std::raise(SIGKILL) == 0;
-    };
-    ASSERT_TRUE(WIFSIGNALED(ending_of(start(crash))));
-  }
-
   TemporaryFolder folder_;
   std::string path_;
   std::string before_;
@@ -93,7 +86,8 @@ TEST_F(StoredFiles, DyingAtAnyByteLeavesWhatWasThere) {
 
 TEST_F(StoredFiles, AFullOrReadOnlyFolderIsReportedAndStillRead) {
   const auto is_refused = [this] {
-    return fails_with(store(2, 20), "cannot be written") && stored(1) == 10 && CrashMarker(folder_.path).place().ok();
+    return fails_with(store(2, 20), "cannot be written") && stored(1) == 10 &&
+           CrashWatch(folder_.path).check_history().ok();
   };
   EXPECT_EQ(ending_of(start([&] { return limit_file_size(20, SIG_IGN), is_refused(); })), 0);
   fs::permissions(path_, fs::perms(0444));
@@ -112,9 +106,9 @@ TEST_F(StoredFiles, ProcessesAtOnceLoseNothingAndDoNotLookLikeCrashes) {
   for (uint64_t child = 0; child < kProcesses; ++child) {
     children[child] = start([&] {
       for (uint64_t i = 0; i < kEach; ++i) {
-        CrashMarker marker(folder_.path);
-        if (!marker.place().ok() || !store(100 + child * kEach + i, 7).ok() || stored(1) != 10) return false;
-        marker.forgive();
+        const CrashWatch watch(folder_.path);
+        if (!watch.check_history().ok() || !store(100 + child * kEach + i, 7).ok() || stored(1) != 10) return false;
+        watch.forgive();
       }
       return true;
     });
@@ -157,19 +151,6 @@ TEST_F(StoredFiles, ALaterFormatIsLeftAloneAndADamagedFileIsRebuilt) {
   }
   must(store(2, 20));
   EXPECT_EQ(stored(2), 20);
-}
-
-TEST_F(StoredFiles, TwoCrashesBarTheGpuUntilItHasWorkedOrAWeekHasPassed) {
-  crash_with_marker();
-  CrashMarker(folder_.path).forgive();
-  crash_with_marker();
-  crash_with_marker();
-  EXPECT_TRUE(fails_with(CrashMarker(folder_.path).place(), "earlier processes died"));
-  for (const FolderEntry& marker : list_folder(folder_.path, "gpu-attempt-")) {
-    fs::last_write_time(marker.path, fs::last_write_time(marker.path) - std::chrono::days(8));
-  }
-  EXPECT_EQ(CrashMarker(folder_.path).place().message(), "");
-  EXPECT_EQ(files(), 1U);
 }
 
 }  // namespace

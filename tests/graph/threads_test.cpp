@@ -1,7 +1,5 @@
 // The threading contract. The `tsan` preset runs these under ThreadSanitizer.
 
-#include <unistd.h>
-
 #include <future>
 #include <thread>
 
@@ -45,6 +43,7 @@ TEST_F(Threads, RunnersShareThePool) {
 
 TEST_F(Threads, RunnersShareAModelWhileItsPlanChanges) {
   const Model model = must(Model::create(context_, graph_, {.pins = {{"b", BackendKind::gpu}}}));
+  start_trial(model);
   at_once(4, [&](int thread) {
     while (!must(model.schedule()).settled) expect_answers(model, 2);
     if (thread == 0) {
@@ -64,7 +63,9 @@ TEST_F(Threads, ModelsAndOperatorsShareAContextAndItsFolder) {
   at_once(5, [&](int thread) {
     const BackendKind backend = std::array{BackendKind::automatic, BackendKind::gpu, BackendKind::cpu}[thread % 3];
     for (int load = 0; load < 3; ++load) {
-      expect_answers(must(Model::create(context, graph_, {.backend = backend, .wait_until_settled = load == 1})), 3);
+      const Model model = must(Model::create(context, graph_, {.backend = backend, .wait_until_settled = load == 1}));
+      start_trial(model);
+      expect_answers(model, 3);
       const Tensor values = floats({2}, {-1, 2});
       must(must(Operator::create(context, backend, Unary{UnaryKind::abs}, {values.info()})).run({values}, {values}));
       EXPECT_EQ(values_of(values), (Floats{1, 2}));
@@ -80,7 +81,7 @@ TEST_F(Threads, LoadingRunningAndDestroyingGoOnDuringABuild) {
     ended.wait();
   };
   std::optional<Model> model = must(Model::create(context_, graph_));
-  expect_answers(*model, 1);
+  start_trial(*model);
   building.get_future().wait();
   expect_answers(*model, 3);
   expect_answers(must(Model::create(context_, graph_, {.frozen = true})), 3);
@@ -89,23 +90,16 @@ TEST_F(Threads, LoadingRunningAndDestroyingGoOnDuringABuild) {
   EXPECT_EQ(log_.packs, 1) << "no other build may start";
 }
 
-TEST_F(Threads, AProcessMayExitDuringABuild) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  static std::atomic<bool> building = false;
-  // As a compiler does, the build adds an exit handler which tears down what it uses.
-  log_.on_pack = [] {
-    static_cast<void>(std::atexit([] { _exit(building ? 1 : 7); }));
-    building = true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    building = false;
-  };
-  const auto exit_meanwhile = [this] {
-    const Model model = must(Model::create(context_, graph_));
-    expect_answers(model, 1);
-    while (!building && !must(model.schedule()).settled) std::this_thread::yield();
-    std::exit(0);
-  };
-  EXPECT_EXIT(exit_meanwhile(), ::testing::ExitedWithCode(7), "");
+TEST_F(Threads, AModelThatWasResizedIsDestroyedWithoutWaitingForItsBuild) {
+  std::promise<void> building;
+  std::promise<void> may_end;
+  log_.on_pack = [&] { building.set_value(), may_end.get_future().wait(); };
+  Model model = must(Model::create(context_, graph_));
+  start_trial(model);
+  building.get_future().wait();
+  for (const int32_t batch : {2, 3, 1}) model = must(model.resized({{batch, 9, 5, 4}}));
+  expect_answers(model, 1);
+  may_end.set_value();
 }
 
 TEST_F(Threads, AStreamHasSeveralSendersAndMayBeDestroyedWithFramesInFlight) {
@@ -167,7 +161,11 @@ TEST_F(Threads, ShareTheDriverItsProgramsAndTheirBuilds) {
   const Context context = new_context();
   at_once(4, [&](int thread) {
     const BackendKind backend = thread % 2 == 0 ? BackendKind::gpu : BackendKind::automatic;
-    for (int load = 0; load < 2; ++load) expect_answers(must(Model::create(context, graph_, {backend})), 3);
+    for (int load = 0; load < 2; ++load) {
+      const Model model = must(Model::create(context, graph_, {backend}));
+      start_trial(model);
+      expect_answers(model, 3);
+    }
   });
   const Model model = must(Model::create(context, graph_, {BackendKind::gpu}));
   at_once(3, [&](int) { expect_answers(model, 10); });

@@ -1,6 +1,12 @@
 // A library for the loader to find. Its one working function reports PLATFORMS platforms, which tells it from others.
-// With INDIRECT it behaves as a Pixel's does.
+// With INDIRECT it behaves as a Pixel's does. With SLOW it takes a while, and fails a process that exits without
+// waiting for it.
 
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <fstream>
 #include <string_view>
 
 #include "runtime/opencl/api.h"
@@ -10,6 +16,14 @@
 namespace {
 
 cl_int count_platforms(cl_uint /*capacity*/, cl_platform_id* /*platforms*/, cl_uint* count) {
+#ifdef SLOW
+  static std::atomic<bool> is_busy = true;
+  static_cast<void>(std::atexit([] { _exit(is_busy ? 3 : 0); }));
+  usleep(200'000);
+  std::ofstream(std::getenv("TANDEM_TEST_BUSY_FILE")).put('\n');
+  sleep(1);
+  is_busy = false;
+#endif
   *count = PLATFORMS;
   return CL_SUCCESS;
 }

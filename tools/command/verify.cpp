@@ -38,7 +38,7 @@ Result<std::string> compare(const ModelState& model, std::span<const Tensor> sou
   size_t compared = 0;
   for (Unit& unit : units) {
     for (std::vector<Group>* groups : {&unit.cpu, &unit.gpu}) {
-      for (Group& group : *groups) TANDEM_TRY(model.kernels->pack(network, chain, group));
+      for (Group& group : *groups) TANDEM_TRY(model.family->kernels().pack(network, chain, group));
     }
     TANDEM_ASSIGN(const std::string mismatch, sampler.compare(unit));
     if (!mismatch.empty()) {

@@ -28,7 +28,7 @@ public final class Model implements AutoCloseable {
     return Native.decode(Native.version());
   }
 
-  /** Maps a file, which must not be modified while the model is open. */
+  /** Maps a file. If that is later overwritten, results stay the same, and a call that would need the file fails. */
   public static Model load(String path, Options options) {
     return new Model(Native.encode(path), null, -1, 0, 0, options);
   }
@@ -119,7 +119,7 @@ public final class Model implements AutoCloseable {
     }
   }
 
-  /** Waits until Tandem has finished choosing between the CPU and the GPU. */
+  /** Tries the GPU now, if that has not been done yet, and waits until Tandem has chosen between it and the CPU. */
   public void settle() {
     synchronized (turn) {
       checkOpen();

@@ -48,7 +48,7 @@ typedef struct tandem_model_options {
 /// A network with its kernels selected and its weights packed. Thread-safe. `options` may always be NULL.
 typedef struct tandem_model tandem_model;
 
-/// Maps a .tflite file, which must not be modified while the model lives.
+/// Maps a .tflite file. If that is later overwritten, results stay the same, and a call that would need the file fails.
 TANDEM_API tandem_status tandem_model_load(const tandem_context* context, const char* path,
                                            const tandem_model_options* options, tandem_model** model);
 /// Copies the bytes, unless TANDEM_MODEL_BORROW_BYTES is set.
@@ -76,7 +76,7 @@ TANDEM_API tandem_status tandem_model_output(const tandem_model* model, size_t i
 TANDEM_API tandem_status tandem_model_find_input(const tandem_model* model, const char* name, size_t* index);
 TANDEM_API tandem_status tandem_model_find_output(const tandem_model* model, const char* name, size_t* index);
 
-/// Waits until the plan is settled.
+/// Tries the GPU now, if that has not been done yet, and waits until the plan is settled.
 TANDEM_API tandem_status tandem_model_settle(const tandem_model* model);
 /// Keeps the present plan unless the GPU fails, so that float results do not move.
 TANDEM_API tandem_status tandem_model_freeze(const tandem_model* model);

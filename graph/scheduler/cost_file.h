@@ -1,6 +1,7 @@
 #pragma once
 
-// What the scheduler keeps on disk. docs/scheduling.md gives the formats. With no folder, nothing is read or written.
+// The scheduler's measurements on disk. docs/scheduling.md gives the format. With no folder, nothing is read or
+// written.
 
 #include <cstdint>
 #include <map>
@@ -42,28 +43,6 @@ class CostFile {
   Entries entries_;
   /// The keys that have been set since the last save.
   std::vector<uint64_t> unsaved_;
-};
-
-/// A file that exists, locked, while a driver is tried. One that nobody has locked is what a crash left behind. It
-/// counts for a week, since the driver may be updated, and since a process that was merely killed leaves one too.
-class CrashMarker {
- public:
-  explicit CrashMarker(std::string folder) : folder_(std::move(folder)) {}
-  CrashMarker(const CrashMarker&) = delete;
-  CrashMarker& operator=(const CrashMarker&) = delete;
-  ~CrashMarker();
-
-  /// Writes the marker, or fails if the driver has crashed too often to be tried again.
-  Status place();
-  /// Forgets earlier crashes, now that the driver has been seen to work.
-  void forgive() const;
-
- private:
-  std::vector<std::string> survivors() const;
-
-  std::string folder_;
-  std::string path_;
-  int descriptor_ = -1;
 };
 
 }  // namespace tandem

@@ -1,13 +1,7 @@
-#include "graph/scheduler/cache_folder.h"
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
+#include "graph/scheduler/cost_file.h"
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <ctime>
 #include <system_error>
 
 #include "core/errors.h"
@@ -21,9 +15,6 @@ namespace {
 
 constexpr std::string_view kFormatName = "tandem-costs ";
 constexpr int64_t kFormat = 1;
-constexpr std::string_view kMarkerPrefix = "gpu-attempt-";
-constexpr size_t kCrashesAllowed = 2;
-constexpr int64_t kMarkerSeconds = int64_t{7} * 24 * 3600;
 constexpr size_t kLargestCostFile = size_t{64} << 20;
 
 /// `lines` ends in a newline.
@@ -49,15 +40,6 @@ bool is_of_later_format(std::string_view contents) {
     std::from_chars(contents.data() + kFormatName.size(), contents.data() + contents.size(), format);
   }
   return format > kFormat;
-}
-
-/// Its owner removes a marker before unlocking it.
-bool is_abandoned(const std::string& marker) {
-  const int descriptor = open(marker.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return false;
-  const bool is_unlocked = flock(descriptor, LOCK_SH | LOCK_NB) == 0;
-  close(descriptor);
-  return is_unlocked && file_exists(marker);
 }
 
 }  // namespace
@@ -120,46 +102,6 @@ const CostFile::Numbers* CostFile::find(uint64_t key, size_t count) const {
 void CostFile::set(uint64_t key, Numbers numbers) {
   entries_[key] = std::move(numbers);
   unsaved_.push_back(key);
-}
-
-CrashMarker::~CrashMarker() {
-  if (descriptor_ < 0) return;
-  unlink(path_.c_str());
-  close(descriptor_);
-}
-
-std::vector<std::string> CrashMarker::survivors() const {
-  std::vector<std::string> paths;
-  for (FolderEntry& entry : list_folder(folder_, kMarkerPrefix)) {
-    if (!is_abandoned(entry.path)) continue;
-    if (std::abs(std::time(nullptr) - entry.modified / 1'000'000'000) < kMarkerSeconds) {
-      paths.push_back(std::move(entry.path));
-    } else {
-      unlink(entry.path.c_str());
-    }
-  }
-  return paths;
-}
-
-Status CrashMarker::place() {
-  if (folder_.empty()) return {};
-  // Otherwise another process could see the marker before it is locked.
-  const FolderLock lock(folder_);
-  if (survivors().size() >= kCrashesAllowed) {
-    return failure(StatusCode::device_error,
-                   "earlier processes died while they tried the GPU; to try it again within a week, delete ", folder_,
-                   "/", kMarkerPrefix, "*");
-  }
-  path_ = concat(folder_, "/", kMarkerPrefix);
-  descriptor_ = create_unique(path_);
-  if (descriptor_ >= 0) flock(descriptor_, LOCK_EX);
-  return {};
-}
-
-void CrashMarker::forgive() const {
-  if (folder_.empty()) return;
-  const FolderLock lock(folder_);
-  for (const std::string& path : survivors()) unlink(path.c_str());
 }
 
 }  // namespace tandem

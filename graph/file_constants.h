@@ -1,0 +1,31 @@
+#pragma once
+
+// Which constants stay in a model's mapped file. The file may be overwritten while the model lives, so runs read
+// copies. Two kinds are too large to copy:
+//
+//   filters  are read only to be packed. Later packing reads them with a check that the file is unchanged.
+//   tables   are looked up where they lie, so only the rows in use take memory. Each run checks the file.
+
+#include "graph/network.h"
+
+namespace tandem {
+
+/// Whether this input of the node is a constant filter that the CPU and the GPU pack ahead of any run.
+bool is_packed_filter(const Network& network, const Node& node, size_t input);
+
+/// Whether it is a constant of at least 4 MiB that the node gathers from.
+bool is_large_table(const Network& network, const Node& node, size_t input);
+
+/// Whether running the node on the host reads the network's file.
+bool reads_file(const Network& network, const Node& node);
+
+/// Fails if the network has a file, and that has changed since it was loaded.
+Status check_file(const Network& network);
+
+/// The tensor, with its values copied out of the network's file if they lie there.
+Result<NetworkTensor> read_from_file(const Network& network, TensorIndex tensor);
+
+/// Copies out of the network's file every constant that is used as anything but a packed filter or a large table.
+Status copy_constants(Network& network);
+
+}  // namespace tandem
