@@ -114,13 +114,13 @@ if $full; then
   tools/scripts/check_package.sh || failed "the package"
 
   say "Comparing generated models with LiteRT's reference kernels"
-  install_python_packages build/litert tests/litert/requirements.txt
-  build/litert/bin/python tests/litert/compare.py --jobs "$(nproc)" --backends reference,cpu,gpu \
+  install_python_packages build/litert tests/bindings/litert/requirements.txt
+  build/litert/bin/python tests/bindings/litert/compare.py --jobs "$(nproc)" --backends reference,cpu,gpu \
     --tandem build/release/tandem || failed "the comparison with LiteRT"
   say "Running the delegate inside LiteRT"
   cases=()
   if [[ -d $shared/cases ]]; then cases=("$shared/cases"); fi
-  build/litert/bin/python tests/litert/delegate.py "${cases[@]}" || failed "the delegate"
+  build/litert/bin/python tests/bindings/litert/delegate.py "${cases[@]}" || failed "the delegate"
 fi
 
 if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then

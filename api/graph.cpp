@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "graph/builder.h"
+#include "graph/ir/builder.h"
 #include "runtime/boundary.h"
 
 namespace tandem {

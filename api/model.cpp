@@ -1,15 +1,16 @@
-#include "graph/model.h"
+#include "api/model.h"
 
 #include <algorithm>
 
+#include "api/handles.h"
 #include "core/errors.h"
-#include "graph/file_bytes.h"
-#include "graph/file_constants.h"
-#include "graph/footprint.h"
-#include "graph/kernel_tuner.h"
-#include "graph/passes.h"
+#include "graph/ir/file_constants.h"
+#include "graph/ir/footprint.h"
+#include "graph/measure/kernel_tuner.h"
+#include "graph/passes/passes.h"
 #include "graph/tflite/importer.h"
 #include "runtime/boundary.h"
+#include "runtime/os/mapped_file.h"
 
 namespace tandem {
 namespace {
@@ -89,17 +90,13 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
   if (shapes.inputs.size() > network.inputs.size()) {
     return invalid("the model has ", network.inputs.size(), " inputs, but ", shapes.inputs.size(), " shapes are given");
   }
-  // A pass keeps at most a copy of a constant for each reader, for which the footprint has just shown room.
-  const size_t tensors = network.tensors.size();
-  for (const Pass pass : kPasses) TANDEM_TRY(pass(context, network));
+  const Backend* half_precision_on = nullptr;
   if (options.half_precision) {
     // `automatic` follows the CPU, which must be able to run any of its plans.
-    TANDEM_ASSIGN(const Backend* const backend, context.backend(options.backend));
-    TANDEM_TRY(use_half_precision(context, *backend, network));
+    TANDEM_ASSIGN(half_precision_on, context.backend(options.backend));
   }
-  for (const NetworkTensor& made : std::span(network.tensors).subspan(tensors)) {
-    if (made.is_constant()) TANDEM_TRY(network.budget.spend(static_cast<int64_t>(made.info.bytes())));
-  }
+  // A pass keeps at most a copy of a constant for each reader, for which the footprint has just shown room.
+  TANDEM_TRY(run_passes(context, network, half_precision_on));
   TANDEM_TRY(check_footprint(network));
   TANDEM_TRY(network.budget.spend(standing_bytes(network)));
   TANDEM_TRY(copy_constants(network));

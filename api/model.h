@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "graph/builder.h"
-#include "graph/model_family.h"
+#include "api/model_family.h"
+#include "graph/ir/builder.h"
 #include "graph/scheduler/scheduler.h"
 #include "tandem/model.h"
 

@@ -2,7 +2,7 @@
 
 #include <list>
 
-#include "graph/kernel_cache.h"
+#include "graph/lowering/kernel_cache.h"
 #include "runtime/os/background_thread.h"
 
 namespace tandem {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "api/handles.h"
 #include "core/errors.h"
 #include "runtime/boundary.h"
 #include "runtime/context.h"

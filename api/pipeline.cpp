@@ -1,9 +1,10 @@
 #include <array>
 #include <utility>
 
+#include "api/handles.h"
+#include "api/runner.h"
 #include "core/errors.h"
-#include "graph/runner.h"
-#include "graph/scheduler/lane_choice.h"
+#include "graph/scheduler/pipeline_policy.h"
 #include "runtime/boundary.h"
 #include "runtime/os/background_thread.h"
 

@@ -1,7 +1,8 @@
-#include "graph/runner.h"
+#include "api/runner.h"
 
 #include <algorithm>
 
+#include "api/handles.h"
 #include "core/errors.h"
 #include "core/tensor.h"
 #include "runtime/boundary.h"

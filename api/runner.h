@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "graph/model.h"
+#include "api/model.h"
 
 namespace tandem {
 

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "api/handles.h"
 #include "core/errors.h"
 #include "runtime/boundary.h"
 #include "runtime/context.h"

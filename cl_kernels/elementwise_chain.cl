@@ -1,6 +1,6 @@
-// Several elementwise operators in one pass. Units are elements, and a line is a pixel. results.clh has the options.
+// Several elementwise operators in one pass. Units are elements, and a line is a pixel. epilogue.clh has the options.
 
-#include "results.clh"
+#include "epilogue.clh"
 
 kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct Ending ending, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);

@@ -135,7 +135,7 @@ struct Follower {
   struct Arithmetic arithmetic;
 };
 
-/// How a kernel's results become its output. results.clh has the two ways.
+/// How a kernel's results become its output. epilogue.clh has the two ways.
 struct Ending {
   int channels;
   int followers;

@@ -1,12 +1,12 @@
 // Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels.
 //
-// Besides those of results.clh:
+// Besides those of epilogue.clh:
 // -DMAXIMUM     rather than an average
 // -DINDICES     with MAXIMUM
 // -DPAIRS       one channel, pooled in disjoint pairs along each line. The lanes are then neighbouring pixels.
 // -DSPLIT       instead of PAIRS: many work-items share each window
 
-#include "results.clh"
+#include "epilogue.clh"
 
 typedef struct PoolParameters Parameters;
 
@@ -93,7 +93,7 @@ INLINE State merge(State a, State b, const Parameters* p) {
   return a;
 }
 
-#include "shared_fold.clh"
+#include "shared_reduce.clh"
 
 kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #ifdef INDICES

@@ -102,7 +102,7 @@ INLINE void finish(State state, global uchar* output, struct Part part, const Pa
 }
 #endif
 
-#include "shared_fold.clh"
+#include "shared_reduce.clh"
 
 kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p, struct Span span) {
   const bool along = p.run > 0;

@@ -105,3 +105,9 @@ function(tandem_use_headers target entry package)
   file(CREATE_LINK ${${parent}}/${entry} ${PROJECT_BINARY_DIR}/headers/${entry} SYMBOLIC)
   target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/headers)
 endfunction()
+
+# For code that plans and does not compute, which every compiler builds for size.
+function(tandem_build_planner target)
+  target_compile_options(${target} PRIVATE $<${TANDEM_IS_OPTIMIZED}:-Os>)
+  tandem_build_for_size(${target} -Oz)
+endfunction()

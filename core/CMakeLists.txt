@@ -19,7 +19,7 @@ tandem_add_component(tandem_core
   ops/quantize.cpp
   ops/reduce.cpp
   ops/resize.cpp
-  ops/signature.cpp
+  ops/schema.cpp
   ops/lstm.cpp
   ops/selection.cpp
   ops/sliding_window.cpp
@@ -29,3 +29,4 @@ tandem_add_component(tandem_core
   ops/unary.cpp
 )
 tandem_build_for_size(tandem_core -Os)
+add_subdirectory(microkernels/portable)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/gemm_template.h"
+#include "core/microkernels/gemm_template.h"
 
 namespace tandem::neon {
 

@@ -1,6 +1,6 @@
 // Depthwise kernels for any NEON core.
 
-#include "core/kernels/depthwise_template.h"
+#include "core/microkernels/depthwise_template.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"
 

@@ -1,7 +1,7 @@
 // Matrix and depthwise kernels on sdot, which adds four int8 products to each 32-bit lane.
 
-#include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_template.h"
+#include "core/microkernels/depthwise_template.h"
+#include "core/microkernels/gemm_template.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"
 

@@ -1,6 +1,6 @@
 // Matrix and depthwise kernels in half precision, which has twice the lanes.
 
-#include "core/kernels/depthwise_template.h"
+#include "core/microkernels/depthwise_template.h"
 #include "neon/by_lane_step.h"
 #include "neon/convolution_tables.h"
 #include "neon/vectors.h"

@@ -1,7 +1,7 @@
 // The float16 operators that lose nothing by computing in float16. Sums need float32, and use the baseline rows.
 
-#include "core/kernels/map_template.h"
-#include "core/kernels/pool_template.h"
+#include "core/microkernels/elementwise_template.h"
+#include "core/microkernels/pool_template.h"
 #include "neon/operator_tables.h"
 #include "neon/vectors.h"
 

@@ -1,4 +1,4 @@
-#include "core/kernels/functions_template.h"
+#include "core/microkernels/functions_template.h"
 #include "neon/operator_tables.h"
 #include "neon/vectors.h"
 

@@ -1,7 +1,7 @@
 // Matrix kernels for any NEON core.
 
-#include "core/kernels/gemm_wide_template.h"
-#include "core/kernels/winograd_template.h"
+#include "core/microkernels/gemm_wide_template.h"
+#include "core/microkernels/winograd_template.h"
 #include "neon/by_lane_step.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"

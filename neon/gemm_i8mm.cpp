@@ -1,6 +1,6 @@
 // The matrix kernel on smmla, which multiplies 2x8 inputs by 8x2 weights into 2x2 sums.
 
-#include "core/kernels/gemm_template.h"
+#include "core/microkernels/gemm_template.h"
 #include "neon/convolution_tables.h"
 #include "neon/int8_vectors.h"
 

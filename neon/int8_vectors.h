@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 #include "neon/vectors.h"
 
 namespace tandem::neon {

@@ -1,4 +1,4 @@
-#include "core/kernels/operators_template.h"
+#include "core/microkernels/operators_template.h"
 #include "neon/operator_tables.h"
 #include "neon/vectors.h"
 

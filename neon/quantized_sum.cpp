@@ -1,7 +1,7 @@
 // Quantized 8-bit addition and subtraction, which residual networks do after every block. The generic kernel is nearly
 // all shifts, which most cores have one pipe for; this one spreads the same exact arithmetic over both.
 
-#include "core/kernels/map_template.h"
+#include "core/microkernels/elementwise_template.h"
 #include "neon/int8_vectors.h"
 #include "neon/operator_tables.h"
 

@@ -1,7 +1,7 @@
 // Quantized Binary, for any SVE2 vector length. Widening takes the even lanes or the odd ones, and narrowing puts them
 // back, so nothing is ever permuted.
 
-#include "core/kernels/map_template.h"
+#include "core/microkernels/elementwise_template.h"
 #include "neon/operator_tables.h"
 #include "neon/sve_lanes.h"
 

@@ -1,6 +1,6 @@
 // Binary on floats and plain integers, for any SVE vector length.
 
-#include "core/kernels/map_template.h"
+#include "core/microkernels/elementwise_template.h"
 #include "neon/operator_tables.h"
 #include "neon/sve_lanes.h"
 

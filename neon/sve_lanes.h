@@ -4,7 +4,7 @@
 
 #include <arm_sve.h>
 
-#include "core/kernels/lanes.h"
+#include "core/microkernels/simd/lanes.h"
 
 namespace tandem::neon {
 namespace {

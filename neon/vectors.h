@@ -4,7 +4,7 @@
 
 #include <arm_neon.h>
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem::neon {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What every function of the public API shares: handles over hidden state, no exceptions, and distrust of tensors.
+// What every function of the public API shares: it lets no exception out, and checks the caller's tensors.
 
 #include <exception>
 #include <new>
@@ -12,17 +12,6 @@
 #include "tandem/tensor.h"
 
 namespace tandem {
-
-/// The one way between a public handle and its state.
-struct Handles {
-  static auto& state_of(auto& handle) { return handle.state_; }
-  template <class Handle>
-  static Handle make(auto state) {
-    Handle handle;
-    handle.state_ = std::move(state);
-    return handle;
-  }
-};
 
 /// Returns what `body` returns, a Status or Result, or the failure for what the standard library threw in it. The
 /// messages are short enough to need no memory.

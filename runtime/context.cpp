@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/errors.h"
-#include "runtime/boundary.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cpu/cpu_features.h"
 #include "runtime/opencl/opencl_backend.h"
@@ -59,17 +58,6 @@ Result<Backend*> ContextState::backend(BackendKind kind) {
     case BackendKind::reference: return open_once(reference_, make_reference_backend);
   }
   return invalid("there is no backend ", static_cast<int>(kind));
-}
-
-Result<Context> Context::create(const ContextOptions& options) {
-  return without_exceptions([&]() -> Result<Context> {
-    if (options.threads < 0 || options.threads > kMaxThreads) {
-      return invalid("the number of threads must be from 0 to ", kMaxThreads, ", not ", options.threads);
-    }
-    auto state = std::make_shared<ContextState>(options);
-    TANDEM_TRY(state->read_tuning());
-    return Handles::make<Context>(std::move(state));
-  });
 }
 
 }  // namespace tandem

@@ -6,11 +6,11 @@
 #include <string>
 
 #include "core/backend.h"
+#include "runtime/imported_region.h"
 #include "runtime/log.h"
+#include "runtime/measurement_gate.h"
 #include "runtime/os/fork.h"
-#include "runtime/shared_region.h"
-#include "runtime/tuning_table.h"
-#include "runtime/turns.h"
+#include "runtime/tuning/tuning_table.h"
 #include "tandem/context.h"
 
 namespace tandem {

@@ -1,4 +1,4 @@
-#include "runtime/shared_region.h"
+#include "runtime/imported_region.h"
 
 namespace tandem {
 

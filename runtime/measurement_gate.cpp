@@ -1,4 +1,4 @@
-#include "runtime/turns.h"
+#include "runtime/measurement_gate.h"
 
 #include <thread>
 

@@ -1,23 +1,15 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
-#include <cstdint>
 #include <functional>
 #include <mutex>
 
+#include "runtime/os/clock.h"
 #include "runtime/os/fork.h"
 #include "tandem/status.h"
 
 namespace tandem {
-
-using Clock = std::chrono::steady_clock;
-using Nanoseconds = int64_t;
-
-inline Nanoseconds time_since(Clock::time_point start, Clock::time_point now = Clock::now()) {
-  return std::chrono::duration_cast<std::chrono::nanoseconds>(now - start).count();
-}
 
 /// Keeps a context's runs and its background timings apart, since each would slow the other.
 class Turns {

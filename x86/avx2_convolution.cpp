@@ -1,8 +1,8 @@
 // Matrix and depthwise kernels on AVX2. The int8 ones multiply in 16 bits, because pmaddubsw saturates.
 
-#include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_wide_template.h"
-#include "core/kernels/winograd_template.h"
+#include "core/microkernels/depthwise_template.h"
+#include "core/microkernels/gemm_wide_template.h"
+#include "core/microkernels/winograd_template.h"
 #include "x86/avx2_int8_vectors.h"
 #include "x86/convolution_tables.h"
 

@@ -1,4 +1,4 @@
-#include "core/kernels/functions_template.h"
+#include "core/microkernels/functions_template.h"
 #include "x86/avx2_vectors.h"
 #include "x86/operator_tables.h"
 

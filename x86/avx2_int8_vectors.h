@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 #include "x86/avx2_vectors.h"
 
 namespace tandem::x86 {

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem::x86 {
 namespace {

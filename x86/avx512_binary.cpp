@@ -1,6 +1,6 @@
 // Quantized Binary is the one elementwise operator that arithmetic limits, rather than memory.
 
-#include "core/kernels/map_template.h"
+#include "core/microkernels/elementwise_template.h"
 #include "x86/avx512_vectors.h"
 #include "x86/operator_tables.h"
 

@@ -1,7 +1,7 @@
 // Matrix and depthwise kernels on AVX-512. VNNI adds four uint8 x int8 products to each 32-bit lane.
 
-#include "core/kernels/depthwise_template.h"
-#include "core/kernels/winograd_template.h"
+#include "core/microkernels/depthwise_template.h"
+#include "core/microkernels/winograd_template.h"
 #include "x86/avx2_int8_vectors.h"
 #include "x86/avx512_vectors.h"
 #include "x86/convolution_tables.h"

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 
 namespace tandem::x86 {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/kernels/depthwise.h"
-#include "core/kernels/winograd.h"
+#include "core/microkernels/depthwise.h"
+#include "core/microkernels/winograd.h"
 
 namespace tandem::x86 {
 

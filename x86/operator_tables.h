@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/kernels/functions.h"
-#include "core/kernels/operators.h"
+#include "core/microkernels/functions.h"
+#include "core/microkernels/operators.h"
 
 namespace tandem::x86 {
 

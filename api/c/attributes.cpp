@@ -5,8 +5,8 @@
 #include <limits>
 #include <utility>
 
-#include "graph/c_api/attribute_table.h"
-#include "graph/c_api/conversions.h"
+#include "api/c/attribute_table.h"
+#include "api/c/conversions.h"
 
 namespace tandem::c_api {
 namespace {

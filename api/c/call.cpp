@@ -1,4 +1,4 @@
-#include "graph/c_api/call.h"
+#include "api/c/call.h"
 
 #include <string_view>
 

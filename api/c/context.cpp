@@ -1,4 +1,4 @@
-#include "graph/c_api/conversions.h"
+#include "api/c/conversions.h"
 
 using namespace tandem;
 using namespace tandem::c_api;

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "graph/c_api/call.h"
-#include "graph/c_api/handles.h"
+#include "api/c/call.h"
+#include "api/c/handles.h"
 
 namespace tandem::c_api {
 

@@ -1,5 +1,5 @@
-#include "graph/c_api/conversions.h"
-#include "graph/runner.h"
+#include "api/c/conversions.h"
+#include "api/runner.h"
 
 using namespace tandem;
 using namespace tandem::c_api;

@@ -12,6 +12,4 @@ tandem_use_schema(tandem_delegate)
 tandem_build_for_size(tandem_delegate -Os)
 target_link_libraries(tandem_delegate PRIVATE tandem_static)
 tandem_link_shared(tandem_delegate ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-# LiteRT closes the library with the delegate, while an OpenCL driver may still hold our callback.
-target_link_options(tandem_delegate PRIVATE LINKER:-z,nodelete)
 set_target_properties(tandem_delegate PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,10 +1,10 @@
-#include "delegate/claim.h"
+#include "bindings/litert/claim.h"
 
 #include <algorithm>
 
+#include "api/handles.h"
 #include "core/errors.h"
 #include "graph/tflite/versions.h"
-#include "runtime/boundary.h"
 
 namespace tandem::delegate {
 namespace {

@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "delegate/settings.h"
-#include "delegate/translator.h"
+#include "bindings/litert/settings.h"
+#include "bindings/litert/translator.h"
 
 namespace tandem::delegate {
 

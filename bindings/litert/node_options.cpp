@@ -1,4 +1,4 @@
-#include "delegate/node_options.h"
+#include "bindings/litert/node_options.h"
 
 #include <malloc.h>
 

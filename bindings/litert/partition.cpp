@@ -1,11 +1,11 @@
-#include "delegate/partition.h"
+#include "bindings/litert/partition.h"
 
 #include <algorithm>
 
+#include "api/handles.h"
+#include "api/runner.h"
+#include "bindings/litert/tensors.h"
 #include "core/errors.h"
-#include "delegate/tensors.h"
-#include "graph/runner.h"
-#include "runtime/boundary.h"
 
 namespace tandem::delegate {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "delegate/claim.h"
-#include "graph/model_family.h"
+#include "api/model_family.h"
+#include "bindings/litert/claim.h"
 
 namespace tandem::delegate {
 

@@ -2,8 +2,8 @@
 
 #include <mutex>
 
+#include "bindings/litert/partition.h"
 #include "core/errors.h"
-#include "delegate/partition.h"
 #include "runtime/boundary.h"
 
 namespace tandem::delegate {

@@ -1,10 +1,10 @@
-#include "delegate/settings.h"
+#include "bindings/litert/settings.h"
 
 #include <charconv>
 #include <string_view>
 
+#include "api/handles.h"
 #include "core/errors.h"
-#include "runtime/boundary.h"
 #include "runtime/context.h"
 
 namespace tandem::delegate {

@@ -1,4 +1,4 @@
-#include "delegate/tensors.h"
+#include "bindings/litert/tensors.h"
 
 #include <algorithm>
 #include <cstdlib>

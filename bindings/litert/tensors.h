@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "delegate/litert.h"
+#include "bindings/litert/litert.h"
 #include "tandem/tensor.h"
 
 namespace tandem::delegate {

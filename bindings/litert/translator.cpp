@@ -1,7 +1,7 @@
-#include "delegate/translator.h"
+#include "bindings/litert/translator.h"
 
+#include "bindings/litert/tensors.h"
 #include "core/errors.h"
-#include "delegate/tensors.h"
 
 namespace tandem::delegate {
 

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "delegate/litert.h"
-#include "delegate/node_options.h"
+#include "bindings/litert/litert.h"
+#include "bindings/litert/node_options.h"
 #include "graph/tflite/mapping.h"
 
 namespace tandem::delegate {

@@ -2,7 +2,7 @@
 
 // The BlendKernels.
 
-#include "core/kernels/convert_template.h"
+#include "core/microkernels/convert_template.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 
 // The contracts of the kernels that read camera frames. core/ops/colour.h gives their arithmetic.
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 #include "core/ops/colour.h"
 #include "core/ops/quantize.h"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/kernels/colour.h"
-#include "core/kernels/lanes.h"
-#include "core/kernels/shuffles.h"
+#include "core/microkernels/colour.h"
+#include "core/microkernels/simd/lanes.h"
+#include "core/microkernels/simd/shuffles.h"
 
 namespace tandem {
 

@@ -2,8 +2,8 @@
 
 // The LaneConverter, and a way to run a kernel on lanes over tensors of any type.
 
-#include "core/kernels/functions.h"
-#include "core/kernels/lanes.h"
+#include "core/microkernels/functions.h"
+#include "core/microkernels/simd/lanes.h"
 
 namespace tandem {
 

@@ -2,8 +2,8 @@
 
 // The kernels that move elements without arithmetic: runs, table look-ups and Select.
 
-#include "core/kernels/functions.h"
-#include "core/kernels/vectors.h"
+#include "core/microkernels/functions.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 

@@ -14,7 +14,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 
 namespace tandem {
 

@@ -10,9 +10,9 @@
 //   combine(const Block* rows)      makes an operand from the input blocks under one group of taps
 //   accumulate(sums, operand, weights)
 
-#include "core/kernels/depthwise.h"
-#include "core/kernels/gemm_convert.h"
-#include "core/kernels/unrolled.h"
+#include "core/microkernels/depthwise.h"
+#include "core/microkernels/gemm_convert.h"
+#include "core/microkernels/simd/unrolled.h"
 
 namespace tandem {
 

@@ -3,7 +3,7 @@
 // The contract of the elementwise kernels: dense inputs a and b, of which b may be unused, map to a dense output that
 // may be either of them. Broadcasting, and counts that are not whole blocks, are the caller's work.
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 #include "core/ops/quantize.h"
 
 namespace tandem {

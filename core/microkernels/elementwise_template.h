@@ -2,8 +2,8 @@
 
 // The elementwise kernels. Each operator is an overload of map_block(), on V::kBytes elements, and a row for each type.
 
-#include "core/kernels/lanes.h"
-#include "core/kernels/map.h"
+#include "core/microkernels/elementwise.h"
+#include "core/microkernels/simd/lanes.h"
 #include "core/ops/binary.h"
 
 namespace tandem {

@@ -2,10 +2,10 @@
 
 // The FunctionKernels. Each chooses among the kinds once, and then runs one short loop.
 
-#include "core/kernels/elementary.h"
-#include "core/kernels/extremes.h"
-#include "core/kernels/integer_template.h"
-#include "core/kernels/runs_template.h"
+#include "core/microkernels/copy_template.h"
+#include "core/microkernels/integer_template.h"
+#include "core/microkernels/simd/elementary.h"
+#include "core/microkernels/simd/extremes.h"
 
 namespace tandem {
 

@@ -4,7 +4,7 @@
 // int32 for integers and bool. Other types are widened and narrowed a block at a time, which keeps the code small.
 // Only int64, and the sums behind a mean of int32, have lanes of 64 bits.
 
-#include "core/kernels/map.h"
+#include "core/microkernels/elementwise.h"
 #include "core/ops/binary.h"
 #include "core/ops/resize.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/kernels/blend_template.h"
-#include "core/kernels/fold_template.h"
-#include "core/kernels/formula_template.h"
-#include "core/kernels/runs_template.h"
+#include "core/microkernels/bilinear_template.h"
+#include "core/microkernels/copy_template.h"
+#include "core/microkernels/formula_template.h"
+#include "core/microkernels/reduce_template.h"
 
 namespace tandem {
 

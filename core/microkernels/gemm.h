@@ -13,7 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 
 // GemmKernel::convert and expand. The first needs V::add_bytes(sums, bytes), which adds every byte to some lane.
 
-#include "core/kernels/gemm.h"
+#include "core/microkernels/gemm.h"
 
 namespace tandem {
 

@@ -7,10 +7,10 @@
 //
 // adds `depth` products to kR rows of the first kC vectors of a block's columns.
 
-#include "core/kernels/gemm.h"
-#include "core/kernels/gemm_convert.h"
-#include "core/kernels/half_sums.h"
-#include "core/kernels/unrolled.h"
+#include "core/microkernels/gemm.h"
+#include "core/microkernels/gemm_convert.h"
+#include "core/microkernels/half_sums.h"
+#include "core/microkernels/simd/unrolled.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 
 // The matrix kernel for int16 inputs, over any inner step that multiplies 16-bit inputs by int8 weights.
 
-#include "core/kernels/gemm.h"
+#include "core/microkernels/gemm.h"
 
 namespace tandem {
 

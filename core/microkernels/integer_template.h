@@ -4,8 +4,8 @@
 // policies for overflow with little code.
 
 #include "core/integers.h"
-#include "core/kernels/each_vector.h"
-#include "core/kernels/map_template.h"
+#include "core/microkernels/elementwise_template.h"
+#include "core/microkernels/simd/each_vector.h"
 
 namespace tandem {
 

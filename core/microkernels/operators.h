@@ -2,11 +2,11 @@
 
 // The kernels that are written once over the vector layer, and that every baseline instruction set has in full.
 
-#include "core/kernels/colour.h"
-#include "core/kernels/map.h"
-#include "core/kernels/pool.h"
-#include "core/kernels/statistics.h"
-#include "core/kernels/transpose.h"
+#include "core/microkernels/colour.h"
+#include "core/microkernels/elementwise.h"
+#include "core/microkernels/pool.h"
+#include "core/microkernels/softmax.h"
+#include "core/microkernels/transpose.h"
 
 namespace tandem {
 

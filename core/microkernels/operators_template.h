@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/kernels/colour_template.h"
-#include "core/kernels/map_template.h"
-#include "core/kernels/operators.h"
-#include "core/kernels/pool_template.h"
-#include "core/kernels/statistics_template.h"
-#include "core/kernels/transpose_template.h"
+#include "core/microkernels/colour_template.h"
+#include "core/microkernels/elementwise_template.h"
+#include "core/microkernels/operators.h"
+#include "core/microkernels/pool_template.h"
+#include "core/microkernels/softmax_template.h"
+#include "core/microkernels/transpose_template.h"
 
 namespace tandem {
 

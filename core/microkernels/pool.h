@@ -2,7 +2,7 @@
 
 // The contract of the kernels that combine many inputs into each output, for pooling and for reductions.
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 #include "core/ops/quantize.h"
 
 namespace tandem {

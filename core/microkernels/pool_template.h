@@ -7,9 +7,9 @@
 
 #include <utility>
 
-#include "core/kernels/extremes.h"
-#include "core/kernels/lanes.h"
-#include "core/kernels/pool.h"
+#include "core/microkernels/pool.h"
+#include "core/microkernels/simd/extremes.h"
+#include "core/microkernels/simd/lanes.h"
 
 namespace tandem {
 

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "core/kernels/convert_template.h"
-#include "core/kernels/extremes.h"
-#include "core/kernels/statistics_template.h"
+#include "core/microkernels/convert_template.h"
+#include "core/microkernels/simd/extremes.h"
+#include "core/microkernels/softmax_template.h"
 #include "core/ops/l2_normalize.h"
 
 namespace tandem {

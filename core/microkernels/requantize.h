@@ -7,7 +7,7 @@
 // shift needs 32-bit lanes; the rest happens on twice as many lanes of 16 bits, where saturation cannot change a result
 // that ends in 8. Ties go away from zero if negative y first steps down by 1.
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 

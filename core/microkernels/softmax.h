@@ -2,7 +2,7 @@
 
 // The contracts of the kernels that look at a whole vector first: softmax, and the bounds for MinMax.
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 #include "core/ops/softmax.h"
 
 namespace tandem {

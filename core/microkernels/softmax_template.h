@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/kernels/extremes.h"
-#include "core/kernels/lanes.h"
-#include "core/kernels/statistics.h"
+#include "core/microkernels/simd/extremes.h"
+#include "core/microkernels/simd/lanes.h"
+#include "core/microkernels/softmax.h"
 
 namespace tandem {
 

@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 
 namespace tandem {
 

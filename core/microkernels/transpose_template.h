@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/kernels/shuffles.h"
-#include "core/kernels/transpose.h"
+#include "core/microkernels/simd/shuffles.h"
+#include "core/microkernels/transpose.h"
 
 namespace tandem {
 

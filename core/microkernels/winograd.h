@@ -10,7 +10,7 @@
 //
 // Summed over the input channels, each of the 16 elements is a matrix product whose rows are tiles: a plane.
 
-#include "core/kernels/gemm.h"
+#include "core/microkernels/gemm.h"
 
 namespace tandem {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/kernels/gemm_template.h"
-#include "core/kernels/winograd.h"
+#include "core/microkernels/gemm_template.h"
+#include "core/microkernels/winograd.h"
 
 namespace tandem {
 

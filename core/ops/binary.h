@@ -12,7 +12,7 @@
 //
 // Comparisons give bool, and take no activation. Select moves elements of any type, all quantized alike.
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/ops/traversal.h"
 #include "core/quantization.h"
 

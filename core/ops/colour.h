@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/quantization.h"
 
 namespace tandem {

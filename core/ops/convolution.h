@@ -3,7 +3,7 @@
 // Conv2D, Conv3D, DepthwiseConv2D and FullyConnected: one sum of products, with several ways to lay out the filter.
 // A row of their output is one line of one image, and for FullyConnected one result vector.
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/ops/sliding_window.h"
 #include "core/quantization.h"
 

@@ -5,7 +5,7 @@
 // fails PlannedKernel::check_indices().
 
 #include "core/ops/indices.h"
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

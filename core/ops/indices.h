@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -5,7 +5,7 @@
 // point)^2.
 
 #include "core/ops/quantize.h"
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -8,7 +8,7 @@
 //
 // Quantized states are rounded to their types after every step.
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -10,7 +10,7 @@
 
 #include <concepts>
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

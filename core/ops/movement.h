@@ -8,7 +8,7 @@
 
 #include "core/lookup_table.h"
 #include "core/ops/quantize.h"
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/ops/traversal.h"
 
 namespace tandem {

@@ -12,7 +12,7 @@
 
 #include <algorithm>
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/ops/sliding_window.h"
 
 namespace tandem {

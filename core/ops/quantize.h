@@ -7,7 +7,7 @@
 //                or float16, exactly
 //   OutputStage  the accumulator plus the bias, saturating to int32, and then a Requantization
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/quantization.h"
 
 namespace tandem {

@@ -13,7 +13,7 @@
 // any and all take bool. Over no values, the extremes start from infinity or the type's far end, a float mean is NaN
 // and an integer one is real zero. The extremes and their indices prefer any number to NaN.
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 #include "core/ops/traversal.h"
 #include "core/quantization.h"
 

@@ -11,7 +11,7 @@
 
 #include <vector>
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -1,4 +1,4 @@
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 // DecodeDetections, SuppressOverlaps, TopK and Scatter, whose results depend on all of their input: each has one row.
 
 #include "core/ops/indices.h"
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 
 // RealFft2D and ComplexAbs. Each has one row.
 
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -12,7 +12,7 @@
 // the integer 0, and anything but zero is true.
 
 #include "core/lookup_table.h"
-#include "core/ops/signature.h"
+#include "core/ops/schema.h"
 
 namespace tandem {
 

@@ -1,10 +1,10 @@
-#include "graph/executor.h"
+#include "graph/executor/executor.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/errors.h"
-#include "graph/file_constants.h"
+#include "graph/ir/file_constants.h"
 #include "runtime/boundary.h"
 #include "runtime/host_backend.h"
 #include "runtime/os/fork.h"

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "graph/plan.h"
-#include "graph/shared_ports.h"
+#include "graph/executor/imported_io.h"
+#include "graph/planner/plan.h"
 
 namespace tandem {
 

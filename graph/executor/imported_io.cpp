@@ -1,9 +1,10 @@
-#include "graph/shared_ports.h"
+#include "graph/executor/imported_io.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/errors.h"
+#include "graph/ir/queries.h"
 #include "runtime/boundary.h"
 
 namespace tandem {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "graph/plan.h"
-#include "runtime/shared_region.h"
+#include "graph/planner/plan.h"
+#include "runtime/imported_region.h"
 #include "tandem/tensor.h"
 
 namespace tandem {

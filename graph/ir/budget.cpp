@@ -1,4 +1,4 @@
-#include "graph/budget.h"
+#include "graph/ir/budget.h"
 
 #include <algorithm>
 

@@ -1,12 +1,12 @@
-#include "graph/builder.h"
+#include "graph/ir/builder.h"
 
 #include <algorithm>
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/constants.h"
-#include "graph/footprint.h"
-#include "graph/work.h"
+#include "graph/ir/constants.h"
+#include "graph/ir/footprint.h"
+#include "graph/ir/work.h"
 #include "runtime/request.h"
 
 namespace tandem {

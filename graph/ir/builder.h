@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 #include "runtime/context.h"
 
 namespace tandem {
@@ -19,7 +19,7 @@ struct Resizing {
   int32_t batch = 0;
 };
 
-/// How much a builder may compute, in the steps of graph/work.h. Nothing can cancel a load, so this bounds its time.
+/// How much a builder may compute, in the steps of graph/ir/work.h. Nothing can cancel a load, so this bounds its time.
 struct FoldingAllowance {
   /// A node of at most so many steps is always folded, so that shapes can be computed whatever came before them.
   double for_any_node = 4096;

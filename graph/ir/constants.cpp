@@ -1,8 +1,8 @@
-#include "graph/constants.h"
+#include "graph/ir/constants.h"
 
 #include "core/errors.h"
 #include "core/memory.h"
-#include "graph/file_constants.h"
+#include "graph/ir/file_constants.h"
 #include "runtime/single_kernel.h"
 
 namespace tandem {

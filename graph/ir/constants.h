@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/operation.h"
-#include "graph/network.h"
+#include "graph/ir/network.h"
 #include "runtime/context.h"
 
 namespace tandem {

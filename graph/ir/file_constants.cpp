@@ -1,8 +1,8 @@
-#include "graph/file_constants.h"
+#include "graph/ir/file_constants.h"
 
 #include "core/errors.h"
-#include "graph/file_bytes.h"
-#include "graph/passes/editing.h"
+#include "graph/ir/queries.h"
+#include "runtime/os/mapped_file.h"
 
 namespace tandem {
 namespace {

@@ -6,7 +6,7 @@
 //   filters  are read only to be packed. Later packing reads them with a check that the file is unchanged.
 //   tables   are looked up where they lie, so only the rows in use take memory. Each run checks the file.
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 
 namespace tandem {
 

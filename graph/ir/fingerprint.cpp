@@ -1,4 +1,4 @@
-#include "graph/fingerprint.h"
+#include "graph/ir/fingerprint.h"
 
 #include <bit>
 #include <ranges>

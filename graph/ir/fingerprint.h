@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 #include "runtime/hash.h"
 
 namespace tandem {

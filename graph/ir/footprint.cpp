@@ -1,11 +1,10 @@
-#include "graph/footprint.h"
+#include "graph/ir/footprint.h"
 
 #include <algorithm>
 
 #include "core/integers.h"
 #include "core/ops/convolution.h"
-#include "graph/groups.h"
-#include "graph/passes/editing.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {

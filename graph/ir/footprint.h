@@ -3,7 +3,7 @@
 // The memory that a network will need, told from its shapes before any backend is asked. These are estimates, meant to
 // err upwards. Arenas and scratch are counted exactly once they are planned.
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 
 namespace tandem {
 

@@ -1,4 +1,4 @@
-#include "graph/network.h"
+#include "graph/ir/network.h"
 
 #include "core/errors.h"
 #include "core/operation.h"
@@ -9,29 +9,6 @@ namespace {
 std::string quoted_suffix(std::string_view name) { return name.empty() ? "" : concat(" \"", abridged(name), "\""); }
 
 }  // namespace
-
-std::vector<TensorIndex> sources_of(const Network& network) {
-  std::vector<TensorIndex> sources = network.inputs;
-  for (const State& state : network.states) sources.push_back(state.current);
-  return sources;
-}
-
-std::vector<TensorIndex> sinks_of(const Network& network) {
-  std::vector<TensorIndex> sinks = network.outputs;
-  for (const State& state : network.states) sinks.push_back(state.next);
-  return sinks;
-}
-
-std::vector<Uses> find_uses(const Network& network) {
-  std::vector<Uses> uses(network.tensors.size());
-  for (NodeIndex node = 0; node < std::ssize(network.nodes); ++node) {
-    for (const TensorIndex input : network.nodes[node].inputs) {
-      if (input != kAbsent) uses[input] = {uses[input].count + 1, node};
-    }
-  }
-  for (const TensorIndex sink : sinks_of(network)) ++uses[sink].count;
-  return uses;
-}
 
 std::string abridged(std::string_view name) {
   size_t length = 80;

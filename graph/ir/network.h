@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/budget.h"
+#include "graph/ir/budget.h"
 #include "tandem/ops.h"
 
 namespace tandem {
@@ -55,25 +55,9 @@ struct Network {
   std::vector<State> states;
   /// Once the passes have run, all is spent but what an Executor allocates.
   Budget budget;
-  /// The mapped file that some constants lie in, if any. graph/file_constants.h says which.
+  /// The mapped file that some constants lie in, if any. graph/ir/file_constants.h says which.
   std::shared_ptr<const class MappedFile> file = nullptr;
 };
-
-/// What a run is given: the inputs, then each state's `current`.
-std::vector<TensorIndex> sources_of(const Network& network);
-/// What a run must produce: the outputs, then each state's `next`.
-std::vector<TensorIndex> sinks_of(const Network& network);
-
-/// How a tensor is read.
-struct Uses {
-  /// By inputs of nodes and as one of sinks_of() the network.
-  int32_t count = 0;
-  /// The last node to read it.
-  NodeIndex reader = kAbsent;
-};
-
-/// One entry for each tensor.
-std::vector<Uses> find_uses(const Network& network);
 
 /// The start of a long name. Converters join the names of all the layers that they fuse.
 std::string abridged(std::string_view name);

@@ -1,11 +1,11 @@
-#include "graph/work.h"
+#include "graph/ir/work.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/ops/convolution.h"
 #include "core/ops/pool.h"
-#include "graph/passes/editing.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {

@@ -1,11 +1,11 @@
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/errors.h"
-#include "graph/kernel_cache.h"
+#include "graph/ir/queries.h"
+#include "graph/lowering/kernel_cache.h"
 
 namespace tandem {
 namespace {
@@ -143,20 +143,6 @@ void prepare_kernels(ContextState& context, const Network& network, const Placem
     if (grouper.is_waiting(head) && !grouper.group_from(head).ok()) return;
   }
   preparation->finish();
-}
-
-bool needs_kernel(const Network& network, const Node& node) {
-  const auto has_values = [&](TensorIndex output) { return network.tensors[output].info.bytes() > 0; };
-  return !is_view(node.op) && std::ranges::any_of(node.outputs, has_values);
-}
-
-std::vector<TensorIndex> find_storage(const Network& network) {
-  std::vector<TensorIndex> storage_of(network.tensors.size());
-  std::iota(storage_of.begin(), storage_of.end(), 0);
-  for (const Node& node : network.nodes) {
-    if (is_view(node.op)) storage_of[node.outputs[0]] = storage_of[node.inputs[0]];
-  }
-  return storage_of;
 }
 
 }  // namespace tandem

@@ -8,8 +8,9 @@
 #include <vector>
 
 #include "core/backend.h"
-#include "graph/constants.h"
-#include "graph/network.h"
+#include "graph/ir/constants.h"
+#include "graph/ir/network.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 
@@ -71,11 +72,5 @@ Result<std::vector<Group>> form_groups(ContextState& context, const Network& net
 
 /// Lets a device build at the same time the programs that form_groups() would build in turn. It cannot be interrupted.
 void prepare_kernels(ContextState& context, const Network& network, const Placement& placement);
-
-/// Views and nodes with empty outputs do not.
-bool needs_kernel(const Network& network, const Node& node);
-
-/// For each tensor, the one whose bytes it is: itself, unless it is a view.
-std::vector<TensorIndex> find_storage(const Network& network);
 
 }  // namespace tandem

@@ -1,10 +1,10 @@
-#include "graph/kernel_cache.h"
+#include "graph/lowering/kernel_cache.h"
 
 #include <algorithm>
 #include <cstring>
 
 #include "core/errors.h"
-#include "graph/fingerprint.h"
+#include "graph/ir/fingerprint.h"
 
 namespace tandem {
 namespace {

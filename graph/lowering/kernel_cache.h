@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 #include "runtime/os/fork.h"
 
 namespace tandem {

@@ -1,9 +1,9 @@
-#include "graph/scheduler/pins.h"
+#include "graph/lowering/pins.h"
 
 #include <map>
 
 #include "core/errors.h"
-#include "graph/passes/editing.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {

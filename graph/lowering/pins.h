@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 #include "tandem/model.h"
 
 namespace tandem {

@@ -1,4 +1,4 @@
-#include "graph/windows.h"
+#include "graph/lowering/row_ranges.h"
 
 #include <algorithm>
 

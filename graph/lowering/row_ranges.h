@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 
 namespace tandem {
 

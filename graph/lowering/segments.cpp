@@ -1,10 +1,11 @@
-#include "graph/scheduler/units.h"
+#include "graph/lowering/segments.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "core/integers.h"
-#include "graph/windows.h"
+#include "graph/ir/queries.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem {
 namespace {

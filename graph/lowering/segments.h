@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 
 namespace tandem {
 

@@ -1,4 +1,4 @@
-#include "graph/kernel_tuner.h"
+#include "graph/measure/kernel_tuner.h"
 
 #include <algorithm>
 #include <map>
@@ -7,12 +7,12 @@
 
 #include "core/errors.h"
 #include "core/ops/convolution.h"
-#include "graph/kernel_cache.h"
-#include "graph/passes/editing.h"
-#include "graph/scheduler/pins.h"
-#include "graph/scheduler/probe.h"
-#include "runtime/kernel_tuning.h"
-#include "runtime/tuning_table.h"
+#include "graph/ir/queries.h"
+#include "graph/lowering/kernel_cache.h"
+#include "graph/lowering/pins.h"
+#include "graph/measure/probe.h"
+#include "runtime/tuning/kernel_tuning.h"
+#include "runtime/tuning/tuning_table.h"
 
 namespace tandem {
 namespace {

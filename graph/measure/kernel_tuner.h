@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <functional>
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 #include "runtime/context.h"
 
 namespace tandem {

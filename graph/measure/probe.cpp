@@ -1,4 +1,4 @@
-#include "graph/scheduler/probe.h"
+#include "graph/measure/probe.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,9 +7,10 @@
 #include "core/errors.h"
 #include "core/half.h"
 #include "core/tensor_info.h"
-#include "graph/file_constants.h"
-#include "graph/footprint.h"
-#include "graph/windows.h"
+#include "graph/ir/file_constants.h"
+#include "graph/ir/footprint.h"
+#include "graph/ir/queries.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem {
 namespace {

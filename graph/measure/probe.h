@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/scheduler/units.h"
+#include "graph/lowering/segments.h"
 
 namespace tandem {
 

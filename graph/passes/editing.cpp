@@ -4,14 +4,6 @@
 
 namespace tandem {
 
-std::vector<NodeIndex> find_writers(const Network& network) {
-  std::vector<NodeIndex> writers(network.tensors.size(), kAbsent);
-  for (NodeIndex node = 0; node < std::ssize(network.nodes); ++node) {
-    for (const TensorIndex output : network.nodes[node].outputs) writers[output] = node;
-  }
-  return writers;
-}
-
 TensorIndex add_variant(Network& network, TensorIndex original, const Operand& operand) {
   NetworkTensor tensor{network.tensors[original].name, operand.info, operand.values ? operand : Operand()};
   network.tensors.push_back(std::move(tensor));
@@ -31,16 +23,6 @@ Activation* activation_in(Op& op) {
     return nullptr;
   };
   return std::visit(find, op);
-}
-
-bool is_convolution(const Op& op) {
-  return std::holds_alternative<Conv2D>(op) || std::holds_alternative<DepthwiseConv2D>(op) ||
-         std::holds_alternative<Conv3D>(op) || std::holds_alternative<FullyConnected>(op);
-}
-
-Convolution geometry_of(const Network& network, const Node& node) {
-  const Operand inputs[] = {network.tensors[node.inputs[0]].info, network.tensors[node.inputs[kFilterInput]].info};
-  return convolution_of({&node.op, inputs});
 }
 
 }  // namespace tandem

@@ -8,8 +8,9 @@
 #include "core/memory.h"
 #include "core/ops/convolution.h"
 #include "core/tensor_info.h"
-#include "graph/passes.h"
+#include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
+#include "graph/passes/passes.h"
 
 namespace tandem {
 namespace {

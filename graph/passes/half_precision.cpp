@@ -3,10 +3,11 @@
 #include <utility>
 
 #include "core/errors.h"
-#include "core/kernels/half_sums.h"
+#include "core/microkernels/half_sums.h"
 #include "core/ops/convolution.h"
-#include "graph/passes.h"
+#include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
+#include "graph/passes/passes.h"
 #include "graph/passes/value_ranges.h"
 
 namespace tandem {

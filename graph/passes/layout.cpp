@@ -6,8 +6,9 @@
 #include <utility>
 
 #include "core/errors.h"
-#include "graph/passes.h"
+#include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
+#include "graph/passes/passes.h"
 
 namespace tandem {
 namespace {

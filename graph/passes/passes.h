@@ -3,10 +3,14 @@
 // Rewrites that make a network cheaper. Each keeps it valid, and leaves quantized results byte-identical. A pass may
 // leave behind nodes that nothing reads.
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 #include "runtime/context.h"
 
 namespace tandem {
+
+/// Runs the passes below, in the order that passes.cpp lists them, and counts the constants that they make against the
+/// network's budget. With `half_precision_on`, use_half_precision() follows for that backend.
+Status run_passes(ContextState& context, Network& network, const Backend* half_precision_on = nullptr);
 
 /// Removes nodes that no output depends on.
 Status remove_dead_nodes(ContextState& context, Network& network);
@@ -30,15 +34,7 @@ Status fold_scales(ContextState& context, Network& network);
 /// Makes a clamp the activation of the node before it.
 Status fold_activations(ContextState& context, Network& network);
 
-using Pass = Status (*)(ContextState&, Network&);
-
-/// In the order in which they run. Constants are folded earlier, as nodes are added.
-inline constexpr Pass kPasses[] = {
-    remove_dead_nodes, cancel_transposes, remove_copies,    fold_padding,      remove_dead_nodes,
-    drop_saturation,   fold_scales,       fold_activations, remove_dead_nodes, release_unused_constants,
-};
-
-/// Not one of kPasses, because it changes results: moves float32 nodes to float16 where `backend` has kernels for that
+/// Only on request, because it changes results: moves float32 nodes to float16 where `backend` has kernels for that
 /// and their values are bounded. Inputs, outputs and states keep their types.
 Status use_half_precision(ContextState& context, const Backend& backend, Network& network);
 

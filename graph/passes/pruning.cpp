@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "graph/passes.h"
+#include "graph/ir/queries.h"
+#include "graph/passes/passes.h"
 
 namespace tandem {
 

@@ -7,8 +7,9 @@
 #include <optional>
 
 #include "core/errors.h"
-#include "graph/passes.h"
+#include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
+#include "graph/passes/passes.h"
 
 namespace tandem {
 namespace {

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/errors.h"
+#include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
 
 namespace tandem {

@@ -1,4 +1,4 @@
-#include "graph/arena.h"
+#include "graph/planner/arena.h"
 
 #include <algorithm>
 #include <compare>

@@ -1,8 +1,9 @@
-#include "graph/joins.h"
+#include "graph/planner/concat.h"
 
 #include <algorithm>
 
 #include "core/ops/quantize.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/sharing.h"
+#include "graph/planner/zero_copy.h"
 
 namespace tandem {
 

@@ -1,4 +1,5 @@
-#include "graph/flow.h"
+#include "graph/planner/flow.h"
+#include "graph/ir/queries.h"
 
 #include <algorithm>
 #include <set>

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "graph/windows.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem {
 

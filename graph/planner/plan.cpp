@@ -1,4 +1,4 @@
-#include "graph/plan.h"
+#include "graph/planner/plan.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,8 +6,9 @@
 
 #include "core/errors.h"
 #include "core/integers.h"
-#include "graph/arena.h"
-#include "graph/joins.h"
+#include "graph/ir/queries.h"
+#include "graph/planner/arena.h"
+#include "graph/planner/concat.h"
 
 namespace tandem {
 namespace {

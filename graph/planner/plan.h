@@ -7,7 +7,7 @@
 #include <memory>
 #include <vector>
 
-#include "graph/groups.h"
+#include "graph/lowering/groups.h"
 
 namespace tandem {
 

@@ -1,4 +1,5 @@
-#include "graph/sharing.h"
+#include "graph/planner/zero_copy.h"
+#include "graph/ir/queries.h"
 
 #include <utility>
 

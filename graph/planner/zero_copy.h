@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "graph/flow.h"
+#include "graph/planner/flow.h"
 
 namespace tandem {
 

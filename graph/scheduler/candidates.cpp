@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "graph/windows.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem {
 namespace {

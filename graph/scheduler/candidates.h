@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "graph/scheduler/survey.h"
+#include "graph/scheduler/cost_profile.h"
 
 namespace tandem {
 

@@ -6,8 +6,8 @@
 
 #include "core/errors.h"
 #include "graph/scheduler/min_cut.h"
-#include "runtime/files.h"
 #include "runtime/hash.h"
+#include "runtime/os/files.h"
 #include "tandem/version.h"
 
 namespace tandem {

@@ -1,13 +1,14 @@
-#include "graph/scheduler/survey.h"
+#include "graph/scheduler/cost_profile.h"
 
 #include <algorithm>
 #include <map>
 
 #include "core/errors.h"
-#include "graph/file_constants.h"
-#include "graph/fingerprint.h"
-#include "graph/scheduler/pins.h"
-#include "graph/windows.h"
+#include "graph/ir/file_constants.h"
+#include "graph/ir/fingerprint.h"
+#include "graph/ir/queries.h"
+#include "graph/lowering/pins.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem {
 namespace {

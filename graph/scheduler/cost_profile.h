@@ -5,10 +5,10 @@
 #include <atomic>
 #include <functional>
 
-#include "graph/kernel_cache.h"
+#include "graph/lowering/kernel_cache.h"
+#include "graph/measure/probe.h"
 #include "graph/scheduler/cost_file.h"
 #include "graph/scheduler/min_cut.h"
-#include "graph/scheduler/probe.h"
 
 namespace tandem {
 

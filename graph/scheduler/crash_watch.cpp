@@ -12,7 +12,7 @@
 #include <mutex>
 
 #include "core/errors.h"
-#include "runtime/files.h"
+#include "runtime/os/files.h"
 #include "runtime/os/fork.h"
 
 namespace tandem {

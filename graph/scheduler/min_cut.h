@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "graph/network.h"
-#include "runtime/turns.h"
+#include "graph/ir/network.h"
+#include "runtime/os/clock.h"
 
 namespace tandem {
 

@@ -1,4 +1,4 @@
-#include "graph/scheduler/lane_choice.h"
+#include "graph/scheduler/pipeline_policy.h"
 
 #include <algorithm>
 

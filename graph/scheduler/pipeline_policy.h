@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "runtime/turns.h"
+#include "runtime/os/clock.h"
 
 namespace tandem {
 

@@ -1,11 +1,12 @@
-#include "graph/scheduler/tuner.h"
+#include "graph/scheduler/plan_search.h"
 
 #include <algorithm>
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/file_constants.h"
-#include "graph/footprint.h"
+#include "graph/ir/file_constants.h"
+#include "graph/ir/footprint.h"
+#include "graph/ir/queries.h"
 #include "graph/scheduler/candidates.h"
 
 namespace tandem {

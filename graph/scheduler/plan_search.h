@@ -2,8 +2,8 @@
 
 // From costs to a plan: candidates are checked against the CPU and timed whole, and the fastest is kept.
 
-#include "graph/executor.h"
-#include "graph/scheduler/survey.h"
+#include "graph/executor/executor.h"
+#include "graph/scheduler/cost_profile.h"
 
 namespace tandem {
 

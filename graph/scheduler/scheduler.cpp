@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "graph/lowering/pins.h"
 #include "graph/scheduler/crash_watch.h"
-#include "graph/scheduler/pins.h"
 #include "runtime/boundary.h"
 #include "runtime/os/background_thread.h"
 

@@ -5,8 +5,8 @@
 #include <condition_variable>
 #include <optional>
 
+#include "graph/scheduler/plan_search.h"
 #include "graph/scheduler/trial_policy.h"
-#include "graph/scheduler/tuner.h"
 #include "runtime/os/fork.h"
 #include "tandem/model.h"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "graph/fingerprint.h"
-#include "runtime/files.h"
+#include "graph/ir/fingerprint.h"
+#include "runtime/os/files.h"
 
 namespace tandem {
 namespace {

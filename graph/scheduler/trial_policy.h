@@ -7,8 +7,8 @@
 #include <span>
 #include <string>
 
-#include "graph/network.h"
-#include "runtime/turns.h"
+#include "graph/ir/network.h"
+#include "runtime/os/clock.h"
 #include "tandem/backend_kind.h"
 
 namespace tandem {

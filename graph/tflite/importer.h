@@ -1,7 +1,7 @@
 #pragma once
 
-#include "graph/builder.h"
-#include "graph/file_bytes.h"
+#include "graph/ir/builder.h"
+#include "runtime/os/mapped_file.h"
 
 namespace tandem::tflite {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/builder.h"
+#include "graph/ir/builder.h"
 #include "graph/tflite/schema.h"
 
 namespace tandem::tflite {

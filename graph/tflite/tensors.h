@@ -7,9 +7,9 @@
 #include <span>
 #include <string_view>
 
-#include "graph/file_bytes.h"
 #include "graph/tflite/schema.h"
 #include "graph/tflite/sparse.h"
+#include "runtime/os/mapped_file.h"
 #include "tandem/tensor.h"
 
 namespace tandem::tflite {

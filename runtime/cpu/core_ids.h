@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 
 namespace tandem {
 

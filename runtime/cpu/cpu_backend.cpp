@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "runtime/cpu/layer_fusion.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/strips.h"
 #include "runtime/cpu/topology.h"
 #include "runtime/host_backend.h"
 

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "core/backend.h"
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 
 namespace tandem {
 

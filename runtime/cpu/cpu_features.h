@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 
 namespace tandem {
 

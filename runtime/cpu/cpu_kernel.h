@@ -33,7 +33,7 @@ struct Task {
   std::byte* scratch = nullptr;
 };
 
-/// A few whole rows of one stage of runtime/cpu/strips.h.
+/// A few whole rows of one stage of runtime/cpu/layer_fusion.h.
 struct Strip {
   Window rows;
   /// If not null, stands for the input of this index, from the first of those rows...

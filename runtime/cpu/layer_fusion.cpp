@@ -1,4 +1,4 @@
-#include "runtime/cpu/strips.h"
+#include "runtime/cpu/layer_fusion.h"
 
 #include <algorithm>
 #include <numeric>
@@ -6,7 +6,7 @@
 #include "core/errors.h"
 #include "core/integers.h"
 #include "core/memory.h"
-#include "runtime/cpu/convolution/filter.h"
+#include "runtime/cpu/ops/convolution/filter.h"
 #include "runtime/cpu/selector.h"
 
 namespace tandem {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/microkernels/portable/operator_tables.h"
 #include "neon/operator_tables.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/portable/operator_tables.h"
 #include "x86/operator_tables.h"
 
 /// One member of every OperatorTables in this build, best first.

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/backend.h"
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 #include "runtime/cpu/cpu_features.h"
 #include "runtime/cpu/thread_pool.h"
 
@@ -69,7 +69,7 @@ struct Choice {
   Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelRow& row, ThreadPool& pool) = nullptr;
   /// The operations fused.
   int length = 1;
-  /// Whether the planned kernel has compute_strip(), and so may be the first stage of runtime/cpu/strips.h.
+  /// Whether the planned kernel has compute_strip(), and so may be the first stage of runtime/cpu/layer_fusion.h.
   bool leads_strips = false;
 };
 

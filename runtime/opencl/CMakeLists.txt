@@ -4,37 +4,37 @@ if(NOT TANDEM_WITH_OPENCL)
 endif()
 
 tandem_add_component(tandem_opencl
-  api.cpp
-  clblast.cpp
-  device.cpp
-  device_names.cpp
-  discovery.cpp
-  driver_reports.cpp
+  driver/api.cpp
+  driver/clblast.cpp
+  driver/device.cpp
+  driver/device_names.cpp
+  driver/discovery.cpp
+  driver/driver_reports.cpp
+  driver/program_cache.cpp
+  driver/program_store.cpp
+  driver/stream.cpp
+  driver/traits.cpp
   index_reporter.cpp
+  kernel_spec.cpp
   launcher.cpp
   opencl_backend.cpp
+  ops/binary.cpp
+  ops/chain.cpp
+  ops/colour.cpp
+  ops/common.cpp
+  ops/convolution.cpp
+  ops/convolution_layer.cpp
+  ops/depthwise.cpp
+  ops/elementwise.cpp
+  ops/epilogue.cpp
+  ops/indexing.cpp
+  ops/matrix_product.cpp
+  ops/movement.cpp
+  ops/pooling.cpp
+  ops/reduction.cpp
   packing.cpp
-  program_cache.cpp
-  program_store.cpp
-  recipe.cpp
-  stream.cpp
-  traits.cpp
   tuned_selector.cpp
   variant.cpp
-  families/binary.cpp
-  families/chain.cpp
-  families/colour.cpp
-  families/common.cpp
-  families/convolution.cpp
-  families/convolution_layer.cpp
-  families/depthwise.cpp
-  families/elementwise.cpp
-  families/followers.cpp
-  families/indexing.cpp
-  families/matrix_product.cpp
-  families/movement.cpp
-  families/pooling.cpp
-  families/reduction.cpp
 )
 tandem_use_headers(tandem_opencl CL opencl-c-headers)
 tandem_build_for_size(tandem_opencl -Oz)

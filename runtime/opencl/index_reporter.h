@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cl_kernels/parameters.h"
-#include "runtime/opencl/stream.h"
+#include "runtime/opencl/driver/stream.h"
 
 namespace tandem::opencl {
 

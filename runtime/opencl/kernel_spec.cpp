@@ -1,4 +1,4 @@
-#include "runtime/opencl/recipe.h"
+#include "runtime/opencl/kernel_spec.h"
 
 #include <algorithm>
 

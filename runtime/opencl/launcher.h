@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/opencl/program_store.h"
-#include "runtime/opencl/recipe.h"
-#include "runtime/opencl/stream.h"
+#include "runtime/opencl/driver/program_store.h"
+#include "runtime/opencl/driver/stream.h"
+#include "runtime/opencl/kernel_spec.h"
 
 namespace tandem::opencl {
 

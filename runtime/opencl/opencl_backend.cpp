@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <mutex>
 
-#include "runtime/opencl/device.h"
+#include "runtime/opencl/driver/device.h"
+#include "runtime/opencl/driver/stream.h"
 #include "runtime/opencl/packing.h"
-#include "runtime/opencl/stream.h"
 #include "runtime/opencl/tuned_selector.h"
 
 namespace tandem {

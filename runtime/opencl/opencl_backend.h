@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "core/backend.h"
-#include "runtime/tuning_table.h"
+#include "runtime/tuning/tuning_table.h"
 
 namespace tandem {
 

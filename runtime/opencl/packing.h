@@ -5,8 +5,8 @@
 #include <memory>
 #include <mutex>
 
-#include "runtime/opencl/program_store.h"
-#include "runtime/opencl/stream.h"
+#include "runtime/opencl/driver/program_store.h"
+#include "runtime/opencl/driver/stream.h"
 #include "runtime/opencl/variant.h"
 
 namespace tandem::opencl {

@@ -1,8 +1,8 @@
 #include "runtime/opencl/tuned_selector.h"
 
 #include "core/errors.h"
-#include "runtime/files.h"
 #include "runtime/log.h"
+#include "runtime/os/files.h"
 
 namespace tandem::opencl {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "runtime/kernel_tuning.h"
 #include "runtime/opencl/variant.h"
-#include "runtime/tuning_table.h"
+#include "runtime/tuning/kernel_tuning.h"
+#include "runtime/tuning/tuning_table.h"
 
 namespace tandem::opencl {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/backend.h"
-#include "runtime/opencl/recipe.h"
-#include "runtime/opencl/traits.h"
+#include "runtime/opencl/driver/traits.h"
+#include "runtime/opencl/kernel_spec.h"
 
 namespace tandem::opencl {
 

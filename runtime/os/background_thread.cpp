@@ -3,7 +3,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
+#include <bit>
 #include <condition_variable>
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <list>
 
@@ -20,6 +24,39 @@ namespace {
 thread_local bool is_awaited = false;
 /// Set while the calling thread finalizes exit handlers only to remove them.
 thread_local bool is_removing_handlers = false;
+
+/// The last resort, for an exit() that destroyed one of a driver's objects within a millisecond of its creation, before
+/// our handler could be moved ahead. The driver then faults while we wait for it. While this lives, a faulting thread
+/// is suspended instead, and the exit goes on without it.
+class FaultCatcher {
+ public:
+  explicit FaultCatcher(int exit_status) {
+    status = exit_status;
+    struct sigaction action{};
+    action.sa_handler = suspend;
+    for (size_t i = 0; i < kSignals.size(); ++i) sigaction(kSignals[i], &action, &previous_[i]);
+  }
+  FaultCatcher(const FaultCatcher&) = delete;
+  FaultCatcher& operator=(const FaultCatcher&) = delete;
+  ~FaultCatcher() {
+    if (has_caught) static_cast<void>(std::fflush(nullptr));
+    for (size_t i = 0; !has_caught && i < kSignals.size(); ++i) sigaction(kSignals[i], &previous_[i], nullptr);
+  }
+
+  static inline std::atomic<bool> has_caught = false;
+
+ private:
+  /// The thread may hold a lock that a later exit handler needs, so the exit gets only a few seconds.
+  static void suspend(int /*signal*/) {
+    has_caught = true;
+    sleep(5);
+    _exit(status);
+  }
+
+  static constexpr std::array kSignals{SIGSEGV, SIGBUS, SIGABRT};
+  static inline std::atomic<int> status = 0;
+  std::array<struct sigaction, kSignals.size()> previous_{};
+};
 
 }  // namespace
 
@@ -43,7 +80,9 @@ class ThreadRegistry {
     registry->is_exiting_ = true;
     for (const BackgroundThread* thread : registry->threads_) thread->interrupt_();
     // A driver may itself call exit(), on one of these threads.
-    registry->changed_.wait(lock, [&] { return registry->awaited_ == (is_awaited ? 1 : 0); });
+    // A signal handler cannot notify, hence the polling.
+    while (registry->awaited_ > (is_awaited ? 1 : 0) && !FaultCatcher::has_caught)
+      registry->changed_.wait_for(lock, std::chrono::milliseconds(10));
   }
 
   void start(BackgroundThread& thread, std::function<void()> work) {
@@ -133,7 +172,17 @@ void BackgroundThread::call_app(const std::function<void()>& callback) {
 /// Its address is the owner of the handlers that it adds.
 struct ExitGuard::Renewal {
   void add_handler() {
+#if defined(__GLIBC__)
+    // Only glibc tells a handler the exit status, in a second argument.
+    void (*const handler)(void*, int) = [](void*, int status) {
+      if (is_removing_handlers) return;
+      const FaultCatcher catcher(status);
+      ThreadRegistry::stop_all();
+    };
+    __cxa_atexit(std::bit_cast<void (*)(void*)>(handler), nullptr, this);
+#else
     __cxa_atexit([](void*) { ThreadRegistry::stop_all(); }, nullptr, this);
+#endif
   }
 
   void remove_handlers() {

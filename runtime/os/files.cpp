@@ -1,4 +1,4 @@
-#include "runtime/files.h"
+#include "runtime/os/files.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "graph/file_bytes.h"
+#include "runtime/os/mapped_file.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 
 #include "core/errors.h"
 #include "core/memory.h"
-#include "runtime/files.h"
+#include "runtime/os/files.h"
 
 namespace tandem {
 

@@ -1,4 +1,4 @@
-#include "runtime/tuning_table.h"
+#include "runtime/tuning/tuning_table.h"
 
 #include <algorithm>
 #include <charconv>

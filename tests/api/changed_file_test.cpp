@@ -2,9 +2,10 @@
 
 #include <fstream>
 
-#include "tests/graph/scheduling.h"
-#include "tests/graph/tflite_file.h"
-#include "tests/opencl/folder.h"
+#include "api/handles.h"
+#include "tests/support/folder.h"
+#include "tests/support/scheduling.h"
+#include "tests/support/tflite_file.h"
 
 namespace tandem::test {
 namespace {

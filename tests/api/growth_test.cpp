@@ -1,7 +1,7 @@
 // How the work of loading and planning grows with a graph, counted in allocations and their bytes.
 
-#include "tests/graph/heap.h"
-#include "tests/graph/scheduling.h"
+#include "tests/support/heap.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -1,7 +1,8 @@
 // An index outside its axis: in single operators, in runs, and while a model is measured.
 
-#include "tests/graph/every_backend.h"
-#include "tests/graph/scheduling.h"
+#include "api/handles.h"
+#include "tests/support/every_backend.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -1,8 +1,9 @@
 // Models that ask for too much.
 
-#include "graph/footprint.h"
-#include "tests/graph/heap.h"
-#include "tests/graph/scheduling.h"
+#include "api/handles.h"
+#include "graph/ir/footprint.h"
+#include "tests/support/heap.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <thread>
 
-#include "runtime/files.h"
-#include "tests/backends/allocations.h"
-#include "tests/graph/helpers.h"
+#include "runtime/os/files.h"
+#include "tests/support/allocations.h"
+#include "tests/support/helpers.h"
 
 namespace tandem::test {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "core/half.h"
 #include "runtime/single_kernel.h"
-#include "tests/backends/allocations.h"
-#include "tests/graph/helpers.h"
-#include "tests/graph/queued_device.h"
+#include "tests/support/allocations.h"
+#include "tests/support/helpers.h"
+#include "tests/support/queued_device.h"
 
 namespace tandem::test {
 namespace {

@@ -10,11 +10,11 @@
 #include <thread>
 
 #include "graph/scheduler/crash_watch.h"
-#include "runtime/files.h"
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/scheduling.h"
-#include "tests/opencl/folder.h"
+#include "runtime/os/files.h"
+#include "tests/support/folder.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {
@@ -108,6 +108,25 @@ TEST_F(Process, MayExitFromAnyThreadDuringABuild) {
       EXPECT_EQ(in_child(exit_meanwhile), 7) << loads_elsewhere << exits_elsewhere;
     }
   }
+  EXPECT_EQ(crashes(), 0U);
+}
+
+TEST_F(Process, ExitsWithItsStatusIfTheDriverFaultsMeanwhile) {
+  const auto exit_meanwhile = [this] {
+    std::atomic<bool> building = false;
+    std::optional<Model> model;
+    log_.on_pack = [&] {
+      std::this_thread::sleep_for(200ms);
+      building = true;
+      while (!must(model->schedule()).settled) std::this_thread::yield();
+      std::abort();
+    };
+    static_cast<void>(on_exit([](int status, void*) { _exit(status + 1); }, nullptr));
+    start_trial(model.emplace(load()));
+    wait_for(building);
+    on_thread_if(true, [] { std::exit(6); });
+  };
+  EXPECT_EQ(in_child(exit_meanwhile), 7) << "the app's own handlers must still run";
   EXPECT_EQ(crashes(), 0U);
 }
 

@@ -6,10 +6,10 @@
 #include <filesystem>
 
 #include "core/errors.h"
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/heap.h"
-#include "tests/graph/scheduling.h"
+#include "tests/support/heap.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

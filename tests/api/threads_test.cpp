@@ -3,9 +3,10 @@
 #include <future>
 #include <thread>
 
+#include "api/handles.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/scheduling.h"
-#include "tests/opencl/folder.h"
+#include "tests/support/folder.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

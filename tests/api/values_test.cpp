@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "tests/graph/every_backend.h"
+#include "tests/support/every_backend.h"
 
 namespace tandem::test {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/half.h"
 #include "core/operation.h"
 #include "core/quantization.h"
-#include "tests/backends/allocations.h"
+#include "tests/support/allocations.h"
 
 namespace tandem::test {
 namespace {

@@ -2,17 +2,16 @@ if(NOT TANDEM_BUILD_TOOLS)
   return()
 endif()
 
-add_library(tandem_fuzz_targets OBJECT model_target.cpp null_driver.cpp targets.cpp ../backends/case.cpp)
+add_library(tandem_fuzz_targets OBJECT model_target.cpp null_driver.cpp targets.cpp ../runtime/backends/case.cpp)
 tandem_configure(tandem_fuzz_targets)
 tandem_use_headers(tandem_fuzz_targets CL opencl-c-headers)
 target_compile_options(tandem_fuzz_targets PRIVATE $<$<CONFIG:Release>:-O0>)
 target_link_libraries(tandem_fuzz_targets PUBLIC tandem_command)
 
 tandem_add_test(tandem_fuzz_tests
-  ../backends/allocations.cpp
-  ../backends/instance.cpp
-  ../backends/test_memory.cpp
-  ../graph/queued_device.cpp
+  ../support/allocations.cpp
+  ../runtime/backends/instance.cpp
+  ../runtime/backends/test_memory.cpp
   random_graph.cpp
   random_graph_test.cpp
   replay_test.cpp

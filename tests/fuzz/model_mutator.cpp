@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "objects_generated.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t capacity);
 

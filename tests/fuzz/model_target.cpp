@@ -2,16 +2,16 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/model.h"
-#include "graph/scheduler/probe.h"
-#include "runtime/boundary.h"
+#include "graph/measure/probe.h"
 #include "runtime/hash.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/backends/case.h"
 #include "tests/fuzz/null_driver.h"
 #include "tests/fuzz/targets.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::fuzz {
 namespace {

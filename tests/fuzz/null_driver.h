@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 namespace tandem::fuzz {
 

@@ -7,9 +7,10 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/builder.h"
-#include "tests/backends/case.h"
-#include "tests/backends/instance.h"
+#include "graph/ir/builder.h"
+#include "graph/ir/queries.h"
+#include "tests/runtime/backends/case.h"
+#include "tests/runtime/backends/instance.h"
 
 namespace tandem::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/network.h"
+#include "graph/ir/network.h"
 
 namespace tandem::fuzz {
 

@@ -11,10 +11,10 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/executor.h"
+#include "graph/executor/executor.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/backends/case.h"
-#include "tests/graph/scheduling.h"
+#include "tests/runtime/backends/case.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "core/errors.h"
-#include "runtime/files.h"
+#include "runtime/os/files.h"
 #include "tests/fuzz/targets.h"
 
 namespace tandem::fuzz {

@@ -6,10 +6,10 @@
 
 #include "core/errors.h"
 #include "graph/scheduler/cost_file.h"
-#include "runtime/files.h"
-#include "runtime/opencl/program_cache.h"
-#include "runtime/tuning_table.h"
-#include "tests/opencl/folder.h"
+#include "runtime/opencl/driver/program_cache.h"
+#include "runtime/os/files.h"
+#include "runtime/tuning/tuning_table.h"
+#include "tests/support/folder.h"
 #include "tools/command/npy.h"
 
 namespace tandem::fuzz {

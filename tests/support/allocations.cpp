@@ -1,4 +1,4 @@
-#include "tests/backends/allocations.h"
+#include "tests/support/allocations.h"
 
 #include <cstdlib>
 #include <new>

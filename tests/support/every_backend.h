@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "tests/graph/helpers.h"
+#include "tests/support/helpers.h"
 
 namespace tandem::test {
 

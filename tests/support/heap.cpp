@@ -1,4 +1,4 @@
-#include "tests/graph/heap.h"
+#include "tests/support/heap.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,4 +1,4 @@
-#include "tests/graph/queued_device.h"
+#include "tests/support/queued_device.h"
 
 #include <algorithm>
 #include <functional>

@@ -4,10 +4,10 @@
 
 #include <cstdlib>
 
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "tests/graph/helpers.h"
-#include "tests/graph/queued_device.h"
+#include "api/handles.h"
+#include "api/model.h"
+#include "tests/support/helpers.h"
+#include "tests/support/queued_device.h"
 
 namespace tandem::test {
 

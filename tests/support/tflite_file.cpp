@@ -1,4 +1,4 @@
-#include "tests/graph/tflite_file.h"
+#include "tests/support/tflite_file.h"
 
 #include <algorithm>
 

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "tests/graph/helpers.h"
-#include "tests/graph/tflite_file.h"
+#include "tests/support/helpers.h"
+#include "tests/support/tflite_file.h"
 #include "tools/command/clusters.h"
 #include "tools/command/commands.h"
 #include "tools/command/npy.h"

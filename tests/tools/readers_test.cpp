@@ -4,7 +4,7 @@
 #define STB_IMAGE_WRITE_STATIC
 #include <stb/stb_image_write.h>
 
-#include "tests/graph/helpers.h"
+#include "tests/support/helpers.h"
 #include "tools/command/image.h"
 #include "tools/command/labels.h"
 #include "tools/command/npy.h"

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "runtime/opencl/stream.h"
+#include "runtime/opencl/driver/stream.h"
 
 namespace tandem::benchmarks {
 namespace {

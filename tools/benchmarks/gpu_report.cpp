@@ -9,11 +9,13 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
-#include "graph/executor.h"
-#include "graph/kernel_tuner.h"
-#include "graph/model.h"
-#include "graph/scheduler/probe.h"
+#include "graph/executor/executor.h"
+#include "graph/ir/queries.h"
+#include "graph/measure/kernel_tuner.h"
+#include "graph/measure/probe.h"
 #include "runtime/boundary.h"
 #include "tools/benchmarks/baselines.h"
 #include "tools/benchmarks/samples.h"

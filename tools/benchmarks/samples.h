@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/errors.h"
-#include "runtime/turns.h"
+#include "runtime/os/clock.h"
 
 namespace tandem::benchmarks {
 

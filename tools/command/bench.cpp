@@ -3,7 +3,7 @@
 
 #include "core/errors.h"
 #include "core/integers.h"
-#include "runtime/turns.h"
+#include "runtime/os/clock.h"
 #include "tools/command/commands.h"
 #include "tools/command/json.h"
 #include "tools/command/terminal.h"

@@ -1,6 +1,7 @@
 #include "tools/command/dot.h"
 
 #include "core/errors.h"
+#include "graph/ir/queries.h"
 #include "tools/command/terminal.h"
 
 namespace tandem::command {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "graph/file_bytes.h"
 #include "graph/tflite/importer.h"
+#include "runtime/os/mapped_file.h"
 #include "tools/command/image_file.h"
 #include "tools/command/npy.h"
 

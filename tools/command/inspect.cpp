@@ -1,6 +1,6 @@
+#include "api/model.h"
 #include "core/errors.h"
-#include "graph/model.h"
-#include "graph/scheduler/pins.h"
+#include "graph/lowering/pins.h"
 #include "tools/command/commands.h"
 #include "tools/command/dot.h"
 #include "tools/command/json.h"

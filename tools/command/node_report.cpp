@@ -1,7 +1,7 @@
 #include "tools/command/node_report.h"
 
 #include "core/errors.h"
-#include "graph/windows.h"
+#include "graph/lowering/row_ranges.h"
 
 namespace tandem::command {
 

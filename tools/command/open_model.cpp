@@ -1,9 +1,9 @@
 #include <cstdlib>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "runtime/files.h"
+#include "runtime/os/files.h"
 #include "tools/command/commands.h"
 #include "tools/command/inputs.h"
 #include "tools/command/terminal.h"

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "core/errors.h"
-#include "graph/file_bytes.h"
-#include "graph/network.h"
+#include "graph/ir/network.h"
+#include "runtime/os/mapped_file.h"
 #include "tools/command/commands.h"
 #include "tools/command/inputs.h"
 #include "tools/command/labels.h"

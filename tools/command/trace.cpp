@@ -1,9 +1,9 @@
 #include "tools/command/trace.h"
 
+#include "api/handles.h"
+#include "api/runner.h"
 #include "core/errors.h"
 #include "core/operation.h"
-#include "graph/runner.h"
-#include "runtime/boundary.h"
 #include "tools/command/json.h"
 #include "tools/command/output_files.h"
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
-#include "graph/kernel_tuner.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "runtime/kernel_tuning.h"
+#include "graph/measure/kernel_tuner.h"
+#include "runtime/tuning/kernel_tuning.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
+#include "graph/ir/queries.h"
 #include "tools/command/commands.h"
 #include "tools/command/inputs.h"
 #include "tools/command/terminal.h"

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <random>
 
+#include "api/handles.h"
+#include "api/model.h"
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "runtime/turns.h"
+#include "runtime/os/clock.h"
 #include "tools/command/values.h"
 
 namespace tandem::command {

@@ -16,7 +16,7 @@ from pathlib import Path
 from tidy import Unit, units_by_file
 
 # Micro-kernels are left out: they use nothing of the system, and are slow to read.
-FOLDERS = ["bindings", "cl_kernels", "core", "delegate", "graph", "runtime", "tools/command"]
+FOLDERS = ["api", "bindings", "cl_kernels", "core", "graph", "runtime", "tools/command"]
 MACHINE = platform.machine()
 KERNEL_HEADERS = ["/usr/include/linux", "/usr/include/asm-generic", f"/usr/include/{MACHINE}-linux-gnu/asm"]
 

@@ -11,12 +11,15 @@ INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)[">]')
 
 PUBLIC = {"include"}
 CORE = PUBLIC | {"core"}
-BACKEND = CORE | {"runtime"}
-GRAPH = BACKEND | {"graph"}
-# Each backend has one way in. The command also reports on the cores.
+OS = CORE | {"runtime/os"}
+BACKEND = OS | {"runtime"}
+# Each stage of the graph may include only those before it.
+STAGES = [f"graph/{name}" for name in "ir passes tflite lowering planner executor measure scheduler".split()]
+GRAPH = BACKEND | set(STAGES)
+# Each backend has one way in.
 ENTRANCES = {"runtime/cpu", "runtime/opencl/opencl_backend.h", "runtime/reference/reference_backend.h"}
-LIBRARY = GRAPH | ENTRANCES | {"graph/tflite"}
-EVERYTHING = LIBRARY | {"neon", "x86", "cl_kernels", "runtime/opencl", "runtime/reference", "tools"}
+LIBRARY = GRAPH | ENTRANCES | {"api"}
+EVERYTHING = LIBRARY | {"neon", "x86", "cl_kernels", "runtime/opencl", "runtime/opencl/driver", "runtime/reference"}
 
 # What each part may include besides itself. A file belongs to the longest entry that its path starts with.
 MAY_INCLUDE: dict[str, set[str]] = {
@@ -25,18 +28,20 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "neon": CORE,
     "x86": CORE,
     "cl_kernels": CORE,
-    "runtime": CORE,
+    "runtime/os": CORE | {"runtime/hash.h"},
+    "runtime": OS,
     "runtime/context.cpp": BACKEND | ENTRANCES,
     "runtime/cpu": BACKEND | {"neon", "x86"},
-    "runtime/opencl": BACKEND | {"cl_kernels"},
+    "runtime/opencl/driver": BACKEND | {"cl_kernels", "runtime/opencl/opencl_backend.h"},
+    "runtime/opencl": BACKEND | {"cl_kernels", "runtime/opencl/driver"},
     "runtime/reference": BACKEND,
-    "graph": BACKEND | {"graph/tflite/importer.h"},
-    "graph/tflite": GRAPH,
-    "graph/c_api": GRAPH,
+    **{stage: BACKEND | set(STAGES[:place]) for place, stage in enumerate(STAGES)},
+    "api": LIBRARY,
+    "api/c": LIBRARY,
     "bindings": PUBLIC,
-    "delegate": LIBRARY,
+    "bindings/litert": LIBRARY,
     "tools": EVERYTHING,
-    "tests": EVERYTHING | {"delegate", "graph/c_api"},
+    "tests": EVERYTHING | {"api/c", "bindings/litert", "tools"},
     "tests/consumer": PUBLIC,
     "examples": PUBLIC,
 }
@@ -44,7 +49,8 @@ MAY_INCLUDE: dict[str, set[str]] = {
 MUST_NOT_INCLUDE = {
     "runtime/cpu": ("runtime/context.h",),
     "runtime/opencl": ("runtime/context.h",),
-    "runtime/reference": ("runtime/context.h", "core/kernels/"),
+    "runtime/opencl/driver": ("runtime/context.h",),
+    "runtime/reference": ("runtime/context.h", "core/microkernels/"),
 }
 
 

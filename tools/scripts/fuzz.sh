@@ -27,8 +27,8 @@ longest=4096
 case $reader in
   model)
     longest=16384
-    install_python_packages build/litert tests/litert/requirements.txt
-    build/litert/bin/python tests/litert/write_models.py "$work/seeds"
+    install_python_packages build/litert tests/bindings/litert/requirements.txt
+    build/litert/bin/python tests/bindings/litert/write_models.py "$work/seeds"
     copy_seeds model.tflite
     ;;
   npy) copy_seeds input_0.npy ;;

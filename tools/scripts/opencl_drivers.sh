@@ -11,7 +11,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source tools/scripts/common.sh
 
-readonly tests=build/release/tests/backends/tandem_backend_tests layer=$PWD/build/release/tests/opencl/libmali_layer.so
+readonly tests=build/release/tests/runtime/backends/tandem_backend_tests layer=$PWD/build/release/tests/runtime/opencl/libmali_layer.so
 readonly dot_products='*gpu_convolution:*gpu_fully_connected' logs=build/opencl_drivers
 export TANDEM_TEST_REQUIRE_GPU=1
 unset TANDEM_TEST_COVERAGE_FILE

@@ -1,8 +1,8 @@
-#include "core/kernels/depthwise_template.h"
-#include "core/kernels/gemm_wide_template.h"
-#include "core/kernels/winograd_template.h"
-#include "runtime/cpu/portable/convolution_tables.h"
-#include "runtime/cpu/portable/vectors.h"
+#include "core/microkernels/depthwise_template.h"
+#include "core/microkernels/gemm_wide_template.h"
+#include "core/microkernels/portable/convolution_tables.h"
+#include "core/microkernels/portable/vectors.h"
+#include "core/microkernels/winograd_template.h"
 
 namespace tandem::portable {
 namespace {

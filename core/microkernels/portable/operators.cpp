@@ -1,6 +1,6 @@
-#include "core/kernels/operators_template.h"
-#include "runtime/cpu/portable/operator_tables.h"
-#include "runtime/cpu/portable/vectors.h"
+#include "core/microkernels/operators_template.h"
+#include "core/microkernels/portable/operator_tables.h"
+#include "core/microkernels/portable/vectors.h"
 
 namespace tandem::portable {
 

@@ -2,7 +2,7 @@
 
 // The loops that FunctionKernels are made of.
 
-#include "core/kernels/convert_template.h"
+#include "core/microkernels/convert_template.h"
 
 namespace tandem {
 

@@ -2,7 +2,7 @@
 
 // Elementary functions on vectors of floats. Each is within a few parts in 10^7, and takes NaN to NaN.
 
-#include "core/kernels/statistics_template.h"
+#include "core/microkernels/softmax_template.h"
 
 namespace tandem {
 

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 #include "core/ops/quantize.h"
 
 namespace tandem {

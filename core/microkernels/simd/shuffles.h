@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/vectors.h"
+#include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/kernels/kernel_row.h"
+#include "core/microkernels/kernel_info.h"
 
 #define TANDEM_INLINE [[gnu::always_inline]] inline
 #define TANDEM_INLINE_LAMBDA __attribute__((always_inline))

@@ -1,4 +1,4 @@
-#include "runtime/cpu/broadcaster.h"
+#include "runtime/cpu/ops/broadcaster.h"
 
 #include <algorithm>
 #include <cstring>

@@ -4,7 +4,7 @@
 // tile at a time in scratch memory, where a bias or a scalar stays from one tile to the next.
 
 #include "core/backend.h"
-#include "core/kernels/map.h"
+#include "core/microkernels/elementwise.h"
 #include "core/ops/traversal.h"
 
 namespace tandem {

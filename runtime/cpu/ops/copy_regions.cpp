@@ -1,4 +1,4 @@
-#include "runtime/cpu/boxes.h"
+#include "runtime/cpu/ops/copy_regions.h"
 
 #include <algorithm>
 #include <utility>

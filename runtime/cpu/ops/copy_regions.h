@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "core/kernels/functions.h"
+#include "core/microkernels/functions.h"
 #include "core/ops/traversal.h"
 
 namespace tandem {

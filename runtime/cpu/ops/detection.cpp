@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/tasks/serial_kernel.h"
+#include "runtime/cpu/ops/serial_kernel.h"
 
 namespace tandem {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/ops/unary.h"
-#include "runtime/cpu/broadcaster.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
+#include "runtime/cpu/ops/broadcaster.h"
 
 namespace tandem {
 namespace {

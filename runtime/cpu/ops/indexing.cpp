@@ -11,9 +11,9 @@
 #include "core/memory.h"
 #include "core/ops/gather.h"
 #include "core/ops/movement.h"
-#include "runtime/cpu/boxes.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
+#include "runtime/cpu/ops/copy_regions.h"
 
 namespace tandem {
 namespace {

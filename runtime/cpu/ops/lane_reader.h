@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/kernels/functions.h"
+#include "core/microkernels/functions.h"
 
 namespace tandem {
 
-/// Gives parts of a tensor as the lanes that the kernels of core/kernels/functions.h read.
+/// Gives parts of a tensor as the lanes that the kernels of core/microkernels/functions.h read.
 class LaneReader {
  public:
   LaneReader(const LaneConverter& converter, const TensorInfo& info)

@@ -7,12 +7,12 @@
 #include <cmath>
 
 #include "core/integers.h"
-#include "core/kernels/statistics_template.h"
-#include "core/kernels/unrolled.h"
+#include "core/microkernels/portable/vectors.h"
+#include "core/microkernels/simd/unrolled.h"
+#include "core/microkernels/softmax_template.h"
 #include "core/quantization.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/portable/vectors.h"
-#include "runtime/cpu/tasks/serial_kernel.h"
+#include "runtime/cpu/ops/serial_kernel.h"
 
 namespace tandem {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/ops/reduce.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
-#include "runtime/cpu/pool_finisher.h"
+#include "runtime/cpu/ops/pool_output.h"
 
 namespace tandem {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/cpu/pool_finisher.h"
+#include "runtime/cpu/ops/pool_output.h"
 
 #include "core/ops/reduce.h"
 

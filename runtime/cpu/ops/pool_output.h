@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/kernels/pool.h"
+#include "core/microkernels/pool.h"
 
 namespace tandem {
 

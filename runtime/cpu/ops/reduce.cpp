@@ -8,8 +8,8 @@
 
 #include "core/ops/reduce.h"
 #include "runtime/cpu/cpu_kernel.h"
-#include "runtime/cpu/lane_reader.h"
 #include "runtime/cpu/operator_tables.h"
+#include "runtime/cpu/ops/lane_reader.h"
 
 namespace tandem {
 namespace {

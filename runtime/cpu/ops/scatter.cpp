@@ -4,7 +4,7 @@
 
 #include "core/ops/selection.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/tasks/serial_kernel.h"
+#include "runtime/cpu/ops/serial_kernel.h"
 
 namespace tandem {
 namespace {

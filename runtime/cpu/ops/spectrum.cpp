@@ -4,9 +4,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/microkernels/portable/vectors.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/portable/vectors.h"
-#include "runtime/cpu/tasks/serial_kernel.h"
+#include "runtime/cpu/ops/serial_kernel.h"
 
 namespace tandem {
 namespace {

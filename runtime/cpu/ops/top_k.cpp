@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/tasks/serial_kernel.h"
+#include "runtime/cpu/ops/serial_kernel.h"
 
 namespace tandem {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 #include <dlfcn.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/opencl/clblast.h"
+#include "runtime/opencl/driver/clblast.h"
 
 #include <dlfcn.h>
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <string_view>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 namespace tandem::opencl {
 

@@ -1,4 +1,4 @@
-#include "runtime/opencl/device.h"
+#include "runtime/opencl/driver/device.h"
 
 #include <algorithm>
 #include <limits>

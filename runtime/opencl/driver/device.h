@@ -4,11 +4,11 @@
 #include <cstdint>
 #include <memory>
 
-#include "runtime/opencl/api.h"
-#include "runtime/opencl/clblast.h"
-#include "runtime/opencl/discovery.h"
-#include "runtime/opencl/driver_reports.h"
-#include "runtime/opencl/traits.h"
+#include "runtime/opencl/driver/api.h"
+#include "runtime/opencl/driver/clblast.h"
+#include "runtime/opencl/driver/discovery.h"
+#include "runtime/opencl/driver/driver_reports.h"
+#include "runtime/opencl/driver/traits.h"
 
 namespace tandem::opencl {
 

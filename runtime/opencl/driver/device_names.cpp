@@ -1,4 +1,4 @@
-#include "runtime/opencl/device_names.h"
+#include "runtime/opencl/driver/device_names.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,11 +1,11 @@
-#include "runtime/opencl/discovery.h"
+#include "runtime/opencl/driver/discovery.h"
 
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <span>
 
-#include "runtime/opencl/device_names.h"
+#include "runtime/opencl/driver/device_names.h"
 
 namespace tandem {
 

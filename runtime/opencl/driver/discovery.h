@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 #include "runtime/opencl/opencl_backend.h"
 
 namespace tandem::opencl {

@@ -1,4 +1,4 @@
-#include "runtime/opencl/driver_reports.h"
+#include "runtime/opencl/driver/driver_reports.h"
 
 #include <array>
 #include <atomic>

@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 namespace tandem::opencl {
 

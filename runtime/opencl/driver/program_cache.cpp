@@ -1,4 +1,4 @@
-#include "runtime/opencl/program_cache.h"
+#include "runtime/opencl/driver/program_cache.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "runtime/files.h"
 #include "runtime/hash.h"
+#include "runtime/os/files.h"
 
 namespace tandem::opencl {
 namespace {

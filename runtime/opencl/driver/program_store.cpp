@@ -1,4 +1,4 @@
-#include "runtime/opencl/program_store.h"
+#include "runtime/opencl/driver/program_store.h"
 
 #include <algorithm>
 #include <atomic>
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "runtime/boundary.h"
-#include "runtime/files.h"
 #include "runtime/log.h"
+#include "runtime/os/files.h"
 
 namespace tandem::opencl {
 namespace {

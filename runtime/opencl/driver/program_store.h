@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "cl_kernels/kernel_library.h"
-#include "runtime/opencl/device.h"
-#include "runtime/opencl/program_cache.h"
+#include "runtime/opencl/driver/device.h"
+#include "runtime/opencl/driver/program_cache.h"
 
 namespace tandem::opencl {
 

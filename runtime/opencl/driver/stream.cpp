@@ -1,4 +1,4 @@
-#include "runtime/opencl/stream.h"
+#include "runtime/opencl/driver/stream.h"
 
 #include <algorithm>
 #include <utility>

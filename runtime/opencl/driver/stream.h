@@ -3,7 +3,7 @@
 // The backend's buffers and streams. A Binding's memory is a cl_mem.
 
 #include "core/backend.h"
-#include "runtime/opencl/device.h"
+#include "runtime/opencl/driver/device.h"
 
 namespace tandem::opencl {
 

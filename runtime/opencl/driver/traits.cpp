@@ -1,4 +1,4 @@
-#include "runtime/opencl/traits.h"
+#include "runtime/opencl/driver/traits.h"
 
 #include <algorithm>
 #include <bit>

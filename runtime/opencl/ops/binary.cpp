@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "runtime/opencl/families/elementwise.h"
+#include "runtime/opencl/ops/elementwise.h"
 
 namespace tandem::opencl {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/opencl/clblast.h"
-#include "runtime/opencl/families/convolution_layer.h"
+#include "runtime/opencl/driver/clblast.h"
+#include "runtime/opencl/ops/convolution_layer.h"
 
 namespace tandem::opencl {
 namespace {

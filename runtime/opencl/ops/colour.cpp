@@ -2,7 +2,7 @@
 
 #include "core/ops/colour.h"
 
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 namespace tandem::opencl {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 #include <algorithm>
 #include <bit>

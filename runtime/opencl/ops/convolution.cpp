@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "runtime/opencl/families/convolution_layer.h"
+#include "runtime/opencl/ops/convolution_layer.h"
 
 namespace tandem::opencl {
 namespace {

@@ -1,8 +1,8 @@
-#include "runtime/opencl/families/convolution_layer.h"
+#include "runtime/opencl/ops/convolution_layer.h"
 
 #include <bit>
 
-#include "core/kernels/half_sums.h"
+#include "core/microkernels/half_sums.h"
 
 namespace tandem::opencl {
 namespace {

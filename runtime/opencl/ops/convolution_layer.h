@@ -3,7 +3,7 @@
 // What the convolution and depthwise families share: one layer's numbers, options and arguments.
 
 #include "core/ops/convolution.h"
-#include "runtime/opencl/families/followers.h"
+#include "runtime/opencl/ops/epilogue.h"
 
 namespace tandem::opencl {
 

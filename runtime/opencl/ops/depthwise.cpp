@@ -1,6 +1,6 @@
 // Depthwise convolution, with its followers.
 
-#include "runtime/opencl/families/convolution_layer.h"
+#include "runtime/opencl/ops/convolution_layer.h"
 
 namespace tandem::opencl {
 namespace {

@@ -1,6 +1,6 @@
 // Operators whose every output element comes from the input element at the same position.
 
-#include "runtime/opencl/families/elementwise.h"
+#include "runtime/opencl/ops/elementwise.h"
 
 #include <algorithm>
 #include <cstring>

@@ -3,7 +3,7 @@
 // The elementwise launches that other families use as steps of their own.
 
 #include "core/lookup_table.h"
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 namespace tandem::opencl {
 

@@ -1,4 +1,4 @@
-#include "runtime/opencl/families/followers.h"
+#include "runtime/opencl/ops/epilogue.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,16 +1,16 @@
 #pragma once
 
-// The elementwise operators that a kernel applies to its results before it stores them. cl_kernels/results.clh is the
+// The elementwise operators that a kernel applies to its results before it stores them. cl_kernels/epilogue.clh is the
 // device's side.
 
 #include <vector>
 
 #include "core/lookup_table.h"
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 namespace tandem::opencl {
 
-/// The options of results.clh that depend only on the type.
+/// The options of epilogue.clh that depend only on the type.
 BuildOptions result_options(DataType type, const Traits& traits);
 
 /// For a kernel that computes the chain's first `own` operations itself, and whose pixels are runs of the last axis.

@@ -6,7 +6,7 @@
 #include "core/ops/gather.h"
 #include "core/ops/movement.h"
 #include "core/ops/resize.h"
-#include "runtime/opencl/families/elementwise.h"
+#include "runtime/opencl/ops/elementwise.h"
 
 namespace tandem::opencl {
 namespace {

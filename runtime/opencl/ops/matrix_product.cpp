@@ -1,7 +1,7 @@
 // FullyConnected of int16 by int16, as in attention. Both sides usually change with each run, so neither is packed.
 
 #include "core/ops/convolution.h"
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 namespace tandem::opencl {
 namespace {

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "core/ops/resize.h"
-#include "runtime/opencl/families/elementwise.h"
+#include "runtime/opencl/ops/elementwise.h"
 
 namespace tandem::opencl {
 namespace {

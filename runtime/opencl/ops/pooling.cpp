@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/ops/pool.h"
-#include "runtime/opencl/families/followers.h"
-#include "runtime/opencl/families/shared_fold.h"
+#include "runtime/opencl/ops/epilogue.h"
+#include "runtime/opencl/ops/shared_reduce.h"
 
 namespace tandem::opencl {
 namespace {

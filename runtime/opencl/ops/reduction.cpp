@@ -8,7 +8,7 @@
 #include "core/ops/min_max.h"
 #include "core/ops/reduce.h"
 #include "core/ops/softmax.h"
-#include "runtime/opencl/families/shared_fold.h"
+#include "runtime/opencl/ops/shared_reduce.h"
 
 namespace tandem::opencl {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-// Dealing a long fold out among work-items. cl_kernels/shared_fold.clh is the device's side.
+// Dealing a long fold out among work-items. cl_kernels/shared_reduce.clh is the device's side.
 
 #include <algorithm>
 
-#include "runtime/opencl/families/common.h"
+#include "runtime/opencl/ops/common.h"
 
 namespace tandem::opencl {
 

@@ -4,9 +4,9 @@
 #include <optional>
 #include <regex>
 
-#include "graph/c_api/handles.h"
-#include "runtime/files.h"
-#include "tests/api/helpers.h"
+#include "api/c/handles.h"
+#include "runtime/os/files.h"
+#include "tests/api/c/helpers.h"
 
 namespace tandem::test {
 namespace {

@@ -7,9 +7,9 @@
 #include <cstring>
 #include <thread>
 
-#include "runtime/files.h"
-#include "tests/api/helpers.h"
-#include "tests/backends/allocations.h"
+#include "runtime/os/files.h"
+#include "tests/api/c/helpers.h"
+#include "tests/support/allocations.h"
 
 namespace tandem::test {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tandem/tandem_c.h"
-#include "tests/graph/helpers.h"
+#include "tests/support/helpers.h"
 
 namespace tandem::test {
 

@@ -1,13 +1,13 @@
 // Arenas, plans and executors, under any placement.
 
-#include "graph/executor.h"
+#include "graph/executor/executor.h"
 
-#include "graph/arena.h"
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "tests/backends/case.h"
-#include "tests/graph/helpers.h"
-#include "tests/graph/queued_device.h"
+#include "api/handles.h"
+#include "api/model.h"
+#include "graph/planner/arena.h"
+#include "tests/runtime/backends/case.h"
+#include "tests/support/helpers.h"
+#include "tests/support/queued_device.h"
 
 namespace tandem::test {
 namespace {

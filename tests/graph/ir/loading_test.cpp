@@ -5,9 +5,10 @@
 
 #include <csignal>
 
+#include "api/handles.h"
 #include "graph/tflite/mapping.h"
-#include "tests/graph/scheduling.h"
-#include "tests/graph/tflite_file.h"
+#include "tests/support/scheduling.h"
+#include "tests/support/tflite_file.h"
 
 namespace tandem::test {
 namespace {

@@ -2,12 +2,13 @@
 
 #include <filesystem>
 
-#include "graph/kernel_tuner.h"
-#include "runtime/files.h"
-#include "runtime/kernel_tuning.h"
-#include "runtime/opencl/api.h"
+#include "api/handles.h"
+#include "graph/measure/kernel_tuner.h"
+#include "runtime/opencl/driver/api.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/scheduling.h"
+#include "runtime/os/files.h"
+#include "runtime/tuning/kernel_tuning.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

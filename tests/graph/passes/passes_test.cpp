@@ -1,17 +1,17 @@
 // Each pass, off and on: what it leaves, and that the results stay.
 
-#include "graph/passes.h"
+#include "graph/passes/passes.h"
 
 #include <cfloat>
 #include <cstring>
 #include <functional>
 #include <random>
 
+#include "api/handles.h"
 #include "core/tensor_info.h"
-#include "graph/builder.h"
-#include "graph/constants.h"
-#include "runtime/boundary.h"
-#include "tests/graph/helpers.h"
+#include "graph/ir/builder.h"
+#include "graph/ir/constants.h"
+#include "tests/support/helpers.h"
 
 namespace tandem::test {
 namespace {

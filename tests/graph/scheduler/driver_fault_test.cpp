@@ -3,9 +3,10 @@
 #include <map>
 #include <set>
 
-#include "runtime/opencl/api.h"
+#include "api/handles.h"
+#include "runtime/opencl/driver/api.h"
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/scheduling.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

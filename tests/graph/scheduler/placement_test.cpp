@@ -3,8 +3,9 @@
 #include <filesystem>
 #include <numeric>
 
-#include "tests/backends/case.h"
-#include "tests/graph/scheduling.h"
+#include "api/handles.h"
+#include "tests/runtime/backends/case.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -3,11 +3,12 @@
 #include <filesystem>
 #include <future>
 
+#include "api/handles.h"
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/cpu/topology.h"
-#include "runtime/files.h"
-#include "tests/backends/allocations.h"
-#include "tests/graph/scheduling.h"
+#include "runtime/os/files.h"
+#include "tests/support/allocations.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

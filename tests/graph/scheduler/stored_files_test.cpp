@@ -9,9 +9,9 @@
 #include <fstream>
 
 #include "graph/scheduler/crash_watch.h"
-#include "runtime/files.h"
-#include "tests/graph/scheduling.h"
-#include "tests/opencl/folder.h"
+#include "runtime/os/files.h"
+#include "tests/support/folder.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 namespace {

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <functional>
 
-#include "graph/model.h"
-#include "runtime/boundary.h"
-#include "tests/graph/helpers.h"
-#include "tests/graph/tflite_file.h"
+#include "api/handles.h"
+#include "api/model.h"
+#include "tests/support/helpers.h"
+#include "tests/support/tflite_file.h"
 
 namespace tandem::test {
 namespace {

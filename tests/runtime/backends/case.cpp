@@ -1,4 +1,4 @@
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 #include "core/errors.h"
 #include "core/tensor_info.h"

@@ -1,10 +1,10 @@
-// The operators that run on the CPU only, against values worked out by hand. tests/litert has larger cases.
+// The operators that run on the CPU only, against values worked out by hand. tests/bindings/litert has larger cases.
 
 #include <cmath>
 
 #include "core/ops/lstm.h"
-#include "tests/backends/cross_check.h"
-#include "tests/graph/helpers.h"
+#include "tests/runtime/backends/cross_check.h"
+#include "tests/support/helpers.h"
 
 namespace tandem::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/backends/cross_check.h"
+#include "tests/runtime/backends/cross_check.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,8 +6,8 @@
 #include "core/errors.h"
 #include "core/integers.h"
 #include "core/tensor_info.h"
-#include "tests/backends/allocations.h"
-#include "tests/backends/test_memory.h"
+#include "tests/runtime/backends/test_memory.h"
+#include "tests/support/allocations.h"
 
 namespace tandem::test {
 namespace {

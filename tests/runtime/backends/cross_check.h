@@ -5,7 +5,7 @@
 #include <string>
 
 #include "core/backend.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::test {
 

@@ -17,7 +17,7 @@
 #include "runtime/cpu/cpu_backend.h"
 #include "runtime/opencl/opencl_backend.h"
 #include "runtime/reference/reference_backend.h"
-#include "tests/backends/cross_check.h"
+#include "tests/runtime/backends/cross_check.h"
 
 namespace tandem::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::test {
 namespace {

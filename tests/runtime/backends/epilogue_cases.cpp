@@ -1,7 +1,7 @@
 // Runs of the operators that a kernel may apply to its own results, after each kind of producer.
 
 #include "core/tensor_info.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::test {
 namespace {

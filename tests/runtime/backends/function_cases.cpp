@@ -5,7 +5,7 @@
 #include "core/errors.h"
 #include "core/ops/binary.h"
 #include "core/ops/reduce.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::test {
 namespace {

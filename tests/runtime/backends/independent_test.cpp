@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "core/tensor_info.h"
-#include "tests/backends/instance.h"
+#include "tests/runtime/backends/instance.h"
 
 namespace tandem::test {
 namespace {

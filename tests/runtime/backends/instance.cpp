@@ -1,4 +1,4 @@
-#include "tests/backends/instance.h"
+#include "tests/runtime/backends/instance.h"
 
 #include <cstring>
 
@@ -6,7 +6,7 @@
 #include "core/half.h"
 #include "core/tensor_info.h"
 #include "runtime/reference/reference_backend.h"
-#include "tests/backends/test_memory.h"
+#include "tests/runtime/backends/test_memory.h"
 
 namespace tandem::test {
 namespace {

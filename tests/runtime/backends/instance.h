@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "core/backend.h"
-#include "tests/backends/case.h"
+#include "tests/runtime/backends/case.h"
 
 namespace tandem::test {
 

@@ -1,7 +1,7 @@
 """Write the results of PyTorch and OpenCV that independent_test.cpp holds the reference backend to.
 
     pip install numpy opencv-python-headless torch
-    python tests/backends/make_fixture.py > tests/backends/fixture.txt
+    python tests/runtime/backends/make_fixture.py > tests/runtime/backends/fixture.txt
 
 Each line is a test: a name, its integer attributes, and then its inputs and expected outputs, all separated by
 semicolons. A tensor is its extents, a colon and its values.

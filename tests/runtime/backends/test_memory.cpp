@@ -1,4 +1,4 @@
-#include "tests/backends/test_memory.h"
+#include "tests/runtime/backends/test_memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

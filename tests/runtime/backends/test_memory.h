@@ -3,7 +3,7 @@
 // Tensors in a backend's memory, placed so that a stray access shows: as a fault against a guard page on the host, and
 // otherwise as a changed byte around or between the rows.
 
-#include "tests/backends/instance.h"
+#include "tests/runtime/backends/instance.h"
 
 namespace tandem::test {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <thread>
 
-#include "tests/opencl/mali_fixture.h"
+#include "tests/runtime/opencl/mali_fixture.h"
 
 constexpr size_t kBytes = 4096;
 

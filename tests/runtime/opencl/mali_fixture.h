@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "runtime/opencl/opencl_backend.h"
-#include "tests/graph/scheduling.h"
-#include "tests/opencl/mali/layer.h"
+#include "tests/runtime/opencl/mali/layer.h"
+#include "tests/support/scheduling.h"
 
 namespace tandem::test {
 

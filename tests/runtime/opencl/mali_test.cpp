@@ -1,10 +1,11 @@
 // The backend on the layer in mali/. Cross-validation also runs on it: see tools/scripts/opencl_drivers.sh.
 
-#include "runtime/files.h"
-#include "runtime/opencl/program_store.h"
-#include "runtime/opencl/stream.h"
-#include "tests/opencl/folder.h"
-#include "tests/opencl/mali_fixture.h"
+#include "api/handles.h"
+#include "runtime/opencl/driver/program_store.h"
+#include "runtime/opencl/driver/stream.h"
+#include "runtime/os/files.h"
+#include "tests/runtime/opencl/mali_fixture.h"
+#include "tests/support/folder.h"
 
 namespace tandem::test {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "cl_kernels/kernel_library.h"
-#include "runtime/opencl/program_store.h"
+#include "runtime/opencl/driver/program_store.h"
 
 namespace tandem::opencl {
 namespace {

@@ -8,12 +8,12 @@
 
 #include <csignal>
 
-#include "runtime/files.h"
-#include "runtime/opencl/api.h"
-#include "runtime/opencl/device_names.h"
-#include "runtime/opencl/program_cache.h"
-#include "runtime/opencl/traits.h"
-#include "tests/opencl/folder.h"
+#include "runtime/opencl/driver/api.h"
+#include "runtime/opencl/driver/device_names.h"
+#include "runtime/opencl/driver/program_cache.h"
+#include "runtime/opencl/driver/traits.h"
+#include "runtime/os/files.h"
+#include "tests/support/folder.h"
 
 namespace tandem::opencl {
 namespace {

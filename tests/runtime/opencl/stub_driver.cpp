@@ -9,7 +9,7 @@
 #include <fstream>
 #include <string_view>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 #define EXPORTED extern "C" [[gnu::visibility("default")]]
 

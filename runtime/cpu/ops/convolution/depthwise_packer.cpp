@@ -1,4 +1,4 @@
-#include "runtime/cpu/convolution/depthwise_packer.h"
+#include "runtime/cpu/ops/convolution/depthwise_packer.h"
 
 #include <algorithm>
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/kernels/depthwise.h"
-#include "runtime/cpu/convolution/filter.h"
+#include "core/microkernels/depthwise.h"
+#include "runtime/cpu/ops/convolution/filter.h"
 
 namespace tandem {
 
-/// Lays a filter out as core/kernels/depthwise.h describes. The input's zero point goes into the bias.
+/// Lays a filter out as core/microkernels/depthwise.h describes. The input's zero point goes into the bias.
 class DepthwisePacker {
  public:
   DepthwisePacker(const Operation& operation, const DepthwiseKernel& kernel);

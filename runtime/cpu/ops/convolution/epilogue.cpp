@@ -1,4 +1,4 @@
-#include "runtime/cpu/convolution/followers.h"
+#include "runtime/cpu/ops/convolution/epilogue.h"
 
 #include "core/half.h"
 #include "core/ops/convolution.h"

@@ -1,4 +1,4 @@
-#include "runtime/cpu/convolution/filter.h"
+#include "runtime/cpu/ops/convolution/filter.h"
 
 #include <algorithm>
 

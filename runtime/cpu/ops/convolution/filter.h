@@ -5,7 +5,7 @@
 #include <cstring>
 #include <vector>
 
-#include "core/kernels/finish.h"
+#include "core/microkernels/requantize.h"
 #include "core/ops/convolution.h"
 
 namespace tandem {

@@ -4,13 +4,13 @@
 #include <utility>
 
 #include "core/integers.h"
+#include "core/microkernels/portable/convolution_tables.h"
 #include "neon/convolution_tables.h"
-#include "runtime/cpu/convolution/gemm_packer.h"
-#include "runtime/cpu/convolution/packed_filter.h"
-#include "runtime/cpu/convolution/patches.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/portable/convolution_tables.h"
+#include "runtime/cpu/ops/convolution/gemm_packer.h"
+#include "runtime/cpu/ops/convolution/im2col.h"
+#include "runtime/cpu/ops/convolution/packed_filter.h"
 #include "x86/convolution_tables.h"
 
 namespace tandem {

@@ -1,4 +1,4 @@
-#include "runtime/cpu/convolution/gemm_packer.h"
+#include "runtime/cpu/ops/convolution/gemm_packer.h"
 
 #include "core/integers.h"
 
@@ -17,7 +17,7 @@ void spread_words(const uint8_t* from, size_t words, uint8_t flip, std::byte* to
   }
 }
 
-/// Spreads a column of int16 out as two of int8, as core/kernels/gemm.h describes. Up to `padded_depth`
+/// Spreads a column of int16 out as two of int8, as core/microkernels/gemm.h describes. Up to `padded_depth`
 /// it goes on with zeros.
 void split_column(const int16_t* from, size_t depth, size_t padded_depth, const Tile& tile, std::byte* to) {
   const size_t word = tile.depth;

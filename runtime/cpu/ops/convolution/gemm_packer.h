@@ -1,11 +1,11 @@
 #pragma once
 
-#include "core/kernels/gemm.h"
-#include "runtime/cpu/convolution/filter.h"
+#include "core/microkernels/gemm.h"
+#include "runtime/cpu/ops/convolution/filter.h"
 
 namespace tandem {
 
-/// Lays a filter out as core/kernels/gemm.h describes, one group after another, and so one image's after another.
+/// Lays a filter out as core/microkernels/gemm.h describes, one group after another, and so one image's after another.
 ///
 /// For 8 bits, with x and w as the kernel sees them and zx and zw their zero points,
 ///

@@ -1,11 +1,11 @@
-#include "runtime/cpu/convolution/patches.h"
+#include "runtime/cpu/ops/convolution/im2col.h"
 
 #include <algorithm>
 #include <cstring>
 #include <utility>
 
 #include "core/integers.h"
-#include "core/kernels/gemm.h"
+#include "core/microkernels/gemm.h"
 
 namespace tandem {
 namespace {

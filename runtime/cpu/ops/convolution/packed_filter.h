@@ -5,8 +5,8 @@
 #include "core/backend.h"
 #include "core/errors.h"
 #include "core/memory.h"
-#include "runtime/cpu/convolution/filter.h"
-#include "runtime/cpu/convolution/followers.h"
+#include "runtime/cpu/ops/convolution/epilogue.h"
+#include "runtime/cpu/ops/convolution/filter.h"
 #include "runtime/cpu/thread_pool.h"
 
 namespace tandem {

@@ -1,16 +1,16 @@
-// Float 3x3 convolutions with a stride of 1, as core/kernels/winograd.h describes. Tiles start at even lines and cells
-// however the work is divided, so the results never depend on that.
+// Float 3x3 convolutions with a stride of 1, as core/microkernels/winograd.h describes. Tiles start at even lines and
+// cells however the work is divided, so the results never depend on that.
 
 #include <algorithm>
 #include <array>
 
 #include "core/integers.h"
+#include "core/microkernels/portable/convolution_tables.h"
 #include "neon/convolution_tables.h"
-#include "runtime/cpu/convolution/gemm_packer.h"
-#include "runtime/cpu/convolution/packed_filter.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operators.h"
-#include "runtime/cpu/portable/convolution_tables.h"
+#include "runtime/cpu/ops/convolution/gemm_packer.h"
+#include "runtime/cpu/ops/convolution/packed_filter.h"
 #include "x86/convolution_tables.h"
 
 namespace tandem {

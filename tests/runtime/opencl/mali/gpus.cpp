@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "tests/opencl/mali/layer.h"
+#include "tests/runtime/opencl/mali/layer.h"
 
 namespace tandem::test::mali {
 namespace {

@@ -1,6 +1,6 @@
 // The rules that the layer enforces. Objects are the real implementation's, and functions not named here pass through.
 
-#include "tests/opencl/mali/layer.h"
+#include "tests/runtime/opencl/mali/layer.h"
 
 #include <CL/cl_ext.h>
 #include <dlfcn.h>

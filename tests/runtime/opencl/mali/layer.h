@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "runtime/opencl/api.h"
+#include "runtime/opencl/driver/api.h"
 
 namespace tandem::test::mali {
 

@@ -1,0 +1,23 @@
+tandem_add_test(tandem_api_tests
+  ../support/allocations.cpp
+  changed_file_test.cpp
+  indices_test.cpp
+  model_test.cpp
+  operator_test.cpp
+  values_test.cpp
+)
+tandem_use_schema(tandem_api_tests)
+
+tandem_add_test(tandem_resource_tests ../support/heap.cpp limits_test.cpp)
+target_link_options(tandem_resource_tests PRIVATE LINKER:--wrap=posix_memalign)
+
+# An emulator would add nothing to these but time.
+if(NOT CMAKE_CROSSCOMPILING)
+  target_sources(tandem_resource_tests PRIVATE growth_test.cpp resources_test.cpp)
+  tandem_use_headers(tandem_resource_tests CL opencl-c-headers)
+  tandem_add_test(tandem_thread_tests threads_test.cpp)
+  tandem_add_test(tandem_process_tests process_test.cpp)
+  tandem_use_headers(tandem_process_tests CL opencl-c-headers)
+endif()
+
+add_subdirectory(c)
