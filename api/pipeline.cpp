@@ -16,17 +16,17 @@ constexpr int kMostFrames = 1024;
 struct Frame {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
-  Role role = Role::fastest;
+  PlanKind role = PlanKind::fastest;
   /// Set when the frame is done.
   std::optional<Status> result;
 };
 
 /// A thread for one processor. It queues a frame on the GPU before it waits for the one before, so the GPU never idles,
 /// and no second thread contends for the driver's locks.
-struct Lane {
+struct PipelineWorker {
   std::array<std::unique_ptr<RunnerState>, 2> runners;
   /// None while the lane is of no use.
-  std::optional<Role> role;
+  std::optional<PlanKind> role;
   std::condition_variable has_work;
 };
 
@@ -69,7 +69,7 @@ class FrameQueue {
     if (unfinished_++ == 0 && choice_) busy_since_ = Clock::now();
     const size_t lanes = lanes_[1].role ? 2 : 1;
     lock.unlock();
-    for (Lane& lane : std::span(lanes_).first(lanes)) lane.has_work.notify_one();
+    for (PipelineWorker& lane : std::span(lanes_).first(lanes)) lane.has_work.notify_one();
     return {};
   }
 
@@ -105,19 +105,19 @@ class FrameQueue {
 
   void assign_roles() {
     const bool both = choice_ && choice_->uses_both();
-    lanes_[0].role = both ? Role::cpu : Role::fastest;
-    lanes_[1].role = both ? std::optional(Role::gpu) : std::nullopt;
+    lanes_[0].role = both ? PlanKind::cpu : PlanKind::fastest;
+    lanes_[1].role = both ? std::optional(PlanKind::gpu) : std::nullopt;
   }
 
   void close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
-    for (Lane& lane : lanes_) lane.has_work.notify_one();
+    for (PipelineWorker& lane : lanes_) lane.has_work.notify_one();
     oldest_done_.notify_all();
   }
 
   /// Null once the pipeline is closed, or if there is no frame and the lane may not wait for one.
-  Frame* take(Lane& lane, bool may_wait) {
+  Frame* take(PipelineWorker& lane, bool may_wait) {
     std::unique_lock lock(mutex_);
     const auto has_frame = [&] { return lane.role && taken_ < submitted_; };
     if (may_wait) lane.has_work.wait(lock, [&] { return closed_ || has_frame(); });
@@ -141,9 +141,9 @@ class FrameQueue {
     if (is_oldest) oldest_done_.notify_all();
   }
 
-  void serve(Lane& lane) {
+  void serve(PipelineWorker& lane) {
     auto& [runner, other_runner] = lane.runners;
-    const Stage stage = overlaps() ? Stage::queue : Stage::whole;
+    const RunPhase stage = overlaps() ? RunPhase::queue : RunPhase::whole;
     // The frame that `other_runner` has queued.
     Frame* queued = nullptr;
     const auto finish_queued = [&] {
@@ -177,10 +177,10 @@ class FrameQueue {
   bool closed_ = false;
   /// The scheduler's, when `choice_` was made. There is none if two lanes cannot pay.
   uint32_t generation_ = 0;
-  std::optional<LaneChoice> choice_;
+  std::optional<PipelinePolicy> choice_;
   /// When a frame last ended, or came to an idle stream.
   Clock::time_point busy_since_;
-  std::array<Lane, 2> lanes_;
+  std::array<PipelineWorker, 2> lanes_;
   /// Last, so that they stop first.
   std::array<std::optional<BackgroundThread>, 2> workers_;
 };

@@ -71,48 +71,49 @@ Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> ou
 
 Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(runner.model)->scheduler; }
 
-Status execute(RunnerState& runner, Role role, Stage stage) {
-  if (stage != Stage::collect) TANDEM_TRY(follow_plan(runner, role));
+Status execute(RunnerState& runner, PlanKind role, RunPhase stage) {
+  if (stage != RunPhase::collect) TANDEM_TRY(follow_plan(runner, role));
   RunOptions options{.stage = stage, .cancelled = &runner.cancelled, .shared = &runner.shared};
   if (runner.trace != nullptr) {
     runner.trace->resize(runner.executor->plan()->steps.size());
     options.times = *runner.trace;
   }
   TANDEM_TRY(runner.executor->run(runner.ports, options));
-  runner.is_queued = stage == Stage::queue && runner.executor->has_two_stages();
+  runner.is_queued = stage == RunPhase::queue && runner.executor->has_two_stages();
   if (runner.is_queued || Handles::state_of(runner.model)->has_seeded_inputs) return {};
   return runner.executor->check_indices();
 }
 
 /// Inputs and state are still intact when the GPU fails, so the CPU can start over.
-Status execute_or_fall_back(RunnerState& runner, Role role, Stage stage) {
+Status execute_or_fall_back(RunnerState& runner, PlanKind role, RunPhase stage) {
   Status status = execute(runner, role, stage);
   const bool is_callers = status.code() == StatusCode::invalid_argument || status.code() == StatusCode::cancelled;
   if (status.ok() || is_callers || !runner.executor || !runner.executor->plan()->uses_device()) return status;
   Scheduler& scheduler = scheduler_of(runner);
   scheduler.report_fault(status);
-  return scheduler.is_automatic() ? execute(runner, role, Stage::whole) : status;
+  return scheduler.is_automatic() ? execute(runner, role, RunPhase::whole) : status;
 }
 
-Status execute_in_turn(RunnerState& runner, Role role, Stage stage) {
+Status execute_in_turn(RunnerState& runner, PlanKind role, RunPhase stage) {
   Scheduler& scheduler = scheduler_of(runner);
-  const Turns::Run turn(Handles::state_of(Handles::state_of(runner.model)->context)->turns(), scheduler.patience());
+  const MeasurementGate::Run turn(Handles::state_of(Handles::state_of(runner.model)->context)->measurement_gate(),
+                                  scheduler.patience());
   const bool is_timed = scheduler.is_automatic() && runner.untimed_runs == 0;
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
   TANDEM_TRY(execute_or_fall_back(runner, role, stage));
-  if (is_timed) runner.elapsed = (stage == Stage::collect ? runner.elapsed : 0) + time_since(start);
+  if (is_timed) runner.elapsed = (stage == RunPhase::collect ? runner.elapsed : 0) + time_since(start);
   if (runner.is_queued || !scheduler.is_automatic()) return {};
   runner.untimed_runs =
-      is_timed ? scheduler.report_run(runner.elapsed, role == Role::fastest) : runner.untimed_runs - 1;
+      is_timed ? scheduler.report_run(runner.elapsed, role == PlanKind::fastest) : runner.untimed_runs - 1;
   return {};
 }
 
-SharedRegions& regions_of(const RunnerState& runner) {
-  return Handles::state_of(Handles::state_of(runner.model)->context)->shared_regions();
+ImportedRegions& regions_of(const RunnerState& runner) {
+  return Handles::state_of(Handles::state_of(runner.model)->context)->imported_regions();
 }
 
 /// Executes a stage, and commits the run if that ends it.
-Status advance(RunnerState& runner, std::span<const Tensor> outputs, Role role, Stage stage) {
+Status advance(RunnerState& runner, std::span<const Tensor> outputs, PlanKind role, RunPhase stage) {
   runner.is_queued = false;
   Status status = without_exceptions([&] { return execute_in_turn(runner, role, stage); });
   if (runner.is_queued) return status;
@@ -154,7 +155,7 @@ Result<std::unique_ptr<RunnerState>> make_runner(const Model& model) {
   return runner;
 }
 
-Status follow_plan(RunnerState& runner, Role role) {
+Status follow_plan(RunnerState& runner, PlanKind role) {
   const uint32_t generation = scheduler_of(runner).generation();
   if (runner.executor && generation == runner.generation && role == runner.role) return {};
   TANDEM_TRY(scheduler_of(runner).update(role, runner.executor));
@@ -169,10 +170,10 @@ Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<c
   return check_disjoint(inputs, outputs);
 }
 
-Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, Role role,
-                 Stage stage) {
+Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, PlanKind role,
+                 RunPhase stage) {
   runner.cancelled.store(false, std::memory_order_relaxed);
-  if (const SharedRegions& regions = regions_of(runner); regions.are_used()) {
+  if (const ImportedRegions& regions = regions_of(runner); regions.are_used()) {
     const size_t first_output = inputs.size() + runner.states.size();
     TANDEM_TRY(without_exceptions([&] { return runner.shared.begin_run(regions, inputs, outputs, first_output); }));
   }
@@ -188,7 +189,7 @@ Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<
 }
 
 Status finish_run(RunnerState& runner, std::span<const Tensor> outputs) {
-  return advance(runner, outputs, runner.role, Stage::collect);
+  return advance(runner, outputs, runner.role, RunPhase::collect);
 }
 
 Runner::Runner() = default;
@@ -199,7 +200,7 @@ Runner::~Runner() = default;
 Result<Runner> Runner::create(const Model& model) {
   return without_exceptions([&]() -> Result<Runner> {
     TANDEM_ASSIGN(std::unique_ptr<RunnerState> runner, make_runner(model));
-    TANDEM_TRY(follow_plan(*runner, Role::fastest));
+    TANDEM_TRY(follow_plan(*runner, PlanKind::fastest));
     return Handles::make<Runner>(std::move(runner));
   });
 }

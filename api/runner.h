@@ -17,14 +17,14 @@ struct RunnerState {
   std::unique_ptr<Executor> executor;
   /// What the executor was made for.
   uint32_t generation = 0;
-  Role role = Role::fastest;
+  PlanKind role = PlanKind::fastest;
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
   /// A run reads the first of each pair and writes the second. Swapping them commits it.
   std::vector<std::pair<Tensor, Tensor>> states;
   /// The memory of this run's sources, then of its sinks.
   std::vector<void*> ports;
-  SharedPorts shared;
+  ImportedIo shared;
   /// If set, gets the times of each run's steps.
   std::vector<StepTimes>* trace = nullptr;
   std::atomic<bool> cancelled = false;
@@ -42,15 +42,15 @@ Result<size_t> find_port(std::string_view role, std::span<const Port> ports, std
 Result<std::unique_ptr<RunnerState>> make_runner(const Model& model);
 
 /// Gives the runner an executor for the role's present plan.
-Status follow_plan(RunnerState& runner, Role role);
+Status follow_plan(RunnerState& runner, PlanKind role);
 
 /// Whether a run can take the caller's tensors.
 Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
-/// Runs on tensors that check_run() accepted. With Stage::queue it may leave the runner `is_queued`, and then the run
-/// ends with finish_run() on the same outputs. Neither throws.
+/// Runs on tensors that check_run() accepted. With RunPhase::queue it may leave the runner `is_queued`, and then the
+/// run ends with finish_run() on the same outputs. Neither throws.
 Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                 Role role = Role::fastest, Stage stage = Stage::whole);
+                 PlanKind role = PlanKind::fastest, RunPhase stage = RunPhase::whole);
 Status finish_run(RunnerState& runner, std::span<const Tensor> outputs);
 
 }  // namespace tandem

@@ -156,8 +156,8 @@ Result<SharedMemory> share(const Context& context, auto... arguments) {
   return without_exceptions([&]() -> Result<SharedMemory> {
     auto held = std::make_unique<Kind>();
     TANDEM_TRY(held->open(arguments...));
-    auto region = std::make_shared<SharedRegion>(context, std::move(held));
-    Handles::state_of(context)->shared_regions().add(region);
+    auto region = std::make_shared<ImportedRegion>(context, std::move(held));
+    Handles::state_of(context)->imported_regions().add(region);
     return Handles::make<SharedMemory>(std::move(region));
   });
 }

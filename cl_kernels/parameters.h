@@ -6,8 +6,8 @@
 namespace tandem::opencl {
 #endif
 
-/// The share of a launch's units, such as elements or pixels, that a Window covers. Units form lines, and each line is
-/// cut into blocks, the first of which starts at the line's first unit inside [begin, end).
+/// The share of a launch's units, such as elements or pixels, that a RowRange covers. Units form lines, and each line
+/// is cut into blocks, the first of which starts at the line's first unit inside [begin, end).
 struct Span {
   int begin, end;
   int line_units;
@@ -118,13 +118,13 @@ struct ConversionParameters {
   struct Stage stage;
 };
 
-enum { kBinaryFollower, kFunctionFollower, kTableFollower };
-enum { kFollowerOperands = 3 };
+enum { kBinaryPostOp, kFunctionPostOp, kTablePostOp };
+enum { kPostOpOperands = 3 };
 
 /// An elementwise operator that a kernel applies to its results before it stores them.
-struct Follower {
+struct PostOp {
   int form;
-  /// Which of the kernel's operands a binary one reads. For a table, its byte offset from the first Follower.
+  /// Which of the kernel's operands a binary one reads. For a table, its byte offset from the first PostOp.
   int operand;
   /// The operand has a run of `run` elements, one or one for each channel, for every `repeat` pixels.
   int repeat, run;
@@ -136,7 +136,7 @@ struct Follower {
 };
 
 /// How a kernel's results become its output. epilogue.clh has the two ways.
-struct Ending {
+struct EpilogueParams {
   int channels;
   int followers;
   /// For the one follower that needs no list: an addition of the same shape, with the result as `a`.
@@ -167,12 +167,12 @@ struct ConvolutionParameters {
 
 struct DepthwiseLaunch {
   struct ConvolutionParameters layer;
-  struct Ending ending;
+  struct EpilogueParams ending;
 };
 
 struct ConvolutionLaunch {
   struct ConvolutionParameters layer;
-  struct Ending ending;
+  struct EpilogueParams ending;
   /// In a separable convolution, the layer before.
   struct ConvolutionParameters depthwise;
 };
@@ -187,7 +187,7 @@ struct FilterParameters {
 };
 
 /// How a launch shares out each task of a fold.
-struct Sharing {
+struct ReduceSplit {
   /// The work-items in a team, and the teams on each task. Several teams leave partial results for another launch.
   int team, teams;
   /// How many of those each task has, in the launch that reads them instead of the input. Otherwise 0.
@@ -200,18 +200,18 @@ struct PoolParameters {
   int exclude_padding, root_mean_square, same_quantization;
   struct Stage stage;
   struct Bounds bounds;
-  struct Ending ending;
-  struct Sharing sharing;
+  struct EpilogueParams ending;
+  struct ReduceSplit sharing;
 };
 
 enum {
-  kFoldSum,
-  kFoldProduct,
-  kFoldMaximum,
-  kFoldMinimum,
-  kFoldQuantizedProduct,
-  kFoldFirstMaximum,
-  kFoldFirstMinimum
+  kReduceSum,
+  kReduceProduct,
+  kReduceMaximum,
+  kReduceMinimum,
+  kReduceQuantizedProduct,
+  kReduceFirstMaximum,
+  kReduceFirstMinimum
 };
 
 struct ReduceParameters {
@@ -222,7 +222,7 @@ struct ReduceParameters {
   int run;
   /// How many a team computes.
   int results;
-  struct Sharing sharing;
+  struct ReduceSplit sharing;
   int fold, divisor;
   /// What the fold starts from. A float is in the low half.
   struct Long start, start_extra;

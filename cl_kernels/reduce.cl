@@ -32,7 +32,7 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
   } else {
     value = read_long(input, p->types.input, at, count) - (long)p->stage.input_zero;
   }
-  if (p->fold == kFoldFirstMinimum) value = ~value;
+  if (p->fold == kReduceFirstMinimum) value = ~value;
   // Like a spare lane, NaN takes the value that loses to all others.
   return (State){CONVERT(long, lane_indices() | (is_nan & INT_MAX)) < (long)count ? value : start_of(p).value,
                  CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
@@ -40,11 +40,11 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
 
 INLINE State merge(State a, State b, const Parameters* p) {
   switch (p->fold) {
-    case kFoldSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
-    case kFoldProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
-    case kFoldMaximum: return (State){max(a.value, b.value), a.extra};
-    case kFoldMinimum: return (State){min(a.value, b.value), a.extra};
-    case kFoldQuantizedProduct: {
+    case kReduceSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
+    case kReduceProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
+    case kReduceMaximum: return (State){max(a.value, b.value), a.extra};
+    case kReduceMinimum: return (State){min(a.value, b.value), a.extra};
+    case kReduceQuantizedProduct: {
       const Work product = a.value * b.value;
       const Work magnitude = product < 0L ? -product : product;
       const Work excess = max(33L - clz(magnitude), (Work)0);
@@ -59,11 +59,11 @@ INLINE State merge(State a, State b, const Parameters* p) {
 
 INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {
   Work result = state.value;
-  if (p->fold == kFoldQuantizedProduct) {
+  if (p->fold == kReduceQuantizedProduct) {
     const Work shift = CLAMPED(long, 31L - state.extra, 0, 32);
     const Work steps = ((result < 0L ? -result : result) + ((Work)1 << shift >> 1)) >> shift;
     result = CLAMPED(long, (result < 0L ? -steps : steps) + (long)p->stage.output_zero, p->stage.low, p->stage.high);
-  } else if (p->fold >= kFoldFirstMaximum) {
+  } else if (p->fold >= kReduceFirstMaximum) {
     result = state.extra;
   } else if (p->divisor > 1) {
     result /= (long)p->divisor;
@@ -83,12 +83,12 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
 
 INLINE State merge(State a, State b, const Parameters* p) {
   const int fold = p->fold;
-  if (fold == kFoldSum) return a + b;
-  if (fold == kFoldProduct) return a * b;
+  if (fold == kReduceSum) return a + b;
+  if (fold == kReduceProduct) return a * b;
 #ifdef QUANTIZED
-  return fold == kFoldMaximum ? max(a, b) : min(a, b);
+  return fold == kReduceMaximum ? max(a, b) : min(a, b);
 #else
-  return fold == kFoldMaximum ? fmax(a, b) : fmin(a, b);
+  return fold == kReduceMaximum ? fmax(a, b) : fmin(a, b);
 #endif
 }
 

@@ -54,12 +54,12 @@ struct Bindings {
 };
 
 /// Rows [begin, end) out of the last operation's output_rows(). Bindings address the whole tensors regardless.
-struct Window {
+struct RowRange {
   int64_t begin = 0;
   int64_t end = 0;
 
   int64_t size() const { return end - begin; }
-  bool operator==(const Window&) const = default;
+  bool operator==(const RowRange&) const = default;
 };
 
 enum class MemoryKind : uint8_t {
@@ -108,7 +108,7 @@ class PlannedKernel : public Interface {
   virtual size_t scratch_bytes() const { return 0; }
   virtual bool takes_pitch() const { return false; }
   /// Queues the window's rows on a stream of the kernel's own backend. Inputs and other rows are left intact.
-  virtual Status run(Stream& stream, const Bindings& bindings, Window window) = 0;
+  virtual Status run(Stream& stream, const Bindings& bindings, RowRange window) = 0;
   /// Fails if the last run, which must have finished, met an index outside its axis. run() itself passes over such an
   /// index, so that a device need not be waited for, and so that kernels can be measured on made-up inputs.
   virtual Status check_indices() { return {}; }

@@ -21,11 +21,11 @@
 namespace tandem {
 namespace {
 
-Signature any_signature(const Op& op) {
-  return std::visit([](const auto& attributes) { return signature_of(attributes); }, op);
+OpSchema any_signature(const Op& op) {
+  return std::visit([](const auto& attributes) { return schema_of(attributes); }, op);
 }
 
-Status check_inputs(const Signature& signature, std::span<const Operand> inputs) {
+Status check_inputs(const OpSchema& signature, std::span<const Operand> inputs) {
   const int most = signature.inputs + signature.optional_inputs;
   if (std::ssize(inputs) < signature.inputs || std::ssize(inputs) > most) {
     const std::string count = most > signature.inputs ? concat(signature.inputs, " to ", most) : concat(most);
@@ -46,7 +46,7 @@ int output_count(const Op& op) { return any_signature(op).outputs; }
 bool is_view(const Op& op) { return any_signature(op).view; }
 
 Status infer_outputs(const Op& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
-  const Signature signature = any_signature(op);
+  const OpSchema signature = any_signature(op);
   TANDEM_TRY(check_inputs(signature, inputs));
   if (std::ssize(outputs) != signature.outputs) {
     return invalid("has ", signature.outputs, signature.outputs == 1 ? " output" : " outputs", ", not ",

@@ -46,7 +46,7 @@ Status infer_outputs(const Op& op, std::span<const Operand> inputs, std::span<Te
 /// Whether the output is the first input's bytes, so that a graph needs no kernel for it.
 bool is_view(const Op& op);
 
-/// Into how many rows a Window divides the operation's outputs. A row is the same contiguous share of each output on
+/// Into how many rows a RowRange divides the operation's outputs. A row is the same contiguous share of each output on
 /// every backend, such as one line of one image of a convolution's; an operation that cannot be divided has one.
 int64_t output_rows(const Operation& operation);
 

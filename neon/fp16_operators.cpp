@@ -40,7 +40,7 @@ void map_halves(const void* a, const void* b, void* output, size_t count, const 
 }
 
 template <class V, MapOp kOp, class T>
-consteval MapKernel fp16_row() {
+consteval ElementwiseKernel fp16_row() {
   return describe_map<V, kOp, T, T, T>(2 * kHalves, map_halves<kOp>);
 }
 
@@ -52,7 +52,7 @@ class HalfMaxReducer : public ReducerBase<Fp16, Half, PoolOp::max> {
     best_ = vmaxnmq_f16(best_, Fp16::load_halves(block));
   }
   TANDEM_INLINE void fold(HalfMaxReducer& into, int lane) const { into.best_[lane] = vmaxnmvq_f16(best_); }
-  TANDEM_INLINE void store(Half* to, const PoolFinish& finish) const {
+  TANDEM_INLINE void store(Half* to, const PoolOutput& finish) const {
     Fp16::store_halves(to, best_, finish.activation);
   }
 
@@ -60,12 +60,12 @@ class HalfMaxReducer : public ReducerBase<Fp16, Half, PoolOp::max> {
   float16x8_t best_ = vreinterpretq_f16_u16(vdupq_n_u16(kNeutral));
 };
 
-constexpr MapKernel kMaps[] = {TANDEM_BINARY_ROWS(fp16_row, Fp16, , Half)};
+constexpr ElementwiseKernel kMaps[] = {TANDEM_BINARY_ROWS(fp16_row, Fp16, , Half)};
 constexpr PoolKernel kPools[] = {pool_row<HalfMaxReducer>()};
 
 }  // namespace
 
-constinit const Table<MapKernel> kFp16Maps = kMaps;
+constinit const Table<ElementwiseKernel> kFp16Maps = kMaps;
 constinit const Table<PoolKernel> kFp16Pools = kPools;
 
 }  // namespace tandem::neon

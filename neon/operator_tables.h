@@ -7,12 +7,12 @@ namespace tandem::neon {
 
 extern const FunctionTables kFunctions;
 extern const OperatorTables kOperators;
-extern const Table<MapKernel> kSumMaps;
+extern const Table<ElementwiseKernel> kSumMaps;
 
 // On AArch64 only.
-extern const Table<MapKernel> kFp16Maps;
+extern const Table<ElementwiseKernel> kFp16Maps;
 extern const Table<PoolKernel> kFp16Pools;
-extern const Table<MapKernel> kSveMaps;
-extern const Table<MapKernel> kSve2Maps;
+extern const Table<ElementwiseKernel> kSveMaps;
+extern const Table<ElementwiseKernel> kSve2Maps;
 
 }  // namespace tandem::neon

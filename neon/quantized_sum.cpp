@@ -21,7 +21,7 @@ TANDEM_INLINE Several<V::I16, 2> centred(const T* from, int32_t zero_point) {
 
 template <MapOp kOp, Rounding kRounding, class T>
 TANDEM_INLINE void sum_blocks(const T* a, const T* b, T* output, size_t count, const MapParameters p,
-                              const Finish& finish) {
+                              const OutputParams& finish) {
   static_assert(sum_left_shift(1) == 20);
   const Requantizer<V, kRounding> requantize(finish);
   const V::I32 mantissa = V::splat(p.requantization.multiplier.mantissa);
@@ -57,10 +57,10 @@ void sum(const void* a, const void* b, void* output, size_t count, const MapPara
   constexpr uint8_t kFlip = std::is_signed_v<T> ? 0x80 : 0;
   const Requantization& q = p.requantization;
   const auto as_unsigned = [](int32_t value) { return static_cast<uint8_t>(value ^ kFlip); };
-  const Finish finish{.zero_point = as_unsigned(q.output_zero_point),
-                      .low = as_unsigned(q.range.min),
-                      .high = as_unsigned(q.range.max),
-                      .flip = kFlip};
+  const OutputParams finish{.zero_point = as_unsigned(q.output_zero_point),
+                            .low = as_unsigned(q.range.min),
+                            .high = as_unsigned(q.range.max),
+                            .flip = kFlip};
   with_rounding(cheapest_rounding(q.multiplier.exponent, finish), [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
     sum_blocks<kOp, kRounding>(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(output), count, p,
                                finish);
@@ -68,9 +68,9 @@ void sum(const void* a, const void* b, void* output, size_t count, const MapPara
 }
 
 template <MapOp kOp, class T>
-constexpr MapKernel kRow = describe_map<V, kOp, T, T, T>(V::kBytes, sum<kOp, T>);
+constexpr ElementwiseKernel kRow = describe_map<V, kOp, T, T, T>(V::kBytes, sum<kOp, T>);
 
-constexpr MapKernel kRows[] = {
+constexpr ElementwiseKernel kRows[] = {
     kRow<MapOp::add_quantized, uint8_t>,
     kRow<MapOp::subtract_quantized, uint8_t>,
     kRow<MapOp::add_quantized, int8_t>,
@@ -79,6 +79,6 @@ constexpr MapKernel kRows[] = {
 
 }  // namespace
 
-constinit const Table<MapKernel> kSumMaps = kRows;
+constinit const Table<ElementwiseKernel> kSumMaps = kRows;
 
 }  // namespace tandem::neon

@@ -77,14 +77,14 @@ void map_any(const void* a, const void* b, void* output, size_t count, const Map
 }
 
 template <class V, MapOp kOp, class T>
-consteval MapKernel sve2_row() {
+consteval ElementwiseKernel sve2_row() {
   return describe_map<V, kOp, T, T, T>(1, map_any<kOp, T>);
 }
 
-constexpr MapKernel kRows[] = {TANDEM_QUANTIZED_ROWS(sve2_row, Sve2)};
+constexpr ElementwiseKernel kRows[] = {TANDEM_QUANTIZED_ROWS(sve2_row, Sve2)};
 
 }  // namespace
 
-constinit const Table<MapKernel> kSve2Maps = kRows;
+constinit const Table<ElementwiseKernel> kSve2Maps = kRows;
 
 }  // namespace tandem::neon

@@ -66,14 +66,14 @@ void map_plain(const void* a, const void* b, void* output, size_t count, const M
 }
 
 template <class V, MapOp kOp, class A, class B = A, class Out = A>
-consteval MapKernel sve_row() {
+consteval ElementwiseKernel sve_row() {
   return describe_map<V, kOp, A, B, Out>(1, map_plain<kOp, A, B, Out>);
 }
 
-constexpr MapKernel kRows[] = {TANDEM_PLAIN_ROWS(sve_row, Sve)};
+constexpr ElementwiseKernel kRows[] = {TANDEM_PLAIN_ROWS(sve_row, Sve)};
 
 }  // namespace
 
-constinit const Table<MapKernel> kSveMaps = kRows;
+constinit const Table<ElementwiseKernel> kSveMaps = kRows;
 
 }  // namespace tandem::neon

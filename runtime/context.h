@@ -41,8 +41,8 @@ class ContextState {
   /// Reads ContextOptions::tuning, before the GPU is opened.
   Status read_tuning();
   Log& log() { return log_; }
-  Turns& turns() { return turns_; }
-  SharedRegions& shared_regions() { return shared_regions_; }
+  MeasurementGate& measurement_gate() { return turns_; }
+  ImportedRegions& imported_regions() { return imported_regions_; }
 
  private:
   ContextOptions options_;
@@ -50,8 +50,8 @@ class ContextState {
   TuningTable tuning_;
   GpuOpener open_gpu_;
   std::string gpu_identity_;
-  Turns turns_;
-  SharedRegions shared_regions_;
+  MeasurementGate turns_;
+  ImportedRegions imported_regions_;
   ForkSafeMutex opening_host_;
   /// This one is held for too long for fork() to wait for it. A child never gets past claim_driver() to take it.
   std::mutex opening_gpu_;

@@ -2,8 +2,8 @@
 
 namespace tandem {
 
-SharedRegion::Visit::Visit(SharedRegion& region, size_t offset, bool writes,
-                           const std::function<void()>& before_waiting)
+ImportedRegion::Visit::Visit(ImportedRegion& region, size_t offset, bool writes,
+                             const std::function<void()>& before_waiting)
     : region_(region), writes_(writes) {
   std::unique_lock<std::mutex> lock(region.mutex_);
   const auto involves_writing = [&] { return writes || region.writers_ > 0; };
@@ -21,14 +21,14 @@ SharedRegion::Visit::Visit(SharedRegion& region, size_t offset, bool writes,
   region.visited_offset_ = offset;
 }
 
-SharedRegion::Visit::~Visit() {
+ImportedRegion::Visit::~Visit() {
   const std::lock_guard lock(region_.mutex_);
   --region_.visits_;
   region_.writers_ -= writes_ ? 1 : 0;
   if (has_lent_ && --region_.loans_ == 0) region_.loan_ended_->notify_all();
 }
 
-bool SharedRegion::Visit::lend() {
+bool ImportedRegion::Visit::lend() {
   const std::lock_guard lock(region_.mutex_);
   if (!has_lent_ && !region_.is_contended_) {
     has_lent_ = true;
@@ -37,30 +37,31 @@ bool SharedRegion::Visit::lend() {
   return has_lent_;
 }
 
-Status SharedRegion::synchronize() {
+Status ImportedRegion::synchronize() {
   const std::lock_guard lock(mutex_);
   return held_->synchronize();
 }
 
-const Result<std::unique_ptr<Buffer>>& SharedRegion::imported_by(Backend& gpu) {
+const Result<std::unique_ptr<Buffer>>& ImportedRegion::imported_by(Backend& gpu) {
   const std::lock_guard lock(mutex_);
   if (!imported_) imported_.emplace(gpu.import_memory(memory()));
   return *imported_;
 }
 
-void SharedRegions::add(const std::shared_ptr<SharedRegion>& region) {
+void ImportedRegions::add(const std::shared_ptr<ImportedRegion>& region) {
   const std::lock_guard lock(mutex_);
   std::erase_if(entries_, [](const Entry& entry) { return entry.region.expired(); });
   entries_.push_back({reinterpret_cast<uintptr_t>(region->memory().address), region->memory().bytes, region});
   used_ = true;
 }
 
-void SharedRegions::find(const void* address, size_t bytes, std::vector<std::shared_ptr<SharedRegion>>& found) const {
+void ImportedRegions::find(const void* address, size_t bytes,
+                           std::vector<std::shared_ptr<ImportedRegion>>& found) const {
   const auto begin = reinterpret_cast<uintptr_t>(address);
   const std::lock_guard lock(mutex_);
   for (const Entry& entry : entries_) {
     if (begin - entry.begin >= entry.bytes && entry.begin - begin >= bytes) continue;
-    if (std::shared_ptr<SharedRegion> region = entry.region.lock()) found.push_back(std::move(region));
+    if (std::shared_ptr<ImportedRegion> region = entry.region.lock()) found.push_back(std::move(region));
   }
 }
 

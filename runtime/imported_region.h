@@ -30,14 +30,14 @@ class HeldMemory : public Interface {
 
 /// While a device writes an imported buffer, the host may touch no part of it, and the reverse. So each run announces
 /// itself with a Visit, and a device gets the region only while no other run could break that rule.
-class SharedRegion {
+class ImportedRegion {
  public:
   /// One run's use of a region. The host may touch the region while it lives, unless that run has lent it to a device.
   class Visit {
    public:
     /// Waits until no device uses the region in a way that conflicts, calling `before_waiting`, if any, first. `offset`
     /// is that of the run's first tensor.
-    Visit(SharedRegion& region, size_t offset, bool writes, const std::function<void()>& before_waiting);
+    Visit(ImportedRegion& region, size_t offset, bool writes, const std::function<void()>& before_waiting);
     Visit(const Visit&) = delete;
     Visit& operator=(const Visit&) = delete;
     ~Visit();
@@ -46,12 +46,12 @@ class SharedRegion {
     bool lend();
 
    private:
-    SharedRegion& region_;
+    ImportedRegion& region_;
     bool writes_;
     bool has_lent_ = false;
   };
 
-  SharedRegion(Context context, std::unique_ptr<HeldMemory> held)
+  ImportedRegion(Context context, std::unique_ptr<HeldMemory> held)
       : context_(std::move(context)), held_(std::move(held)) {}
 
   const Context& context() const { return context_; }
@@ -77,19 +77,19 @@ class SharedRegion {
 };
 
 /// A context's regions. It keeps none alive. Thread-safe.
-class SharedRegions {
+class ImportedRegions {
  public:
-  void add(const std::shared_ptr<SharedRegion>& region);
+  void add(const std::shared_ptr<ImportedRegion>& region);
   /// Whether there has ever been one, which costs a run almost nothing to ask.
   bool are_used() const { return used_.load(std::memory_order_relaxed); }
   /// Appends the regions that hold any of these bytes.
-  void find(const void* address, size_t bytes, std::vector<std::shared_ptr<SharedRegion>>& found) const;
+  void find(const void* address, size_t bytes, std::vector<std::shared_ptr<ImportedRegion>>& found) const;
 
  private:
   struct Entry {
     uintptr_t begin;
     size_t bytes;
-    std::weak_ptr<SharedRegion> region;
+    std::weak_ptr<ImportedRegion> region;
   };
 
   mutable ForkSafeMutex mutex_;

@@ -18,7 +18,7 @@ void sleep_while(Clock::duration longest, const auto& condition) {
 
 }  // namespace
 
-Turns::Run::Run(Turns& turns, Nanoseconds patience) : turns_(turns) {
+MeasurementGate::Run::Run(MeasurementGate& turns, Nanoseconds patience) : turns_(turns) {
   // A timing that a forked child inherits will never end.
   if (turns.timing_ && !driver_is_inherited()) {
     std::unique_lock lock(turns.mutex_);
@@ -28,13 +28,13 @@ Turns::Run::Run(Turns& turns, Nanoseconds patience) : turns_(turns) {
   turns.has_run_ = true;
 }
 
-void Turns::set_timing(bool timing) {
+void MeasurementGate::set_timing(bool timing) {
   const std::lock_guard lock(mutex_);
   timing_ = timing;
   timing_ended_->notify_all();
 }
 
-Status Turns::time(const std::atomic<bool>& stop, const std::function<Status()>& timing) {
+Status MeasurementGate::time(const std::atomic<bool>& stop, const std::function<Status()>& timing) {
   const std::lock_guard turn(turn_);
   if (has_run_.exchange(false)) sleep_while(kRestPerTurn * last_turn_, [&] { return !stop; });
   set_timing(true);

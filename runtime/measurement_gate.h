@@ -12,18 +12,18 @@
 namespace tandem {
 
 /// Keeps a context's runs and its background timings apart, since each would slow the other.
-class Turns {
+class MeasurementGate {
  public:
   /// Marks a run while it lives. It first lets a timing in progress end, but waits no longer than `patience`.
   class Run {
    public:
-    Run(Turns& turns, Nanoseconds patience);
+    Run(MeasurementGate& turns, Nanoseconds patience);
     Run(const Run&) = delete;
     Run& operator=(const Run&) = delete;
     ~Run() { --turns_.running_; }
 
    private:
-    Turns& turns_;
+    MeasurementGate& turns_;
   };
 
   /// Calls `timing` between runs. While runs keep coming, timings get a fifth of the time. `stop` cuts the waiting

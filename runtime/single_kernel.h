@@ -55,7 +55,7 @@ class SingleKernel {
   std::vector<Binding> bindings_;
   /// The input of a view of a constant.
   std::shared_ptr<const void> viewed_;
-  Window window_;
+  RowRange window_;
   bool works_in_place_ = false;
 };
 

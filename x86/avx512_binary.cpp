@@ -58,9 +58,9 @@ void estimate_sums(const void* first, const void* second, void* output, size_t c
 }
 
 template <MapOp kOp, class T>
-constexpr MapKernel kSumRow = describe_map<V, kOp, T, T, T>(V::kBytes, estimate_sums<kOp, T>);
+constexpr ElementwiseKernel kSumRow = describe_map<V, kOp, T, T, T>(V::kBytes, estimate_sums<kOp, T>);
 
-constexpr MapKernel kRows[] = {
+constexpr ElementwiseKernel kRows[] = {
     kSumRow<MapOp::add_quantized, uint8_t>,
     kSumRow<MapOp::subtract_quantized, uint8_t>,
     map_row<V, MapOp::multiply_quantized, uint8_t>(),
@@ -72,6 +72,6 @@ constexpr MapKernel kRows[] = {
 
 }  // namespace
 
-constinit const Table<MapKernel> kAvx512Maps = kRows;
+constinit const Table<ElementwiseKernel> kAvx512Maps = kRows;
 
 }  // namespace tandem::x86

@@ -1,6 +1,6 @@
 #pragma once
 
-// The BlendKernels.
+// The BilinearKernels.
 
 #include "core/microkernels/convert_template.h"
 
@@ -43,7 +43,7 @@ void blend_down(const void* upper, const void* lower, const ResizeTap& tap, void
 }
 
 template <class V, class T>
-consteval BlendKernel blend_row() {
+consteval BilinearKernel blend_row() {
   return {typed_row<V, T>("bilinear"),
           kTypeOf<T>,
           blend_across < V,
@@ -53,7 +53,7 @@ consteval BlendKernel blend_row() {
 }
 
 template <class V>
-constexpr BlendKernel kBlendRows[] = {blend_row<V, float>(), blend_row<V, Half>(), blend_row<V, uint8_t>(),
-                                      blend_row<V, int8_t>(), blend_row<V, int16_t>()};
+constexpr BilinearKernel kBlendRows[] = {blend_row<V, float>(), blend_row<V, Half>(), blend_row<V, uint8_t>(),
+                                         blend_row<V, int8_t>(), blend_row<V, int16_t>()};
 
 }  // namespace tandem

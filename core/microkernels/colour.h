@@ -18,7 +18,7 @@ struct ColourArgs {
   ColourCoefficients coefficients;
 };
 
-struct ColourKernel : KernelRow {
+struct ColourKernel : KernelInfo {
   PixelFormat format;
   void (*convert)(const ColourArgs& args);
 };
@@ -43,7 +43,7 @@ struct FrameArgs {
   Requantization requantization[3];
 };
 
-struct FrameKernel : KernelRow {
+struct FrameKernel : KernelInfo {
   DataType type;
   void (*prepare)(const FrameArgs& args);
 };

@@ -111,7 +111,7 @@ void select_any(const SelectArgs& args) {
 }
 
 template <class V>
-constexpr RunsKernel kRunsRows[] = {{row<V>("runs"), move_runs<V, false>, move_runs<V, true>, look_up<V>}};
+constexpr CopyKernel kRunsRows[] = {{row<V>("runs"), move_runs<V, false>, move_runs<V, true>, look_up<V>}};
 
 template <class V>
 constexpr SelectKernel kSelectRows[] = {{row<V>("select"), select_any<V>}};

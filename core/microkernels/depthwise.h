@@ -37,7 +37,7 @@ struct DepthwiseArgs {
   std::byte* output;
   size_t output_step;
   int outputs;
-  Finish finish;
+  OutputParams finish;
 };
 
 enum class DepthwiseWeights : uint8_t {
@@ -63,7 +63,7 @@ struct DepthwiseLayout {
   int exponent_bias;
 };
 
-struct DepthwiseKernel : KernelRow {
+struct DepthwiseKernel : KernelInfo {
   DepthwiseLayout layout;
   /// The square filter and the stride along a line that it is made for, where input_step is stride * tap_step.
   /// Both are 0 in a kernel that takes any.

@@ -58,7 +58,7 @@ struct FloatLanes {
   };
 
   /// Calls body.template operator()<Port, whether it is common enough to unroll>() with the cheapest that suits.
-  TANDEM_INLINE static void with_port(const Finish& finish, const auto& body) {
+  TANDEM_INLINE static void with_port(const OutputParams& finish, const auto& body) {
     if (finish.min == -__builtin_inff() && finish.max == __builtin_inff())
       return body.template operator()<Port<false>, true>();
     body.template operator()<Port<true>, true>();
@@ -91,7 +91,7 @@ struct Int8Lanes {
     Block flip_;
   };
 
-  TANDEM_INLINE static void with_port(const Finish& finish, const auto& body) {
+  TANDEM_INLINE static void with_port(const OutputParams& finish, const auto& body) {
     with_rounding(finish.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
       body.template operator()<Port<kRounding>, kRounding != Rounding::general>();
     });
@@ -128,7 +128,7 @@ struct WideLanes {
     int64_t min_, max_;
   };
 
-  TANDEM_INLINE static void with_port(const Finish& /*finish*/, const auto& body) {
+  TANDEM_INLINE static void with_port(const OutputParams& /*finish*/, const auto& body) {
     body.template operator()<Port, false>();
   }
 };

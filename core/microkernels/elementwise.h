@@ -51,7 +51,7 @@ struct MapSignature {
 /// No row's block has more elements.
 inline constexpr int kLargestMapBlock = 64;
 
-struct MapKernel : KernelRow {
+struct ElementwiseKernel : KernelInfo {
   MapSignature signature;
   /// `count` must be a multiple of this power of two.
   int block;

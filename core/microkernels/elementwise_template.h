@@ -200,7 +200,7 @@ void map_blocks(const void* a, const void* b, void* output, size_t count, const 
 
 /// A row's name and signature. The name lists the types, or just one if they are all the same.
 template <class V, MapOp kOp, class A, class B, class Out>
-consteval MapKernel describe_map(int block, decltype(MapKernel::map) map) {
+consteval ElementwiseKernel describe_map(int block, decltype(ElementwiseKernel::map) map) {
   constexpr const char* kStems[] = {"add",
                                     "subtract",
                                     "multiply",
@@ -218,14 +218,14 @@ consteval MapKernel describe_map(int block, decltype(MapKernel::map) map) {
                                     "quantize_min_max",
                                     "dequantize_min_max"};
   const char* stem = kStems[static_cast<int>(kOp)];
-  const KernelRow head = kOp > MapOp::multiply_quantized                    ? typed_row<V, A, Out>(stem)
-                         : std::is_same_v<A, Out> && std::is_same_v<B, Out> ? typed_row<V, Out>(stem)
-                                                                            : typed_row<V, A, B, Out>(stem);
+  const KernelInfo head = kOp > MapOp::multiply_quantized                    ? typed_row<V, A, Out>(stem)
+                          : std::is_same_v<A, Out> && std::is_same_v<B, Out> ? typed_row<V, Out>(stem)
+                                                                             : typed_row<V, A, B, Out>(stem);
   return {head, {kOp, kTypeOf<A>, kTypeOf<B>, kTypeOf<Out>}, block, map};
 }
 
 template <class V, MapOp kOp, class A, class B = A, class Out = A>
-consteval MapKernel map_row() {
+consteval ElementwiseKernel map_row() {
   static_assert(V::kBytes <= kLargestMapBlock);
   return describe_map<V, kOp, A, B, Out>(V::kBytes, map_blocks<V, kOp, A, B, Out>);
 }
@@ -246,7 +246,7 @@ consteval MapKernel map_row() {
       TANDEM_BINARY_ROWS(row, V, _quantized, int16_t)
 
 template <class V>
-constexpr MapKernel kMapRows[] = {
+constexpr ElementwiseKernel kMapRows[] = {
     TANDEM_PLAIN_ROWS(map_row, V),
     TANDEM_QUANTIZED_ROWS(map_row, V),
     map_row<V, MapOp::quantize, float, void, uint8_t>(),

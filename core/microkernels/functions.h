@@ -47,10 +47,10 @@ struct FunctionParameters : MapParameters {
   const uint8_t* table = nullptr;
 };
 
-/// A MapKernel with a block of kLaneBlock, whose types are parameters.
-struct FunctionKernel : KernelRow {
+/// A ElementwiseKernel with a block of kLaneBlock, whose types are parameters.
+struct FunctionKernel : KernelInfo {
   FunctionOp op;
-  decltype(MapKernel::map) map;
+  decltype(ElementwiseKernel::map) map;
 };
 
 struct SelectArgs {
@@ -62,12 +62,12 @@ struct SelectArgs {
   int32_t steps[3];
 };
 
-struct SelectKernel : KernelRow {
+struct SelectKernel : KernelInfo {
   void (*select)(const SelectArgs& args);
 };
 
 /// Takes a matrix of lanes into running totals. Integers wrap.
-struct FoldArgs {
+struct ReduceArgs {
   const void* values;
   size_t rows, length;
   /// Whether there is a total for each row, and otherwise for each column.
@@ -81,15 +81,15 @@ struct FoldArgs {
   bool is_narrow_and_whole;
 };
 
-struct FoldKernel : KernelRow {
+struct ReduceKernel : KernelInfo {
   /// Not mean, any or all, which are a sum and extremes.
   ReduceKind kind;
   bool is_real;
-  void (*fold)(const FoldArgs& args);
+  void (*fold)(const ReduceArgs& args);
   LaneConverter lanes;
 };
 
-struct NormalizeKernel : KernelRow {
+struct NormalizeKernel : KernelInfo {
   void (*log_softmax)(const float* input, float* output, size_t rows, size_t length, float beta);
   void (*l2_normalize)(const float* input, float* output, size_t rows, size_t length);
   /// rescale(), in place.
@@ -111,7 +111,7 @@ struct RunsArgs {
 /// One element, repeated.
 inline constexpr size_t kFillPatternBytes = 32;
 
-struct RunsKernel : KernelRow {
+struct CopyKernel : KernelInfo {
   void (*copy)(const RunsArgs& args);
   /// Fills each run from a pattern at `from`.
   void (*fill)(const RunsArgs& args);
@@ -120,7 +120,7 @@ struct RunsKernel : KernelRow {
 };
 
 /// The two steps of a bilinear Resize.
-struct BlendKernel : KernelRow {
+struct BilinearKernel : KernelInfo {
   DataType type;
   /// From an input line to a line of the output's width, both in lanes.
   void (*across)(const void* input, const ResizeTap* taps, size_t width, size_t channels, void* line);
@@ -131,10 +131,10 @@ struct BlendKernel : KernelRow {
 struct FunctionTables {
   Table<FunctionKernel> functions;
   Table<SelectKernel> selects;
-  Table<FoldKernel> folds;
+  Table<ReduceKernel> folds;
   Table<NormalizeKernel> normalizers;
-  Table<RunsKernel> runs;
-  Table<BlendKernel> blends;
+  Table<CopyKernel> runs;
+  Table<BilinearKernel> blends;
 };
 
 }  // namespace tandem

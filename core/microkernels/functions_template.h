@@ -10,7 +10,7 @@ namespace tandem {
 template <class V>
 consteval FunctionTables function_tables() {
   static_assert(V::kBytes <= kLaneBlock);
-  return {kFunctionRows<V>, kSelectRows<V>, kFoldRows<V>, kNormalizeRows<V>, kRunsRows<V>, kBlendRows<V>};
+  return {kFunctionRows<V>, kSelectRows<V>, kReduceRows<V>, kNormalizeRows<V>, kRunsRows<V>, kBlendRows<V>};
 }
 
 }  // namespace tandem

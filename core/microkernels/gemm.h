@@ -57,7 +57,7 @@ struct GemmArgs {
   std::byte* output;
   size_t output_stride;
   int rows, cols;
-  Finish finish;
+  OutputParams finish;
 };
 
 /// Rewrites rows of 8-bit values in a kernel's InputForm.
@@ -82,7 +82,7 @@ struct Tile {
   int rows, cols, depth;
 };
 
-struct GemmKernel : KernelRow {
+struct GemmKernel : KernelInfo {
   InputForm form;
   Tile tile;
   int exponent_bias;

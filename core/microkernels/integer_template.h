@@ -1,7 +1,7 @@
 #pragma once
 
-// The FunctionKernels for plain integers that have no MapKernel. They are rare, so each serves every kind and both
-// policies for overflow with little code.
+// The FunctionKernels for plain integers that have no ElementwiseKernel. They are rare, so each serves every kind and
+// both policies for overflow with little code.
 
 #include "core/integers.h"
 #include "core/microkernels/elementwise_template.h"

@@ -32,15 +32,15 @@ enum class Feature : uint32_t {
 }
 
 /// What every row starts with.
-struct KernelRow {
+struct KernelInfo {
   char name[44];
   Feature needs;
 };
 
 /// Names a kernel after the vector layer it is built on, as in "add_f32_neon".
 template <class V>
-constexpr KernelRow row(const char* stem, Feature also_needs = Feature::none) {
-  KernelRow result{.name = {}, .needs = V::kNeeds | also_needs};
+constexpr KernelInfo row(const char* stem, Feature also_needs = Feature::none) {
+  KernelInfo result{.name = {}, .needs = V::kNeeds | also_needs};
   int length = 0;
   for (const char* c = stem; *c != 0; ++c) result.name[length++] = *c;
   result.name[length++] = '_';

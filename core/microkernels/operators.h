@@ -11,7 +11,7 @@
 namespace tandem {
 
 struct OperatorTables {
-  Table<MapKernel> maps;
+  Table<ElementwiseKernel> maps;
   Table<PoolKernel> pools;
   Table<SoftmaxKernel> softmaxes;
   Table<BoundsKernel> bounds;

@@ -10,7 +10,7 @@ namespace tandem {
 enum class PoolOp : uint8_t { max, max_with_indices, average, l2 };
 
 /// How what a window gathered becomes an output.
-struct PoolFinish {
+struct PoolOutput {
   // Floats.
   float inverse_count = 1;
   Activation activation;
@@ -39,10 +39,10 @@ struct PoolArgs {
   size_t room;
   /// The index to report for input[0].
   int32_t first_index;
-  PoolFinish finish;
+  PoolOutput finish;
 };
 
-struct PoolKernel : KernelRow {
+struct PoolKernel : KernelInfo {
   PoolOp op;
   DataType type;
   /// The channels that cost as much as one.

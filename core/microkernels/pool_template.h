@@ -23,7 +23,7 @@ struct ReducerBase {
   static constexpr int kBlock = kParts * V::kLanes;
   using Lanes = Wide<V, T, kParts>;
 
-  TANDEM_INLINE static void store_lanes(T* to, Lanes lanes, const PoolFinish& finish) {
+  TANDEM_INLINE static void store_lanes(T* to, Lanes lanes, const PoolOutput& finish) {
     if constexpr (kIsReal<T>) {
       TANDEM_UNROLL
       for (auto& x : lanes.part) x = V::clamp(x, V::splat(finish.activation.min), V::splat(finish.activation.max));
@@ -80,7 +80,7 @@ class SumReducer : public ReducerBase<V, T, kOp> {
     into.total_.part[lane / V::kLanes][lane % V::kLanes] = V::sum_lanes(total_.part[0]);
   }
 
-  TANDEM_INLINE void store(T* to, const PoolFinish& finish) {
+  TANDEM_INLINE void store(T* to, const PoolOutput& finish) {
     end_run();
     if constexpr (kIsReal<T>) {
       TANDEM_UNROLL
@@ -128,7 +128,7 @@ class MaxReducer : public ReducerBase<V, T, PoolOp::max> {
   TANDEM_INLINE void add(const T* block, int32_t /*offset*/) { best_ = V::max(best_, V::load(block)); }
   TANDEM_INLINE void fold(MaxReducer& into, int lane) const { into.best_[lane] = V::max_lanes(best_); }
 
-  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
+  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const {
     if (finish.same_quantization) {
       V::store(to, clamp_to<V, T>(best_, finish.requantization.range));
     } else {
@@ -158,7 +158,7 @@ class MaxReducer<V, T> : public ReducerBase<V, T, PoolOp::max> {
     (lane < V::kLanes ? into.low_ : into.high_)
         .set_lane(lane % V::kLanes, extreme_lane<V, true>(larger<V>(low_.value(), high_.value())));
   }
-  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const {
+  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const {
     Base::store_lanes(to, {low_.value(), high_.value()}, finish);
   }
 
@@ -189,7 +189,7 @@ class IndexReducer : public ReducerBase<V, T, PoolOp::max_with_indices> {
     }
   }
 
-  TANDEM_INLINE void store(T* to, const PoolFinish& finish) const { Base::store_lanes(to, best_, finish); }
+  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const { Base::store_lanes(to, best_, finish); }
   /// `first` is the index of the first lane's first tap.
   TANDEM_INLINE void store_indices(int32_t* to, int32_t first) const {
     TANDEM_UNROLL

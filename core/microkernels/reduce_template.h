@@ -1,6 +1,6 @@
 #pragma once
 
-// The FoldKernels and the NormalizeKernel.
+// The ReduceKernels and the NormalizeKernel.
 
 #include <utility>
 
@@ -13,7 +13,7 @@ namespace tandem {
 
 /// T is float or an integer of 32 or 64 bits, which is unsigned for sums and products.
 template <class V, ReduceKind kKind, class T>
-struct Fold {
+struct Reducer {
   using Vector = typename V::template Of<T>;
   using Index = std::conditional_t<sizeof(T) == 8, int64_t, int32_t>;
   using Indices = typename V::template Of<Index>;
@@ -43,7 +43,7 @@ struct Fold {
   }
 
   /// A narrow value leaves room below it for its index, so that one pass finds both.
-  static void along_with_keys(const FoldArgs& args) {
+  static void along_with_keys(const ReduceArgs& args) {
     constexpr int32_t kFlip = kLargest ? 0xffff : 0;
     const size_t last = (args.length - 1) / kLanes * kLanes;
     const Indices lanes = lane_indices<V, int32_t>();
@@ -71,7 +71,7 @@ struct Fold {
     return true;
   }
 
-  static void along(const FoldArgs& args) {
+  static void along(const ReduceArgs& args) {
     const size_t last = (args.length - 1) / kLanes * kLanes;
     const Indices lanes = lane_indices<V, Index>();
     const Indices in_row = lanes < static_cast<Index>(args.length - last);
@@ -95,13 +95,13 @@ struct Fold {
           first = V::min(first, (lanes + static_cast<Index>(i)) | ((V::load(row + i) != total) & INT32_MAX));
         }
         static_cast<Index*>(args.indices)[r] =
-            args.first_index + Fold<V, ReduceKind::minimum, Index>::combine_lanes(first);
+            args.first_index + Reducer<V, ReduceKind::minimum, Index>::combine_lanes(first);
       }
       totals[r] = kIndexes ? total : combine(totals[r], total);
     }
   }
 
-  static void across(const FoldArgs& args) {
+  static void across(const ReduceArgs& args) {
     for (size_t i = 0; i < args.length; i += kLanes) {
       const T* column = static_cast<const T*>(args.values) + i;
       T* totals = static_cast<T*>(args.totals) + i;
@@ -121,9 +121,9 @@ struct Fold {
     }
   }
 
-  static void run(const FoldArgs& arguments) {
+  static void run(const ReduceArgs& arguments) {
     // A copy that no store can alias stays in registers.
-    const FoldArgs args = arguments;
+    const ReduceArgs args = arguments;
     if constexpr (kIndexes && std::is_same_v<T, int32_t>) {
       if (args.along && args.is_narrow_and_whole) return along_with_keys(args);
     }
@@ -132,15 +132,15 @@ struct Fold {
 };
 
 template <class V, ReduceKind kKind, class T>
-consteval FoldKernel fold_row(const char* stem) {
+consteval ReduceKernel fold_row(const char* stem) {
   constexpr bool kReal = std::is_same_v<T, float>;
-  if constexpr (sizeof(T) == 8) return {row<V>(stem), kKind, kReal, Fold<V, kKind, T>::run, kLongConverter<V>};
-  return {typed_row<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal, Fold<V, kKind, T>::run,
+  if constexpr (sizeof(T) == 8) return {row<V>(stem), kKind, kReal, Reducer<V, kKind, T>::run, kLongConverter<V>};
+  return {typed_row<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal, Reducer<V, kKind, T>::run,
           kLaneConverter<V>};
 }
 
 template <class V>
-constexpr FoldKernel kFoldRows[] = {
+constexpr ReduceKernel kReduceRows[] = {
     fold_row<V, ReduceKind::sum, float>("sum"),
     fold_row<V, ReduceKind::sum, uint32_t>("sum"),
     fold_row<V, ReduceKind::product, float>("product"),

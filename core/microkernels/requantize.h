@@ -18,7 +18,7 @@ enum class Rounding : uint8_t {
   general,
 };
 
-struct Finish {
+struct OutputParams {
   /// For floats, and for int16.
   float min, max;
 
@@ -27,7 +27,7 @@ struct Finish {
   uint8_t zero_point, low, high, flip;
 };
 
-TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, const Finish& finish) {
+TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, const OutputParams& finish) {
   if (largest_exponent >= 0) return Rounding::general;
   return finish.low == finish.zero_point ? Rounding::rectified : Rounding::shrinking;
 }
@@ -84,7 +84,7 @@ class Requantizer {
   /// As many as make one vector of bytes.
   using Quad = Several<I32, 4>;
 
-  TANDEM_INLINE explicit Requantizer(const Finish& finish)
+  TANDEM_INLINE explicit Requantizer(const OutputParams& finish)
       : twice_zero_point_(V::splat(static_cast<int16_t>(2 * finish.zero_point))),
         low_(V::splat(finish.low)),
         high_(V::splat(static_cast<uint8_t>(kRectified ? finish.high - finish.zero_point : finish.high))),

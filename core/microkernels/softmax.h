@@ -24,12 +24,12 @@ struct SoftmaxArgs {
   int32_t* scratch;
 };
 
-struct SoftmaxKernel : KernelRow {
+struct SoftmaxKernel : KernelInfo {
   DataType type;
   void (*softmax)(const SoftmaxArgs& args);
 };
 
-struct BoundsKernel : KernelRow {
+struct BoundsKernel : KernelInfo {
   /// Writes the minimum and the maximum of at least one value.
   void (*find)(const float* values, size_t count, float* bounds);
 };

@@ -17,7 +17,7 @@ struct TransposeArgs {
   size_t rows, columns;
 };
 
-struct TransposeKernel : KernelRow {
+struct TransposeKernel : KernelInfo {
   /// For elements of 1, 2, 4 and 8 bytes.
   void (*transpose[4])(const TransposeArgs& args);
 };

@@ -47,7 +47,7 @@ struct WinogradOutputArgs {
   float min, max;
 };
 
-struct WinogradKernel : KernelRow {
+struct WinogradKernel : KernelInfo {
   GemmKernel gemm;
   void (*transform_input)(const WinogradInputArgs& args);
   void (*transform_output)(const WinogradOutputArgs& args);

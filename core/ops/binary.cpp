@@ -102,7 +102,7 @@ int64_t integer_division(BinaryKind kind, Overflow overflow, int64_t a, int64_t 
 
 }  // namespace
 
-Signature signature_of(const Binary& op) {
+OpSchema schema_of(const Binary& op) {
   return {pick_name(op.kind, {"ADD", "SUB", "MUL", "DIV", "MAXIMUM", "MINIMUM", "SQUARED_DIFFERENCE", "POW", "PRELU",
                               "FLOOR_DIV", "FLOOR_MOD", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER",
                               "GREATER_EQUAL", "LOGICAL_AND", "LOGICAL_OR"}),

@@ -18,8 +18,8 @@
 
 namespace tandem {
 
-Signature signature_of(const Binary& op);
-inline Signature signature_of(const Select& /*op*/) { return {"SELECT", 3}; }
+OpSchema schema_of(const Binary& op);
+inline OpSchema schema_of(const Select& /*op*/) { return {"SELECT", 3}; }
 Status infer(const Binary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const Select& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 

@@ -10,10 +10,10 @@
 
 namespace tandem {
 
-inline Signature signature_of(const ConvertColour& op) {
+inline OpSchema schema_of(const ConvertColour& op) {
   return {.name = "CONVERT_COLOUR", .inputs = 2, .outputs = op.to == PixelFormat::yuv444 ? 3 : 1};
 }
-inline Signature signature_of(const PrepareFrame& /*op*/) { return {"PREPARE_FRAME", 2}; }
+inline OpSchema schema_of(const PrepareFrame& /*op*/) { return {"PREPARE_FRAME", 2}; }
 
 Status infer(const ConvertColour& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 /// The output defaults to float32. An 8-bit one that is not quantized has a scale of 1 and a zero point of 0.

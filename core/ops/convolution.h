@@ -52,10 +52,10 @@ struct Convolution {
   }
 };
 
-inline Signature signature_of(const Conv3D& /*op*/) { return {"CONV_3D", 2, 1}; }
-inline Signature signature_of(const Conv2D& /*op*/) { return {"CONV_2D", 2, 1}; }
-inline Signature signature_of(const DepthwiseConv2D& /*op*/) { return {"DEPTHWISE_CONV_2D", 2, 1}; }
-inline Signature signature_of(const FullyConnected& /*op*/) { return {"FULLY_CONNECTED", 2, 1}; }
+inline OpSchema schema_of(const Conv3D& /*op*/) { return {"CONV_3D", 2, 1}; }
+inline OpSchema schema_of(const Conv2D& /*op*/) { return {"CONV_2D", 2, 1}; }
+inline OpSchema schema_of(const DepthwiseConv2D& /*op*/) { return {"DEPTHWISE_CONV_2D", 2, 1}; }
+inline OpSchema schema_of(const FullyConnected& /*op*/) { return {"FULLY_CONNECTED", 2, 1}; }
 
 inline int64_t rows_of(const FullyConnected& /*op*/, const Operation& operation) {
   return operation.output().shape.elements() / operation.output().shape[-1];

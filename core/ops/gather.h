@@ -16,7 +16,7 @@ struct Gathering {
   IndexedAxes indexed;
 };
 
-inline Signature signature_of(const Gather& op) { return {op.coordinates ? "GATHER_ND" : "GATHER", 2}; }
+inline OpSchema schema_of(const Gather& op) { return {op.coordinates ? "GATHER_ND" : "GATHER", 2}; }
 Status infer(const Gather& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 
 Gathering gathering_of(const Operation& operation);

@@ -11,7 +11,7 @@ namespace tandem {
 
 inline constexpr float kSmallestNorm = 1e-6F;
 
-inline Signature signature_of(const L2Normalize& /*op*/) { return {"L2_NORMALIZATION"}; }
+inline OpSchema schema_of(const L2Normalize& /*op*/) { return {"L2_NORMALIZATION"}; }
 /// A quantized output by default spreads [-1, 1) over its type.
 Status infer(const L2Normalize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 inline int64_t rows_of(const L2Normalize& /*op*/, const Operation& operation) {

@@ -24,7 +24,7 @@ inline constexpr size_t kPeepholes[kGates] = {9, 10, kInputCount, 11};
 
 }  // namespace lstm
 
-inline Signature signature_of(const Lstm& /*op*/) { return {"LSTM", 1, lstm::kInputCount - 1, 3}; }
+inline OpSchema schema_of(const Lstm& /*op*/) { return {"LSTM", 1, lstm::kInputCount - 1, 3}; }
 Status infer(const Lstm& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 inline int64_t rows_of(const Lstm& /*op*/, const Operation& /*operation*/) { return 1; }
 

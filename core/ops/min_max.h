@@ -14,9 +14,9 @@
 
 namespace tandem {
 
-inline Signature signature_of(const MinMax& /*op*/) { return {"MIN_MAX"}; }
-inline Signature signature_of(const QuantizeMinMax& /*op*/) { return {"QUANTIZE_MIN_MAX", 2}; }
-inline Signature signature_of(const DequantizeMinMax& /*op*/) { return {"DEQUANTIZE_MIN_MAX", 2}; }
+inline OpSchema schema_of(const MinMax& /*op*/) { return {"MIN_MAX"}; }
+inline OpSchema schema_of(const QuantizeMinMax& /*op*/) { return {"QUANTIZE_MIN_MAX", 2}; }
+inline OpSchema schema_of(const DequantizeMinMax& /*op*/) { return {"DEQUANTIZE_MIN_MAX", 2}; }
 
 Status infer(const MinMax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const QuantizeMinMax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

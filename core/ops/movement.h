@@ -13,11 +13,11 @@
 
 namespace tandem {
 
-inline Signature signature_of(const Reshape& /*op*/) { return {.name = "RESHAPE", .view = true}; }
-inline Signature signature_of(const Permute& /*op*/) { return {"TRANSPOSE"}; }
-inline Signature signature_of(const Slice& /*op*/) { return {"SLICE"}; }
-inline Signature signature_of(const Pad& op) { return {op.mode == PadMode::constant ? "PAD" : "MIRROR_PAD", 1, 1}; }
-inline Signature signature_of(const Concatenate& /*op*/) { return {"CONCATENATION", 1, 65535}; }
+inline OpSchema schema_of(const Reshape& /*op*/) { return {.name = "RESHAPE", .view = true}; }
+inline OpSchema schema_of(const Permute& /*op*/) { return {"TRANSPOSE"}; }
+inline OpSchema schema_of(const Slice& /*op*/) { return {"SLICE"}; }
+inline OpSchema schema_of(const Pad& op) { return {op.mode == PadMode::constant ? "PAD" : "MIRROR_PAD", 1, 1}; }
+inline OpSchema schema_of(const Concatenate& /*op*/) { return {"CONCATENATION", 1, 65535}; }
 
 Status infer(const Reshape& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const Permute& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

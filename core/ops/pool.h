@@ -44,7 +44,7 @@ struct Pooling {
   }
 };
 
-inline Signature signature_of(const Pool& op) {
+inline OpSchema schema_of(const Pool& op) {
   return {.name = pick_name(op.kind, {"MAX_POOL", "AVERAGE_POOL", "L2_POOL"}), .outputs = op.indices ? 2 : 1};
 }
 Status infer(const Pool& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

@@ -12,9 +12,9 @@
 
 namespace tandem {
 
-inline Signature signature_of(const Quantize& /*op*/) { return {"QUANTIZE"}; }
-inline Signature signature_of(const Dequantize& /*op*/) { return {"DEQUANTIZE"}; }
-inline Signature signature_of(const OutputStage& /*op*/) { return {"OUTPUT_STAGE", 1, 1}; }
+inline OpSchema schema_of(const Quantize& /*op*/) { return {"QUANTIZE"}; }
+inline OpSchema schema_of(const Dequantize& /*op*/) { return {"DEQUANTIZE"}; }
+inline OpSchema schema_of(const OutputStage& /*op*/) { return {"OUTPUT_STAGE", 1, 1}; }
 
 Status infer(const Quantize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const Dequantize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

@@ -32,7 +32,7 @@ Status infer_type(ReduceKind kind, const TensorInfo& input, int64_t count, Tenso
 
 }  // namespace
 
-Signature signature_of(const Reduce& op) {
+OpSchema schema_of(const Reduce& op) {
   return {pick_name(op.kind, {"MEAN", "SUM", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_ANY", "REDUCE_ALL",
                               "ARG_MAX", "ARG_MIN"})};
 }
@@ -79,7 +79,7 @@ Multiplier divided(Multiplier multiplier, int32_t n) {
   return {static_cast<int32_t>((int64_t{multiplier.mantissa} << k) / n), multiplier.exponent - k};
 }
 
-IntegerFold integer_fold_of(ReduceKind kind, DataType type) {
+IntegerReduce integer_fold_of(ReduceKind kind, DataType type) {
   switch (kind) {
     case ReduceKind::product: return {BinaryKind::multiply, 1};
     case ReduceKind::maximum: return {BinaryKind::maximum, plain_bounds({}, type).min};

@@ -27,7 +27,7 @@ struct Reduction {
 
 inline bool gives_index(ReduceKind kind) { return kind >= ReduceKind::arg_max; }
 
-Signature signature_of(const Reduce& op);
+OpSchema schema_of(const Reduce& op);
 Status infer(const Reduce& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 
 Reduction reduction_of(const Operation& operation);
@@ -42,11 +42,11 @@ Status infer_average(const TensorInfo& input, int64_t count, TensorInfo& output)
 Multiplier divided(Multiplier multiplier, int32_t n);
 
 /// How a kind that gives no index takes in stored integers: by combine_integers(), wrapping, from `start`.
-struct IntegerFold {
+struct IntegerReduce {
   BinaryKind kind;
   int64_t start;
 };
-IntegerFold integer_fold_of(ReduceKind kind, DataType type);
+IntegerReduce integer_fold_of(ReduceKind kind, DataType type);
 
 /// A product of real values in steps of the output: +-magnitude * 2^(exponent - 31), with 31 bits of magnitude or none.
 /// It starts as input scale^n / output scale, and takes in each x - zero point in the order of Reduction::reduced.

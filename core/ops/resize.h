@@ -26,7 +26,7 @@ struct ResizeTap {
   int32_t weight = 0;
 };
 
-inline Signature signature_of(const Resize& op) {
+inline OpSchema schema_of(const Resize& op) {
   return {pick_name(op.interpolation, {"RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR"})};
 }
 Status infer(const Resize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

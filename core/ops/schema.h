@@ -2,7 +2,7 @@
 
 // What each operator provides, as overloads that operation.cpp finds by its attributes' type:
 //
-//   Signature signature_of(const T&);                 its name and how many tensors it takes
+//   OpSchema schema_of(const T&);                 its name and how many tensors it takes
 //   Status infer(const T&, inputs, outputs);          its validation, once the inputs are counted and validate()d
 //   int64_t rows_of(const T&, const Operation&);      optional: output_rows(), if not line_count() of the output
 
@@ -12,7 +12,7 @@
 
 namespace tandem {
 
-struct Signature {
+struct OpSchema {
   std::string_view name;
   int inputs = 1;
   /// After the required ones. Each may be missing from the end, or have DataType::none.

@@ -7,14 +7,14 @@
 
 namespace tandem {
 
-inline Signature signature_of(const DecodeDetections& /*op*/) {
+inline OpSchema schema_of(const DecodeDetections& /*op*/) {
   return {.name = "DETECTION_POSTPROCESS", .inputs = 3, .outputs = 4};
 }
-inline Signature signature_of(const SuppressOverlaps& op) {
+inline OpSchema schema_of(const SuppressOverlaps& op) {
   return {.name = "NON_MAX_SUPPRESSION", .inputs = op.soft ? 5 : 4, .outputs = op.soft ? 3 : 2};
 }
-inline Signature signature_of(const TopK& /*op*/) { return {.name = "TOPK", .outputs = 2}; }
-inline Signature signature_of(const Scatter& /*op*/) { return {"SCATTER_ND", 2}; }
+inline OpSchema schema_of(const TopK& /*op*/) { return {.name = "TOPK", .outputs = 2}; }
+inline OpSchema schema_of(const Scatter& /*op*/) { return {"SCATTER_ND", 2}; }
 
 Status infer(const DecodeDetections& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const SuppressOverlaps& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

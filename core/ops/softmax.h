@@ -16,7 +16,7 @@
 
 namespace tandem {
 
-inline Signature signature_of(const Softmax& op) { return {op.log ? "LOG_SOFTMAX" : "SOFTMAX"}; }
+inline OpSchema schema_of(const Softmax& op) { return {op.log ? "LOG_SOFTMAX" : "SOFTMAX"}; }
 /// A quantized output by default spreads [0, 1), or for the logarithm (-16, 0], over 8 bits or one sign of int16.
 Status infer(const Softmax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 inline int64_t rows_of(const Softmax& /*op*/, const Operation& operation) {

@@ -6,8 +6,8 @@
 
 namespace tandem {
 
-inline Signature signature_of(const RealFft2D& /*op*/) { return {"RFFT2D"}; }
-inline Signature signature_of(const ComplexAbs& /*op*/) { return {"COMPLEX_ABS"}; }
+inline OpSchema schema_of(const RealFft2D& /*op*/) { return {"RFFT2D"}; }
+inline OpSchema schema_of(const ComplexAbs& /*op*/) { return {"COMPLEX_ABS"}; }
 
 Status infer(const RealFft2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const ComplexAbs& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

@@ -99,7 +99,7 @@ std::optional<int32_t> fixed_point_steps(const Unary& op, int32_t x, const Tenso
 
 }  // namespace
 
-Signature signature_of(const Unary& op) {
+OpSchema schema_of(const Unary& op) {
   return {pick_name(op.kind, {"RELU", "ABS",  "NEG",       "SIGN",       "SQUARE",     "SQRT",       "RSQRT",    "EXP",
                               "LOG",  "SIN",  "COS",       "FLOOR",      "CEIL",       "ROUND",      "LOGISTIC", "TANH",
                               "ELU",  "GELU", "GELU_TANH", "HARD_SWISH", "LEAKY_RELU", "LOGICAL_NOT"})};

@@ -16,8 +16,8 @@
 
 namespace tandem {
 
-Signature signature_of(const Unary& op);
-inline Signature signature_of(const Cast& /*op*/) { return {"CAST"}; }
+OpSchema schema_of(const Unary& op);
+inline OpSchema schema_of(const Cast& /*op*/) { return {"CAST"}; }
 
 Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 Status infer(const Cast& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);

@@ -12,7 +12,7 @@
 namespace tandem {
 namespace {
 
-Status at_group(const Status& status, const Network& network, const Group& group) {
+Status at_group(const Status& status, const Network& network, const FusedGroup& group) {
   return within(status, describe(network, network.nodes[group.nodes[0]]));
 }
 
@@ -29,7 +29,7 @@ Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::s
   executor->plan_ = std::move(plan);
   const Network& network = *executor->plan_->network;
   NodeChain chain(context, network);
-  for (const Group& group : executor->plan_->groups) {
+  for (const FusedGroup& group : executor->plan_->groups) {
     if (Status status = executor->plan_kernel(chain, group); !status.ok()) return at_group(status, network, group);
   }
   TANDEM_TRY(executor->allocate());
@@ -41,26 +41,26 @@ Result<std::unique_ptr<Executor>> Executor::create(ContextState& context, std::s
 
 Executor::~Executor() {
   // The streams finish before anything that they use is freed.
-  lanes_.clear();
+  streams_.clear();
   // Newest first, because a driver may search a list of its kernels for each one that is released.
   while (!kernels_.empty()) kernels_.pop_back();
 }
 
 Result<Stream*> Executor::stream_of(Backend& backend) {
-  const auto lane = std::ranges::find(lanes_, &backend, &Lane::backend);
-  if (lane != lanes_.end()) return lane->stream.get();
+  const auto lane = std::ranges::find(streams_, &backend, &BackendStream::backend);
+  if (lane != streams_.end()) return lane->stream.get();
   TANDEM_ASSIGN(std::unique_ptr<Stream> stream, backend.open_stream());
-  return lanes_.emplace_back(Lane{&backend, std::move(stream)}).stream.get();
+  return streams_.emplace_back(BackendStream{&backend, std::move(stream)}).stream.get();
 }
 
-Status Executor::plan_kernel(NodeChain& chain, const Group& group) {
+Status Executor::plan_kernel(NodeChain& chain, const FusedGroup& group) {
   TANDEM_TRY(chain.assign_to_plan(group));
   const Network& network = *plan_->network;
   for (const NodeIndex node : group.nodes) reads_file_ |= group.on_host() && reads_file(network, network.nodes[node]);
   Kernel& kernel = kernels_.emplace_back();
   TANDEM_ASSIGN(kernel.planned, group.kernel->plan(chain.chain()));
   TANDEM_ASSIGN(kernel.stream, stream_of(*group.backend));
-  kernel.window = group.window.value_or(Window{0, output_rows(chain.chain().back())});
+  kernel.window = group.window.value_or(RowRange{0, output_rows(chain.chain().back())});
   return {};
 }
 
@@ -84,11 +84,11 @@ Status Executor::allocate() {
       TANDEM_ASSIGN(memory.scratch, space.backend->allocate(scratch_bytes[i], MemoryKind::device));
     }
   }
-  for (const SharedBuffer& shared : plan_->shared) TANDEM_TRY(allocate_shared(shared));
+  for (const MappedBuffer& shared : plan_->shared) TANDEM_TRY(allocate_shared(shared));
   return {};
 }
 
-Status Executor::allocate_shared(const SharedBuffer& buffer) {
+Status Executor::allocate_shared(const MappedBuffer& buffer) {
   Shared& shared = shared_.emplace_back();
   Backend& device = *plan_->spaces[buffer.space].backend;
   TANDEM_ASSIGN(shared.whole, device.allocate(buffer.offset + buffer.bytes, MemoryKind::mappable));
@@ -119,7 +119,7 @@ void Executor::bind() {
 
 Status Executor::map(const Step& step) {
   Shared& shared = shared_[step.shared];
-  const SharedBuffer& layout = plan_->shared[step.shared];
+  const MappedBuffer& layout = plan_->shared[step.shared];
   const bool only_tail = shared.tail && step.access == Access::overwrite;
   Buffer& buffer = only_tail ? *shared.tail : *shared.whole;
   TANDEM_ASSIGN(shared.address, space_streams_[step.space]->map(buffer, step.access));
@@ -178,9 +178,9 @@ Status Executor::perform_all(const RunOptions& options) {
   if (plan_->uses_device()) TANDEM_TRY(claim_driver());
   // Before, so that a shorter file is not read, and after, so that no result comes from one that was being written.
   if (reads_file_) TANDEM_TRY(check_file(*plan_->network));
-  if (plan_->uses_device() && options.stage != Stage::collect) redirection_.apply(*plan_, options.shared, bindings_);
-  const size_t end = options.stage == Stage::queue ? first_collected_ : plan_->steps.size();
-  for (size_t i = options.stage == Stage::collect ? first_collected_ : 0; i < end; ++i) {
+  if (plan_->uses_device() && options.stage != RunPhase::collect) redirection_.apply(*plan_, options.shared, bindings_);
+  const size_t end = options.stage == RunPhase::queue ? first_collected_ : plan_->steps.size();
+  for (size_t i = options.stage == RunPhase::collect ? first_collected_ : 0; i < end; ++i) {
     if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {
       return failure(StatusCode::cancelled, "the run was cancelled");
     }
@@ -196,7 +196,8 @@ void Executor::abandon_run() {
   for (size_t i = 0; i < shared_.size(); ++i) {
     if (shared_[i].mapped != nullptr) static_cast<void>(without_exceptions([&] { return unmap(i); }));
   }
-  for (const Lane& lane : lanes_) static_cast<void>(without_exceptions([&] { return lane.stream->finish(); }));
+  for (const BackendStream& lane : streams_)
+    static_cast<void>(without_exceptions([&] { return lane.stream->finish(); }));
 }
 
 Status Executor::run(std::span<void* const> ports, const RunOptions& options) {

@@ -17,21 +17,21 @@ struct StepTimes {
 };
 
 /// How much of a run to do.
-enum class Stage : uint8_t {
+enum class RunPhase : uint8_t {
   whole,
   queue,    ///< All that comes before the host first waits for a device's kernel.
   collect,  ///< The rest.
 };
 
 struct RunOptions {
-  Stage stage = Stage::whole;
+  RunPhase stage = RunPhase::whole;
   /// Is looked at before each step.
   const std::atomic<bool>* cancelled = nullptr;
   /// If not empty, gets an entry for each step. A device's kernel is then waited for at once, unless the host has work
   /// to do meanwhile.
   std::span<StepTimes> times;
   /// If set, has the regions that the ports lie in.
-  SharedPorts* shared = nullptr;
+  ImportedIo* shared = nullptr;
 };
 
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the
@@ -50,7 +50,7 @@ class Executor {
   /// Fails, naming the first such node, if the run that has just ended met an index outside its axis. run() does not,
   /// so that a plan can be measured on made-up inputs.
   Status check_indices();
-  /// Whether Stage::queue leaves anything to collect.
+  /// Whether RunPhase::queue leaves anything to collect.
   bool has_two_stages() const { return first_collected_ < plan_->steps.size(); }
 
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
@@ -64,7 +64,7 @@ class Executor {
     std::unique_ptr<PlannedKernel> planned;
     Stream* stream = nullptr;
     Binding scratch;
-    Window window;
+    RowRange window;
   };
   struct Shared {
     std::unique_ptr<Buffer> whole;
@@ -77,16 +77,16 @@ class Executor {
     /// The locations through which the host uses it.
     std::vector<size_t> locations;
   };
-  struct Lane {
+  struct BackendStream {
     const Backend* backend;
     std::unique_ptr<Stream> stream;
   };
 
   Executor() = default;
   Result<Stream*> stream_of(Backend& backend);
-  Status plan_kernel(NodeChain& chain, const Group& group);
+  Status plan_kernel(NodeChain& chain, const FusedGroup& group);
   Status allocate();
-  Status allocate_shared(const SharedBuffer& buffer);
+  Status allocate_shared(const MappedBuffer& buffer);
   void bind();
   Status map(const Step& step);
   Status unmap(size_t index);
@@ -100,7 +100,7 @@ class Executor {
   std::vector<Shared> shared_;
   /// One for each group.
   std::vector<Kernel> kernels_;
-  std::vector<Lane> lanes_;
+  std::vector<BackendStream> streams_;
   /// One for each space.
   std::vector<Stream*> space_streams_;
   /// One for each location.
@@ -108,7 +108,7 @@ class Executor {
   /// The locations that are ports.
   std::vector<size_t> port_locations_;
   PortRedirection redirection_;
-  /// The step that Stage::collect starts with.
+  /// The step that RunPhase::collect starts with.
   size_t first_collected_ = 0;
   /// Whether a kernel looks values up in the model's mapped file.
   bool reads_file_ = false;

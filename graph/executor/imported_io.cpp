@@ -9,9 +9,9 @@
 
 namespace tandem {
 
-void SharedPorts::add_tensor(const Tensor& tensor, bool is_output, Place& place) {
+void ImportedIo::add_tensor(const Tensor& tensor, bool is_output, Place& place) {
   const size_t bytes = tensor.info().bytes();
-  for (const std::shared_ptr<SharedRegion>& region : found_) {
+  for (const std::shared_ptr<ImportedRegion>& region : found_) {
     const ExternalMemory& memory = region->memory();
     const size_t offset = reinterpret_cast<uintptr_t>(tensor.data()) - reinterpret_cast<uintptr_t>(memory.address);
     const auto index = static_cast<size_t>(std::ranges::find(uses_, region, &Use::region) - uses_.begin());
@@ -28,8 +28,8 @@ void SharedPorts::add_tensor(const Tensor& tensor, bool is_output, Place& place)
   }
 }
 
-Status SharedPorts::begin_run(const SharedRegions& regions, std::span<const Tensor> inputs,
-                              std::span<const Tensor> outputs, size_t first_output) {
+Status ImportedIo::begin_run(const ImportedRegions& regions, std::span<const Tensor> inputs,
+                             std::span<const Tensor> outputs, size_t first_output) {
   for (auto& visit : visits_) visit.reset();
   uses_.clear();
   places_.assign(first_output + outputs.size(), {});
@@ -40,7 +40,7 @@ Status SharedPorts::begin_run(const SharedRegions& regions, std::span<const Tens
     if (tensor.info().bytes() == 0) continue;
     found_.clear();
     regions.find(tensor.data(), extent_of(tensor), found_);
-    if (is_output && !std::ranges::all_of(found_, &SharedRegion::is_writable))
+    if (is_output && !std::ranges::all_of(found_, &ImportedRegion::is_writable))
       return invalid("output ", index, " lies in read-only shared memory");
     add_tensor(tensor, is_output, places_[is_output ? first_output + index : index]);
   }
@@ -53,7 +53,7 @@ Status SharedPorts::begin_run(const SharedRegions& regions, std::span<const Tens
   return {};
 }
 
-Status SharedPorts::end_run() {
+Status ImportedIo::end_run() {
   Status status;
   for (const Use& use : uses_) {
     if (use.is_written && status.ok()) status = without_exceptions([&use] { return use.region->synchronize(); });
@@ -63,12 +63,12 @@ Status SharedPorts::end_run() {
   return status;
 }
 
-void SharedPorts::note_host_use(size_t port) {
+void ImportedIo::note_host_use(size_t port) {
   if (port >= places_.size()) return;
   if (const std::optional<size_t> use = places_[port].use) uses_[*use].host_uses_it = true;
 }
 
-std::optional<Binding> SharedPorts::lend(size_t port, Backend& device) {
+std::optional<Binding> ImportedIo::lend(size_t port, Backend& device) {
   const Place place = port < places_.size() ? places_[port] : Place();
   if (!place.use) return std::nullopt;
   const Use& use = uses_[*place.use];
@@ -76,7 +76,7 @@ std::optional<Binding> SharedPorts::lend(size_t port, Backend& device) {
   // While a pipeline's frame is in flight, the app fills and reads other frames, perhaps in the rest of the region.
   if (finish_queued_ && use.bytes <= use.region->memory().bytes / 2) return std::nullopt;
   const Result<std::unique_ptr<Buffer>>& imported = use.region->imported_by(device);
-  std::optional<SharedRegion::Visit>& visit = visits_[*place.use];
+  std::optional<ImportedRegion::Visit>& visit = visits_[*place.use];
   if (!imported.ok() || !visit || !visit->lend()) return std::nullopt;
   return (*imported)->at(place.offset);
 }
@@ -100,7 +100,7 @@ PortRedirection::PortRedirection(const Plan& plan, std::span<const Binding> bind
   }
 }
 
-void PortRedirection::apply(const Plan& plan, SharedPorts* shared, std::span<Binding> bindings) {
+void PortRedirection::apply(const Plan& plan, ImportedIo* shared, std::span<Binding> bindings) {
   const bool has_regions = shared != nullptr && !shared->is_empty();
   if (!std::exchange(may_be_redirected_, has_regions) && !has_regions) return;
   for (size_t index = 0; has_regions && index < ports_.size(); ++index) {

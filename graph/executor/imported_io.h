@@ -15,7 +15,7 @@ namespace tandem {
 
 /// The regions that one run's tensors lie in. A device may use a region that the run only reads alongside the host, and
 /// a region that the run writes only if the host uses none of the run's tensors there.
-class SharedPorts {
+class ImportedIo {
  public:
   /// For a pipeline's runner. `finish_queued` ends the run that its thread has left on a device, which may be what the
   /// next run has to wait for.
@@ -23,7 +23,7 @@ class SharedPorts {
 
   /// Finds the regions, waits until the host may touch them, and brings the caches up to date. The outputs' ports start
   /// at `first_output`.
-  Status begin_run(const SharedRegions& regions, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+  Status begin_run(const ImportedRegions& regions, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
                    size_t first_output);
   /// Brings the caches up to date for the outputs, and lets the regions go.
   Status end_run();
@@ -36,7 +36,7 @@ class SharedPorts {
 
  private:
   struct Use {
-    std::shared_ptr<SharedRegion> region;
+    std::shared_ptr<ImportedRegion> region;
     /// Of the first tensor, and of all together.
     size_t offset = 0, bytes = 0;
     bool is_written = false;
@@ -55,9 +55,9 @@ class SharedPorts {
   std::vector<Place> places_;
   std::vector<Use> uses_;
   /// One for each use. After `uses_`, which keeps their regions alive.
-  std::vector<std::optional<SharedRegion::Visit>> visits_;
+  std::vector<std::optional<ImportedRegion::Visit>> visits_;
   /// The regions of one tensor. A member, so that a run need not allocate.
-  std::vector<std::shared_ptr<SharedRegion>> found_;
+  std::vector<std::shared_ptr<ImportedRegion>> found_;
 };
 
 /// Turns a plan's kernels from a device's copies of the ports to the imported memory itself.
@@ -68,7 +68,7 @@ class PortRedirection {
   PortRedirection(const Plan& plan, std::span<const Binding> bindings);
 
   /// Redirects the ports that can be, and puts the others back. `shared` may be null.
-  void apply(const Plan& plan, SharedPorts* shared, std::span<Binding> bindings);
+  void apply(const Plan& plan, ImportedIo* shared, std::span<Binding> bindings);
   /// Whether copying to or from a device's location is to be left out.
   bool skips(const Location& copy) const { return copy.port != kAbsent && ports_[copy.port].is_redirected; }
 

@@ -34,8 +34,8 @@ class Grouper {
 
   bool is_waiting(NodeIndex node) const { return waiting_[node]; }
 
-  Result<Group> group_from(NodeIndex head) {
-    Result<Group> group = group_on(*placement_.backends[head], head);
+  Result<FusedGroup> group_from(NodeIndex head) {
+    Result<FusedGroup> group = group_on(*placement_.backends[head], head);
     const Status refusal = group.status();
     if (!group.ok() && is_pinned(head)) {
       return within(refusal, "it cannot be pinned to the ", name_of(placement_.backends[head]->kind()));
@@ -59,8 +59,8 @@ class Grouper {
     return nodes;
   }
 
-  Result<Group> group_on(Backend& backend, NodeIndex head) {
-    Group group{.nodes = chain_on(backend, head), .backend = &backend};
+  Result<FusedGroup> group_on(Backend& backend, NodeIndex head) {
+    FusedGroup group{.nodes = chain_on(backend, head), .backend = &backend};
     TANDEM_TRY(chain_.assign(group.nodes, Filters::skip));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
@@ -117,19 +117,19 @@ Status NodeChain::assign(std::span<const NodeIndex> nodes, Filters filters) {
   return {};
 }
 
-Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement,
-                                       KernelCache* kernels) {
+Result<std::vector<FusedGroup>> form_groups(ContextState& context, const Network& network, const Placement& placement,
+                                            KernelCache* kernels) {
   Grouper grouper(context, network, placement, kernels);
   // A group runs in its last node's turn, when the other inputs of all its nodes are ready.
-  std::vector<Group> groups(network.nodes.size());
+  std::vector<FusedGroup> groups(network.nodes.size());
   for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
     if (!grouper.is_waiting(head)) continue;
-    Result<Group> group = grouper.group_from(head);
+    Result<FusedGroup> group = grouper.group_from(head);
     if (!group.ok()) return within(group.status(), describe(network, network.nodes[head]));
     const NodeIndex last = group->nodes.back();
     groups[last] = *std::move(group);
   }
-  std::erase_if(groups, [](const Group& group) { return group.nodes.empty(); });
+  std::erase_if(groups, [](const FusedGroup& group) { return group.nodes.empty(); });
   return groups;
 }
 

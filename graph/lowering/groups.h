@@ -24,14 +24,14 @@ struct Placement {
 };
 
 /// Nodes that one kernel computes: each but the last is read only by the next.
-struct Group {
+struct FusedGroup {
   std::vector<NodeIndex> nodes;
   Backend* backend = nullptr;
   Selection selection;
   /// Plans that agree on a group can share it.
   std::shared_ptr<const PackedKernel> kernel;
   /// For one side of a split: the leading rows on a device, or the trailing ones on the host. The two may overlap.
-  std::optional<Window> window;
+  std::optional<RowRange> window;
   /// Set by the plan: a concatenation whose inputs are written where they belong, so that its kernel never runs.
   bool in_place = false;
 
@@ -46,7 +46,7 @@ class NodeChain {
   /// Nodes that were in the chain before keep their operands, so weights are not read and dequantized again.
   Status assign(std::span<const NodeIndex> nodes, Filters filters);
   /// The group's nodes, with what its kernel needs to be planned.
-  Status assign_to_plan(const Group& group) {
+  Status assign_to_plan(const FusedGroup& group) {
     return assign(group.nodes, group.backend->packs_filters() ? Filters::skip : Filters::read);
   }
   Chain chain() const { return operations_; }
@@ -67,8 +67,8 @@ class KernelCache;
 
 /// Offers each backend the chains placed on it. The groups are in an order in which they can run, and hold every node
 /// that needs a kernel. Without `kernels` to pack them through, they are only selected, which compiles nothing.
-Result<std::vector<Group>> form_groups(ContextState& context, const Network& network, const Placement& placement,
-                                       KernelCache* kernels);
+Result<std::vector<FusedGroup>> form_groups(ContextState& context, const Network& network, const Placement& placement,
+                                            KernelCache* kernels);
 
 /// Lets a device build at the same time the programs that form_groups() would build in turn. It cannot be interrupted.
 void prepare_kernels(ContextState& context, const Network& network, const Placement& placement);

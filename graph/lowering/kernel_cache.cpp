@@ -28,7 +28,7 @@ std::shared_ptr<const PackedKernel> KernelCache::find(uint64_t key, std::span<co
   return nullptr;
 }
 
-Status KernelCache::pack(const Network& network, NodeChain& chain, Group& group) {
+Status KernelCache::pack(const Network& network, NodeChain& chain, FusedGroup& group) {
   std::vector<const Operand*> constants;
   for (const NodeIndex node : group.nodes) {
     for (const TensorIndex input : network.nodes[node].inputs) {

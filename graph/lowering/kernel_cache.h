@@ -13,7 +13,7 @@ namespace tandem {
 class KernelCache {
  public:
   /// Gives the group its kernel, packing one unless the same was packed for equal attributes and constants.
-  Status pack(const Network& network, NodeChain& chain, Group& group);
+  Status pack(const Network& network, NodeChain& chain, FusedGroup& group);
 
  private:
   struct Entry {

@@ -24,12 +24,12 @@ bool is_one_of(const Op& op) {
 }
 
 /// Which of a tensor's equal parts the bytes touch.
-Window parts_touched(ByteRange bytes, const TensorInfo& info, int64_t parts) {
+RowRange parts_touched(ByteRange bytes, const TensorInfo& info, int64_t parts) {
   const auto size = static_cast<int64_t>(info.bytes()) / parts;
   return {static_cast<int64_t>(bytes.begin) / size, ceil_div(static_cast<int64_t>(bytes.end), size)};
 }
 
-ByteRange bytes_of_parts(Window window, const TensorInfo& info, int64_t parts) {
+ByteRange bytes_of_parts(RowRange window, const TensorInfo& info, int64_t parts) {
   const size_t size = info.bytes() / static_cast<size_t>(parts);
   return {static_cast<size_t>(window.begin) * size, static_cast<size_t>(window.end) * size};
 }
@@ -41,7 +41,7 @@ ByteRange lines_read(const Operation& operation, ByteRange written) {
     const int32_t position = axis.position(static_cast<int32_t>(row % axis.output), tap) + beyond;
     return row / axis.output * axis.input + std::clamp(position, 0, axis.input);
   };
-  const Window rows = parts_touched(written, operation.output(), int64_t{convolution.batch} * axis.output);
+  const RowRange rows = parts_touched(written, operation.output(), int64_t{convolution.batch} * axis.output);
   return bytes_of_parts({line(rows.begin, 0, 0), line(rows.end - 1, axis.taps - 1, 1)}, operation.input(),
                         int64_t{convolution.batch} * axis.input);
 }
@@ -75,7 +75,7 @@ ByteRange bytes_read(const Operation& operation, size_t input, ByteRange written
 
 }  // namespace
 
-int64_t rows_of(const Network& network, const Group& group) {
+int64_t rows_of(const Network& network, const FusedGroup& group) {
   const Node& last = network.nodes[group.nodes.back()];
   const NodeOperands operands = describe_operands(network, last);
   const int64_t rows = output_rows({&last.op, operands.inputs, operands.outputs});
@@ -83,12 +83,12 @@ int64_t rows_of(const Network& network, const Group& group) {
   return rows > 0 && std::ranges::all_of(operands.outputs, divides) ? rows : 1;
 }
 
-ByteRange written_by(const Network& network, const Group& group, TensorIndex output) {
+ByteRange written_by(const Network& network, const FusedGroup& group, TensorIndex output) {
   const TensorInfo& info = network.tensors[output].info;
   return group.window ? bytes_of_parts(*group.window, info, rows_of(network, group)) : ByteRange{0, info.bytes()};
 }
 
-std::vector<Read> reads_of(const Network& network, const Group& group) {
+std::vector<Read> reads_of(const Network& network, const FusedGroup& group) {
   std::vector<Read> reads;
   ByteRange written = written_by(network, group, network.nodes[group.nodes.back()].outputs[0]);
   for (size_t place = group.nodes.size(); place-- > 0;) {

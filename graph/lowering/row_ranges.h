@@ -15,10 +15,10 @@ struct ByteRange {
 };
 
 /// The output_rows() of the group's last node, or 1 if those do not divide its outputs evenly.
-int64_t rows_of(const Network& network, const Group& group);
+int64_t rows_of(const Network& network, const FusedGroup& group);
 
 /// The part of an output that the group writes.
-ByteRange written_by(const Network& network, const Group& group, TensorIndex output);
+ByteRange written_by(const Network& network, const FusedGroup& group, TensorIndex output);
 
 struct Read {
   /// kAbsent for an input that needs no binding: a constant, a chained one, or none.
@@ -28,6 +28,6 @@ struct Read {
 };
 
 /// One for each of the kernel's Bindings::inputs.
-std::vector<Read> reads_of(const Network& network, const Group& group);
+std::vector<Read> reads_of(const Network& network, const FusedGroup& group);
 
 }  // namespace tandem

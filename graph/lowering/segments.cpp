@@ -18,7 +18,7 @@ class Splitter {
     for (const TensorIndex sink : sinks_of(network)) needs_[storage_of_[sink]].whole = true;
   }
 
-  void set_window(Group& group) const {
+  void set_window(FusedGroup& group) const {
     const int64_t rows = rows_of(network_, group);
     if (rows == 1) return;
     const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
@@ -29,14 +29,14 @@ class Splitter {
       boundary = static_cast<int64_t>(group.on_host() ? std::min(needs.cpu_begin / row_bytes, static_cast<size_t>(rows))
                                                       : ceil_div(needs.gpu_end, row_bytes));
       group.window =
-          group.on_host() ? Window{std::min(boundary, rows - 1), rows} : Window{0, std::max<int64_t>(boundary, 1)};
+          group.on_host() ? RowRange{std::min(boundary, rows - 1), rows} : RowRange{0, std::max<int64_t>(boundary, 1)};
       return;
     }
     boundary = std::clamp<int64_t>(boundary, 1, rows - 1);
-    group.window = group.on_host() ? Window{boundary, rows} : Window{0, boundary};
+    group.window = group.on_host() ? RowRange{boundary, rows} : RowRange{0, boundary};
   }
 
-  void note_reads(const Group& group, bool split) {
+  void note_reads(const FusedGroup& group, bool split) {
     for (const auto& [tensor, bytes] : reads_of(network_, group)) {
       if (tensor == kAbsent) continue;
       Needs& needs = needs_[storage_of_[tensor]];
@@ -65,31 +65,33 @@ class Splitter {
 
 }  // namespace
 
-std::vector<Unit> pair_groups(const Network& network, std::span<const Group> cpu, std::span<const Group> gpu) {
+std::vector<Segment> pair_groups(const Network& network, std::span<const FusedGroup> cpu,
+                                 std::span<const FusedGroup> gpu) {
   // A fused node has one reader, so following those leads to the unit's last node.
   std::vector<NodeIndex> last(network.nodes.size());
   std::iota(last.begin(), last.end(), 0);
-  for (const std::span<const Group> groups : {cpu, gpu}) {
-    for (const Group& group : groups) {
+  for (const std::span<const FusedGroup> groups : {cpu, gpu}) {
+    for (const FusedGroup& group : groups) {
       for (size_t i = 1; i < group.nodes.size(); ++i) last[group.nodes[i - 1]] = group.nodes[i];
     }
   }
   for (size_t node = last.size(); node-- > 0;) last[node] = last[last[node]];
-  std::vector<Unit> units(last.size());
-  for (const Group& group : cpu) units[last[group.nodes[0]]].cpu.push_back(group);
-  for (const Group& group : gpu) units[last[group.nodes[0]]].gpu.push_back(group);
-  std::erase_if(units, [](const Unit& unit) { return unit.cpu.empty(); });
+  std::vector<Segment> units(last.size());
+  for (const FusedGroup& group : cpu) units[last[group.nodes[0]]].cpu.push_back(group);
+  for (const FusedGroup& group : gpu) units[last[group.nodes[0]]].gpu.push_back(group);
+  std::erase_if(units, [](const Segment& unit) { return unit.cpu.empty(); });
   return units;
 }
 
-std::vector<Group> groups_for(const Network& network, std::span<const Unit> units, const Assignment& assignment) {
+std::vector<FusedGroup> groups_for(const Network& network, std::span<const Segment> units,
+                                   const Assignment& assignment) {
   Splitter splitter(network, assignment.gpu_share);
-  std::vector<Group> groups;
+  std::vector<FusedGroup> groups;
   for (size_t index = units.size(); index-- > 0;) {
     const Side side = assignment.sides[index];
-    const auto add = [&](const std::vector<Group>& own) {
+    const auto add = [&](const std::vector<FusedGroup>& own) {
       for (size_t i = own.size(); i-- > 0;) {
-        Group& group = groups.emplace_back(own[i]);
+        FusedGroup& group = groups.emplace_back(own[i]);
         if (side == Side::both) splitter.set_window(group);
         splitter.note_reads(group, side == Side::both);
       }

@@ -10,15 +10,16 @@
 namespace tandem {
 
 /// Two ways to compute the same nodes. Only the last node's outputs are read outside it.
-struct Unit {
-  std::vector<Group> cpu;
-  std::vector<Group> gpu;
+struct Segment {
+  std::vector<FusedGroup> cpu;
+  std::vector<FusedGroup> gpu;
 
   NodeIndex last_node() const { return cpu.back().nodes.back(); }
 };
 
 /// Pairs two groupings of a network. The units are in an order in which they can run.
-std::vector<Unit> pair_groups(const Network& network, std::span<const Group> cpu, std::span<const Group> gpu);
+std::vector<Segment> pair_groups(const Network& network, std::span<const FusedGroup> cpu,
+                                 std::span<const FusedGroup> gpu);
 
 enum class Side : uint8_t { cpu, gpu, both };
 
@@ -35,6 +36,7 @@ struct Assignment {
 
 /// The groups that carry out an assignment. Where a split unit is read only by split units, each side computes the rows
 /// that it will need itself, even if the other computes some of them too, so that nothing crosses in between.
-std::vector<Group> groups_for(const Network& network, std::span<const Unit> units, const Assignment& assignment);
+std::vector<FusedGroup> groups_for(const Network& network, std::span<const Segment> units,
+                                   const Assignment& assignment);
 
 }  // namespace tandem

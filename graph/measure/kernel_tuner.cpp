@@ -81,7 +81,7 @@ class Race {
   }
 
   /// The first entrant is the one to beat. Gives nothing if time ran out or none was right.
-  Result<std::optional<Selection>> run(std::span<const Group> cpu, std::span<const Selection> entrants) {
+  Result<std::optional<Selection>> run(std::span<const FusedGroup> cpu, std::span<const Selection> entrants) {
     TANDEM_ASSIGN(expected_, sampler_.result_of(cpu));
     for (const Selection& entrant : entrants) enter(entrant);
     if (field_.empty()) enter_adjusted(entrants.front());
@@ -132,9 +132,9 @@ class Race {
   }
 
   Result<Seconds> check_and_time(const Selection& selection) {
-    TANDEM_ASSIGN(const std::vector<Group> groups, groups_led_by(selection));
+    TANDEM_ASSIGN(const std::vector<FusedGroup> groups, groups_led_by(selection));
     Seconds total(0);
-    const auto add_time = [&total](const Group& /*group*/, Probe& probe) -> Status {
+    const auto add_time = [&total](const FusedGroup& /*group*/, Probe& probe) -> Status {
       TANDEM_ASSIGN(const Seconds time, time_launch(probe));
       total += time;
       return {};
@@ -144,14 +144,15 @@ class Race {
     return total;
   }
 
-  Result<std::vector<Group>> groups_led_by(Selection selection) {
-    std::vector<Group> groups;
+  Result<std::vector<FusedGroup>> groups_led_by(Selection selection) {
+    std::vector<FusedGroup> groups;
     for (std::span<const NodeIndex> rest = nodes_; !rest.empty(); rest = rest.subspan(selection.length)) {
       TANDEM_TRY(chain_.assign(rest, Filters::read));
       if (!groups.empty()) {
         TANDEM_ASSIGN(selection, gpu_.select(chain_.chain(), 0));
       }
-      Group& group = groups.emplace_back(Group{{rest.begin(), rest.begin() + selection.length}, &gpu_, selection});
+      FusedGroup& group =
+          groups.emplace_back(FusedGroup{{rest.begin(), rest.begin() + selection.length}, &gpu_, selection});
       TANDEM_ASSIGN(group.kernel, gpu_.pack(chain_.chain().first(selection.length), selection));
     }
     return groups;
@@ -220,7 +221,7 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
   build_programs(*gpu, chain.chain(), entrants, deadline);
   TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
   KernelCache kernels;
-  TANDEM_ASSIGN(const std::vector<Group> oracle, form_groups(context, layer, on_cpu, &kernels));
+  TANDEM_ASSIGN(const std::vector<FusedGroup> oracle, form_groups(context, layer, on_cpu, &kernels));
   TANDEM_ASSIGN(const std::vector<Tensor> inputs, seeded_tensors(layer, layer.inputs));
   Race race(context, *gpu, layer, inputs, deadline);
   TANDEM_ASSIGN(const std::optional<Selection> winner, race.run(oracle, entrants));

@@ -104,7 +104,7 @@ Sampler::Sampler(ContextState& context, const Network& network, std::span<const 
   }
 }
 
-Status Sampler::prepare(const Group& group, Probe& probe) {
+Status Sampler::prepare(const FusedGroup& group, Probe& probe) {
   TANDEM_TRY(check_file(network_));
   TANDEM_TRY(chain_.assign_to_plan(group));
   TANDEM_ASSIGN(probe.kernel_, group.kernel->plan(chain_.chain()));
@@ -133,7 +133,7 @@ Status Sampler::prepare(const Group& group, Probe& probe) {
   return {};
 }
 
-Status Sampler::compute(const Group& group, const Visitor& visit) {
+Status Sampler::compute(const FusedGroup& group, const Visitor& visit) {
   Probe probe;
   TANDEM_TRY(prepare(group, probe));
   TANDEM_TRY(probe.run(1));
@@ -146,22 +146,22 @@ Status Sampler::compute(const Group& group, const Visitor& visit) {
   return visit ? visit(group, probe) : Status();
 }
 
-Status Sampler::compute(std::span<const Group> groups, const Visitor& visit) {
-  for (const Group& group : groups) {
+Status Sampler::compute(std::span<const FusedGroup> groups, const Visitor& visit) {
+  for (const FusedGroup& group : groups) {
     const Status status = compute(group, visit);
     if (!status.ok()) return within(status, describe(network_, network_.nodes[group.nodes[0]]));
   }
   return {};
 }
 
-Result<Tensor> Sampler::result_of(std::span<const Group> groups, const Visitor& visit) {
+Result<Tensor> Sampler::result_of(std::span<const FusedGroup> groups, const Visitor& visit) {
   TANDEM_TRY(compute(groups, visit));
   return values_[network_.nodes[groups.back().nodes.back()].outputs[0]];
 }
 
-Status Sampler::advance(const Unit& unit, const Visitor& visit) {
+Status Sampler::advance(const Segment& unit, const Visitor& visit) {
   TANDEM_TRY(compute(unit.cpu, visit));
-  for (const Group& group : unit.cpu) {
+  for (const FusedGroup& group : unit.cpu) {
     for (const NodeIndex node : group.nodes) {
       for (const TensorIndex input : network_.nodes[node].inputs) {
         if (input != kAbsent && --readers_[storage_of_[input]] == 0) values_[storage_of_[input]] = {};
@@ -171,7 +171,7 @@ Status Sampler::advance(const Unit& unit, const Visitor& visit) {
   return {};
 }
 
-Result<std::string> Sampler::compare(const Unit& unit, const Visitor& visit) {
+Result<std::string> Sampler::compare(const Segment& unit, const Visitor& visit) {
   const std::vector<TensorIndex>& outputs = network_.nodes[unit.last_node()].outputs;
   TANDEM_TRY(compute(unit.gpu, visit));
   std::vector<Tensor> actual(outputs.size());

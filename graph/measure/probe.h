@@ -34,7 +34,7 @@ class Probe {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   Binding scratch_;
-  Window window_;
+  RowRange window_;
   std::unique_ptr<Stream> stream_;
 };
 
@@ -42,22 +42,22 @@ class Probe {
 class Sampler {
  public:
   /// Sees each kernel after its first run.
-  using Visitor = std::function<Status(const Group&, Probe&)>;
+  using Visitor = std::function<Status(const FusedGroup&, Probe&)>;
 
   /// `sources` has a dense tensor for each of sources_of() the network.
   Sampler(ContextState& context, const Network& network, std::span<const Tensor> sources);
 
   /// Computes the groups in turn without moving on, and gives the last one's first output.
-  Result<Tensor> result_of(std::span<const Group> groups, const Visitor& visit = nullptr);
+  Result<Tensor> result_of(std::span<const FusedGroup> groups, const Visitor& visit = nullptr);
   /// Computes the next unit.
-  Status advance(const Unit& unit, const Visitor& visit = nullptr);
+  Status advance(const Segment& unit, const Visitor& visit = nullptr);
   /// Does so with both its sides, and gives the difference() between them.
-  Result<std::string> compare(const Unit& unit, const Visitor& visit = nullptr);
+  Result<std::string> compare(const Segment& unit, const Visitor& visit = nullptr);
 
  private:
-  Status prepare(const Group& group, Probe& probe);
-  Status compute(const Group& group, const Visitor& visit);
-  Status compute(std::span<const Group> groups, const Visitor& visit);
+  Status prepare(const FusedGroup& group, Probe& probe);
+  Status compute(const FusedGroup& group, const Visitor& visit);
+  Status compute(std::span<const FusedGroup> groups, const Visitor& visit);
 
   const Network& network_;
   NodeChain chain_;

@@ -5,8 +5,6 @@
 namespace tandem {
 namespace {
 
-using Pass = Status (*)(ContextState&, Network&);
-
 /// In the order in which they run. Constants are folded earlier, as nodes are added.
 constexpr Pass kPasses[] = {
     remove_dead_nodes, cancel_transposes, remove_copies,    fold_padding,      remove_dead_nodes,

@@ -12,6 +12,8 @@ namespace tandem {
 /// network's budget. With `half_precision_on`, use_half_precision() follows for that backend.
 Status run_passes(ContextState& context, Network& network, const Backend* half_precision_on = nullptr);
 
+using Pass = Status (*)(ContextState&, Network&);
+
 /// Removes nodes that no output depends on.
 Status remove_dead_nodes(ContextState& context, Network& network);
 /// Frees the values of constants that nothing reads, such as the steps on the way to a folded one.

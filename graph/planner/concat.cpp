@@ -10,7 +10,7 @@ namespace {
 
 class Joiner {
  public:
-  Joiner(const Network& network, std::span<const Group> groups, const Flow& flow, const Sharing& sharing)
+  Joiner(const Network& network, std::span<const FusedGroup> groups, const Flow& flow, const ZeroCopyPlan& sharing)
       : network_(network),
         groups_(groups),
         flow_(flow),
@@ -19,7 +19,7 @@ class Joiner {
         inlays_(network.tensors.size()) {}
 
   /// Lays all of the group's inputs into its output, or none.
-  bool join(const Group& group) {
+  bool join(const FusedGroup& group) {
     const Node& node = network_.nodes[group.nodes[0]];
     const auto* op = std::get_if<Concatenate>(&node.op);
     const TensorIndex whole = node.outputs[0];
@@ -29,7 +29,7 @@ class Joiner {
     if (is_interleaved && op->axis != output.shape.rank() - 1) return false;
 
     const size_t pixel_bytes = size_of(output.type) * output.shape[-1];
-    Inlay inlay{.whole = whole, .pixel_pitch = is_interleaved ? pixel_bytes : 0};
+    ConcatSlot inlay{.whole = whole, .pixel_pitch = is_interleaved ? pixel_bytes : 0};
     std::vector<TensorIndex> placed;
     for (const TensorIndex input : node.inputs) {
       const TensorInfo& info = network_.tensors[input].info;
@@ -44,39 +44,39 @@ class Joiner {
     return true;
   }
 
-  std::vector<Inlay> inlays() && { return std::move(inlays_); }
+  std::vector<ConcatSlot> inlays() && { return std::move(inlays_); }
 
  private:
   /// Null unless one device writes all of the storage, into its arena.
-  const Group* writer_of(TensorIndex storage) const {
+  const FusedGroup* writer_of(TensorIndex storage) const {
     const int32_t writer = flow_.storages[storage].device_writer;
     const bool is_plain = writer != kAbsent && !groups_[writer].window && sharing_.devices[storage] == nullptr;
     return is_plain ? &groups_[writer] : nullptr;
   }
 
   /// Any kernel can read a tensor that stays dense, but none can read one that is interleaved.
-  bool may_move(TensorIndex input, const Group& join, bool is_interleaved) const {
+  bool may_move(TensorIndex input, const FusedGroup& join, bool is_interleaved) const {
     const TensorIndex storage = flow_.storage_of[input];
-    const Group* writer = writer_of(storage);
+    const FusedGroup* writer = writer_of(storage);
     if (writer == nullptr || writer->backend != join.backend || writer->in_place) return false;
     if (inlays_[storage].whole != kAbsent || flow_.storages[storage].host_needs != SIZE_MAX) return false;
     return !is_interleaved || (storage == input && uses_[input].count == 1 && writer->selection.takes_pixel_pitch);
   }
 
   const Network& network_;
-  std::span<const Group> groups_;
+  std::span<const FusedGroup> groups_;
   const Flow& flow_;
-  const Sharing& sharing_;
+  const ZeroCopyPlan& sharing_;
   std::vector<Uses> uses_;
-  std::vector<Inlay> inlays_;
+  std::vector<ConcatSlot> inlays_;
 };
 
 }  // namespace
 
-std::vector<Inlay> join_in_place(const Network& network, std::span<Group> groups, const Flow& flow,
-                                 const Sharing& sharing) {
+std::vector<ConcatSlot> concat_in_place(const Network& network, std::span<FusedGroup> groups, const Flow& flow,
+                                        const ZeroCopyPlan& sharing) {
   Joiner joiner(network, groups, flow, sharing);
-  for (Group& group : groups) group.in_place = joiner.join(group);
+  for (FusedGroup& group : groups) group.in_place = joiner.join(group);
   return std::move(joiner).inlays();
 }
 

@@ -11,7 +11,7 @@
 namespace tandem {
 
 /// Where a storage lies within a concatenation's output.
-struct Inlay {
+struct ConcatSlot {
   TensorIndex whole = kAbsent;
   size_t offset = 0;
   /// As in a Binding.
@@ -19,7 +19,7 @@ struct Inlay {
 };
 
 /// One entry for each storage. Marks the groups that are left with nothing to do.
-std::vector<Inlay> join_in_place(const Network& network, std::span<Group> groups, const Flow& flow,
-                                 const Sharing& sharing);
+std::vector<ConcatSlot> concat_in_place(const Network& network, std::span<FusedGroup> groups, const Flow& flow,
+                                        const ZeroCopyPlan& sharing);
 
 }  // namespace tandem

@@ -7,7 +7,7 @@
 namespace tandem {
 namespace {
 
-void note_read(Storage& storage, const Read& read, const Group& group, std::span<const Group> groups) {
+void note_read(Storage& storage, const Read& read, const FusedGroup& group, std::span<const FusedGroup> groups) {
   if (group.on_host()) {
     storage.host_needs = std::min(storage.host_needs, read.bytes.begin);
     return;
@@ -17,7 +17,7 @@ void note_read(Storage& storage, const Read& read, const Group& group, std::span
 }
 
 /// The groups whose results a group needs. One side of a split often needs nothing of the other.
-std::vector<size_t> sources_for(size_t index, std::span<const Group> groups, const Flow& flow) {
+std::vector<size_t> sources_for(size_t index, std::span<const FusedGroup> groups, const Flow& flow) {
   std::vector<size_t> sources;
   for (const auto& [tensor, bytes] : flow.reads[index]) {
     if (tensor == kAbsent) continue;
@@ -35,10 +35,10 @@ std::vector<size_t> sources_for(size_t index, std::span<const Group> groups, con
 
 }  // namespace
 
-Flow::Flow(const Network& network, std::span<const Group> groups)
+Flow::Flow(const Network& network, std::span<const FusedGroup> groups)
     : storage_of(find_storage(network)), storages(network.tensors.size()) {
   for (int32_t index = 0; index < std::ssize(groups); ++index) {
-    const Group& group = groups[index];
+    const FusedGroup& group = groups[index];
     for (const TensorIndex output : network.nodes[group.nodes.back()].outputs) {
       Storage& storage = storages[output];
       const ByteRange written = written_by(network, group, output);
@@ -60,7 +60,7 @@ Flow::Flow(const Network& network, std::span<const Group> groups)
   for (const TensorIndex sink : sinks_of(network)) storages[storage_of[sink]].host_needs = 0;
 }
 
-std::vector<Turn> order_groups(std::span<const Group> groups, const Flow& flow) {
+std::vector<OrderedGroup> order_groups(std::span<const FusedGroup> groups, const Flow& flow) {
   std::vector<std::vector<size_t>> readers(groups.size());
   std::vector<size_t> missing(groups.size());
   // For each group, the number of collections that must have been made before it can start.
@@ -80,7 +80,7 @@ std::vector<Turn> order_groups(std::span<const Group> groups, const Flow& flow) 
     if (sources.empty()) make_ready(group);
   }
 
-  std::vector<Turn> order;
+  std::vector<OrderedGroup> order;
   while (order.size() < groups.size()) {
     const bool collect = for_host.empty() && !awaiting.empty();
     if (collect) {

@@ -22,7 +22,7 @@ struct Storage {
 };
 
 struct Flow {
-  Flow(const Network& network, std::span<const Group> groups);
+  Flow(const Network& network, std::span<const FusedGroup> groups);
 
   std::vector<TensorIndex> storage_of;
   std::vector<Storage> storages;
@@ -30,13 +30,13 @@ struct Flow {
   std::vector<std::vector<Read>> reads;
 };
 
-struct Turn {
+struct OrderedGroup {
   size_t group = 0;
   /// Whether the host collects the devices' results first, so that it need not wait for this group as well.
   bool collect_first = false;
 };
 
 /// Devices are given their work as early as possible, and the host does all that it can before it waits for them.
-std::vector<Turn> order_groups(std::span<const Group> groups, const Flow& flow);
+std::vector<OrderedGroup> order_groups(std::span<const FusedGroup> groups, const Flow& flow);
 
 }  // namespace tandem

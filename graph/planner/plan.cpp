@@ -24,7 +24,7 @@ class Planner {
         flow_(network_, plan.groups),
         order_(order_groups(plan.groups, flow_)),
         sharing_(network_, plan.groups, flow_, order_),
-        inlays_(join_in_place(network_, plan.groups, flow_, sharing_)),
+        inlays_(concat_in_place(network_, plan.groups, flow_, sharing_)),
         downloads_(network_.tensors.size(), -1) {}
 
   Status run() {
@@ -71,7 +71,7 @@ class Planner {
 
   Status find_spaces() {
     TANDEM_ASSIGN(plan_.spaces.emplace_back().backend, context_.backend(BackendKind::cpu));
-    for (const Group& group : plan_.groups) {
+    for (const FusedGroup& group : plan_.groups) {
       if (space_of(group.backend) == std::ssize(plan_.spaces)) plan_.spaces.push_back({group.backend});
     }
     const size_t tensors = network_.tensors.size();
@@ -148,9 +148,9 @@ class Planner {
     add_step({.kind = Step::Kind::unmap, .space = plan_.shared[shared].space, .shared = shared}, {});
   }
 
-  void map(const Loan& loan) {
+  void map(const HostMapping& loan) {
     const auto shared = static_cast<size_t>(on_host(loan.storage).index);
-    const SharedBuffer& buffer = plan_.shared[shared];
+    const MappedBuffer& buffer = plan_.shared[shared];
     const Mapping wanted = loan.access == Access::overwrite && buffer.head_bytes > 0 ? Mapping::tail : Mapping::whole;
     if (mappings_[shared] == wanted) return;
     unmap(shared);
@@ -159,7 +159,7 @@ class Planner {
   }
 
   /// Gives a shared storage to the side that is about to use it.
-  Location hand_over(const Loan& use, int32_t space) {
+  Location hand_over(const HostMapping& use, int32_t space) {
     Location location = spaces_[space].copies[use.storage];
     if (space == kHostSpace) {
       map(use);
@@ -187,8 +187,8 @@ class Planner {
   void add_wait(int32_t space) { add_step({.kind = Step::Kind::wait, .space = space}, {}); }
 
   /// Waits for the devices. A map waits too, so this is the time for all that the next phase needs.
-  void collect(std::span<const Loan> loans) {
-    for (const Loan& loan : loans) map(loan);
+  void collect(std::span<const HostMapping> loans) {
+    for (const HostMapping& loan : loans) map(loan);
     for (int32_t space = kHostSpace + 1; space < std::ssize(spaces_); ++space) {
       if (spaces_[space].busy) add_wait(space);
     }
@@ -231,7 +231,7 @@ class Planner {
   }
 
   void add_compute(size_t index) {
-    const Group& group = plan_.groups[index];
+    const FusedGroup& group = plan_.groups[index];
     const int32_t space = space_of(group.backend);
     if (group.in_place) return send_to_host(network_.nodes[group.nodes[0]].outputs[0], space);
     std::vector<Location> locations;
@@ -287,9 +287,9 @@ class Planner {
   Plan& plan_;
   const Network& network_;
   const Flow flow_;
-  const std::vector<Turn> order_;
-  const Sharing sharing_;
-  const std::vector<Inlay> inlays_;
+  const std::vector<OrderedGroup> order_;
+  const ZeroCopyPlan sharing_;
+  const std::vector<ConcatSlot> inlays_;
   /// How much the host has of each of Plan::shared.
   std::vector<Mapping> mappings_;
   /// By storage: a step that the host must have waited for before it has a device's part.
@@ -302,7 +302,7 @@ class Planner {
 int64_t Plan::arena_bytes() const {
   int64_t bytes = 0;
   for (const Space& space : spaces) bytes += static_cast<int64_t>(space.arena_bytes);
-  for (const SharedBuffer& buffer : shared) bytes += static_cast<int64_t>(buffer.offset + buffer.bytes);
+  for (const MappedBuffer& buffer : shared) bytes += static_cast<int64_t>(buffer.offset + buffer.bytes);
   return bytes;
 }
 
@@ -314,7 +314,7 @@ bool host_works_meanwhile(const Plan& plan, size_t step) {
 }
 
 Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared_ptr<const Network> network,
-                                              std::vector<Group> groups) {
+                                              std::vector<FusedGroup> groups) {
   auto plan = std::make_shared<Plan>(Plan{std::move(network), std::move(groups)});
   TANDEM_TRY(Planner(context, *plan).run());
   TANDEM_TRY(plan->network->budget.check(plan->arena_bytes()));

@@ -70,7 +70,7 @@ struct Step {
 };
 
 /// On unified memory, a tensor that crosses has a buffer to itself, and is not copied.
-struct SharedBuffer {
+struct MappedBuffer {
   int32_t space = 0;
   size_t bytes = 0;
   /// For a split tensor: the device writes a head of so many bytes while the host has only the tail mapped.
@@ -82,9 +82,9 @@ struct SharedBuffer {
 /// Immutable, and shared by runners. It holds nothing that a run changes: that is an Executor's.
 struct Plan {
   std::shared_ptr<const Network> network;
-  std::vector<Group> groups;
+  std::vector<FusedGroup> groups;
   std::vector<Space> spaces;
-  std::vector<SharedBuffer> shared;
+  std::vector<MappedBuffer> shared;
   std::vector<Step> steps;
   std::vector<Location> locations;
   /// The values of constants that are outputs of the network.
@@ -100,6 +100,6 @@ bool host_works_meanwhile(const Plan& plan, size_t step);
 /// Orders the groups' work. A tensor crosses to a space once however many kernels read it there, and the host waits
 /// only when it needs a result. Each group must come after all that write its inputs.
 Result<std::shared_ptr<const Plan>> make_plan(ContextState& context, std::shared_ptr<const Network> network,
-                                              std::vector<Group> groups);
+                                              std::vector<FusedGroup> groups);
 
 }  // namespace tandem

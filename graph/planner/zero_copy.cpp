@@ -32,13 +32,14 @@ struct History {
 
 }  // namespace
 
-Sharing::Sharing(const Network& network, std::span<const Group> groups, const Flow& flow, std::span<const Turn> order)
+ZeroCopyPlan::ZeroCopyPlan(const Network& network, std::span<const FusedGroup> groups, const Flow& flow,
+                           std::span<const OrderedGroup> order)
     : devices(flow.storages.size()), loans(1) {
   std::vector<History> histories(flow.storages.size());
   for (const auto [index, collect_first] : order) {
     if (collect_first) loans.emplace_back();
     const auto phase = static_cast<int32_t>(loans.size() - 1);
-    const Group& group = groups[index];
+    const FusedGroup& group = groups[index];
     const auto note = [&](TensorIndex storage, Access access) {
       if (!group.on_host()) return histories[storage].note_device(group.backend, access, phase);
       if (histories[storage].note_host(access, phase)) loans.back().push_back({storage, access});
@@ -59,8 +60,8 @@ Sharing::Sharing(const Network& network, std::span<const Group> groups, const Fl
     const bool sides_meet = flow.storages[i].device_end == flow.storages[i].host_begin;
     if (histories[i].crosses && !histories[i].must_copy && sides_meet) devices[i] = histories[i].device;
   }
-  for (std::vector<Loan>& phase : loans) {
-    std::erase_if(phase, [this](const Loan& loan) { return devices[loan.storage] == nullptr; });
+  for (std::vector<HostMapping>& phase : loans) {
+    std::erase_if(phase, [this](const HostMapping& loan) { return devices[loan.storage] == nullptr; });
   }
 }
 

@@ -10,7 +10,7 @@
 namespace tandem {
 
 /// The host's use of a storage that it shares with a device.
-struct Loan {
+struct HostMapping {
   TensorIndex storage = kAbsent;
   Access access = Access::read;
 };
@@ -18,13 +18,14 @@ struct Loan {
 /// A phase is a series of turns with no wait for the device in it. No kernel may touch a mapped buffer and mapping
 /// waits, so a storage is shared only if in each phase the host is done with it before the device starts. The two
 /// sides of a split may still write it at once, each through a part of its own. Other storages are copied.
-struct Sharing {
-  Sharing(const Network& network, std::span<const Group> groups, const Flow& flow, std::span<const Turn> order);
+struct ZeroCopyPlan {
+  ZeroCopyPlan(const Network& network, std::span<const FusedGroup> groups, const Flow& flow,
+               std::span<const OrderedGroup> order);
 
   /// For each storage, the device that shares it, or null.
   std::vector<const Backend*> devices;
   /// For each phase, the host's first use in it of each shared storage.
-  std::vector<std::vector<Loan>> loans;
+  std::vector<std::vector<HostMapping>> loans;
 };
 
 }  // namespace tandem

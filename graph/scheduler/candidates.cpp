@@ -39,7 +39,7 @@ int64_t nearest_share(const Network& network, int64_t share) {
 }
 
 /// `base` with the chosen units split so that both sides take equally long, or unchanged if that cannot pay.
-Assignment with_split(const Network& network, const Survey& survey, const Assignment& base,
+Assignment with_split(const Network& network, const CostProfile& survey, const Assignment& base,
                       const std::function<bool(size_t)>& chosen) {
   Assignment split = base;
   TaskCosts total{0, 0};
@@ -56,7 +56,7 @@ Assignment with_split(const Network& network, const Survey& survey, const Assign
 /// For each unit, whether sharing its rows saves more than handing its tensors over costs.
 std::vector<bool> find_heavy(const PlacementProblem& problem) {
   std::vector<Nanoseconds> hand_overs(problem.tasks.size());
-  for (const Crossing& crossing : problem.crossings) {
+  for (const Transfer& crossing : problem.crossings) {
     if (crossing.writer != kAbsent) hand_overs[crossing.writer] += crossing.download;
     for (const int32_t reader : crossing.readers) {
       if (reader != kAbsent) hand_overs[reader] += crossing.upload;
@@ -81,7 +81,7 @@ Assignment all_on(Side side, const PlacementProblem& problem) {
   return assignment_of(on_gpu);
 }
 
-std::vector<Assignment> candidates_for(const Network& network, const Survey& survey) {
+std::vector<Assignment> candidates_for(const Network& network, const CostProfile& survey) {
   const PlacementProblem& problem = survey.problem;
   std::vector<Assignment> candidates;
   const auto add = [&](Assignment assignment) {

@@ -27,7 +27,7 @@ Result<Nanoseconds> least_time(const TuningRound& tuning, const std::function<St
 }
 
 /// A plan waits once for many of a device's kernels, so the cost is what one more launch adds.
-Result<Nanoseconds> time_kernel(const TuningRound& tuning, const Group& group, Probe& probe) {
+Result<Nanoseconds> time_kernel(const TuningRound& tuning, const FusedGroup& group, Probe& probe) {
   constexpr int kMore = 8;
   TANDEM_ASSIGN(const Nanoseconds one, least_time(tuning, [&] { return probe.run(1); }));
   if (group.on_host() || one * kMore > kLongEnough) return one;
@@ -36,7 +36,7 @@ Result<Nanoseconds> time_kernel(const TuningRound& tuning, const Group& group, P
 }
 
 /// The latency and the time for each mebibyte, of an upload and then of a download.
-Result<CostFile::Numbers> time_hand_overs(const TuningRound& tuning, Backend& gpu) {
+Result<CostFile::Numbers> time_transfers(const TuningRound& tuning, Backend& gpu) {
   const bool maps = gpu.has_unified_memory();
   std::vector<std::byte> host(kMebibyte);
   CostFile::Numbers times;
@@ -60,9 +60,9 @@ Result<CostFile::Numbers> time_hand_overs(const TuningRound& tuning, Backend& gp
   return times;
 }
 
-class Surveyor {
+class Profiler {
  public:
-  Surveyor(const TuningRound& tuning, CostFile& costs, Survey& survey, std::span<const Tensor> sources)
+  Profiler(const TuningRound& tuning, CostFile& costs, CostProfile& survey, std::span<const Tensor> sources)
       : tuning_(tuning),
         network_(*tuning.network),
         costs_(costs),
@@ -74,16 +74,16 @@ class Surveyor {
       tuning_.progress("measuring kernels", unit, survey_.units.size());
       TANDEM_TRY(add_task(unit));
     }
-    TANDEM_TRY(add_crossings());
+    TANDEM_TRY(add_transfers());
     survey_.key = key_.value();
     return {};
   }
 
  private:
-  uint64_t key_of(const Unit& unit) const {
+  uint64_t key_of(const Segment& unit) const {
     Fingerprint key;
-    for (const std::vector<Group>* groups : {&unit.cpu, &unit.gpu}) {
-      for (const Group& group : *groups) {
+    for (const std::vector<FusedGroup>* groups : {&unit.cpu, &unit.gpu}) {
+      for (const FusedGroup& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
         key.add(group.selection.work_group).add(group.selection.team);
         key.add_operators(network_, group.nodes).add_shapes(network_, group.nodes);
@@ -93,8 +93,8 @@ class Surveyor {
   }
 
   /// Empty if the unit is to be tried there.
-  std::string_view why_not_on_gpu(const Unit& unit) const {
-    for (const Group& group : unit.gpu) {
+  std::string_view why_not_on_gpu(const Segment& unit) const {
+    for (const FusedGroup& group : unit.gpu) {
       if (group.on_host()) return "the GPU has no kernel";
       for (const NodeIndex node : group.nodes) {
         if (is_large_table(network_, network_.nodes[node], 0)) return "the GPU would need a copy of its large table";
@@ -117,10 +117,10 @@ class Surveyor {
       TANDEM_TRY(tuning_.pack(survey_.units[sampled_].cpu));
       TANDEM_TRY(sampler_.advance(survey_.units[sampled_]));
     }
-    Unit& unit = survey_.units[sampled_++];
+    Segment& unit = survey_.units[sampled_++];
     TANDEM_TRY(tuning_.pack(unit.cpu));
     TaskCosts task{0, 0};
-    const auto add_time = [&](const Group& group, Probe& probe) -> Status {
+    const auto add_time = [&](const FusedGroup& group, Probe& probe) -> Status {
       TANDEM_ASSIGN(const Nanoseconds time, time_kernel(tuning_, group, probe));
       (group.on_host() ? task.cpu : task.gpu) += time;
       return {};
@@ -135,7 +135,7 @@ class Surveyor {
   }
 
   Status add_task(size_t index) {
-    Unit& unit = survey_.units[index];
+    Segment& unit = survey_.units[index];
     std::string& constraint = survey_.constraints.emplace_back();
     TaskCosts& task = survey_.problem.tasks.emplace_back();
     const uint64_t key = key_of(unit);
@@ -172,15 +172,15 @@ class Surveyor {
     return {};
   }
 
-  Status add_crossings() {
+  Status add_transfers() {
     const uint64_t key = Fingerprint().add("hand-overs").value();
     if (costs_.find(key, 4) == nullptr || tuning_.measure_again) {
       TANDEM_ASSIGN(Backend* const gpu, tuning_.context.backend(BackendKind::gpu));
-      TANDEM_ASSIGN(CostFile::Numbers times, time_hand_overs(tuning_, *gpu));
+      TANDEM_ASSIGN(CostFile::Numbers times, time_transfers(tuning_, *gpu));
       costs_.set(key, std::move(times));
     }
     const CostFile::Numbers& times = *costs_.find(key, 4);
-    for (auto& [tensor, crossing] : find_crossings()) {
+    for (auto& [tensor, crossing] : find_transfers()) {
       if (crossing.readers.empty()) continue;
       const double mebibytes = static_cast<double>(network_.tensors[tensor].info.bytes()) / kMebibyte;
       crossing.upload = times[0] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[1]));
@@ -192,15 +192,15 @@ class Surveyor {
     return {};
   }
 
-  std::map<TensorIndex, Crossing> find_crossings() const {
+  std::map<TensorIndex, Transfer> find_transfers() const {
     const std::vector<TensorIndex> storage_of = find_storage(network_);
-    std::map<TensorIndex, Crossing> crossings;
+    std::map<TensorIndex, Transfer> crossings;
     for (int32_t unit = 0; unit < std::ssize(survey_.units); ++unit) {
-      for (const Group& group : survey_.units[unit].cpu) {
+      for (const FusedGroup& group : survey_.units[unit].cpu) {
         for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) crossings[output].writer = unit;
         for (const Read& read : reads_of(network_, group)) {
           if (read.tensor == kAbsent) continue;
-          Crossing& crossing = crossings[storage_of[read.tensor]];
+          Transfer& crossing = crossings[storage_of[read.tensor]];
           if (crossing.writer != unit) crossing.readers.push_back(unit);
         }
       }
@@ -212,7 +212,7 @@ class Surveyor {
   const TuningRound& tuning_;
   const Network& network_;
   CostFile& costs_;
-  Survey& survey_;
+  CostProfile& survey_;
   Sampler sampler_;
   size_t sampled_ = 0;
   Fingerprint key_;
@@ -225,13 +225,13 @@ Status TuningRound::check_stop() const {
 }
 
 Status TuningRound::time(const std::function<Status()>& timing) const {
-  return context.turns().time(stop, [&] { return stop ? check_stop() : timing(); });
+  return context.measurement_gate().time(stop, [&] { return stop ? check_stop() : timing(); });
 }
 
 Result<std::vector<Nanoseconds>> TuningRound::sample(const std::function<Status()>& work,
                                                      bool (*again)(size_t samples, Nanoseconds elapsed)) const {
   std::vector<Nanoseconds> times;
-  const auto timing = [&, now = context.turns().now]() -> Status {
+  const auto timing = [&, now = context.measurement_gate().now]() -> Status {
     for (Nanoseconds elapsed = 0; times.empty() || again(times.size(), elapsed); elapsed += times.back()) {
       TANDEM_TRY(check_stop());
       const Clock::time_point start = now();
@@ -245,18 +245,18 @@ Result<std::vector<Nanoseconds>> TuningRound::sample(const std::function<Status(
   return times;
 }
 
-Status TuningRound::pack(std::span<Group> groups) const {
+Status TuningRound::pack(std::span<FusedGroup> groups) const {
   NodeChain chain(context, *network);
-  for (Group& group : groups) {
+  for (FusedGroup& group : groups) {
     TANDEM_TRY(check_stop());
     if (!group.kernel) TANDEM_TRY(kernels.pack(*network, chain, group));
   }
   return {};
 }
 
-Result<std::vector<Unit>> select_units(ContextState& context, const Network& network, BackendKind first,
-                                       BackendKind second, std::span<const BackendKind> pins) {
-  std::vector<std::vector<Group>> sides;
+Result<std::vector<Segment>> select_segments(ContextState& context, const Network& network, BackendKind first,
+                                             BackendKind second, std::span<const BackendKind> pins) {
+  std::vector<std::vector<FusedGroup>> sides;
   for (const BackendKind kind : {first, second}) {
     TANDEM_ASSIGN(const Placement placement, place_all(context, network, kind, pins));
     TANDEM_ASSIGN(sides.emplace_back(), form_groups(context, network, placement, nullptr));
@@ -264,12 +264,13 @@ Result<std::vector<Unit>> select_units(ContextState& context, const Network& net
   return pair_groups(network, sides[0], sides[1]);
 }
 
-Result<Survey> survey(const TuningRound& tuning, CostFile& costs) {
+Result<CostProfile> survey(const TuningRound& tuning, CostFile& costs) {
   const Network& network = *tuning.network;
-  Survey result;
-  TANDEM_ASSIGN(result.units, select_units(tuning.context, network, BackendKind::cpu, BackendKind::gpu, tuning.pins));
+  CostProfile result;
+  TANDEM_ASSIGN(result.units,
+                select_segments(tuning.context, network, BackendKind::cpu, BackendKind::gpu, tuning.pins));
   TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(network, sources_of(network)));
-  TANDEM_TRY(Surveyor(tuning, costs, result, sources).run());
+  TANDEM_TRY(Profiler(tuning, costs, result, sources).run());
   return result;
 }
 

@@ -30,11 +30,11 @@ struct TuningRound {
   /// In one such turn, times `work` again and again for as long as `again(samples, elapsed)` holds.
   Result<std::vector<Nanoseconds>> sample(const std::function<Status()>& work,
                                           bool (*again)(size_t samples, Nanoseconds elapsed)) const;
-  Status pack(std::span<Group> groups) const;
+  Status pack(std::span<FusedGroup> groups) const;
 };
 
-struct Survey {
-  std::vector<Unit> units;
+struct CostProfile {
+  std::vector<Segment> units;
   /// Its tasks are the units.
   PlacementProblem problem;
   /// For each unit, why it has no choice of processor, if so.
@@ -46,10 +46,10 @@ struct Survey {
 };
 
 /// The units of a network on two backends, selected but not packed.
-Result<std::vector<Unit>> select_units(ContextState& context, const Network& network, BackendKind first,
-                                       BackendKind second, std::span<const BackendKind> pins);
+Result<std::vector<Segment>> select_segments(ContextState& context, const Network& network, BackendKind first,
+                                             BackendKind second, std::span<const BackendKind> pins);
 
 /// Builds, checks and times only what `costs` lacks, and adds that to it.
-Result<Survey> survey(const TuningRound& tuning, CostFile& costs);
+Result<CostProfile> survey(const TuningRound& tuning, CostFile& costs);
 
 }  // namespace tandem

@@ -144,7 +144,7 @@ std::vector<bool> cheapest_placement(const PlacementProblem& problem, size_t* st
     if (task.gpu > task.cpu) network.add_edge(vertex, FlowNetwork::kCpu, task.gpu - task.cpu);
   }
   // Any reader on a side drags one extra vertex there, so that the crossing is paid for once.
-  for (const Crossing& crossing : problem.crossings) {
+  for (const Transfer& crossing : problem.crossings) {
     const size_t uploaded = network.add_vertex();
     const size_t downloaded = network.add_vertex();
     network.add_edge(uploaded, vertex_of(crossing.writer), crossing.upload);
@@ -165,10 +165,10 @@ std::vector<bool> overlapping_placement(const PlacementProblem& problem) {
   // When each task's inputs are there, and when each processor is free; the CPU's come first.
   std::vector<std::array<Nanoseconds, 2>> ready(problem.tasks.size());
   std::array<Nanoseconds, 2> idle{};
-  std::vector<std::vector<const Crossing*>> written(problem.tasks.size() + 1);
-  for (const Crossing& crossing : problem.crossings) written[crossing.writer + 1].push_back(&crossing);
+  std::vector<std::vector<const Transfer*>> written(problem.tasks.size() + 1);
+  for (const Transfer& crossing : problem.crossings) written[crossing.writer + 1].push_back(&crossing);
   const auto publish = [&](int32_t writer, bool on_gpu, Nanoseconds end) {
-    for (const Crossing* crossing : written[writer + 1]) {
+    for (const Transfer* crossing : written[writer + 1]) {
       for (const int32_t reader : crossing->readers) {
         if (reader == kAbsent) continue;
         ready[reader][0] = std::max(ready[reader][0], end + (on_gpu ? crossing->download : 0));

@@ -18,7 +18,7 @@ struct TaskCosts {
 };
 
 /// A tensor, which crosses once if any reader is on the other side from its writer. kAbsent is the caller, on the CPU.
-struct Crossing {
+struct Transfer {
   int32_t writer = kAbsent;
   std::vector<int32_t> readers;
   Nanoseconds upload = 0;
@@ -28,7 +28,7 @@ struct Crossing {
 /// Tasks follow those whose tensors they read.
 struct PlacementProblem {
   std::vector<TaskCosts> tasks;
-  std::vector<Crossing> crossings;
+  std::vector<Transfer> crossings;
 };
 
 /// For each task, whether it is on the GPU. Ties go to the CPU. `steps`, if given, gets how many edges were looked at.

@@ -12,7 +12,7 @@ constexpr int kLongestRest = 256;
 
 }  // namespace
 
-void LaneChoice::add_frame(Nanoseconds busy) {
+void PipelinePolicy::add_frame(Nanoseconds busy) {
   if (skipped_ > 0) {
     --skipped_;
     return;
@@ -26,7 +26,7 @@ void LaneChoice::add_frame(Nanoseconds busy) {
   busy_ = 0;
 }
 
-void LaneChoice::judge(double cost) {
+void PipelinePolicy::judge(double cost) {
   (uses_both() ? together_ : alone_) = cost;
   if (together_ <= alone_) {
     rest_ = 0;

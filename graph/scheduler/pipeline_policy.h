@@ -11,10 +11,10 @@ namespace tandem {
 ///
 /// A frame's cost is the time for which the stream had unfinished work, so waiting for the caller does not count. One
 /// lane is timed once, and not again while two cost less. Otherwise two are tried again ever more rarely.
-class LaneChoice {
+class PipelinePolicy {
  public:
   /// `depth` frames may be in flight.
-  explicit LaneChoice(size_t depth) : depth_(depth), skipped_(depth) {}
+  explicit PipelinePolicy(size_t depth) : depth_(depth), skipped_(depth) {}
 
   bool uses_both() const { return rest_ == 0; }
   /// Is told of each frame that ends, with the busy time since the one before.

@@ -99,7 +99,7 @@ class Trial {
   std::vector<bool> fragile_;
 };
 
-struct Entrant {
+struct Candidate {
   Assignment assignment;
   /// Null once it has no chance.
   std::unique_ptr<Executor> executor;
@@ -107,9 +107,9 @@ struct Entrant {
   Nanoseconds time = kImpossible;
 };
 
-class Tuner {
+class PlanSearch {
  public:
-  Tuner(const TuningRound& tuning, Survey survey, std::shared_ptr<const Plan> cpu_plan)
+  PlanSearch(const TuningRound& tuning, CostProfile survey, std::shared_ptr<const Plan> cpu_plan)
       : tuning_(tuning), network_(*tuning.network), survey_(std::move(survey)), cpu_plan_(std::move(cpu_plan)) {}
 
   Result<Tuned> run(CostFile& costs, bool for_streams) {
@@ -150,7 +150,7 @@ class Tuner {
   }
 
   Result<std::unique_ptr<Executor>> instantiate(const Assignment& assignment) {
-    std::vector<Group> groups = groups_for(network_, survey_.units, assignment);
+    std::vector<FusedGroup> groups = groups_for(network_, survey_.units, assignment);
     TANDEM_TRY(tuning_.pack(groups));
     TANDEM_ASSIGN(auto plan, make_plan(tuning_.context, tuning_.network, std::move(groups)));
     if (!trial_) TANDEM_TRY(trial_.emplace().prepare(tuning_.context, cpu_plan_));
@@ -158,7 +158,7 @@ class Tuner {
   }
 
   /// The first run wakes threads and fills caches, and counts only if it is the fastest of few.
-  Status sample(Entrant& entrant) {
+  Status sample(Candidate& entrant) {
     const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < 2 || elapsed < kSampleTime; };
     TANDEM_ASSIGN(auto times, tuning_.sample([&] { return trial_->run(*entrant.executor); }, again));
     entrant.samples.push_back(median_of(std::move(times)));
@@ -167,17 +167,17 @@ class Tuner {
   }
 
   /// Entrants take turns, so that a disturbance meets them all. Returns the winner's place.
-  Result<size_t> race(std::vector<Entrant>& entrants) {
+  Result<size_t> race(std::vector<Candidate>& entrants) {
     for (size_t round = 0; round < kRounds; ++round) {
       tuning_.progress("timing plans", round, kRounds);
-      for (Entrant& entrant : entrants) {
+      for (Candidate& entrant : entrants) {
         if (round == 0) {
           TANDEM_ASSIGN(entrant.executor, instantiate(entrant.assignment));
         }
         if (entrant.executor) TANDEM_TRY(sample(entrant));
       }
-      const Nanoseconds best = std::ranges::min_element(entrants, {}, &Entrant::time)->time;
-      for (Entrant& entrant : std::span(entrants).subspan(1)) {
+      const Nanoseconds best = std::ranges::min_element(entrants, {}, &Candidate::time)->time;
+      for (Candidate& entrant : std::span(entrants).subspan(1)) {
         if (std::ranges::min(entrant.samples) > best * (round == 0 ? 6 : 3) / 2) entrant.executor.reset();
       }
     }
@@ -191,20 +191,20 @@ class Tuner {
     return winner;
   }
 
-  bool is_mixed(const Entrant& entrant) const {
+  bool is_mixed(const Candidate& entrant) const {
     return entrant.assignment != all_on(Side::cpu, survey_.problem) &&
            entrant.assignment != all_on(Side::gpu, survey_.problem);
   }
 
   /// By the margin, and in two rounds out of three.
-  static bool beats(const Entrant& challenger, const Entrant& holder, double margin) {
+  static bool beats(const Candidate& challenger, const Candidate& holder, double margin) {
     size_t wins = 0;
     for (size_t round = 0; round < kRounds; ++round) wins += challenger.samples[round] < holder.samples[round] ? 1 : 0;
     return 3 * wins >= 2 * kRounds && static_cast<double>(challenger.time) * margin < static_cast<double>(holder.time);
   }
 
   Status choose() {
-    std::vector<Entrant> entrants;
+    std::vector<Candidate> entrants;
     for (Assignment& candidate : candidates_for(network_, survey_)) entrants.push_back({std::move(candidate)});
     // All the entrants hold their arenas at once. A mixed one has an arena on each side, and may fuse less than the
     // CPU. The first two have one arena each, and check_room_for_trial() has seen to those.
@@ -236,7 +236,7 @@ class Tuner {
   std::vector<Decision> decisions() const {
     std::vector<Decision> decisions(network_.nodes.size());
     for (size_t unit = 0; unit < survey_.units.size(); ++unit) {
-      for (const Group& group : survey_.units[unit].cpu) {
+      for (const FusedGroup& group : survey_.units[unit].cpu) {
         for (const NodeIndex node : group.nodes) decisions[node].reason = reason_for(unit);
       }
       const TaskCosts& task = survey_.problem.tasks[unit];
@@ -247,7 +247,7 @@ class Tuner {
 
   const TuningRound& tuning_;
   const Network& network_;
-  Survey survey_;
+  CostProfile survey_;
   std::shared_ptr<const Plan> cpu_plan_;
   std::optional<Trial> trial_;
   Assignment chosen_;
@@ -265,8 +265,8 @@ Status check_room_for_trial(const Plan& cpu_plan) {
 
 Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
                    bool for_streams) {
-  TANDEM_ASSIGN(Survey surveyed, survey(tuning, costs));
-  return Tuner(tuning, std::move(surveyed), cpu_plan).run(costs, for_streams);
+  TANDEM_ASSIGN(CostProfile surveyed, survey(tuning, costs));
+  return PlanSearch(tuning, std::move(surveyed), cpu_plan).run(costs, for_streams);
 }
 
 Result<std::unique_ptr<Executor>> check_plan(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan,

@@ -23,13 +23,13 @@ constexpr const char* kFault = "GPU fault: ";
 Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::span<const BackendKind> pins) {
   TANDEM_ASSIGN(const Placement placement, place_all(context_, *network_, kind, pins));
   prepare_kernels(context_, *network_, placement);
-  TANDEM_ASSIGN(std::vector<Group> groups, form_groups(context_, *network_, placement, &kernels_));
+  TANDEM_ASSIGN(std::vector<FusedGroup> groups, form_groups(context_, *network_, placement, &kernels_));
   return make_plan(context_, network_, std::move(groups));
 }
 
 Status Scheduler::start(const ModelOptions& options) {
   TANDEM_ASSIGN(pins_, resolve_pins(*network_, options.pins));
-  Slot& first = slot(Role::fastest);
+  Slot& first = slot(PlanKind::fastest);
   TANDEM_ASSIGN(first.plan, plan_on(options.backend, pins_));
   const bool automatic = options.backend == BackendKind::automatic;
   if (automatic) cpu_plan_ = first.plan;
@@ -39,7 +39,7 @@ Status Scheduler::start(const ModelOptions& options) {
     if (!checked.ok()) return within(checked.status(), "the pins cannot be met");
     first.spare = *std::move(checked);
   }
-  slot(Role::cpu).plan = first.plan;
+  slot(PlanKind::cpu).plan = first.plan;
   log_plan(*first.plan, "first");
   context_.log().deliver();
   stop_ = !automatic || (options.frozen && !options.wait_until_settled);
@@ -114,9 +114,9 @@ void Scheduler::adopt(Tuned tuned) {
   if (stop_) return;
   const std::shared_ptr<const Plan> plan = tuned.chosen->plan();
   // Runners that are on the CPU's plan already can stay on it.
-  slot(Role::fastest) = plan->uses_device() ? Slot{plan, std::move(tuned.chosen)} : Slot{slot(Role::cpu).plan};
+  slot(PlanKind::fastest) = plan->uses_device() ? Slot{plan, std::move(tuned.chosen)} : Slot{slot(PlanKind::cpu).plan};
   const std::shared_ptr<const Plan> gpu_plan = tuned.gpu ? tuned.gpu->plan() : nullptr;
-  slot(Role::gpu) = {gpu_plan, std::move(tuned.gpu)};
+  slot(PlanKind::gpu) = {gpu_plan, std::move(tuned.gpu)};
   state_.decisions = std::move(tuned.decisions);
   state_.times = tuned.times;
   if (!tuned.fault.ok()) state_.schedule.gpu_fault = tuned.fault;
@@ -137,14 +137,14 @@ void Scheduler::add_note(const Status& status) {
 }
 
 void Scheduler::log_plan(const Plan& plan, std::string_view reason) {
-  const auto on_host = std::ranges::count_if(plan.groups, &Group::on_host);
+  const auto on_host = std::ranges::count_if(plan.groups, &FusedGroup::on_host);
   context_.log().post(LogLevel::info, {"the ", reason, " plan's kernels: ", on_host, " on the CPU and ",
                                        std::ssize(plan.groups) - on_host, " on the GPU"});
 }
 
-Status Scheduler::update(Role role, std::unique_ptr<Executor>& executor) {
+Status Scheduler::update(PlanKind role, std::unique_ptr<Executor>& executor) {
   std::unique_lock lock(mutex_);
-  Slot& current = slot(role).plan ? slot(role) : slot(Role::fastest);
+  Slot& current = slot(role).plan ? slot(role) : slot(PlanKind::fastest);
   const std::shared_ptr<const Plan> plan = current.plan;
   if (executor && executor->plan() == plan) return {};
   std::unique_ptr<Executor> spare = std::move(current.spare);
@@ -232,7 +232,7 @@ bool Scheduler::streams_on_both(size_t depth) const {
   const std::lock_guard lock(mutex_);
   const auto [chosen, cpu, gpu] = state_.times;
   const auto rate = [](Nanoseconds time) { return 1 / static_cast<double>(time + 1); };
-  return !stop_ && slots_[static_cast<size_t>(Role::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
+  return !stop_ && slots_[static_cast<size_t>(PlanKind::gpu)].plan && rate(cpu) + rate(gpu) > rate(chosen) &&
          std::max(cpu, gpu) < static_cast<Nanoseconds>(depth) * std::min(cpu, gpu);
 }
 
@@ -259,7 +259,7 @@ void Scheduler::freeze() {
 Scheduler::Snapshot Scheduler::snapshot() const {
   const std::lock_guard lock(mutex_);
   Snapshot snapshot = state_;
-  snapshot.plan = slots_[static_cast<size_t>(Role::fastest)].plan;
+  snapshot.plan = slots_[static_cast<size_t>(PlanKind::fastest)].plan;
   snapshot.schedule.settled |= changed_.is_inherited();
   snapshot.schedule.uses_gpu = snapshot.plan->uses_device();
   return snapshot;

@@ -13,7 +13,7 @@
 namespace tandem {
 
 /// Which of a model's plans a runner follows.
-enum class Role : uint8_t {
+enum class PlanKind : uint8_t {
   fastest,  ///< For one run at a time.
   cpu,      ///< A stream's lanes, while both processors are of use.
   gpu,
@@ -54,7 +54,7 @@ class Scheduler {
   uint32_t generation() const { return generation_; }
   bool is_automatic() const { return cpu_plan_ != nullptr; }
   /// Makes `executor` follow the role's plan, or the CPU's if the GPU fails to.
-  Status update(Role role, std::unique_ptr<Executor>& executor);
+  Status update(PlanKind role, std::unique_ptr<Executor>& executor);
   /// Gives the GPU up for good.
   void report_fault(const Status& fault);
   /// Is told how long a run took, and whether it had the processors to itself. Returns how many runs may pass before
@@ -81,7 +81,7 @@ class Scheduler {
   };
 
   Result<std::shared_ptr<const Plan>> plan_on(BackendKind kind, std::span<const BackendKind> pins);
-  Slot& slot(Role role) { return slots_[static_cast<size_t>(role)]; }
+  Slot& slot(PlanKind role) { return slots_[static_cast<size_t>(role)]; }
   /// Posts to the log without delivering, so that the app's callback never runs under the CrashWatch.
   Status run_trial(bool measure_again, bool for_streams);
   void request_trial();

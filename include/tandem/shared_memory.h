@@ -35,7 +35,7 @@ class TANDEM_API SharedMemory {
  private:
   friend struct Handles;
   SharedMemory() = default;
-  std::shared_ptr<class SharedRegion> state_;
+  std::shared_ptr<class ImportedRegion> state_;
 };
 
 }  // namespace tandem

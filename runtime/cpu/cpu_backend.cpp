@@ -25,7 +25,7 @@ class CpuBackend final : public HostBackend {
     RowList rows;
     for (const CpuOperator* family : kCpuOperators) family->list_rows(rows);
     std::vector<KernelEntry> entries;
-    for (const KernelRow* row : rows) entries.push_back({row->name, includes(features_, row->needs)});
+    for (const KernelInfo* row : rows) entries.push_back({row->name, includes(features_, row->needs)});
     return entries;
   }
 

@@ -27,15 +27,15 @@ struct Work {
 
 struct Task {
   /// Counted from the start of the output, not of the window.
-  Window units;
-  Window slices;
+  RowRange units;
+  RowRange slices;
   /// Work::thread_scratch bytes that no other running task has.
   std::byte* scratch = nullptr;
 };
 
 /// A few whole rows of one stage of runtime/cpu/layer_fusion.h.
 struct Strip {
-  Window rows;
+  RowRange rows;
   /// If not null, stands for the input of this index, from the first of those rows...
   const std::byte* source = nullptr;
   int chained_input = 0;
@@ -49,7 +49,7 @@ struct Strip {
 class CpuKernel : public PlannedKernel {
  public:
   size_t scratch_bytes() const final;
-  Status run(Stream& stream, const Bindings& bindings, Window window) final;
+  Status run(Stream& stream, const Bindings& bindings, RowRange window) final;
   /// Stops keeping a constant that is read only in its packed form.
   void release_constant(size_t index) { constants_[index] = nullptr; }
 
@@ -58,7 +58,7 @@ class CpuKernel : public PlannedKernel {
   const Work& work() const { return work_; }
   void bind(const Bindings& bindings);
   /// Runs on the caller before any task.
-  virtual Status prepare(Window /*rows*/) { return {}; }
+  virtual Status prepare(RowRange /*rows*/) { return {}; }
   /// Only the kernels that can be a stage have it.
   virtual void compute_strip(const Strip& /*strip*/) const {}
 
@@ -91,7 +91,7 @@ class CpuKernel : public PlannedKernel {
   /// How a run's units and slices make tasks.
   struct Job {
     const CpuKernel* kernel = nullptr;
-    Window units;
+    RowRange units;
     int unit_parts = 0, slice_parts = 0;
 
     void operator()(int begin, int end, int thread) const;

@@ -51,7 +51,7 @@ struct Stage {
   /// How its rows cover its input's.
   SlidingAxis height;
 
-  Window rows_read(Window written) const {
+  RowRange rows_read(RowRange written) const {
     const auto line = [this](int64_t row, int32_t tap, int32_t beyond) {
       const int32_t y = height.position(static_cast<int32_t>(row % height.output), tap) + beyond;
       return row / height.output * height.input + std::clamp(y, 0, height.input);
@@ -101,7 +101,7 @@ class PlannedStrips final : public CpuKernel {
     int64_t ring_end = 0;
   };
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     for (size_t i = 0; i < stages_.size(); ++i) {
       bound_[i] = bindings();
       bound_[i].inputs = bindings().inputs.subspan(stages_[i].first_input, stages_[i].inputs);
@@ -113,7 +113,7 @@ class PlannedStrips final : public CpuKernel {
 
   void compute(const Task& task) const override {
     const Stage& slider = stages_[slider_];
-    for (Window rows{0, task.units.begin}; rows.end < task.units.end;) {
+    for (RowRange rows{0, task.units.begin}; rows.end < task.units.end;) {
       rows = {rows.end, std::min(rows.end + strip_rows_, task.units.end)};
       if (slider_ > 0) {
         rows.end = std::min(rows.end, round_up(rows.begin + 1, slider.height.output));
@@ -124,10 +124,10 @@ class PlannedStrips final : public CpuKernel {
   }
 
   /// Computes those of the lines under `rows` that the ring does not hold yet.
-  void fill_ring(Window rows, std::byte* scratch) const {
+  void fill_ring(RowRange rows, std::byte* scratch) const {
     Progress& progress = *reinterpret_cast<Progress*>(scratch);
-    const Window needed = stages_[slider_].rows_read(rows);
-    Window lines{0, progress.next_row == rows.begin ? std::max(progress.ring_end, needed.begin) : needed.begin};
+    const RowRange needed = stages_[slider_].rows_read(rows);
+    RowRange lines{0, progress.next_row == rows.begin ? std::max(progress.ring_end, needed.begin) : needed.begin};
     while (lines.end < needed.end) {
       const int64_t slot = lines.end % ring_rows_;
       const int64_t most = slider_ > 1 ? std::min(strip_rows_, ring_rows_ - slot) : ring_rows_ - slot;
@@ -138,7 +138,7 @@ class PlannedStrips final : public CpuKernel {
   }
 
   /// Takes some rows through the stages [first, end).
-  void pass(size_t first, size_t end, Window rows, std::byte* target, std::byte* scratch) const {
+  void pass(size_t first, size_t end, RowRange rows, std::byte* target, std::byte* scratch) const {
     Strip strip{.rows = rows,
                 .source = first > 0 ? scratch + ring_at_ : nullptr,
                 .ring_rows = first > 0 ? ring_rows_ : 0,
@@ -178,7 +178,7 @@ class PlannedSequence final : public PlannedKernel {
 
   size_t scratch_bytes() const override { return tensor_bytes_[0] + tensor_bytes_[1] + stage_scratch_; }
 
-  Status run(Stream& stream, const Bindings& bindings, Window window) override {
+  Status run(Stream& stream, const Bindings& bindings, RowRange window) override {
     if (window.size() <= 0) return {};
     for (size_t i = stages_.size(); i-- > 0; window = stages_[i].rows_read(window)) windows_[i] = window;
     const auto scratch_at = [&](size_t at) { return Binding{bindings.scratch.memory, bindings.scratch.offset + at}; };
@@ -196,7 +196,7 @@ class PlannedSequence final : public PlannedKernel {
 
  private:
   std::vector<Stage> stages_;
-  std::vector<Window> windows_;
+  std::vector<RowRange> windows_;
   std::vector<Binding> inputs_;
   size_t tensor_bytes_[2] = {}, stage_scratch_ = 0;
 };

@@ -26,7 +26,7 @@ extern const CpuOperator kMovementOperator;
 extern const CpuOperator kColourOperator;
 extern const CpuOperator kFunctionOperator;
 extern const CpuOperator kSelectOperator;
-extern const CpuOperator kFoldOperator;
+extern const CpuOperator kReduceOperator;
 extern const CpuOperator kNormalizeOperator;
 extern const CpuOperator kIndexingOperator;
 extern const CpuOperator kBilinearOperator;
@@ -43,7 +43,7 @@ inline constexpr const CpuOperator* kCpuOperators[] = {
     &kDetectionOperator,   &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,  &kFftOperator,
     &kMagnitudeOperator,   &kLstmOperator,        &kDepthwiseOperator, &kWinogradOperator, &kGemmOperator,
     &kElementwiseOperator, &kPoolOperator,        &kSoftmaxOperator,   &kMinMaxOperator,   &kMovementOperator,
-    &kColourOperator,      &kFunctionOperator,    &kSelectOperator,    &kFoldOperator,     &kNormalizeOperator,
+    &kColourOperator,      &kFunctionOperator,    &kSelectOperator,    &kReduceOperator,   &kNormalizeOperator,
     &kIndexingOperator,    &kBilinearOperator,
 };
 

@@ -54,7 +54,7 @@ class Selector {
   int to_pass_;
 };
 
-using RowList = std::vector<const KernelRow*>;
+using RowList = std::vector<const KernelInfo*>;
 
 template <class Row, size_t kCount>
 void append_rows(const Table<Row>* const (&tables)[kCount], RowList& rows) {
@@ -65,8 +65,8 @@ void append_rows(const Table<Row>* const (&tables)[kCount], RowList& rows) {
 
 struct Choice {
   /// Null if there is none.
-  const KernelRow* row = nullptr;
-  Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelRow& row, ThreadPool& pool) = nullptr;
+  const KernelInfo* row = nullptr;
+  Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelInfo& row, ThreadPool& pool) = nullptr;
   /// The operations fused.
   int length = 1;
   /// Whether the planned kernel has compute_strip(), and so may be the first stage of runtime/cpu/layer_fusion.h.
@@ -87,7 +87,7 @@ bool is_one_of(const Op& op) {
 
 /// The Choice::pack of a kernel that has no constants to rearrange, and is constructed as Kernel(group, row, pool).
 template <class Kernel, class Row>
-Result<std::unique_ptr<PackedKernel>> pack_nothing(Chain /*group*/, const KernelRow& row, ThreadPool& pool) {
+Result<std::unique_ptr<PackedKernel>> pack_nothing(Chain /*group*/, const KernelInfo& row, ThreadPool& pool) {
   class Packed final : public PackedKernel {
    public:
     Packed(const Row& chosen, ThreadPool& threads) : row_(chosen), pool_(threads) {}

@@ -15,7 +15,7 @@ bool all_constant(std::span<const Region> regions) {
 
 }  // namespace
 
-Span Grid::span(Window window, int64_t rows) const {
+Span Grid::span(RowRange window, int64_t rows) const {
   const int64_t begin = whole ? 0 : window.begin * (units / rows);
   const int64_t end = whole ? units : window.end * (units / rows);
   const int64_t line_units = line > 0 ? line : units;
@@ -31,7 +31,7 @@ Span Grid::span(Window window, int64_t rows) const {
 
 bool Launch::uses_only_constants() const { return all_constant(tensors); }
 
-Region Recipe::input(Chain group, size_t index, size_t operation) {
+Region KernelSpec::input(Chain group, size_t index, size_t operation) {
   const Operation& reader = group[operation];
   if (reader.input(index).bytes() == 0) return output();
   if (reader.is_constant(index)) {
@@ -42,29 +42,29 @@ Region Recipe::input(Chain group, size_t index, size_t operation) {
   return {Region::Kind::input, index};
 }
 
-Region Recipe::scratch(size_t bytes) {
+Region KernelSpec::scratch(size_t bytes) {
   const size_t offset = round_up(scratch_bytes, kScratchAlignment);
   scratch_bytes = offset + bytes;
   return {Region::Kind::scratch, offset};
 }
 
-Region Recipe::derived(size_t bytes, std::span<const Region> sources) {
+Region KernelSpec::derived(size_t bytes, std::span<const Region> sources) {
   if (!all_constant(sources)) return scratch(bytes);
   constants.push_back({.bytes = bytes});
   return {Region::Kind::constant, constants.size() - 1};
 }
 
-Region Recipe::image(Region constant) {
+Region KernelSpec::image(Region constant) {
   constants.push_back({.bytes = constants[constant.index].bytes, .image_of = constant.index});
   return {Region::Kind::constant, constants.size() - 1};
 }
 
-Region Recipe::table(std::vector<int32_t> values) {
+Region KernelSpec::table(std::vector<int32_t> values) {
   tables.push_back(std::move(values));
   return {Region::Kind::table, tables.size() - 1};
 }
 
-Region Recipe::index_report() {
+Region KernelSpec::index_report() {
   reports_indices = true;
   return {Region::Kind::report};
 }

@@ -22,8 +22,8 @@ struct Region {
     input,     ///< An entry of Bindings::inputs.
     output,    ///< An entry of Bindings::outputs.
     scratch,   ///< At a byte offset in the scratch memory.
-    constant,  ///< An entry of Recipe::constants.
-    table,     ///< An entry of Recipe::tables.
+    constant,  ///< An entry of KernelSpec::constants.
+    table,     ///< An entry of KernelSpec::tables.
     report,    ///< The plan's IndexReport.
   };
   Kind kind = Kind::input;
@@ -43,10 +43,10 @@ struct Grid {
   int64_t items = 1;
   /// Those of a block's work-items that must be in one work-group.
   int32_t team = 1;
-  /// Covers every unit, whatever the Window.
+  /// Covers every unit, whatever the RowRange.
   bool whole = false;
 
-  Span span(Window window, int64_t rows) const;
+  Span span(RowRange window, int64_t rows) const;
 };
 
 /// What a launch asks of its work-groups.
@@ -85,7 +85,7 @@ struct LibraryProduct {
   int64_t rows = 0, columns = 0, depth = 0;
 };
 
-struct Recipe {
+struct KernelSpec {
   /// Memory that is filled by packing and shared by every plan: from `values`, or if that is null by a launch.
   struct Constant {
     const void* values = nullptr;

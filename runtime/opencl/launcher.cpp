@@ -90,7 +90,7 @@ Status Launcher::set_tensor(cl_uint position, Region region, Binding binding) {
 }
 
 // Each remembered value is cleared before its argument is set, so that a failed call is repeated by the next run.
-Status Launcher::set_changed_arguments(const Bindings& bindings, Window window, int64_t rows) {
+Status Launcher::set_changed_arguments(const Bindings& bindings, RowRange window, int64_t rows) {
   if (const uint32_t epoch = device_->buffer_epoch(); epoch != buffer_epoch_) {
     for (Slot& slot : slots_) slot.bound = {};
     buffer_epoch_ = epoch;
@@ -111,7 +111,7 @@ Status Launcher::set_changed_arguments(const Bindings& bindings, Window window, 
   return {};
 }
 
-Status Launcher::run(Queue& queue, const Bindings& bindings, Window window, int64_t rows) {
+Status Launcher::run(Queue& queue, const Bindings& bindings, RowRange window, int64_t rows) {
   Status status = set_changed_arguments(bindings, window, rows);
   if (status.ok()) status = queue.launch(kernel_.get(), items_, work_group_);
   return status.ok() ? status : within(status, "the OpenCL kernel ", name_);

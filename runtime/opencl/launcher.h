@@ -10,7 +10,7 @@
 
 namespace tandem::opencl {
 
-/// The buffers behind a recipe's constants, tables and report.
+/// The buffers behind a spec's constants, tables and report.
 struct OwnMemory {
   std::span<const Handle<cl_mem>> constants, tables;
   cl_mem report = nullptr;
@@ -26,7 +26,7 @@ class Launcher {
                                int32_t work_group = 0);
 
   /// The window is not empty, and is out of `rows`.
-  Status run(Queue& queue, const Bindings& bindings, Window window, int64_t rows);
+  Status run(Queue& queue, const Bindings& bindings, RowRange window, int64_t rows);
 
  private:
   /// A tensor that Bindings supply.
@@ -40,7 +40,7 @@ class Launcher {
   Status choose_work_group(const Grouping& grouping, int32_t wish);
   Status set_fixed_arguments(const Launch& launch, OwnMemory memory);
   Status set_tensor(cl_uint position, Region region, Binding binding);
-  Status set_changed_arguments(const Bindings& bindings, Window window, int64_t rows);
+  Status set_changed_arguments(const Bindings& bindings, RowRange window, int64_t rows);
 
   const Device* device_;
   std::string_view name_;
@@ -52,7 +52,7 @@ class Launcher {
 
   // What the kernel's arguments were last set for.
   uint32_t buffer_epoch_ = 0;
-  Window window_;
+  RowRange window_;
   size_t items_ = 0;
 };
 

@@ -15,18 +15,18 @@ namespace {
 /// Builds a model's programs at the same time.
 class ProgramPreparation final : public Preparation {
  public:
-  explicit ProgramPreparation(Workshop& workshop) : workshop_(workshop) {}
+  explicit ProgramPreparation(DeviceResources& resources) : resources_(resources) {}
 
   void add(Chain group, const Selection& selection) override {
     const Variant* variant = find_variant(selection.kernel);
     if (variant == nullptr) return;
-    Recipe recipe = variant->recipe_for(group, workshop_.device.traits(), selection.team);
-    for (Launch& launch : recipe.launches) names_.push_back({launch.kernel, std::move(launch.options)});
+    KernelSpec spec = variant->spec_for(group, resources_.device.traits(), selection.team);
+    for (Launch& launch : spec.launches) names_.push_back({launch.kernel, std::move(launch.options)});
   }
-  void finish() override { workshop_.programs.prefetch(names_); }
+  void finish() override { resources_.programs.prefetch(names_); }
 
  private:
-  Workshop& workshop_;
+  DeviceResources& resources_;
   std::vector<ProgramName> names_;
 };
 
@@ -34,9 +34,9 @@ class OpenClBackend final : public Backend {
  public:
   OpenClBackend(std::unique_ptr<Device> device, std::unique_ptr<Queue> setup, const OpenClOptions& options)
       : device_(std::move(device)),
-        workshop_{.device = *device_,
-                  .programs = ProgramStore(*device_, options.cache_dir, options.log),
-                  .setup = std::move(setup)},
+        resources_{.device = *device_,
+                   .programs = ProgramStore(*device_, options.cache_dir, options.log),
+                   .setup = std::move(setup)},
         selector_(device_->facts(), device_->traits(), options) {
     if (selector_.may_choose(kClblastKernel)) device_->clblast().load();
   }
@@ -53,13 +53,13 @@ class OpenClBackend final : public Backend {
 
   Result<Selection> select(Chain chain, int choice) const override { return selector_.select(chain, choice); }
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
-    return pack_variant(workshop_, group, selection);
+    return pack_variant(resources_, group, selection);
   }
   KernelTuning* tuning() override {
     device_->clblast().load();
     return &selector_;
   }
-  std::unique_ptr<Preparation> start_preparation() override { return std::make_unique<ProgramPreparation>(workshop_); }
+  std::unique_ptr<Preparation> start_preparation() override { return std::make_unique<ProgramPreparation>(resources_); }
 
   Result<std::unique_ptr<Buffer>> allocate(size_t bytes, MemoryKind kind) override {
     return allocate_buffer(*device_, bytes, kind);
@@ -74,7 +74,7 @@ class OpenClBackend final : public Backend {
 
  private:
   std::unique_ptr<Device> device_;
-  Workshop workshop_;
+  DeviceResources resources_;
   TunedSelector selector_;
 };
 

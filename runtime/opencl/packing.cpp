@@ -18,20 +18,20 @@ bool fits(const Variant& variant, Chain group, const Traits& traits) {
 
 class Planned final : public PlannedKernel {
  public:
-  Planned(const Recipe& recipe, const Buffers& constants, Buffers tables, Handle<cl_mem> report,
+  Planned(const KernelSpec& spec, const Buffers& constants, Buffers tables, Handle<cl_mem> report,
           std::vector<Launcher> launchers, int64_t rows)
-      : product_(recipe.product),
+      : product_(spec.product),
         constants_(constants),
         tables_(std::move(tables)),
         launchers_(std::move(launchers)),
-        scratch_bytes_(recipe.scratch_bytes),
+        scratch_bytes_(spec.scratch_bytes),
         rows_(rows) {
     if (report) reporter_.emplace(std::move(report));
   }
 
   size_t scratch_bytes() const override { return scratch_bytes_; }
 
-  Status run(Stream& stream, const Bindings& bindings, Window window) override {
+  Status run(Stream& stream, const Bindings& bindings, RowRange window) override {
     if (window.size() <= 0) return {};
     auto& queue = static_cast<Queue&>(stream);
     if (product_) TANDEM_TRY(multiply(queue, bindings, window));
@@ -42,7 +42,7 @@ class Planned final : public PlannedKernel {
   Status check_indices() override { return reporter_ ? reporter_->check() : Status(); }
 
  private:
-  Status multiply(Queue& queue, const Bindings& bindings, Window window) const {
+  Status multiply(Queue& queue, const Bindings& bindings, RowRange window) const {
     const int64_t share = product_->rows / rows_;
     const auto matrix = [&](Region region, int64_t width, int64_t first_row) {
       const Binding binding = binding_of(region, bindings, {.constants = constants_});
@@ -66,36 +66,36 @@ class Planned final : public PlannedKernel {
 
 class Packed final : public PackedKernel {
  public:
-  Packed(Workshop& workshop, const Variant& variant, const Selection& selection, Buffers constants)
-      : workshop_(workshop), variant_(variant), selection_(selection), constants_(std::move(constants)) {}
+  Packed(DeviceResources& resources, const Variant& variant, const Selection& selection, Buffers constants)
+      : resources_(resources), variant_(variant), selection_(selection), constants_(std::move(constants)) {}
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
-    Device& device = workshop_.device;
+    Device& device = resources_.device;
     TANDEM_ASSIGN(const Variant* variant, variant_for(group));
-    const Recipe recipe = variant->recipe_for(group, device.traits(), selection_.team);
+    const KernelSpec spec = variant->spec_for(group, device.traits(), selection_.team);
     Buffers tables;
-    for (const std::vector<int32_t>& values : recipe.tables) {
+    for (const std::vector<int32_t>& values : spec.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
     }
     Handle<cl_mem> report;
-    if (recipe.reports_indices) {
+    if (spec.reports_indices) {
       TANDEM_ASSIGN(report, device.create_buffer(sizeof(IndexReport), CL_MEM_READ_WRITE));
     }
     std::vector<Launcher> launchers;
-    for (const Launch& launch : recipe.launches) {
+    for (const Launch& launch : spec.launches) {
       if (launch.uses_only_constants()) continue;
-      TANDEM_ASSIGN(Launcher launcher, Launcher::make(device, workshop_.programs, launch,
+      TANDEM_ASSIGN(Launcher launcher, Launcher::make(device, resources_.programs, launch,
                                                       {constants_, tables, report.get()}, selection_.work_group));
       launchers.push_back(std::move(launcher));
     }
-    return std::make_unique<Planned>(recipe, constants_, std::move(tables), std::move(report), std::move(launchers),
+    return std::make_unique<Planned>(spec, constants_, std::move(tables), std::move(report), std::move(launchers),
                                      output_rows(group.back()));
   }
 
  private:
   /// A variant that new shapes no longer fit gives way to another, provided that it packed nothing.
   Result<const Variant*> variant_for(Chain group) const {
-    const Traits& traits = workshop_.device.traits();
+    const Traits& traits = resources_.device.traits();
     if (fits(variant_, group, traits)) return &variant_;
     if (!constants_.empty() || group.size() > 1) {
       return unsupported("the OpenCL kernel ", variant_.name, " cannot be resized to ", group[0].input());
@@ -104,67 +104,68 @@ class Packed final : public PackedKernel {
     return find_variant(selection.kernel);
   }
 
-  Workshop& workshop_;
+  DeviceResources& resources_;
   const Variant& variant_;
   Selection selection_;
   Buffers constants_;
 };
 
-Status run_once(Workshop& workshop, const Launch& launch, const Buffers& constants) {
+Status run_once(DeviceResources& resources, const Launch& launch, const Buffers& constants) {
   TANDEM_ASSIGN(Launcher launcher,
-                Launcher::make(workshop.device, workshop.programs, launch, {.constants = constants}));
-  const std::lock_guard lock(workshop.setup_mutex);
-  TANDEM_TRY(launcher.run(*workshop.setup, {}, {0, 1}, 1));
-  return workshop.setup->finish();
+                Launcher::make(resources.device, resources.programs, launch, {.constants = constants}));
+  const std::lock_guard lock(resources.setup_mutex);
+  TANDEM_TRY(launcher.run(*resources.setup, {}, {0, 1}, 1));
+  return resources.setup->finish();
 }
 
-bool is_read_by_runs(const Recipe& recipe, size_t constant) {
-  const auto is_it = [&recipe, constant](Region region) {
+bool is_read_by_runs(const KernelSpec& spec, size_t constant) {
+  const auto is_it = [&spec, constant](Region region) {
     return region.kind == Region::Kind::constant &&
-           (region.index == constant || recipe.constants[region.index].image_of == constant);
+           (region.index == constant || spec.constants[region.index].image_of == constant);
   };
-  if (recipe.product && (is_it(recipe.product->inputs) || is_it(recipe.product->weights))) return true;
-  return std::ranges::any_of(recipe.launches, [&is_it](const Launch& launch) {
+  if (spec.product && (is_it(spec.product->inputs) || is_it(spec.product->weights))) return true;
+  return std::ranges::any_of(spec.launches, [&is_it](const Launch& launch) {
     return !launch.uses_only_constants() && std::ranges::any_of(launch.tensors, is_it);
   });
 }
 
 /// Images come last, since they show what the launches wrote.
-Result<Buffers> make_constants(Workshop& workshop, const Recipe& recipe) {
-  Device& device = workshop.device;
-  Buffers constants(recipe.constants.size());
+Result<Buffers> make_constants(DeviceResources& resources, const KernelSpec& spec) {
+  Device& device = resources.device;
+  Buffers constants(spec.constants.size());
   for (size_t index = 0; index < constants.size(); ++index) {
-    const auto& [values, bytes, image_of] = recipe.constants[index];
+    const auto& [values, bytes, image_of] = spec.constants[index];
     if (image_of) continue;
     TANDEM_ASSIGN(constants[index],
                   values != nullptr ? device.upload(values, bytes) : device.create_buffer(bytes, CL_MEM_READ_WRITE));
   }
-  for (const Launch& launch : recipe.launches) {
-    if (launch.uses_only_constants()) TANDEM_TRY(run_once(workshop, launch, constants));
+  for (const Launch& launch : spec.launches) {
+    if (launch.uses_only_constants()) TANDEM_TRY(run_once(resources, launch, constants));
   }
   for (size_t index = 0; index < constants.size(); ++index) {
-    if (const auto& [values, bytes, image_of] = recipe.constants[index]; image_of) {
+    if (const auto& [values, bytes, image_of] = spec.constants[index]; image_of) {
       TANDEM_ASSIGN(constants[index], device.create_image(constants[*image_of].get(), bytes));
     }
-    if (!is_read_by_runs(recipe, index)) constants[index].reset();
+    if (!is_read_by_runs(spec, index)) constants[index].reset();
   }
   return constants;
 }
 
 }  // namespace
 
-Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, Chain group, const Selection& selection) {
-  const Traits& traits = workshop.device.traits();
+Result<std::unique_ptr<PackedKernel>> pack_variant(DeviceResources& resources, Chain group,
+                                                   const Selection& selection) {
+  const Traits& traits = resources.device.traits();
   const Variant* variant = find_variant(selection.kernel);
   if (variant == nullptr || !fits(*variant, group, traits)) {
     return invalid("the OpenCL kernel ", selection.kernel, " was not selected for ", name_of(*group[0].op));
   }
-  const Recipe recipe = variant->recipe_for(group, traits, selection.team);
-  TANDEM_ASSIGN(Buffers constants, make_constants(workshop, recipe));
-  for (const Launch& launch : recipe.launches) {
-    TANDEM_TRY(workshop.programs.program(launch.kernel, launch.options).status());
+  const KernelSpec spec = variant->spec_for(group, traits, selection.team);
+  TANDEM_ASSIGN(Buffers constants, make_constants(resources, spec));
+  for (const Launch& launch : spec.launches) {
+    TANDEM_TRY(resources.programs.program(launch.kernel, launch.options).status());
   }
-  return std::make_unique<Packed>(workshop, *variant, selection, std::move(constants));
+  return std::make_unique<Packed>(resources, *variant, selection, std::move(constants));
 }
 
 }  // namespace tandem::opencl

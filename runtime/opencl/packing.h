@@ -1,6 +1,6 @@
 #pragma once
 
-// Turns a variant's recipe into the PackedKernel and PlannedKernel that core/backend.h asks for.
+// Turns a variant's spec into the PackedKernel and PlannedKernel that core/backend.h asks for.
 
 #include <memory>
 #include <mutex>
@@ -12,7 +12,7 @@
 namespace tandem::opencl {
 
 /// What packing and planning share on one device.
-struct Workshop {
+struct DeviceResources {
   Device& device;
   ProgramStore programs;
   /// Runs the launches that fill constants, for whoever holds the mutex.
@@ -20,6 +20,6 @@ struct Workshop {
   std::mutex setup_mutex;
 };
 
-Result<std::unique_ptr<PackedKernel>> pack_variant(Workshop& workshop, Chain group, const Selection& selection);
+Result<std::unique_ptr<PackedKernel>> pack_variant(DeviceResources& resources, Chain group, const Selection& selection);
 
 }  // namespace tandem::opencl

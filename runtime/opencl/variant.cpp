@@ -30,10 +30,10 @@ Selection Variant::selection_for(Chain chain, const Traits& traits) const {
   return {.kernel = name, .length = reached.length, .takes_pixel_pitch = reached.takes_pixel_pitch};
 }
 
-Recipe Variant::recipe_for(Chain group, const Traits& traits, int32_t team) const {
-  Recipe recipe;
-  write({group, traits, tile, team}, recipe);
-  return recipe;
+KernelSpec Variant::spec_for(Chain group, const Traits& traits, int32_t team) const {
+  KernelSpec spec;
+  write({group, traits, tile, team}, spec);
+  return spec;
 }
 
 std::vector<KernelEntry> variant_names(const Traits& traits) {

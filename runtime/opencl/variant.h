@@ -57,7 +57,7 @@ struct Variant {
   std::string_view name;
   Fit (*fit)(const Request& request);
   /// For a request that fits, whose chain is the group.
-  void (*write)(const Request& request, Recipe& recipe);
+  void (*write)(const Request& request, KernelSpec& spec);
   Tile tile;
   /// Null for the default.
   Reach (*reach)(const Request& request) = nullptr;
@@ -67,7 +67,7 @@ struct Variant {
   Fit fit_for(Chain chain, const Traits& traits) const;
   /// For a chain that it fits.
   Selection selection_for(Chain chain, const Traits& traits) const;
-  Recipe recipe_for(Chain group, const Traits& traits, int32_t team) const;
+  KernelSpec spec_for(Chain group, const Traits& traits, int32_t team) const;
 };
 
 std::span<const Variant> convolution_variants();

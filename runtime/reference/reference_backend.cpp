@@ -21,7 +21,7 @@ class ReferencePlan final : public PlannedKernel {
         inputs_(operation.inputs.begin(), operation.inputs.end()),
         outputs_(operation.outputs.begin(), operation.outputs.end()) {}
 
-  Status run(Stream& /*stream*/, const Bindings& bindings, Window window) override {
+  Status run(Stream& /*stream*/, const Bindings& bindings, RowRange window) override {
     const reference::Task task({.op = &op_, .inputs = inputs_, .outputs = outputs_}, bindings, window);
     std::visit(
         [&task]<class Kind>(const Kind& op) {

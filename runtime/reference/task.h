@@ -55,7 +55,7 @@ class Indices {
 
 class Task {
  public:
-  Task(const Operation& operation, const Bindings& bindings, Window window)
+  Task(const Operation& operation, const Bindings& bindings, RowRange window)
       : operation_(operation), bindings_(bindings), window_(window) {}
 
   const Operation& operation() const { return operation_; }
@@ -68,7 +68,7 @@ class Task {
  private:
   Operation operation_;
   Bindings bindings_;
-  Window window_;
+  RowRange window_;
 };
 
 /// One index for each axis.

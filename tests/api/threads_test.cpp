@@ -60,7 +60,7 @@ TEST_F(Threads, RunnersShareAModelWhileItsPlanChanges) {
 TEST_F(Threads, ModelsAndOperatorsShareAContextAndItsFolder) {
   const TemporaryFolder folder;
   const Context context = context_with(opener_of(log_), folder.path);
-  Handles::state_of(context)->turns().now = even_ticks;
+  Handles::state_of(context)->measurement_gate().now = even_ticks;
   at_once(5, [&](int thread) {
     const BackendKind backend = std::array{BackendKind::automatic, BackendKind::gpu, BackendKind::cpu}[thread % 3];
     for (int load = 0; load < 3; ++load) {

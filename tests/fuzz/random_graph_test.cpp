@@ -81,15 +81,16 @@ class RandomGraphs : public ::testing::Test {
 
   /// Each unit goes to the CPU, to the GPU, or to both.
   std::shared_ptr<const Plan> plan_at_random(const SharedNetwork& network, KernelCache& kernels, Random& random) {
-    const std::vector<Unit> units = must(select_units(*context_, *network, BackendKind::cpu, BackendKind::gpu, {}));
+    const std::vector<Segment> units =
+        must(select_segments(*context_, *network, BackendKind::cpu, BackendKind::gpu, {}));
     Assignment assignment{.gpu_share = random.between(0, Assignment::kWhole)};
-    for (const Unit& unit : units) {
+    for (const Segment& unit : units) {
       const auto side = static_cast<Side>(random.between(0, 2));
-      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &Group::on_host) ? Side::cpu : side);
+      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &FusedGroup::on_host) ? Side::cpu : side);
     }
-    std::vector<Group> groups = groups_for(*network, units, assignment);
+    std::vector<FusedGroup> groups = groups_for(*network, units, assignment);
     NodeChain chain(*context_, *network);
-    for (Group& group : groups) must(kernels.pack(*network, chain, group));
+    for (FusedGroup& group : groups) must(kernels.pack(*network, chain, group));
     return must(make_plan(*context_, network, std::move(groups)));
   }
 

@@ -130,14 +130,14 @@ struct Stage {
   std::unique_ptr<PlannedKernel> kernel;
   size_t inputs;
   int chained_input;
-  Window window;
+  RowRange window;
   bool idle;
 };
 
 struct Planned final : PlannedKernel {
   size_t scratch_bytes() const override { return stages.size() > 1 ? first_output_bytes : 0; }
 
-  Status run(Stream& stream, const Bindings& bindings, Window window) override {
+  Status run(Stream& stream, const Bindings& bindings, RowRange window) override {
     const Binding* next = bindings.inputs.data();
     for (const Stage& stage : stages) {
       std::vector<Binding> inputs(next, next + stage.inputs);
@@ -147,7 +147,7 @@ struct Planned final : PlannedKernel {
       if (&stage != &stages.back()) outputs = {bindings.scratch};
       TANDEM_ASSIGN(inputs, resolve_all(inputs));
       TANDEM_ASSIGN(outputs, resolve_all(outputs));
-      const Window rows = &stage == &stages.back() ? window : stage.window;
+      const RowRange rows = &stage == &stages.back() ? window : stage.window;
       TANDEM_TRY(static_cast<QueuedStream&>(stream).launch([&stage, inputs, outputs, rows](Stream& host) {
         return stage.idle ? Status() : stage.kernel->run(host, {inputs, outputs}, rows);
       }));

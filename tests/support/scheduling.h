@@ -33,7 +33,7 @@ inline Clock::time_point even_ticks() {
 inline Context repeatable_context(DeviceLog& log, int threads = 1) {
   unsetenv("TANDEM_CACHE_DIR");
   Context context = context_with(opener_of(log), "", threads);
-  Handles::state_of(context)->turns().now = even_ticks;
+  Handles::state_of(context)->measurement_gate().now = even_ticks;
   return context;
 }
 

@@ -35,7 +35,7 @@ double median_ratio(size_t rounds, const auto& ratio) {
   return median_of(std::move(ratios));
 }
 
-struct Entrant {
+struct Candidate {
   Model model;
   Runner runner;
   FrameStream stream;
@@ -58,14 +58,14 @@ struct Entrant {
   }
 };
 
-Result<Entrant> enter(const Context& context, const std::string& path, BackendKind backend) {
+Result<Candidate> enter(const Context& context, const std::string& path, BackendKind backend) {
   TANDEM_ASSIGN(Model model, Model::load(context, path, {backend}));
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
   seed_inputs(model, runner);
   TANDEM_ASSIGN(FrameStream stream, FrameStream::create(model, runner));
   TANDEM_TRY(runner.run());
   print_notes(model);
-  return Entrant{std::move(model), std::move(runner), std::move(stream)};
+  return Candidate{std::move(model), std::move(runner), std::move(stream)};
 }
 
 /// Milliseconds from nothing to the first result.
@@ -81,8 +81,9 @@ Result<double> time_start(int threads, const std::string& path, BackendKind back
 
 std::string plan_of(const Model& model) {
   const std::shared_ptr<const Plan> plan = scheduler_of(model).snapshot().plan;
-  const auto on_cpu = std::ranges::count_if(plan->groups, &Group::on_host);
-  const bool splits = std::ranges::any_of(plan->groups, [](const Group& group) { return group.window.has_value(); });
+  const auto on_cpu = std::ranges::count_if(plan->groups, &FusedGroup::on_host);
+  const bool splits =
+      std::ranges::any_of(plan->groups, [](const FusedGroup& group) { return group.window.has_value(); });
   if (!plan->uses_device() || on_cpu == 0) return on_cpu == 0 ? "GPU" : "CPU";
   return concat(on_cpu, " CPU + ", std::ssize(plan->groups) - on_cpu, " GPU", splits ? ", split" : "");
 }
@@ -98,9 +99,9 @@ Result<std::vector<std::string>> compare(const Context& context, int threads, co
     TANDEM_ASSIGN(cpu_starts.emplace_back(), time_start(threads, path, BackendKind::cpu));
     TANDEM_ASSIGN(auto_starts.emplace_back(), time_start(threads, path, BackendKind::automatic));
   }
-  std::vector<Entrant> entrants;
+  std::vector<Candidate> entrants;
   for (const BackendKind backend : kBackends) {
-    TANDEM_ASSIGN(Entrant entrant, enter(context, path, backend));
+    TANDEM_ASSIGN(Candidate entrant, enter(context, path, backend));
     entrants.push_back(std::move(entrant));
   }
   for (size_t round = 0; round < kRunRounds + kStreamRounds; ++round) {
@@ -110,14 +111,14 @@ Result<std::vector<std::string>> compare(const Context& context, int threads, co
     }
   }
 
-  const Entrant &cpu = entrants[0], &gpu = entrants[1], &chosen = entrants[2];
-  const Entrant& better = median_of(cpu.times) <= median_of(gpu.times) ? cpu : gpu;
+  const Candidate &cpu = entrants[0], &gpu = entrants[1], &chosen = entrants[2];
+  const Candidate& better = median_of(cpu.times) <= median_of(gpu.times) ? cpu : gpu;
   const auto of_better = [&](size_t round) { return chosen.times[round] / better.times[round]; };
   const auto of_sum = [&](size_t round) { return chosen.rates[round] / (cpu.rates[round] + gpu.rates[round]); };
   std::vector<std::string> row{name_of_model(path)};
-  for (const Entrant& entrant : entrants) row.push_back(with_decimals(median_of(entrant.times), 4));
+  for (const Candidate& entrant : entrants) row.push_back(with_decimals(median_of(entrant.times), 4));
   row.push_back(with_decimals(median_ratio(kRunRounds, of_better), 3));
-  for (const Entrant& entrant : entrants) row.push_back(with_decimals(median_of(entrant.rates), 0));
+  for (const Candidate& entrant : entrants) row.push_back(with_decimals(median_of(entrant.rates), 0));
   row.push_back(with_decimals(median_ratio(kStreamRounds, of_sum), 2));
   for (const Samples& starts : {cpu_starts, auto_starts}) row.push_back(with_decimals(median_of(starts), 1));
   row.push_back(plan_of(chosen.model));

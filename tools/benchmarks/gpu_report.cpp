@@ -115,7 +115,7 @@ Status print_profile(Subject& subject) {
   const Plan& plan = subject.plan();
   Table table{{"node", "input", "output", "kernel", "us"}};
   for (size_t index = 0; index < plan.groups.size(); ++index) {
-    const Group& group = plan.groups[index];
+    const FusedGroup& group = plan.groups[index];
     const Network& network = *plan.network;
     TANDEM_ASSIGN(const std::vector<double> time, medians_of({subject.kernels(kRepeats, index, index + 1)}, 3));
     table.push_back({concat(network.nodes[group.nodes[0]].origin),

@@ -13,7 +13,7 @@ std::vector<NodeReport> report_nodes(const Scheduler::Snapshot& state, std::span
   for (const Node& node : plan.network->nodes) {
     nodes.push_back({node.origin, name_of(node.op), &plan.network->tensors[node.outputs[0]]});
   }
-  for (const Group& group : plan.groups) {
+  for (const FusedGroup& group : plan.groups) {
     for (const NodeIndex node : group.nodes) {
       const bool is_wanted = group.backend->kind() == asked || (asked == BackendKind::automatic && group.on_host());
       nodes[node].decision.reason = pins[node] != BackendKind::automatic ? "pinned"

@@ -32,7 +32,7 @@ Result<Context> open_context(const Arguments& arguments) {
 
 void note_fallbacks(const Arguments& arguments, const Plan& plan) {
   const BackendKind wanted = arguments.backend == BackendKind::automatic ? BackendKind::cpu : arguments.backend;
-  for (const Group& group : plan.groups) {
+  for (const FusedGroup& group : plan.groups) {
     const BackendKind kind = group.backend->kind();
     if (kind == wanted || (kind != BackendKind::reference && !arguments.pins.empty())) continue;
     for (const NodeIndex node : group.nodes) {

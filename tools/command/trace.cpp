@@ -49,7 +49,7 @@ class Timeline {
       if (step.waits() && !overlapped_.empty()) end_overlap(index);
       return;
     }
-    const Group& group = plan_.groups[step.group];
+    const FusedGroup& group = plan_.groups[step.group];
     const Node& node = plan_.network->nodes[group.nodes[0]];
     const Json details =
         Json::object().set("node", describe(*plan_.network, node)).set("kernel", group.selection.kernel);

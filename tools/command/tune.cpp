@@ -50,8 +50,8 @@ void settle_showing_progress(const Model& model) {
 
 void print_plan(const Model& model) {
   const Scheduler::Snapshot settled = scheduler_of(model).snapshot();
-  const std::vector<Group>& groups = settled.plan->groups;
-  const auto on_cpu = std::ranges::count_if(groups, &Group::on_host);
+  const std::vector<FusedGroup>& groups = settled.plan->groups;
+  const auto on_cpu = std::ranges::count_if(groups, &FusedGroup::on_host);
   print_line(concat("plan: ", on_cpu, " kernels on the CPU and ", std::ssize(groups) - on_cpu, " on the GPU"));
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, time] :

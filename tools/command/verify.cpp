@@ -22,9 +22,9 @@ constexpr double kElementTolerance = 0.25;
 /// Values below the least normal float16, such as the score of what is absent, count as that large.
 constexpr double kLeastOutputScale = 0x1p-14;
 
-std::string kernels_of(std::span<const Group> groups) {
+std::string kernels_of(std::span<const FusedGroup> groups) {
   std::string names;
-  for (const Group& group : groups) names += concat(names.empty() ? "" : " + ", group.selection.kernel);
+  for (const FusedGroup& group : groups) names += concat(names.empty() ? "" : " + ", group.selection.kernel);
   return names;
 }
 
@@ -33,13 +33,13 @@ Result<std::string> compare(const ModelState& model, std::span<const Tensor> sou
                             BackendKind tested) {
   ContextState& context = *Handles::state_of(model.context);
   const Network& network = *model.network;
-  TANDEM_ASSIGN(std::vector<Unit> units, select_units(context, network, trusted, tested, {}));
+  TANDEM_ASSIGN(std::vector<Segment> units, select_segments(context, network, trusted, tested, {}));
   Sampler sampler(context, network, sources);
   NodeChain chain(context, network);
   size_t compared = 0;
-  for (Unit& unit : units) {
-    for (std::vector<Group>* groups : {&unit.cpu, &unit.gpu}) {
-      for (Group& group : *groups) TANDEM_TRY(model.family->kernels().pack(network, chain, group));
+  for (Segment& unit : units) {
+    for (std::vector<FusedGroup>* groups : {&unit.cpu, &unit.gpu}) {
+      for (FusedGroup& group : *groups) TANDEM_TRY(model.family->kernels().pack(network, chain, group));
     }
     TANDEM_ASSIGN(const std::string mismatch, sampler.compare(unit));
     if (!mismatch.empty()) {
@@ -47,7 +47,7 @@ Result<std::string> compare(const ModelState& model, std::span<const Tensor> sou
                      name_of(tested), " kernel ", kernels_of(unit.gpu), " differs from the ", name_of(trusted),
                      " kernel ", kernels_of(unit.cpu), ": ", mismatch);
     }
-    for (const Group& group : unit.gpu) compared += group.backend->kind() == tested ? 1 : 0;
+    for (const FusedGroup& group : unit.gpu) compared += group.backend->kind() == tested ? 1 : 0;
     unit = {};
   }
   return concat(compared, " ", name_of(tested), " kernels match the ", name_of(trusted), " backend");

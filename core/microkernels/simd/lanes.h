@@ -32,10 +32,10 @@ inline constexpr DataType kTypeOf<int32_t> = DataType::i32;
 
 /// A row named after its stem and its types, as in "quantize_f32_i8_neon". Types that are void are left out.
 template <class V, class... Types>
-consteval KernelRow typed_row(const char* stem) {
+consteval KernelInfo typed_row(const char* stem) {
   constexpr const char* kNames[] = {"", "_f32", "_f16", "_u8", "_i8", "_i16", "_i32"};
   const char* const parts[] = {stem, kNames[static_cast<int>(kTypeOf<Types>)]...};
-  char name[sizeof KernelRow::name] = {};
+  char name[sizeof KernelInfo::name] = {};
   int length = 0;
   for (const char* part : parts) {
     while (*part != 0) name[length++] = *part++;

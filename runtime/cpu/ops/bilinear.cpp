@@ -10,13 +10,13 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<BlendKernel>* kBlendTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
+constexpr const Table<BilinearKernel>* kBlendTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
 
 size_t lane_bytes(size_t count) { return round_up(count + kLaneBlock, kLaneBlock) * sizeof(int32_t); }
 
 class PlannedBilinear final : public CpuKernel {
  public:
-  PlannedBilinear(Chain group, const BlendKernel& kernel, ThreadPool& pool)
+  PlannedBilinear(Chain group, const BilinearKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         reader_(kernel.lanes, group.front().input()),
@@ -57,7 +57,7 @@ class PlannedBilinear final : public CpuKernel {
                    shape_[3], line.lanes);
   }
 
-  const BlendKernel& kernel_;
+  const BilinearKernel& kernel_;
   LaneReader reader_;
   Shape shape_;
   std::vector<ResizeTap> rows_, columns_;
@@ -68,8 +68,9 @@ class PlannedBilinear final : public CpuKernel {
 Choice choose_bilinear(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   if (std::get<Resize>(*operation.op).interpolation != Interpolation::bilinear) return {};
-  return {selector.find(kBlendTables, [&](const BlendKernel& kernel) { return kernel.type == operation.input().type; }),
-          pack_nothing<PlannedBilinear, BlendKernel>};
+  return {
+      selector.find(kBlendTables, [&](const BilinearKernel& kernel) { return kernel.type == operation.input().type; }),
+      pack_nothing<PlannedBilinear, BilinearKernel>};
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ inline void fill(std::byte* to, const std::byte* element, size_t size, size_t by
 
 }  // namespace
 
-void map_dense(const MapKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
+void map_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
                const MapParameters& parameters) {
   const size_t rest = count & (kernel.block - 1);
   const size_t whole = count - rest;
@@ -48,7 +48,7 @@ void map_dense(const MapKernel& kernel, const std::byte* a, const std::byte* b, 
   std::memcpy(output + whole * size_of(types.output), result, rest * size_of(types.output));
 }
 
-Broadcaster::Broadcaster(const MapKernel& kernel, const Traversal& traversal)
+Broadcaster::Broadcaster(const ElementwiseKernel& kernel, const Traversal& traversal)
     : kernel_(kernel),
       traversal_(traversal),
       sizes_{size_of(kernel.signature.a), size_of(kernel.signature.b)},
@@ -67,7 +67,7 @@ size_t Broadcaster::tile_bytes() const { return kTileElements * std::max(sizes_[
 
 size_t Broadcaster::scratch_bytes() const { return expands_[0] || expands_[1] ? 2 * tile_bytes() : 0; }
 
-void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output, Window elements,
+void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output, RowRange elements,
                       const MapParameters& parameters, std::byte* scratch) const {
   struct Tile {
     int32_t offset = -1, steps = 0;

@@ -10,25 +10,25 @@
 namespace tandem {
 
 /// Runs the kernel on any number of elements.
-void map_dense(const MapKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
+void map_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
                const MapParameters& parameters);
 
 class Broadcaster {
  public:
-  Broadcaster(const MapKernel& kernel, const Traversal& traversal);
+  Broadcaster(const ElementwiseKernel& kernel, const Traversal& traversal);
 
-  const MapKernel& kernel() const { return kernel_; }
+  const ElementwiseKernel& kernel() const { return kernel_; }
   size_t scratch_bytes() const;
   /// Computes these elements of the output. The pointers address whole tensors.
-  void run(std::array<const std::byte*, 2> inputs, std::byte* output, Window elements, const MapParameters& parameters,
-           std::byte* scratch) const;
+  void run(std::array<const std::byte*, 2> inputs, std::byte* output, RowRange elements,
+           const MapParameters& parameters, std::byte* scratch) const;
 
  private:
   size_t tile_bytes() const;
   /// Writes `steps` indices of an axis densely, and perhaps a few bytes more. Returns their end.
   std::byte* expand(int input, int axis, int32_t steps, const std::byte* from, std::byte* to) const;
 
-  const MapKernel& kernel_;
+  const ElementwiseKernel& kernel_;
   Traversal traversal_;
   std::array<size_t, 2> sizes_;
   std::array<bool, 2> expands_{};

@@ -94,7 +94,7 @@ class PlannedFrame final : public FrameReader {
   PlaneTap* columns() const { return reinterpret_cast<PlaneTap*>(shared_scratch()); }
 
   /// The taps depend on the pitches, which come with each run.
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     for (size_t x = 0; x < common_.width; ++x) columns()[x] = tap_along(sampling_.transposed, static_cast<int32_t>(x));
     return {};
   }

@@ -17,7 +17,7 @@ struct Region {
 
 /// A kernel is called for each line of runs. So where those lines are very short, as when a photo's channels are
 /// reversed, each place in them becomes a box.
-void add_with_long_lines(Box box, std::vector<Box>& boxes) {
+void add_with_long_lines(CopyRegion box, std::vector<CopyRegion>& boxes) {
   constexpr int32_t kShortLine = 8;
   Traversal::Axis line;
   if (const int rank = box.runs.rank;
@@ -25,20 +25,20 @@ void add_with_long_lines(Box box, std::vector<Box>& boxes) {
     line = std::exchange(box.runs.axes[--box.runs.rank], {});
   }
   for (int32_t place = 0; place < line.extent; ++place) {
-    Box& part = boxes.emplace_back(box);
+    CopyRegion& part = boxes.emplace_back(box);
     part.from += place * line.stride[0];
     part.to += place * line.stride[1];
   }
 }
 
-void add_box(const Operation& operation, const Region& region, std::vector<Box>& boxes) {
+void add_box(const Operation& operation, const Region& region, std::vector<CopyRegion>& boxes) {
   const auto& [begin, step, shape] = region.slice;
   if (shape.elements() == 0) return;
   const auto size = static_cast<int32_t>(size_of(operation.output().type));
-  const bool fills = region.source == Box::kFill;
+  const bool fills = region.source == CopyRegion::kFill;
   // A fill has the output's own strides, so that nothing keeps its runs short.
   const Shape& source = fills ? operation.output().shape : operation.input(region.source).shape;
-  Box box{.source = region.source, .run = size};
+  CopyRegion box{.source = region.source, .run = size};
   for (int axis = 0; axis < shape.rank(); ++axis) {
     const int32_t from_stride = dense_stride(source, axis) * size;
     const int32_t to_stride = dense_stride(operation.output().shape, axis) * size;
@@ -55,15 +55,15 @@ void add_box(const Operation& operation, const Region& region, std::vector<Box>&
 }
 
 /// Splits this axis and the later ones into their borders and their middle.
-void add_padded(const Operation& operation, Region region, int axis, std::vector<Box>& boxes) {
+void add_padded(const Operation& operation, Region region, int axis, std::vector<CopyRegion>& boxes) {
   if (region.slice.shape.elements() == 0) return;
-  if (axis == region.slice.shape.rank() || region.source == Box::kFill) return add_box(operation, region, boxes);
+  if (axis == region.slice.shape.rank() || region.source == CopyRegion::kFill) return add_box(operation, region, boxes);
   const auto& op = std::get<Pad>(*operation.op);
   const int32_t extent = operation.input().shape[axis];
   const int32_t counts[] = {op.before[axis], extent, op.after[axis]};
   const bool mirrors = op.mode != PadMode::constant;
   for (int part = 0; part < 3; region.at[axis] += counts[part++]) {
-    region.source = part == 1 || mirrors ? 0 : Box::kFill;
+    region.source = part == 1 || mirrors ? 0 : CopyRegion::kFill;
     region.slice.shape[axis] = counts[part];
     region.slice.begin[axis] = std::max(pad_source(op.mode, region.at[axis] - op.before[axis], extent), 0);
     region.slice.step[axis] = part != 1 && mirrors ? -1 : 1;
@@ -73,8 +73,8 @@ void add_padded(const Operation& operation, Region region, int axis, std::vector
 
 class BoxWriter {
  public:
-  const RunsKernel& kernel;
-  const Box& box;
+  const CopyKernel& kernel;
+  const CopyRegion& box;
   const std::byte* source;
   std::byte* output;
   int32_t begin, end;
@@ -103,7 +103,7 @@ class BoxWriter {
  private:
   void write_runs(int32_t from, int32_t to, int32_t count, int32_t bytes) const {
     if (bytes <= 0) return;
-    const bool fills = box.source == Box::kFill;
+    const bool fills = box.source == CopyRegion::kFill;
     const auto& stride = box.runs.innermost().stride;
     (fills ? kernel.fill
            : kernel.copy)({fills ? source : source + from, stride[0], output + to, static_cast<size_t>(stride[1]),
@@ -113,8 +113,8 @@ class BoxWriter {
 
 }  // namespace
 
-std::vector<Box> boxes_of(const Operation& operation) {
-  std::vector<Box> boxes;
+std::vector<CopyRegion> copy_regions_of(const Operation& operation) {
+  std::vector<CopyRegion> boxes;
   if (const auto* slice = std::get_if<Slice>(operation.op)) {
     add_box(operation, {.slice = *slice}, boxes);
   } else if (const auto* join = std::get_if<Concatenate>(operation.op)) {
@@ -129,8 +129,8 @@ std::vector<Box> boxes_of(const Operation& operation) {
   return boxes;
 }
 
-void write_box(const RunsKernel& kernel, const Box& box, const std::byte* source, std::byte* output, int32_t begin,
-               int32_t end) {
+void write_box(const CopyKernel& kernel, const CopyRegion& box, const std::byte* source, std::byte* output,
+               int32_t begin, int32_t end) {
   BoxWriter{kernel, box, source, output, begin, end}.write(0, box.from, box.to);
 }
 

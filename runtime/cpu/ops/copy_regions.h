@@ -10,7 +10,7 @@
 namespace tandem {
 
 /// Everything is in bytes.
-struct Box {
+struct CopyRegion {
   static constexpr int kFill = -1;
   /// Which input it copies, or kFill.
   int source = 0;
@@ -20,10 +20,10 @@ struct Box {
   int32_t run = 0;
 };
 
-std::vector<Box> boxes_of(const Operation& operation);
+std::vector<CopyRegion> copy_regions_of(const Operation& operation);
 
 /// Writes the part of a box that lies in these bytes of the output. For a fill, `source` is the pattern.
-void write_box(const RunsKernel& kernel, const Box& box, const std::byte* source, std::byte* output, int32_t begin,
-               int32_t end);
+void write_box(const CopyKernel& kernel, const CopyRegion& box, const std::byte* source, std::byte* output,
+               int32_t begin, int32_t end);
 
 }  // namespace tandem

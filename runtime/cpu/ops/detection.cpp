@@ -62,7 +62,7 @@ class Queue {
 
 class PlannedDetections final : public SerialKernel {
  public:
-  PlannedDetections(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedDetections(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<DecodeDetections>(*group[0].op)),
         anchors_(group[0].input(0).shape[1]),
@@ -76,7 +76,7 @@ class PlannedDetections final : public SerialKernel {
   }
 
  private:
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     const size_t entries = static_cast<size_t>(op_.max_detections) * op_.classes_per_detection;
     std::fill_n(output<Box>(0), entries, Box{});
     std::fill_n(output<float>(1), entries, 0.0F);
@@ -170,14 +170,14 @@ class PlannedDetections final : public SerialKernel {
 
 class PlannedSuppression final : public SerialKernel {
  public:
-  PlannedSuppression(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedSuppression(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<SuppressOverlaps>(*group[0].op)),
         boxes_(group[0].input(1).shape[0]),
         queue_(boxes_) {}
 
  private:
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     const float least_score = *input<float>(3);
     const float sigma = op_.soft ? *input<float>(4) : 0;
     queue_.clear();
@@ -224,14 +224,14 @@ class PlannedSuppression final : public SerialKernel {
   Queue queue_;
 };
 
-constexpr KernelRow kDetectionRow[] = {{"decode_detections_portable"}};
-constexpr KernelRow kSuppressionRow[] = {{"suppress_overlaps_portable"}};
+constexpr KernelInfo kDetectionRow[] = {{"decode_detections_portable"}};
+constexpr KernelInfo kSuppressionRow[] = {{"suppress_overlaps_portable"}};
 
 }  // namespace
 
 const CpuOperator kDetectionOperator =
-    with_one_kernel<DecodeDetections, kDetectionRow, pack_nothing<PlannedDetections, KernelRow>>();
+    with_one_kernel<DecodeDetections, kDetectionRow, pack_nothing<PlannedDetections, KernelInfo>>();
 const CpuOperator kSuppressionOperator =
-    with_one_kernel<SuppressOverlaps, kSuppressionRow, pack_nothing<PlannedSuppression, KernelRow>>();
+    with_one_kernel<SuppressOverlaps, kSuppressionRow, pack_nothing<PlannedSuppression, KernelInfo>>();
 
 }  // namespace tandem

@@ -1,4 +1,5 @@
-// Sums, products, Quantize, Dequantize, OutputStage and the min/max conversions: the operators that are one MapKernel.
+// Sums, products, Quantize, Dequantize, OutputStage and the min/max conversions: the operators that are one
+// ElementwiseKernel.
 
 #include <algorithm>
 
@@ -10,9 +11,9 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<MapKernel>* kMapTables[] = {TANDEM_ON_AARCH64(&neon::kSve2Maps, &neon::kSveMaps, &neon::kFp16Maps)
-                                                      TANDEM_ON_ARM(&neon::kSumMaps) TANDEM_ON_X86(&x86::kAvx512Maps)
-                                                          TANDEM_TABLES_OF(maps)};
+constexpr const Table<ElementwiseKernel>* kMapTables[] = {
+    TANDEM_ON_AARCH64(&neon::kSve2Maps, &neon::kSveMaps, &neon::kFp16Maps) TANDEM_ON_ARM(&neon::kSumMaps)
+        TANDEM_ON_X86(&x86::kAvx512Maps) TANDEM_TABLES_OF(maps)};
 
 /// Where the kernel's input b comes from.
 enum class Second : uint8_t { nothing, input, scales, zero };
@@ -120,7 +121,7 @@ Mapping mapping_of(const Operation& operation) {
 
 class PlannedMap final : public CpuKernel {
  public:
-  PlannedMap(Chain group, const MapKernel& kernel, ThreadPool& pool)
+  PlannedMap(Chain group, const ElementwiseKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         mapping_(mapping_of(group.front())),
         quantization_(group.front().input().quantization),
@@ -144,7 +145,7 @@ class PlannedMap final : public CpuKernel {
 
   /// For a Binary that broadcasts nothing.
   void compute_strip(const Strip& strip) const override {
-    const MapKernel& kernel = broadcaster_.kernel();
+    const ElementwiseKernel& kernel = broadcaster_.kernel();
     const auto operand = [&](int index) {
       return index == strip.chained_input
                  ? strip.source
@@ -162,7 +163,8 @@ class PlannedMap final : public CpuKernel {
 /// Its parameters change from item to item.
 class PlannedMinMaxMap final : public CpuKernel {
  public:
-  PlannedMinMaxMap(Chain group, const MapKernel& kernel, ThreadPool& pool) : CpuKernel(group, pool), kernel_(kernel) {
+  PlannedMinMaxMap(Chain group, const ElementwiseKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool), kernel_(kernel) {
     work_ = elementwise_work(group.front());
   }
 
@@ -181,21 +183,21 @@ class PlannedMinMaxMap final : public CpuKernel {
     }
   }
 
-  const MapKernel& kernel_;
+  const ElementwiseKernel& kernel_;
 };
 
 Choice choose_elementwise(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   if (const auto* binary = std::get_if<Binary>(operation.op); binary && binary->kind > BinaryKind::multiply) return {};
   const MapOp op = mapping_of(operation).op;
-  const MapKernel* found = selector.find(kMapTables, [&](const MapKernel& kernel) {
+  const ElementwiseKernel* found = selector.find(kMapTables, [&](const ElementwiseKernel& kernel) {
     const MapSignature& row = kernel.signature;
     return row.op == op && row.a == operation.input().type && row.output == operation.output().type &&
            (!is_one_of<Binary>(*operation.op) || row.b == operation.input(1).type);
   });
   if (is_one_of<QuantizeMinMax, DequantizeMinMax>(*operation.op))
-    return {found, pack_nothing<PlannedMinMaxMap, MapKernel>};
-  return {found, pack_nothing<PlannedMap, MapKernel>};
+    return {found, pack_nothing<PlannedMinMaxMap, ElementwiseKernel>};
+  return {found, pack_nothing<PlannedMap, ElementwiseKernel>};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Unary, Cast, Select, and the kinds and types of Binary that have no MapKernel.
+// Unary, Cast, Select, and the kinds and types of Binary that have no ElementwiseKernel.
 
 #include <algorithm>
 
@@ -100,7 +100,7 @@ class PlannedFunction final : public CpuKernel {
   }
 
   FunctionParameters parameters_;
-  MapKernel kernel_;
+  ElementwiseKernel kernel_;
   Broadcaster broadcaster_;
   LookupTable table_;
 };
@@ -149,7 +149,7 @@ Choice choose_function(Chain chain, Selector& selector) {
 }
 
 Choice choose_select(Chain /*chain*/, Selector& selector) {
-  return {selector.find(kSelectTables, [](const KernelRow&) { return true; }),
+  return {selector.find(kSelectTables, [](const KernelInfo&) { return true; }),
           pack_nothing<PlannedSelect, SelectKernel>};
 }
 

@@ -18,7 +18,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<RunsKernel>* kRunsTables[] = {TANDEM_FUNCTION_TABLES_OF(runs)};
+constexpr const Table<CopyKernel>* kRunsTables[] = {TANDEM_FUNCTION_TABLES_OF(runs)};
 
 using Pattern = std::array<std::byte, kFillPatternBytes>;
 
@@ -43,10 +43,10 @@ Work copying_work(const Operation& operation) {
 
 class PlannedBoxes final : public CpuKernel {
  public:
-  PlannedBoxes(Chain group, const RunsKernel& kernel, ThreadPool& pool)
+  PlannedBoxes(Chain group, const CopyKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
-        boxes_(boxes_of(group.front())),
+        boxes_(copy_regions_of(group.front())),
         type_(group.front().output().type),
         border_(real_zeros(group.front().output())),
         has_value_(is_one_of<Pad>(*group.front().op) && group.front().has_input(1)) {
@@ -73,7 +73,7 @@ class PlannedBoxes final : public CpuKernel {
     const std::byte* address = nullptr;
   };
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     for (size_t i = 0; i < sources_.size(); ++i) {
       Source& source = sources_[i];
       source.address = source.table.empty() ? input(i) : shared_scratch() + source.staged_at;
@@ -95,15 +95,15 @@ class PlannedBoxes final : public CpuKernel {
     constexpr int64_t kPiece = 16384;
     for (int64_t begin = task.units.begin; begin < task.units.end; begin += kPiece) {
       const auto end = static_cast<int32_t>(std::min(begin + kPiece, task.units.end));
-      for (const Box& box : boxes_) {
-        const std::byte* source = box.source == Box::kFill ? border_.data() : sources_[box.source].address;
+      for (const CopyRegion& box : boxes_) {
+        const std::byte* source = box.source == CopyRegion::kFill ? border_.data() : sources_[box.source].address;
         write_box(kernel_, box, source, output(), static_cast<int32_t>(begin), end);
       }
     }
   }
 
-  const RunsKernel& kernel_;
-  std::vector<Box> boxes_;
+  const CopyKernel& kernel_;
+  std::vector<CopyRegion> boxes_;
   std::vector<Source> sources_;
   DataType type_;
   Pattern border_;
@@ -113,7 +113,7 @@ class PlannedBoxes final : public CpuKernel {
 
 class PlannedGather final : public CpuKernel {
  public:
-  PlannedGather(Chain group, const RunsKernel& kernel, ThreadPool& pool)
+  PlannedGather(Chain group, const CopyKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         g_(gathering_of(group.front())),
@@ -129,7 +129,7 @@ class PlannedGather final : public CpuKernel {
  private:
   static constexpr int32_t kBatch = 256;
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     // It is written only after a bad run, so that this object stays in the other threads' caches.
     if (has_stray_) has_stray_ = false;
     return {};
@@ -173,7 +173,7 @@ class PlannedGather final : public CpuKernel {
     return count;
   }
 
-  const RunsKernel& kernel_;
+  const CopyKernel& kernel_;
   Gathering g_;
   int32_t run_;
   bool has_wide_indices_;
@@ -185,7 +185,7 @@ class PlannedGather final : public CpuKernel {
 
 class PlannedNearest final : public CpuKernel {
  public:
-  PlannedNearest(Chain group, const RunsKernel& kernel, ThreadPool& pool)
+  PlannedNearest(Chain group, const CopyKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         shape_(group.front().input().shape),
@@ -212,7 +212,7 @@ class PlannedNearest final : public CpuKernel {
     }
   }
 
-  const RunsKernel& kernel_;
+  const CopyKernel& kernel_;
   Shape shape_;
   size_t pixel_;
   std::vector<ResizeTap> rows_;
@@ -224,10 +224,10 @@ Choice choose_indexing(Chain chain, Selector& selector) {
   const Op& op = *chain.front().op;
   const auto* resize = std::get_if<Resize>(&op);
   if (resize != nullptr && resize->interpolation != Interpolation::nearest) return {};
-  return {selector.find(kRunsTables, [](const KernelRow&) { return true; }),
-          resize != nullptr       ? pack_nothing<PlannedNearest, RunsKernel>
-          : is_one_of<Gather>(op) ? pack_nothing<PlannedGather, RunsKernel>
-                                  : pack_nothing<PlannedBoxes, RunsKernel>};
+  return {selector.find(kRunsTables, [](const KernelInfo&) { return true; }),
+          resize != nullptr       ? pack_nothing<PlannedNearest, CopyKernel>
+          : is_one_of<Gather>(op) ? pack_nothing<PlannedGather, CopyKernel>
+                                  : pack_nothing<PlannedBoxes, CopyKernel>};
 }
 
 }  // namespace

@@ -180,7 +180,7 @@ class PlannedLstm final : public SerialKernel {
         gates_{cell_, cell_, cell_, cell_} {}
 
  private:
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     const size_t batch = sequence_.shape[op_.time_major ? 1 : 0];
     const size_t steps = sequence_.shape[op_.time_major ? 0 : 1];
     const size_t features = sequence_.shape[2];
@@ -274,11 +274,11 @@ class PackedLstm final : public PackedKernel {
   ThreadPool& pool_;
 };
 
-Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelRow& /*row*/, ThreadPool& pool) {
+Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelInfo& /*row*/, ThreadPool& pool) {
   return std::make_unique<PackedLstm>(group, pool);
 }
 
-constexpr KernelRow kRow[] = {{"lstm_portable"}};
+constexpr KernelInfo kRow[] = {{"lstm_portable"}};
 
 }  // namespace
 

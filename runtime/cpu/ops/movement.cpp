@@ -17,9 +17,9 @@ namespace {
 
 constexpr const Table<TransposeKernel>* kTransposeTables[] = {TANDEM_TABLES_OF(transposes)};
 
-constexpr KernelRow kCopyRows[] = {{"copy_portable", Feature::none}};
-constexpr Table<KernelRow> kCopies = kCopyRows;
-constexpr const Table<KernelRow>* kCopyTables[] = {&kCopies};
+constexpr KernelInfo kCopyRows[] = {{"copy_portable", Feature::none}};
+constexpr Table<KernelInfo> kCopies = kCopyRows;
+constexpr const Table<KernelInfo>* kCopyTables[] = {&kCopies};
 
 constexpr size_t kLargestElement = 8;
 /// A tile is about square, so that both sides of it are long runs of memory, and fits a second-level cache.
@@ -37,7 +37,7 @@ void prefetch(const std::byte* start, size_t bytes) {
 
 class PlannedCopy final : public CpuKernel {
  public:
-  PlannedCopy(Chain group, const KernelRow& /*row*/, ThreadPool& pool) : CpuKernel(group, pool) {
+  PlannedCopy(Chain group, const KernelInfo& /*row*/, ThreadPool& pool) : CpuKernel(group, pool) {
     const auto bytes = static_cast<int64_t>(group.front().output().bytes());
     work_ = {.units_per_row = bytes / output_rows(group.front()), .granule = 64, .unit_cycles = 0.1};
   }
@@ -122,7 +122,7 @@ class PlannedPermute final : public CpuKernel {
     }
   }
 
-  void move(int64_t item, Window columns, const Task& task) const {
+  void move(int64_t item, RowRange columns, const Task& task) const {
     const std::byte* from = input() + batch_.offset(item, 0) * element_;
     std::byte* to = output() + batch_.offset(item, 1) * element_;
     const size_t input_pitch = rows_.stride[0] * element_;
@@ -197,10 +197,10 @@ class PlannedPermute final : public CpuKernel {
 };
 
 /// Whether a permutation moves anything depends on its shapes.
-Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const KernelRow& row, ThreadPool& pool) {
+Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const KernelInfo& row, ThreadPool& pool) {
   class Packed final : public PackedKernel {
    public:
-    Packed(const KernelRow& chosen, ThreadPool& threads)
+    Packed(const KernelInfo& chosen, ThreadPool& threads)
         : row_(static_cast<const TransposeKernel&>(chosen)), pool_(threads) {}
     Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
       if (permutation_of(group.front()).rank == 1) return std::make_unique<PlannedCopy>(group, row_, pool_);
@@ -215,9 +215,9 @@ Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const Kernel
 }
 
 Choice choose_movement(Chain chain, Selector& selector) {
-  const auto any = [](const KernelRow&) { return true; };
+  const auto any = [](const KernelInfo&) { return true; };
   if (is_one_of<Reshape>(*chain.front().op))
-    return {selector.find(kCopyTables, any), pack_nothing<PlannedCopy, KernelRow>};
+    return {selector.find(kCopyTables, any), pack_nothing<PlannedCopy, KernelInfo>};
   return {selector.find(kTransposeTables, any), pack_permute};
 }
 

@@ -87,7 +87,7 @@ class PlannedNormalize final : public CpuKernel {
 Choice choose_normalize(Chain chain, Selector& selector) {
   const auto* softmax = std::get_if<Softmax>(chain.front().op);
   const bool fits = softmax == nullptr || softmax->log || chain.front().input().type == DataType::i16;
-  return {selector.find(kNormalizeTables, [fits](const KernelRow&) { return fits; }),
+  return {selector.find(kNormalizeTables, [fits](const KernelInfo&) { return fits; }),
           pack_nothing<PlannedNormalize, NormalizeKernel>};
 }
 

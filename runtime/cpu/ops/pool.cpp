@@ -38,7 +38,7 @@ void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t byte
 }
 
 /// The outputs whose windows meet no padding on this axis.
-Window interior_of(const SlidingAxis& axis) {
+RowRange interior_of(const SlidingAxis& axis) {
   const int32_t travel = axis.input + axis.pad_before - axis.taps;
   const int32_t first = std::min(ceil_div(axis.pad_before, axis.stride), axis.output);
   return {first, travel < 0 ? first : std::max(first, std::min(travel / axis.stride + 1, axis.output))};
@@ -99,7 +99,7 @@ class PlannedPool final : public CpuKernel {
     if (pool_.rows() == pool_.batch && pool_.width.output == 1 && !has_indices()) {
       return launch(arguments_for(run_at(task.units.begin, 0, task.units.size(), task)));
     }
-    const Window& inner = interior_columns_;
+    const RowRange& inner = interior_columns_;
     for (int64_t row = task.units.begin; row < task.units.end;) {
       const int64_t y = static_cast<int32_t>(row) % pool_.height.output;
       const int64_t alike = y < interior_lines_.begin ? 1 : std::min(interior_lines_.end - y, task.units.end - row);
@@ -187,9 +187,9 @@ class PlannedPool final : public CpuKernel {
 
   const PoolKernel& kernel_;
   Pooling pool_;
-  PoolFinisher finisher_;
+  PoolOutputParams finisher_;
   size_t size_;
-  Window interior_columns_, interior_lines_;
+  RowRange interior_columns_, interior_lines_;
   /// The most lines for one launch_spread(), or 0 if it does not pay, and the room for them.
   int32_t spread_lines_ = 0;
   size_t spread_elements_ = 0;
@@ -206,7 +206,7 @@ class PlannedReduce final : public CpuKernel {
     kept_ = reduction.kept;
     const auto count = static_cast<int32_t>(reduction.reduced.positions());
     set_taps(common_, reduction.reduced);
-    common_.finish = PoolFinisher(group.front())(count, count);
+    common_.finish = PoolOutputParams(group.front())(count, count);
     along_ = kept_.innermost().stride[0] != 1;
     channels_ = along_ ? 1 : kept_.innermost().extent;
     if (const int axis = kept_.rank - (along_ ? 1 : 2); axis >= 0) pixels_ = kept_.axes[axis];

@@ -4,7 +4,7 @@
 
 namespace tandem {
 
-PoolFinisher::PoolFinisher(const Operation& operation) : type_(operation.input().type) {
+PoolOutputParams::PoolOutputParams(const Operation& operation) : type_(operation.input().type) {
   if (const auto* pool = std::get_if<Pool>(operation.op)) {
     base_.activation = pool->activation;
     base_.same_quantization = same_quantization(operation.input(), operation.output());
@@ -13,8 +13,8 @@ PoolFinisher::PoolFinisher(const Operation& operation) : type_(operation.input()
   base_.requantization = requantization_of(operation.input(), operation.output(), base_.activation);
 }
 
-PoolFinish PoolFinisher::operator()(int32_t cells, double divisor) const {
-  PoolFinish finish = base_;
+PoolOutput PoolOutputParams::operator()(int32_t cells, double divisor) const {
+  PoolOutput finish = base_;
   if (!averages_) return finish;
   if (is_float(type_)) {
     finish.inverse_count = static_cast<float>(1 / divisor);

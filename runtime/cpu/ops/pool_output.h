@@ -4,17 +4,17 @@
 
 namespace tandem {
 
-/// Works out a PoolFinish for each size of window.
-class PoolFinisher {
+/// Works out a PoolOutput for each size of window.
+class PoolOutputParams {
  public:
   /// For a Pool or a Reduce.
-  explicit PoolFinisher(const Operation& operation);
+  explicit PoolOutputParams(const Operation& operation);
 
   /// For a window with this many cells inside the input, and this divisor.
-  PoolFinish operator()(int32_t cells, double divisor) const;
+  PoolOutput operator()(int32_t cells, double divisor) const;
 
  private:
-  PoolFinish base_;
+  PoolOutput base_;
   DataType type_;
   bool averages_ = true;
 };

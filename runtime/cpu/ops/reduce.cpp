@@ -14,7 +14,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<FoldKernel>* kFoldTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)};
+constexpr const Table<ReduceKernel>* kReduceTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)};
 
 /// The most outputs, and the most values, that one call of a kernel takes.
 constexpr int32_t kOutputs = 256;
@@ -33,7 +33,7 @@ struct Scratch {
 };
 
 /// The bits of a total that has yet to take in any of its `count` values.
-int64_t start_of(const FoldKernel& kernel, int32_t count) {
+int64_t start_of(const ReduceKernel& kernel, int32_t count) {
   if (kernel.kind == ReduceKind::sum) return 0;
   if (kernel.kind == ReduceKind::product) return kernel.is_real ? std::bit_cast<int32_t>(1.0F) : 1;
   const bool largest = kernel.kind == ReduceKind::maximum || kernel.kind == ReduceKind::arg_max;
@@ -43,9 +43,9 @@ int64_t start_of(const FoldKernel& kernel, int32_t count) {
 }
 
 /// The innermost kept and reduced axes form dense matrices, which the kernel takes a tile at a time.
-class PlannedFold final : public CpuKernel {
+class PlannedReduce final : public CpuKernel {
  public:
-  PlannedFold(Chain group, const FoldKernel& kernel, ThreadPool& pool)
+  PlannedReduce(Chain group, const ReduceKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         reader_(kernel.lanes, group.front().input()),
@@ -112,7 +112,7 @@ class PlannedFold final : public CpuKernel {
     }
   }
 
-  const FoldKernel& kernel_;
+  const ReduceKernel& kernel_;
   LaneReader reader_;
   Reduction reduction_;
   /// Whether the innermost axis is reduced.
@@ -127,7 +127,7 @@ class PlannedFold final : public CpuKernel {
 /// Each step normalises a 64-bit product, which no vector unit can.
 class PlannedQuantizedProduct final : public CpuKernel {
  public:
-  PlannedQuantizedProduct(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedQuantizedProduct(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : CpuKernel(group, pool),
         reduction_(reduction_of(group.front())),
         start_(quantized_product_of(group.front())),
@@ -165,34 +165,34 @@ class PlannedQuantizedProduct final : public CpuKernel {
   DataType type_;
 };
 
-constexpr KernelRow kProductRows[] = {{"product_quantized_portable"}};
-constexpr Table<KernelRow> kProducts = kProductRows;
-constexpr const Table<KernelRow>* kProductTables[] = {&kProducts};
+constexpr KernelInfo kProductRows[] = {{"product_quantized_portable"}};
+constexpr Table<KernelInfo> kProducts = kProductRows;
+constexpr const Table<KernelInfo>* kProductTables[] = {&kProducts};
 
 Choice choose_fold(Chain chain, Selector& selector) {
   const TensorInfo& input = chain.front().input();
   ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
   if (kind == ReduceKind::product && is_quantized(input)) {
-    return {selector.find(kProductTables, [](const KernelRow&) { return true; }),
-            pack_nothing<PlannedQuantizedProduct, KernelRow>};
+    return {selector.find(kProductTables, [](const KernelInfo&) { return true; }),
+            pack_nothing<PlannedQuantizedProduct, KernelInfo>};
   }
   const bool is_long = input.type == DataType::i64 || (kind == ReduceKind::mean && input.type == DataType::i32);
   if (kind == ReduceKind::mean && is_long) kind = ReduceKind::sum;
   if (kind == ReduceKind::any) kind = ReduceKind::maximum;
   if (kind == ReduceKind::all) kind = ReduceKind::minimum;
-  const auto matches = [&](const FoldKernel& kernel) {
+  const auto matches = [&](const ReduceKernel& kernel) {
     return kernel.kind == kind && kernel.is_real == is_float(input.type) && (kernel.lanes.lane_bytes == 8) == is_long;
   };
-  return {selector.find(kFoldTables, matches), pack_nothing<PlannedFold, FoldKernel>};
+  return {selector.find(kReduceTables, matches), pack_nothing<PlannedReduce, ReduceKernel>};
 }
 
 void list_fold_rows(RowList& rows) {
-  append_rows(kFoldTables, rows);
+  append_rows(kReduceTables, rows);
   append_rows(kProductTables, rows);
 }
 
 }  // namespace
 
-const CpuOperator kFoldOperator{is_one_of<Reduce>, choose_fold, list_fold_rows};
+const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_fold, list_fold_rows};
 
 }  // namespace tandem

@@ -21,7 +21,7 @@ void or_run(const std::byte* from, size_t bytes, std::byte* to) {
 
 class PlannedScatter final : public SerialKernel {
  public:
-  PlannedScatter(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedScatter(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         indices_(group[0].input(0)),
         output_(group[0].output()),
@@ -30,7 +30,7 @@ class PlannedScatter final : public SerialKernel {
   Status check_indices() override { return status_of(stray_); }
 
  private:
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     using enum DataType;
     const DataType type = output_.type;
     const auto combine = type == f32       ? add_run<float>
@@ -59,10 +59,10 @@ class PlannedScatter final : public SerialKernel {
   std::optional<StrayIndex> stray_;
 };
 
-constexpr KernelRow kScatterRow[] = {{"scatter_portable"}};
+constexpr KernelInfo kScatterRow[] = {{"scatter_portable"}};
 
 }  // namespace
 
-const CpuOperator kScatterOperator = with_one_kernel<Scatter, kScatterRow, pack_nothing<PlannedScatter, KernelRow>>();
+const CpuOperator kScatterOperator = with_one_kernel<Scatter, kScatterRow, pack_nothing<PlannedScatter, KernelInfo>>();
 
 }  // namespace tandem

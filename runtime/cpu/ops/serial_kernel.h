@@ -16,12 +16,12 @@ class SerialKernel : public CpuKernel {
   void compute(const Task& /*task*/) const final {}
 };
 
-template <class Kind, const KernelRow (&kRow)[1], auto kPack>
+template <class Kind, const KernelInfo (&kRow)[1], auto kPack>
 constexpr CpuOperator with_one_kernel() {
   return {is_one_of<Kind>,
           [](Chain /*chain*/, Selector& selector) {
-            constexpr Table<KernelRow> kTable = kRow;
-            return Choice{selector.find<KernelRow>({&kTable}, [](const KernelRow&) { return true; }), kPack};
+            constexpr Table<KernelInfo> kTable = kRow;
+            return Choice{selector.find<KernelInfo>({&kTable}, [](const KernelInfo&) { return true; }), kPack};
           },
           [](RowList& rows) { rows.push_back(kRow); }};
 }

@@ -66,7 +66,7 @@ class Transform {
 
 class PlannedFft final : public SerialKernel {
  public:
-  PlannedFft(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedFft(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<RealFft2D>(*group[0].op)),
         input_(group[0].input().shape),
@@ -87,7 +87,7 @@ class PlannedFft final : public SerialKernel {
     }
   }
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     auto* const result = output<Complex>();
     const size_t height = op_.height;
     transform_all(
@@ -121,12 +121,12 @@ class PlannedFft final : public SerialKernel {
 
 class PlannedMagnitude final : public SerialKernel {
  public:
-  PlannedMagnitude(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedMagnitude(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool), count_(group[0].output().shape.elements()) {}
 
  private:
   /// The squares are taken in double, where they neither overflow nor vanish.
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     std::transform(input<Complex>(), input<Complex>() + count_, output<float>(), [](const Complex& value) {
       return static_cast<float>(std::sqrt(double{value.real} * value.real + double{value.imaginary} * value.imaginary));
     });
@@ -136,13 +136,13 @@ class PlannedMagnitude final : public SerialKernel {
   size_t count_;
 };
 
-constexpr KernelRow kFftRow[] = {{"real_fft_portable"}};
-constexpr KernelRow kMagnitudeRow[] = {{"complex_abs_portable"}};
+constexpr KernelInfo kFftRow[] = {{"real_fft_portable"}};
+constexpr KernelInfo kMagnitudeRow[] = {{"complex_abs_portable"}};
 
 }  // namespace
 
-const CpuOperator kFftOperator = with_one_kernel<RealFft2D, kFftRow, pack_nothing<PlannedFft, KernelRow>>();
+const CpuOperator kFftOperator = with_one_kernel<RealFft2D, kFftRow, pack_nothing<PlannedFft, KernelInfo>>();
 const CpuOperator kMagnitudeOperator =
-    with_one_kernel<ComplexAbs, kMagnitudeRow, pack_nothing<PlannedMagnitude, KernelRow>>();
+    with_one_kernel<ComplexAbs, kMagnitudeRow, pack_nothing<PlannedMagnitude, KernelInfo>>();
 
 }  // namespace tandem

@@ -29,14 +29,14 @@ int64_t sort_key(DataType type, const std::byte* elements, size_t index) {
 
 class PlannedTopK final : public SerialKernel {
  public:
-  PlannedTopK(Chain group, const KernelRow& /*row*/, ThreadPool& pool)
+  PlannedTopK(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         input_(group[0].input()),
         count_(std::get<TopK>(*group[0].op).count),
         entries_(input_.shape[-1]) {}
 
  private:
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     const size_t element = size_of(input_.type);
     size_t written = 0;
     for (size_t start = 0; start < static_cast<size_t>(input_.shape.elements()); start += entries_.size()) {
@@ -56,10 +56,10 @@ class PlannedTopK final : public SerialKernel {
   std::vector<std::pair<int64_t, int32_t>> entries_;
 };
 
-constexpr KernelRow kTopKRow[] = {{"top_k_portable"}};
+constexpr KernelInfo kTopKRow[] = {{"top_k_portable"}};
 
 }  // namespace
 
-const CpuOperator kTopKOperator = with_one_kernel<TopK, kTopKRow, pack_nothing<PlannedTopK, KernelRow>>();
+const CpuOperator kTopKOperator = with_one_kernel<TopK, kTopKRow, pack_nothing<PlannedTopK, KernelInfo>>();
 
 }  // namespace tandem

@@ -40,16 +40,16 @@ BuildOptions any_type_options(const TensorInfo& input) {
 
 /// Completes `p` from the traversal.
 void launch_binary(const Request& request, Region b, BuildOptions options, int32_t lanes, const Traversal& traversal,
-                   BinaryParameters p, Recipe& recipe) {
+                   BinaryParameters p, KernelSpec& spec) {
   const Traversal::Axis& line = traversal.innermost();
   p.walk = walk_of(traversal, 1);
   p.step_a = line.stride[0];
   p.step_b = line.stride[1];
-  recipe.launches.push_back({.kernel = "binary",
-                             .options = std::move(options),
-                             .tensors = {recipe.input(request.chain, 0), b, Recipe::output()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = traversal.positions(), .line = line.extent, .block = lanes}});
+  spec.launches.push_back({.kernel = "binary",
+                           .options = std::move(options),
+                           .tensors = {spec.input(request.chain, 0), b, KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = traversal.positions(), .line = line.extent, .block = lanes}});
 }
 
 /// The common kinds have programs for each type, with vectors of 16 bytes. Three programs serve all the rest.
@@ -66,19 +66,19 @@ Fit fit_binary(const Request& request) {
 }
 
 template <bool typed>
-void write_binary(const Request& request, Recipe& recipe) {
+void write_binary(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const DataType type = head.output().type;
-  launch_binary(request, recipe.input(request.chain, 1),
+  launch_binary(request, spec.input(request.chain, 1),
                 typed ? typed_options(request, head.input(1).type) : any_type_options(head.input()),
                 typed ? lanes_of(type) : kLanes, broadcast_of(head),
                 {.arithmetic = arithmetic_of(head),
                  .types = types_of(head),
                  .range = long_bounds_of(request.op<Binary>()->activation, type)},
-                recipe);
+                spec);
 }
 
-void write_select(const Request& request, Recipe& recipe) {
+void write_select(const Request& request, KernelSpec& spec) {
   constexpr int kTypesBySize[] = {kUchar, kShort, kInt, kLong};
   const Traversal traversal = broadcast_of(request.head());
   const Traversal::Axis& line = traversal.innermost();
@@ -88,11 +88,11 @@ void write_select(const Request& request, Recipe& recipe) {
                            .step_a = line.stride[1],
                            .step_b = line.stride[2],
                            .type = kTypesBySize[std::countr_zero(size_of(request.head().output().type))]};
-  recipe.launches.push_back({.kernel = "choose",
-                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1),
-                                         recipe.input(request.chain, 2), Recipe::output()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = traversal.positions(), .line = line.extent, .block = kLanes}});
+  spec.launches.push_back({.kernel = "choose",
+                           .tensors = {spec.input(request.chain, 0), spec.input(request.chain, 1),
+                                       spec.input(request.chain, 2), KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = traversal.positions(), .line = line.extent, .block = kLanes}});
 }
 
 constexpr Variant kBinaryVariants[] = {
@@ -104,7 +104,7 @@ constexpr Variant kBinaryVariants[] = {
 }  // namespace
 
 // Scales for each channel come without a zero point, so they are a broadcast multiplication.
-void write_channel_scaling(const Request& request, Recipe& recipe) {
+void write_channel_scaling(const Request& request, KernelSpec& spec) {
   const TensorInfo& input = request.head().input();
   Traversal traversal;
   for (int axis = 0; axis < input.shape.rank(); ++axis) {
@@ -112,9 +112,8 @@ void write_channel_scaling(const Request& request, Recipe& recipe) {
   }
   std::vector<int32_t> scales;
   for (const float scale : input.quantization.scales()) scales.push_back(std::bit_cast<int32_t>(scale));
-  launch_binary(request, recipe.table(std::move(scales)), typed_options(request, DataType::f32),
-                lanes_of(DataType::f32), traversal, {.arithmetic = {.kind = kMultiply, .bounds = bounds_of({})}},
-                recipe);
+  launch_binary(request, spec.table(std::move(scales)), typed_options(request, DataType::f32), lanes_of(DataType::f32),
+                traversal, {.arithmetic = {.kind = kMultiply, .bounds = bounds_of({})}}, spec);
 }
 
 std::span<const Variant> binary_variants() { return kBinaryVariants; }

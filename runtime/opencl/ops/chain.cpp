@@ -8,26 +8,26 @@
 namespace tandem::opencl {
 namespace {
 
-void launch_chain(const Request& request, const TensorInfo& info, Region input, Followers followers, Recipe& recipe) {
+void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue followers, KernelSpec& spec) {
   Launch launch{.kernel = "elementwise_chain",
                 .options = result_options(info.type, request.traits),
                 .tensors = {input},
                 .grid = {.units = info.shape.elements(), .line = info.shape[-1], .block = kLanes},
                 .grouping = {.unbounded = true}};
-  launch.parameters = bytes_of(followers.write(Followers::Least::list, launch));
-  recipe.launches.push_back(std::move(launch));
+  launch.parameters = bytes_of(followers.write(Epilogue::Least::list, launch));
+  spec.launches.push_back(std::move(launch));
 }
 
-Reach reach_chain(const Request& request) { return reach_with_followers(request.chain, 0); }
+Reach reach_chain(const Request& request) { return reach_with_epilogue(request.chain, 0); }
 
 /// One operator alone has a faster kernel.
 Fit fit_chain(const Request& request) { return reach_chain(request).length > 1 ? Fit::preferred : Fit::none; }
 
-void write_chain(const Request& request, Recipe& recipe) {
+void write_chain(const Request& request, KernelSpec& spec) {
   const int whole = whole_input(request.head(), true);
   const TensorInfo& input = request.head().input(whole);
-  const Region region = recipe.input(request.chain, whole);
-  launch_chain(request, input, region, {request.chain, 0, input.shape[-1], recipe}, recipe);
+  const Region region = spec.input(request.chain, whole);
+  launch_chain(request, input, region, {request.chain, 0, input.shape[-1], spec}, spec);
 }
 
 /// Only the tuner chooses it, since it compiles for seconds. Small products are not worth that trial.
@@ -41,18 +41,18 @@ Fit fit_clblast(const Request& request) {
   return is_product && is_large && numbers_of(request.head()) == Numbers::floating ? Fit::possible : Fit::none;
 }
 
-void write_clblast(const Request& request, Recipe& recipe) {
+void write_clblast(const Request& request, KernelSpec& spec) {
   const Convolution conv = convolution_of(request.head());
-  recipe.product = LibraryProduct{.inputs = recipe.input(request.chain, 0),
-                                  .weights = recipe.input(request.chain, kFilterInput),
-                                  .product = Recipe::output(),
-                                  .rows = conv.output_pixels(),
-                                  .columns = conv.output_channels,
-                                  .depth = conv.input_channels};
+  spec.product = LibraryProduct{.inputs = spec.input(request.chain, 0),
+                                .weights = spec.input(request.chain, kFilterInput),
+                                .product = KernelSpec::output(),
+                                .rows = conv.output_pixels(),
+                                .columns = conv.output_channels,
+                                .depth = conv.input_channels};
   if (!request.head().has_input(kBiasInput) && conv.activation == Activation()) return;
-  Followers followers(request.chain, 1, conv.output_channels, recipe);
-  followers.add_bias(bias_of(request.chain, 0, recipe), conv.activation);
-  launch_chain(request, request.head().output(), Recipe::output(), std::move(followers), recipe);
+  Epilogue followers(request.chain, 1, conv.output_channels, spec);
+  followers.add_bias(bias_of(request.chain, 0, spec), conv.activation);
+  launch_chain(request, request.head().output(), KernelSpec::output(), std::move(followers), spec);
 }
 
 constexpr Variant kChainVariants[] = {

@@ -12,7 +12,7 @@ Colours colours_of(const FrameFormat& format) {
   return {k.black, k.luma, k.red_v, k.green_u, k.green_v, k.blue_u, k.u_index};
 }
 
-void write_convert_colour(const Request& request, Recipe& recipe) {
+void write_convert_colour(const Request& request, KernelSpec& spec) {
   constexpr int32_t kPixels = 8;
   const Operation& head = request.head();
   const ConvertColour& op = *request.op<ConvertColour>();
@@ -22,11 +22,11 @@ void write_convert_colour(const Request& request, Recipe& recipe) {
                                .define("COLOUR_BITS", kColourBits)
                                .define("LANES", kPixels)
                                .define("CHANNELS", op.to == PixelFormat::yuv444 ? 1 : head.output().shape[-1]),
-                .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1)},
+                .tensors = {spec.input(request.chain, 0), spec.input(request.chain, 1)},
                 .parameters = bytes_of(colours_of(op.from)),
                 .grid = {.units = frame.elements(), .line = frame[1], .block = kPixels}};
-  for (size_t index = 0; index < head.outputs.size(); ++index) launch.tensors.push_back(Recipe::output(index));
-  recipe.launches.push_back(std::move(launch));
+  for (size_t index = 0; index < head.outputs.size(); ++index) launch.tensors.push_back(KernelSpec::output(index));
+  spec.launches.push_back(std::move(launch));
 }
 
 std::vector<int32_t> taps_of(const FrameAxis& axis, int32_t count) {
@@ -38,7 +38,7 @@ std::vector<int32_t> taps_of(const FrameAxis& axis, int32_t count) {
   return taps;
 }
 
-void write_prepare_frame(const Request& request, Recipe& recipe) {
+void write_prepare_frame(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const PrepareFrame& op = *request.op<PrepareFrame>();
   const TensorInfo& output = head.output();
@@ -52,15 +52,15 @@ void write_prepare_frame(const Request& request, Recipe& recipe) {
     p.stage[channel] = stage_of(
         {sampling.mean[channel], sampling.gain[channel], output.quantization.zero_point(), range_of(output.type)});
   }
-  const Region x_taps = recipe.table(taps_of(sampling.x, sampling.transposed ? op.height : op.width));
-  const Region y_taps = recipe.table(taps_of(sampling.y, sampling.transposed ? op.width : op.height));
-  recipe.launches.push_back(
+  const Region x_taps = spec.table(taps_of(sampling.x, sampling.transposed ? op.height : op.width));
+  const Region y_taps = spec.table(taps_of(sampling.y, sampling.transposed ? op.width : op.height));
+  spec.launches.push_back(
       {.kernel = "prepare_frame",
        .options = summing_options(output.type, request.traits)
                       .define("COLOUR_BITS", kColourBits)
                       .define("WEIGHT_BITS", kWeightBits)
                       .define("BLEND_BITS", kBlendBits),
-       .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1), x_taps, y_taps, Recipe::output()},
+       .tensors = {spec.input(request.chain, 0), spec.input(request.chain, 1), x_taps, y_taps, KernelSpec::output()},
        .parameters = bytes_of(p),
        .grid = {.units = int64_t{op.height} * op.width, .line = op.width}});
 }

@@ -138,11 +138,11 @@ Fit fit_separable(const Request& request) {
 }
 
 Reach reach_convolution(const Request& request) {
-  return reach_with_followers(request.chain, is_separable(request.tile) ? 2 : 1);
+  return reach_with_epilogue(request.chain, is_separable(request.tile) ? 2 : 1);
 }
 
 /// A mixed filter is packed by the int8 program. Only a float32 or 8-bit one holds the bias.
-Region write_packed_filter(const Request& request, const Tiling& tiling, Recipe& recipe) {
+Region write_packed_filter(const Request& request, const Tiling& tiling, KernelSpec& spec) {
   const Operation& layer = tiling.layer;
   const DataType type = layer.input(kFilterInput).type;
   const FilterParameters p{.taps = tiling.taps(),
@@ -155,10 +155,10 @@ Region write_packed_filter(const Request& request, const Tiling& tiling, Recipe&
                            .input_zero = layer.input().quantization.zero_point(),
                            .filter_zero = layer.input(kFilterInput).quantization.zero_point(),
                            .has_bias = numbers_of(layer) < Numbers::half && layer.has_input(kBiasInput)};
-  const Region filter = recipe.input(request.chain, kFilterInput, tiling.index);
-  const std::array sources{filter, p.has_bias ? recipe.input(request.chain, kBiasInput, tiling.index) : filter};
-  const Region packed = recipe.derived(tiling.filter_blocks() * kBlockBytes, sources);
-  recipe.launches.push_back(
+  const Region filter = spec.input(request.chain, kFilterInput, tiling.index);
+  const std::array sources{filter, p.has_bias ? spec.input(request.chain, kBiasInput, tiling.index) : filter};
+  const Region packed = spec.derived(tiling.filter_blocks() * kBlockBytes, sources);
+  spec.launches.push_back(
       {.kernel = "pack_filter",
        .options = BuildOptions()
                       .define("T", type == DataType::f16 ? "ushort" : element_of(type, request.traits))
@@ -168,7 +168,7 @@ Region write_packed_filter(const Request& request, const Tiling& tiling, Recipe&
        .parameters = bytes_of(p),
        .grid = {
            .units = tiling.filter_blocks() * kLanes, .line = int64_t{tiling.filter_width()} * kLanes, .whole = true}});
-  return request.tile.image ? recipe.image(packed) : packed;
+  return request.tile.image ? spec.image(packed) : packed;
 }
 
 /// Gives the launch the options and the work-groups of convolution_staged.clh.
@@ -192,19 +192,19 @@ void split_sums(const Request& request, const Tiling& tiling, Launch& launch) {
 }
 
 /// Makes the launch compute its input from the group's head.
-ConvolutionParameters add_depthwise(const Request& request, Recipe& recipe, Launch& launch) {
+ConvolutionParameters add_depthwise(const Request& request, KernelSpec& spec, Launch& launch) {
   const Tile& tile = request.tile;
   const ConvolutionParameters p = parameters_of(request.head());
   launch.options.define("SEPARABLE").define("TAPS", tile.taps);
   if (tile.stride != 0) launch.options.define("STRIDE", tile.stride);
   launch.grid.line = p.x.output;
-  launch.tensors.push_back(recipe.input(request.chain, kFilterInput));
-  launch.tensors.push_back(bias_of(request.chain, 0, recipe));
-  add_factors(request.head(), {p.output_channels, p.output_channels, kLanes}, recipe, launch);
+  launch.tensors.push_back(spec.input(request.chain, kFilterInput));
+  launch.tensors.push_back(bias_of(request.chain, 0, spec));
+  add_factors(request.head(), {p.output_channels, p.output_channels, kLanes}, spec, launch);
   return p;
 }
 
-void write_convolution(const Request& request, Recipe& recipe) {
+void write_convolution(const Request& request, KernelSpec& spec) {
   constexpr const char* kKernels[] = {"convolution", "direct_convolution_quantized", "convolution_half",
                                       "convolution_mixed"};
   const Tile& tile = request.tile;
@@ -221,22 +221,22 @@ void write_convolution(const Request& request, Recipe& recipe) {
                                .define_if(tile.image, "FILTER_IMAGE")
                                .define_if(is_unsigned, "UNSIGNED")
                                .define_if(is_unsigned || p.layer.filter_zero != 0, "FILTER_ZERO"),
-                .tensors = {recipe.input(request.chain, 0)},
+                .tensors = {spec.input(request.chain, 0)},
                 .grid = {.units = conv.output_pixels(),
                          .line = conv.filter_per_image ? conv.height.output : 0,
                          .block = tiling.pixels},
                 .grouping = {.unbounded = true}};
   if (is_staged(tile)) stage_loads(tile, tiling, launch);
   if (tile.split) split_sums(request, tiling, launch);
-  if (is_separable(tile)) p.depthwise = add_depthwise(request, recipe, launch);
+  if (is_separable(tile)) p.depthwise = add_depthwise(request, spec, launch);
   launch.grid.items = int64_t{tiling.columns()} * launch.grid.team;
 
-  launch.tensors.push_back(write_packed_filter(request, tiling, recipe));
-  if (numbers >= Numbers::half) launch.tensors.push_back(bias_of(request.chain, tiling.index, recipe));
-  add_factors(tiling.layer, {conv.group_outputs(), tiling.group_columns * tiling.channels, kLanes}, recipe, launch);
+  launch.tensors.push_back(write_packed_filter(request, tiling, spec));
+  if (numbers >= Numbers::half) launch.tensors.push_back(bias_of(request.chain, tiling.index, spec));
+  add_factors(tiling.layer, {conv.group_outputs(), tiling.group_columns * tiling.channels, kLanes}, spec, launch);
   // The residual's arithmetic is for 8 bits.
-  const auto least = tiling.layer.output().type == DataType::i16 ? Followers::Least::none : Followers::Least::residual;
-  p.ending = Followers(request.chain, tiling.index + 1, conv.output_channels, recipe).write(least, launch);
+  const auto least = tiling.layer.output().type == DataType::i16 ? Epilogue::Least::none : Epilogue::Least::residual;
+  p.ending = Epilogue(request.chain, tiling.index + 1, conv.output_channels, spec).write(least, launch);
   p.layer.x.taps /= tiling.joined;
   p.layer.group_inputs = tiling.tap_inputs();
   p.layer.group_columns = tiling.group_columns;
@@ -245,7 +245,7 @@ void write_convolution(const Request& request, Recipe& recipe) {
   p.layer.filter_width = tiling.filter_width();
   p.layer.filter_stride = conv.filter_per_image ? tiling.filter_rows() * tiling.filter_width() : 0;
   launch.parameters = bytes_of(p);
-  recipe.launches.push_back(std::move(launch));
+  spec.launches.push_back(std::move(launch));
 }
 
 #define TANDEM_ROW(name, numbers, fit, ...) \

@@ -62,12 +62,12 @@ ConvolutionParameters parameters_of(const Operation& layer) {
   return p;
 }
 
-Region bias_of(Chain group, size_t layer, Recipe& recipe) {
-  if (group[layer].has_input(kBiasInput)) return recipe.input(group, kBiasInput, layer);
-  return recipe.table(std::vector<int32_t>(group[layer].output().shape[-1]));
+Region bias_of(Chain group, size_t layer, KernelSpec& spec) {
+  if (group[layer].has_input(kBiasInput)) return spec.input(group, kBiasInput, layer);
+  return spec.table(std::vector<int32_t>(group[layer].output().shape[-1]));
 }
 
-void add_factors(const Operation& layer, ChannelLayout layout, Recipe& recipe, Launch& launch) {
+void add_factors(const Operation& layer, ChannelLayout layout, KernelSpec& spec, Launch& launch) {
   if (!is_quantized(layer.input(kFilterInput))) return;
   const auto [run, padded_run, block] = layout;
   const int32_t channels = layer.output().shape[-1];
@@ -79,7 +79,7 @@ void add_factors(const Operation& layer, ChannelLayout layout, Recipe& recipe, L
     factors[at] = factor.mantissa;
     factors[at + block] = factor.exponent;
   }
-  launch.tensors.push_back(recipe.table(std::move(factors)));
+  launch.tensors.push_back(spec.table(std::move(factors)));
 }
 
 bool has_window_of(const Convolution& depthwise, const Tile& tile, int32_t lanes) {

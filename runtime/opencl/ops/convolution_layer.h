@@ -19,7 +19,7 @@ BuildOptions number_options(const Operation& layer, const Traits& traits);
 ConvolutionParameters parameters_of(const Operation& layer);
 
 /// The bias of one of the group's operations, or enough zeros to be read as one.
-Region bias_of(Chain group, size_t layer, Recipe& recipe);
+Region bias_of(Chain group, size_t layer, KernelSpec& spec);
 
 /// How channels are laid out for a kernel: each run of them is padded, and cut into blocks.
 struct ChannelLayout {
@@ -27,7 +27,7 @@ struct ChannelLayout {
 };
 
 /// Appends the layer's Factors, if its filter is quantized.
-void add_factors(const Operation& layer, ChannelLayout layout, Recipe& recipe, Launch& launch);
+void add_factors(const Operation& layer, ChannelLayout layout, KernelSpec& spec, Launch& launch);
 
 /// Whether a depthwise layer has the window that the tile is compiled for, and whole vectors of `lanes` channels.
 bool has_window_of(const Convolution& depthwise, const Tile& tile, int32_t lanes);

@@ -18,9 +18,9 @@ Fit fit_depthwise(const Request& request) {
   return is_busy && tile.channels == kLanes ? Fit::preferred : Fit::possible;
 }
 
-Reach reach_depthwise(const Request& request) { return reach_with_followers(request.chain, 1); }
+Reach reach_depthwise(const Request& request) { return reach_with_epilogue(request.chain, 1); }
 
-void write_depthwise(const Request& request, Recipe& recipe) {
+void write_depthwise(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Convolution conv = convolution_of(head);
   const Tile& tile = request.tile;
@@ -28,8 +28,8 @@ void write_depthwise(const Request& request, Recipe& recipe) {
   p.layer.columns = ceil_div(conv.output_channels, tile.channels);
   Launch launch{.kernel = is_float(head.input().type) ? "depthwise_convolution" : "depthwise_convolution_quantized",
                 .options = number_options(head, request.traits).define("LANES", tile.channels),
-                .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, kFilterInput),
-                            bias_of(request.chain, 0, recipe)},
+                .tensors = {spec.input(request.chain, 0), spec.input(request.chain, kFilterInput),
+                            bias_of(request.chain, 0, spec)},
                 .grid = {.units = conv.output_pixels(),
                          .line = conv.width.output,
                          .block = tile.pixels,
@@ -37,10 +37,10 @@ void write_depthwise(const Request& request, Recipe& recipe) {
                 .grouping = {.unbounded = true}};
   if (tile.taps != 0) launch.options.define("TAPS", tile.taps).define("PIXELS", tile.pixels);
   if (tile.stride != 0) launch.options.define("STRIDE", tile.stride);
-  add_factors(head, {conv.output_channels, p.layer.columns * tile.channels, tile.channels}, recipe, launch);
-  p.ending = Followers(request.chain, 1, conv.output_channels, recipe).write(Followers::Least::none, launch);
+  add_factors(head, {conv.output_channels, p.layer.columns * tile.channels, tile.channels}, spec, launch);
+  p.ending = Epilogue(request.chain, 1, conv.output_channels, spec).write(Epilogue::Least::none, launch);
   launch.parameters = bytes_of(p);
-  recipe.launches.push_back(std::move(launch));
+  spec.launches.push_back(std::move(launch));
 }
 
 #define TANDEM_ROW(name, numbers, ...) \

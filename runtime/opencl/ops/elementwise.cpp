@@ -15,24 +15,24 @@ Grid grid_of(const TensorInfo& from, Region to, int32_t lanes) {
   return {.units = from.shape.elements(), .block = lanes, .whole = to.kind != Region::Kind::output};
 }
 
-Placed input_of(const Request& request, Recipe& recipe) {
-  return {request.head().input(), recipe.input(request.chain, 0)};
+Placed input_of(const Request& request, KernelSpec& spec) {
+  return {request.head().input(), spec.input(request.chain, 0)};
 }
-Placed output_of(const Request& request) { return {request.head().output(), Recipe::output()}; }
+Placed output_of(const Request& request) { return {request.head().output(), KernelSpec::output()}; }
 
 void launch_conversion(const Request& request, Placed from, Placed to, std::string_view function, std::string_view work,
-                       const ConversionParameters& parameters, Recipe& recipe) {
+                       const ConversionParameters& parameters, KernelSpec& spec) {
   const int32_t lanes = std::min(lanes_of(from.info.type), lanes_of(to.info.type));
-  recipe.launches.push_back({.kernel = "unary",
-                             .options = BuildOptions()
-                                            .define("FUNCTION", function)
-                                            .define("IN", element_of(from.info.type, request.traits))
-                                            .define("OUT", element_of(to.info.type, request.traits))
-                                            .define("WORK", work)
-                                            .define("LANES", lanes),
-                             .tensors = {from.region, to.region},
-                             .parameters = bytes_of(parameters),
-                             .grid = grid_of(from.info, to.region, lanes)});
+  spec.launches.push_back({.kernel = "unary",
+                           .options = BuildOptions()
+                                          .define("FUNCTION", function)
+                                          .define("IN", element_of(from.info.type, request.traits))
+                                          .define("OUT", element_of(to.info.type, request.traits))
+                                          .define("WORK", work)
+                                          .define("LANES", lanes),
+                           .tensors = {from.region, to.region},
+                           .parameters = bytes_of(parameters),
+                           .grid = grid_of(from.info, to.region, lanes)});
 }
 
 template <bool from_float>
@@ -40,23 +40,23 @@ Fit fit_quantize(const Request& request) {
   return request.op<Quantize>() && is_float(request.head().input().type) == from_float ? Fit::preferred : Fit::none;
 }
 
-void write_quantize(const Request& request, Recipe& recipe) {
-  launch_conversion(request, input_of(request, recipe), output_of(request), "quantize", "float",
-                    quantizing_to(request.head().output()), recipe);
+void write_quantize(const Request& request, KernelSpec& spec) {
+  launch_conversion(request, input_of(request, spec), output_of(request), "quantize", "float",
+                    quantizing_to(request.head().output()), spec);
 }
 
-void write_requantize(const Request& request, Recipe& recipe) {
-  launch_requantize(request, input_of(request, recipe), output_of(request), {}, recipe);
+void write_requantize(const Request& request, KernelSpec& spec) {
+  launch_requantize(request, input_of(request, spec), output_of(request), {}, spec);
 }
 
-void write_dequantize(const Request& request, Recipe& recipe) {
+void write_dequantize(const Request& request, KernelSpec& spec) {
   const Quantization& quantization = request.head().input().quantization;
-  if (quantization.is_per_channel()) return write_channel_scaling(request, recipe);
-  launch_conversion(request, input_of(request, recipe), output_of(request), "dequantize", "float",
-                    dequantizing_from(quantization), recipe);
+  if (quantization.is_per_channel()) return write_channel_scaling(request, spec);
+  launch_conversion(request, input_of(request, spec), output_of(request), "dequantize", "float",
+                    dequantizing_from(quantization), spec);
 }
 
-void write_output_stage(const Request& request, Recipe& recipe) {
+void write_output_stage(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Shape& shape = head.output().shape;
   const bool has_bias = head.has_input(1);
@@ -66,19 +66,19 @@ void write_output_stage(const Request& request, Recipe& recipe) {
                                .define("T", element_of(head.output().type, request.traits))
                                .define("LANES", kStageLanes)
                                .define_if(has_bias, "HAS_BIAS"),
-                .tensors = {recipe.input(request.chain, 0)},
+                .tensors = {spec.input(request.chain, 0)},
                 .parameters = bytes_of(stage_of(output_stage_of(head))),
                 .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kStageLanes}};
-  if (has_bias) launch.tensors.push_back(recipe.input(request.chain, 1));
-  launch.tensors.push_back(Recipe::output());
-  recipe.launches.push_back(std::move(launch));
+  if (has_bias) launch.tensors.push_back(spec.input(request.chain, 1));
+  launch.tensors.push_back(KernelSpec::output());
+  spec.launches.push_back(std::move(launch));
 }
 
-void write_range_conversion(const Request& request, Recipe& recipe) {
+void write_range_conversion(const Request& request, KernelSpec& spec) {
   const Shape& shape = request.head().output().shape;
-  recipe.launches.push_back(
+  spec.launches.push_back(
       {.kernel = request.op<QuantizeMinMax>() ? "quantize_min_max" : "dequantize_min_max",
-       .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1), Recipe::output()},
+       .tensors = {spec.input(request.chain, 0), spec.input(request.chain, 1), KernelSpec::output()},
        .grid = {.units = shape.elements(), .line = item_size(shape), .block = 4}});
 }
 
@@ -99,7 +99,7 @@ Fit fit_function(const Request& request) {
                                                                                              : Fit::none;
 }
 
-void write_function(const Request& request, Recipe& recipe) {
+void write_function(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Unary op = request.op<Unary>() ? *request.op<Unary>() : Unary{};
   const FunctionParameters p{.kind = static_cast<int>(op.kind),
@@ -107,22 +107,22 @@ void write_function(const Request& request, Recipe& recipe) {
                              .types = types_of(head),
                              .bounds = bounds_of(op.activation),
                              .range = long_bounds_of(op.activation, head.output().type)};
-  recipe.launches.push_back(
+  spec.launches.push_back(
       {.kernel = evaluation_of(request) == Evaluation::real ? "real_function" : "integer_function",
        .options = BuildOptions().define_if(p.kind == kSin || p.kind == kCos || p.kind == kGelu, "LONG_FUNCTIONS"),
-       .tensors = {recipe.input(request.chain, 0), Recipe::output()},
+       .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
        .parameters = bytes_of(p),
        .grid = {.units = head.output().shape.elements(), .block = kLanes}});
 }
 
-void write_table(const Request& request, Recipe& recipe) {
+void write_table(const Request& request, KernelSpec& spec) {
   const Unary& op = *request.op<Unary>();
-  const Placed input = input_of(request, recipe);
+  const Placed input = input_of(request, spec);
   // A table of 128 KiB would cost more than a multiplication.
   if (op.kind == UnaryKind::identity && !is_8bit(input.info.type)) {
-    return launch_requantize(request, input, output_of(request), op.activation, recipe);
+    return launch_requantize(request, input, output_of(request), op.activation, spec);
   }
-  launch_look_up(input, unary_table(request.head()), Recipe::output(), recipe);
+  launch_look_up(input, unary_table(request.head()), KernelSpec::output(), spec);
 }
 
 constexpr Variant kElementwiseVariants[] = {
@@ -139,20 +139,20 @@ constexpr Variant kElementwiseVariants[] = {
 
 }  // namespace
 
-void launch_look_up(Placed from, const LookupTable& table, Region to, Recipe& recipe) {
+void launch_look_up(Placed from, const LookupTable& table, Region to, KernelSpec& spec) {
   const auto bytes = std::as_bytes(std::span(table));
   std::vector<int32_t> words(bytes.size() / sizeof(int32_t));
   std::memcpy(words.data(), bytes.data(), bytes.size());
   const int32_t lanes = lanes_of(from.info.type);
-  recipe.launches.push_back({.kernel = "look_up",
-                             .options = piece_options(size_of(from.info.type), lanes),
-                             .tensors = {from.region, recipe.table(std::move(words)), to},
-                             .grid = grid_of(from.info, to, lanes)});
+  spec.launches.push_back({.kernel = "look_up",
+                           .options = piece_options(size_of(from.info.type), lanes),
+                           .tensors = {from.region, spec.table(std::move(words)), to},
+                           .grid = grid_of(from.info, to, lanes)});
 }
 
-void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, Recipe& recipe) {
+void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, KernelSpec& spec) {
   launch_conversion(request, from, to, "requantize", "int",
-                    {.stage = stage_of(requantization_of(from.info, to.info, activation))}, recipe);
+                    {.stage = stage_of(requantization_of(from.info, to.info, activation))}, spec);
 }
 
 std::span<const Variant> elementwise_variants() { return kElementwiseVariants; }

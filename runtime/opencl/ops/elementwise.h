@@ -14,10 +14,10 @@ struct Placed {
 };
 
 /// Multiplies an input with a scale for each channel by those scales.
-void write_channel_scaling(const Request& request, Recipe& recipe);
+void write_channel_scaling(const Request& request, KernelSpec& spec);
 
-// These cover every element of `from`, whatever the Window, unless `to` is an output.
-void launch_look_up(Placed from, const LookupTable& table, Region to, Recipe& recipe);
-void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, Recipe& recipe);
+// These cover every element of `from`, whatever the RowRange, unless `to` is an output.
+void launch_look_up(Placed from, const LookupTable& table, Region to, KernelSpec& spec);
+void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, KernelSpec& spec);
 
 }  // namespace tandem::opencl

@@ -11,7 +11,7 @@ namespace {
 
 int64_t pixels_of(const Shape& shape) { return shape.elements(0, shape.rank() - 1); }
 
-/// Follower::repeat for an operand that broadcasts to `shape`, if the pixels that share its runs are neighbours. It is
+/// PostOp::repeat for an operand that broadcasts to `shape`, if the pixels that share its runs are neighbours. It is
 /// 0 where all share one.
 std::optional<int32_t> repeat_of(const Shape& operand, const Shape& shape) {
   if (operand.rank() == 0 || pixels_of(operand) == 1) return pixels_of(shape) == 1 ? 1 : 0;
@@ -43,8 +43,8 @@ bool pads_only_channels(const Pad& op, const Operation& operation) {
 bool is_short(UnaryKind kind) { return kind != UnaryKind::sin && kind != UnaryKind::cos && kind != UnaryKind::gelu; }
 
 /// A ReLU is only its bounds.
-bool needs_functions(const Follower& follower) {
-  return follower.form == kFunctionFollower && follower.arithmetic.kind != static_cast<int>(UnaryKind::identity);
+bool needs_functions(const PostOp& follower) {
+  return follower.form == kFunctionPostOp && follower.arithmetic.kind != static_cast<int>(UnaryKind::identity);
 }
 
 enum class Role : uint8_t { none, inner, last };
@@ -55,7 +55,7 @@ Role role_of(const Operation& operation, bool is_head) {
   const TensorInfo& output = operation.output();
   const bool is_byte = is_8bit(input.type) && is_quantized(input) && !input.quantization.is_per_channel();
   if (!(is_byte || is_float(input.type)) || input.shape.rank() == 0) return Role::none;
-  // A Window must hold whole pixels.
+  // A RowRange must hold whole pixels.
   if (pixels_of(input.shape) % output_rows(operation) != 0) return Role::none;
   const auto role_if = [](bool follows, Role role) { return follows ? role : Role::none; };
 
@@ -83,26 +83,26 @@ int whole_input(const Operation& operation, bool is_head) {
   return std::holds_alternative<Binary>(*operation.op) && operation.input(0).shape != operation.output().shape ? 1 : 0;
 }
 
-Reach reach_with_followers(Chain chain, size_t own) {
+Reach reach_with_epilogue(Chain chain, size_t own) {
   size_t length = own;
   for (int operands = 0; length < chain.size();) {
     const Role role = role_of(chain[length], length == 0);
     operands += std::holds_alternative<Binary>(*chain[length].op) ? 1 : 0;
-    if (role == Role::none || operands > kFollowerOperands) break;
+    if (role == Role::none || operands > kPostOpOperands) break;
     ++length;
     if (role == Role::last) break;
   }
   return {.length = static_cast<int>(length), .takes_pixel_pitch = true};
 }
 
-Followers::Followers(Chain group, size_t own, int32_t channels, Recipe& recipe)
-    : recipe_(recipe),
+Epilogue::Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec)
+    : spec_(spec),
       ending_{.channels = channels, .padded_channels = channels},
       output_size_(size_of(group.back().output().type)) {
   for (size_t index = own; index < group.size(); ++index) add(group, index);
 }
 
-void Followers::add(Chain group, size_t index) {
+void Epilogue::add(Chain group, size_t index) {
   const Operation& operation = group[index];
   const int whole = whole_input(operation, index == 0);
   const TensorInfo& input = operation.input(whole);
@@ -110,13 +110,13 @@ void Followers::add(Chain group, size_t index) {
   const auto* unary = std::get_if<Unary>(operation.op);
   if (std::holds_alternative<Binary>(*operation.op)) {
     const Shape& other = operation.input(1 - whole).shape;
-    list_.push_back({.form = kBinaryFollower,
+    list_.push_back({.form = kBinaryPostOp,
                      .operand = static_cast<int>(operands_.size()),
                      .repeat = repeat_of(other, output.shape).value_or(0),
                      .run = other.rank() > 0 ? other[-1] : 1,
                      .swapped = whole,
                      .arithmetic = arithmetic_of(operation)});
-    operands_.push_back(recipe_.input(group, 1 - whole, index));
+    operands_.push_back(spec_.input(group, 1 - whole, index));
   } else if (std::holds_alternative<Pad>(*operation.op)) {
     ending_.padded_channels = output.shape[-1];
     ending_.fill = output.quantization.zero_point();
@@ -126,45 +126,44 @@ void Followers::add(Chain group, size_t index) {
   } else if (!is_float(input.type)) {
     add_table(unary != nullptr ? unary_table(operation) : tabulate(input.type, requantization_of(input, output)));
   } else {
-    list_.push_back({.form = kFunctionFollower,
+    list_.push_back({.form = kFunctionPostOp,
                      .alpha = unary->alpha,
                      .arithmetic = {.kind = static_cast<int>(unary->kind), .bounds = bounds_of(unary->activation)}});
   }
 }
 
-void Followers::add_table(const LookupTable& table) {
-  list_.push_back({.form = kTableFollower, .operand = static_cast<int>(tables_.size())});
+void Epilogue::add_table(const LookupTable& table) {
+  list_.push_back({.form = kTablePostOp, .operand = static_cast<int>(tables_.size())});
   tables_.insert(tables_.end(), table.begin(), table.end());
 }
 
-void Followers::add_bias(Region bias, const Activation& activation) {
-  list_.push_back({.form = kBinaryFollower,
+void Epilogue::add_bias(Region bias, const Activation& activation) {
+  list_.push_back({.form = kBinaryPostOp,
                    .operand = static_cast<int>(operands_.size()),
                    .run = ending_.channels,
                    .arithmetic = {.kind = kAdd, .bounds = bounds_of(activation)}});
   operands_.push_back(bias);
 }
 
-bool Followers::is_one_residual() const {
-  return list_.size() == 1 && list_[0].form == kBinaryFollower && list_[0].arithmetic.kind == kAdd &&
+bool Epilogue::is_one_residual() const {
+  return list_.size() == 1 && list_[0].form == kBinaryPostOp && list_[0].arithmetic.kind == kAdd &&
          list_[0].repeat == 1 && list_[0].run == ending_.channels;
 }
 
 /// The tables come after the followers.
-Region Followers::write_list() {
-  const size_t list_bytes = list_.size() * sizeof(Follower);
-  for (Follower& follower : list_)
-    follower.operand += follower.form == kTableFollower ? static_cast<int>(list_bytes) : 0;
+Region Epilogue::write_list() {
+  const size_t list_bytes = list_.size() * sizeof(PostOp);
+  for (PostOp& follower : list_) follower.operand += follower.form == kTablePostOp ? static_cast<int>(list_bytes) : 0;
   std::vector<int32_t> words((list_bytes + tables_.size()) / sizeof(int32_t));
   const auto bytes = std::as_writable_bytes(std::span(words));
   std::ranges::copy(std::as_bytes(std::span(list_)), bytes.begin());
   std::ranges::copy(std::as_bytes(std::span(tables_)), bytes.subspan(list_bytes).begin());
-  return recipe_.table(std::move(words));
+  return spec_.table(std::move(words));
 }
 
 // The output stands in for operands that will not be read.
-Ending Followers::write(Least least, Launch& launch) {
-  Region output = Recipe::output();
+EpilogueParams Epilogue::write(Least least, Launch& launch) {
+  Region output = KernelSpec::output();
   output.pixel_pitch = static_cast<uint32_t>(ending_.padded_channels * output_size_);
   launch.tensors.push_back(output);
   ending_.followers = static_cast<int>(list_.size());
@@ -173,11 +172,11 @@ Ending Followers::write(Least least, Launch& launch) {
   const bool is_residual = least == Least::residual && is_one_residual();
   if (least == Least::list || !stores_plainly || !(list_.empty() || is_residual)) {
     launch.options.define("FOLLOWERS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
-    operands_.resize(kFollowerOperands, Recipe::output());
+    operands_.resize(kPostOpOperands, KernelSpec::output());
     operands_.push_back(write_list());
   } else if (least == Least::residual) {
     launch.options.define("RESIDUAL");
-    operands_.resize(1, Recipe::output());
+    operands_.resize(1, KernelSpec::output());
     if (is_residual) ending_.residual = list_[0].arithmetic;
     if (is_residual && list_[0].swapped != 0) {
       std::swap(ending_.residual.a_zero, ending_.residual.b_zero);

@@ -15,23 +15,23 @@ BuildOptions result_options(DataType type, const Traits& traits);
 
 /// For a kernel that computes the chain's first `own` operations itself, and whose pixels are runs of the last axis.
 /// With none of its own, it reads the head's whole_input().
-Reach reach_with_followers(Chain chain, size_t own);
+Reach reach_with_epilogue(Chain chain, size_t own);
 
 /// The input that holds the values being worked on: the chained one, or in a head the first of the output's shape.
 int whole_input(const Operation& operation, bool is_head);
 
-class Followers {
+class Epilogue {
  public:
   /// The least that the kernel is built for. Programs are shared by building for more than a layer needs.
   enum class Least : uint8_t { none, residual, list };
 
-  /// Those of a group whose length reach_with_followers() gave.
-  Followers(Chain group, size_t own, int32_t channels, Recipe& recipe);
+  /// Those of a group whose length reach_with_epilogue() gave.
+  Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec);
 
   /// Adds float32 values, one for each channel, and then applies the activation.
   void add_bias(Region bias, const Activation& activation);
   /// Gives the launch its option and its RESULT_ARGUMENTS.
-  Ending write(Least least, Launch& launch);
+  EpilogueParams write(Least least, Launch& launch);
 
  private:
   void add(Chain group, size_t index);
@@ -39,10 +39,10 @@ class Followers {
   bool is_one_residual() const;
   Region write_list();
 
-  Recipe& recipe_;
-  Ending ending_;
+  KernelSpec& spec_;
+  EpilogueParams ending_;
   size_t output_size_;
-  std::vector<Follower> list_;
+  std::vector<PostOp> list_;
   std::vector<Region> operands_;
   std::vector<uint8_t> tables_;
 };

@@ -20,16 +20,16 @@ struct Pieces {
 };
 
 /// The input itself, or a copy at the output's scale.
-Region write_joined_input(const Request& request, size_t index, Recipe& recipe) {
+Region write_joined_input(const Request& request, size_t index, KernelSpec& spec) {
   const TensorInfo& input = request.head().input(index);
-  const Region source = recipe.input(request.chain, index);
+  const Region source = spec.input(request.chain, index);
   if (!needs_rescaling(input, request.head().output())) return source;
-  const Region rescaled = recipe.scratch(input.bytes());
-  launch_look_up({input, source}, joining_table(input, request.head().output()), rescaled, recipe);
+  const Region rescaled = spec.scratch(input.bytes());
+  launch_look_up({input, source}, joining_table(input, request.head().output()), rescaled, spec);
   return rescaled;
 }
 
-void write_concatenate(const Request& request, Recipe& recipe) {
+void write_concatenate(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Shape& shape = head.output().shape;
   const Pieces pieces(head.output().type);
@@ -44,12 +44,12 @@ void write_concatenate(const Request& request, Recipe& recipe) {
       if (head.input(index).bytes() == 0) continue;
       p.edges[tensors.size()] = edge;
       edge += run_of(head.input(index).shape);
-      tensors.push_back(write_joined_input(request, index, recipe));
+      tensors.push_back(write_joined_input(request, index, spec));
     }
     std::ranges::fill(std::span(p.edges).subspan(tensors.size()), edge);
     // The output also stands in for the missing inputs.
-    tensors.resize(kJoinedInputs + 1, Recipe::output());
-    recipe.launches.push_back(
+    tensors.resize(kJoinedInputs + 1, KernelSpec::output());
+    spec.launches.push_back(
         {.kernel = "concatenate",
          .options = piece_options(pieces.bytes, pieces.lanes),
          .tensors = std::move(tensors),
@@ -66,7 +66,7 @@ Long zeros_of(const TensorInfo& info) {
   return long_of(static_cast<int64_t>(element * (~uint64_t{0} / mask)));
 }
 
-void write_gather(const Request& request, Recipe& recipe) {
+void write_gather(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Gathering gathering = gathering_of(head);
   const Pieces pieces(head.output().type);
@@ -77,14 +77,14 @@ void write_gather(const Request& request, Recipe& recipe) {
                      .has_long_indices = head.input(1).type == DataType::i64,
                      .fill = zeros_of(head.output())};
   std::ranges::copy(gathering.indexed.extents, p.extent);
-  recipe.launches.push_back({.kernel = "gather",
-                             .options = piece_options(pieces.bytes, pieces.lanes),
-                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, 1),
-                                         Recipe::output(), recipe.index_report()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = head.output().shape.elements() * pieces.per_element,
-                                      .line = int64_t{gathering.inner} * pieces.per_element,
-                                      .block = pieces.lanes}});
+  spec.launches.push_back({.kernel = "gather",
+                           .options = piece_options(pieces.bytes, pieces.lanes),
+                           .tensors = {spec.input(request.chain, 0), spec.input(request.chain, 1), KernelSpec::output(),
+                                       spec.index_report()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = head.output().shape.elements() * pieces.per_element,
+                                    .line = int64_t{gathering.inner} * pieces.per_element,
+                                    .block = pieces.lanes}});
 }
 
 Fit fit_bilinear(const Request& request) {
@@ -100,7 +100,7 @@ std::vector<int32_t> taps_of(const Operation& operation, int axis) {
   return taps;
 }
 
-void write_bilinear(const Request& request, Recipe& recipe) {
+void write_bilinear(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const TensorInfo& input = head.input();
   const Shape& output = head.output().shape;
@@ -110,11 +110,11 @@ void write_bilinear(const Request& request, Recipe& recipe) {
                            .channels = output[3],
                            .type = types_of(head).input,
                            .dropped_bits = resize_dropped_bits(size_of(input.type))};
-  recipe.launches.push_back(
+  spec.launches.push_back(
       {.kernel = "resize_bilinear",
        .options = work_options(input.type).define("WEIGHT_BITS", kResizeWeightBits),
-       .tensors = {recipe.input(request.chain, 0), recipe.table(taps_of(head, 2)), recipe.table(taps_of(head, 1)),
-                   Recipe::output()},
+       .tensors = {spec.input(request.chain, 0), spec.table(taps_of(head, 2)), spec.table(taps_of(head, 1)),
+                   KernelSpec::output()},
        .parameters = bytes_of(p),
        .grid = {.units = output.elements(0, 3), .line = output[2], .items = ceil_div(p.channels, kLanes)}});
 }

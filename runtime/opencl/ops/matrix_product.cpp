@@ -6,7 +6,7 @@
 namespace tandem::opencl {
 namespace {
 
-void write_product(const Request& request, Recipe& recipe) {
+void write_product(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Convolution conv = convolution_of(head);
   // The mantissas, and then the shifts.
@@ -23,15 +23,15 @@ void write_product(const Request& request, Recipe& recipe) {
                             .bias_bytes = has_bias ? static_cast<int>(size_of(head.input(kBiasInput).type)) : 0,
                             .low = range.min,
                             .high = range.max};
-  recipe.launches.push_back({.kernel = "matrix_product",
-                             .tensors = {recipe.input(request.chain, 0), recipe.input(request.chain, kFilterInput),
-                                         has_bias ? recipe.input(request.chain, kBiasInput) : Recipe::output(),
-                                         recipe.table(std::move(factors)), Recipe::output()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = conv.output_pixels(),
-                                      .line = conv.filter_per_image ? conv.height.output : 0,
-                                      .block = kLanes,
-                                      .items = ceil_div(conv.output_channels, kLanes)}});
+  spec.launches.push_back({.kernel = "matrix_product",
+                           .tensors = {spec.input(request.chain, 0), spec.input(request.chain, kFilterInput),
+                                       has_bias ? spec.input(request.chain, kBiasInput) : KernelSpec::output(),
+                                       spec.table(std::move(factors)), KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = conv.output_pixels(),
+                                    .line = conv.filter_per_image ? conv.height.output : 0,
+                                    .block = kLanes,
+                                    .items = ceil_div(conv.output_channels, kLanes)}});
 }
 
 Fit fit_product(const Request& request) { return is_int16_product(request.head()) ? Fit::preferred : Fit::none; }

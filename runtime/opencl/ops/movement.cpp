@@ -15,32 +15,32 @@ namespace {
 
 /// `maps` is the table that the axes refer to. `fill` must be given if it has negative entries.
 void launch_copy(const Request& request, CopyParameters p, std::vector<int32_t> maps, std::optional<Region> fill,
-                 Recipe& recipe) {
+                 KernelSpec& spec) {
   const TensorInfo& output = request.head().output();
   const int32_t lanes = lanes_of(output.type);
   p.fills = fill.has_value();
-  recipe.launches.push_back(
+  spec.launches.push_back(
       {.kernel = "copy_strided",
        .options = piece_options(size_of(output.type), lanes),
-       .tensors = {recipe.input(request.chain, 0), maps.empty() ? Recipe::output() : recipe.table(std::move(maps)),
-                   fill.value_or(Recipe::output()), Recipe::output()},
+       .tensors = {spec.input(request.chain, 0), maps.empty() ? KernelSpec::output() : spec.table(std::move(maps)),
+                   fill.value_or(KernelSpec::output()), KernelSpec::output()},
        .parameters = bytes_of(p),
        .grid = {.units = output.shape.elements(), .line = p.axes[0].extent, .block = lanes}});
 }
 
-void write_strided(const Request& request, const Traversal& traversal, int32_t origin, Recipe& recipe) {
+void write_strided(const Request& request, const Traversal& traversal, int32_t origin, KernelSpec& spec) {
   CopyParameters p{.rank = traversal.rank, .origin = origin};
   for (int level = 0; level < p.rank; ++level) {
     const Traversal::Axis& axis = traversal.axes[p.rank - 1 - level];
     p.axes[level] = {axis.extent, axis.stride[0], -1};
   }
-  launch_copy(request, p, {}, std::nullopt, recipe);
+  launch_copy(request, p, {}, std::nullopt, spec);
 }
 
 /// For each axis of the output, the input's index at each of its own, or -1 for the fill. Empty means the same index.
 using IndexMaps = std::array<std::vector<int32_t>, kMaxRank>;
 
-void write_mapped(const Request& request, const IndexMaps& indices, std::optional<Region> fill, Recipe& recipe) {
+void write_mapped(const Request& request, const IndexMaps& indices, std::optional<Region> fill, KernelSpec& spec) {
   const TensorInfo& input = request.head().input();
   CopyParameters p{.rank = 1, .axes = {{1, 1, -1}}};
   std::vector<int32_t> maps;
@@ -61,11 +61,11 @@ void write_mapped(const Request& request, const IndexMaps& indices, std::optiona
       }
     }
   }
-  launch_copy(request, p, std::move(maps), fill, recipe);
+  launch_copy(request, p, std::move(maps), fill, spec);
 }
 
 /// For a traversal whose contiguous axis is `row_axis`, which is not the innermost.
-void write_transpose(const Request& request, const Traversal& traversal, int row_axis, Recipe& recipe) {
+void write_transpose(const Request& request, const Traversal& traversal, int row_axis, KernelSpec& spec) {
   const size_t element = size_of(request.head().output().type);
   const int32_t lanes = element <= 2 ? 8 : 4;
   const auto patch_side = [lanes](int32_t extent) {
@@ -88,50 +88,50 @@ void write_transpose(const Request& request, const Traversal& traversal, int row
                               .patch_width = width,
                               .patch_height = patch_side(rows),
                               .patches_across = ceil_div(columns.extent, width * lanes)};
-  recipe.launches.push_back({.kernel = "transpose",
-                             .options = piece_options(element, lanes),
-                             .tensors = {recipe.input(request.chain, 0), Recipe::output()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = planes.positions() / middle * rows,
-                                      .line = rows,
-                                      .block = p.patch_height * lanes,
-                                      .items = int64_t{middle} * p.patches_across * p.patch_width * p.patch_height}});
+  spec.launches.push_back({.kernel = "transpose",
+                           .options = piece_options(element, lanes),
+                           .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = planes.positions() / middle * rows,
+                                    .line = rows,
+                                    .block = p.patch_height * lanes,
+                                    .items = int64_t{middle} * p.patches_across * p.patch_width * p.patch_height}});
 }
 
-void write_reshape(const Request& request, Recipe& recipe) {
+void write_reshape(const Request& request, KernelSpec& spec) {
   Traversal traversal;
   traversal.append({static_cast<int32_t>(request.head().output().shape.elements()), {1}});
-  write_strided(request, traversal, 0, recipe);
+  write_strided(request, traversal, 0, spec);
 }
 
-void write_permute(const Request& request, Recipe& recipe) {
+void write_permute(const Request& request, KernelSpec& spec) {
   const Traversal traversal = permutation_of(request.head());
   for (int axis = 0; axis < traversal.rank - 1; ++axis) {
-    if (traversal.axes[axis].stride[0] == 1) return write_transpose(request, traversal, axis, recipe);
+    if (traversal.axes[axis].stride[0] == 1) return write_transpose(request, traversal, axis, spec);
   }
-  write_strided(request, traversal, 0, recipe);
+  write_strided(request, traversal, 0, spec);
 }
 
-void write_slice(const Request& request, Recipe& recipe) {
+void write_slice(const Request& request, KernelSpec& spec) {
   const Slicing slicing = slicing_of(request.head());
-  write_strided(request, slicing.traversal, slicing.first, recipe);
+  write_strided(request, slicing.traversal, slicing.first, spec);
 }
 
 /// One element, at the output's scale.
-Region write_border(const Request& request, Recipe& recipe) {
+Region write_border(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   if (!head.has_input(1)) {
     const Long zero = long_of(head.output().quantization.zero_point());
-    return recipe.table({zero.low, zero.high});
+    return spec.table({zero.low, zero.high});
   }
-  const Region value = recipe.input(request.chain, 1);
+  const Region value = spec.input(request.chain, 1);
   if (!needs_rescaling(head.input(1), head.output())) return value;
-  const Region rescaled = recipe.derived(head.input(1).bytes(), {&value, 1});
-  launch_requantize(request, {head.input(1), value}, {head.output(), rescaled}, {}, recipe);
+  const Region rescaled = spec.derived(head.input(1).bytes(), {&value, 1});
+  launch_requantize(request, {head.input(1), value}, {head.output(), rescaled}, {}, spec);
   return rescaled;
 }
 
-void write_pad(const Request& request, Recipe& recipe) {
+void write_pad(const Request& request, KernelSpec& spec) {
   const Pad& op = *request.op<Pad>();
   const Shape& input = request.head().input().shape;
   IndexMaps indices;
@@ -141,7 +141,7 @@ void write_pad(const Request& request, Recipe& recipe) {
       indices[axis].push_back(pad_source(op.mode, index, input[axis]));
     }
   }
-  write_mapped(request, indices, write_border(request, recipe), recipe);
+  write_mapped(request, indices, write_border(request, spec), spec);
 }
 
 Fit fit_nearest(const Request& request) {
@@ -149,12 +149,12 @@ Fit fit_nearest(const Request& request) {
   return op != nullptr && op->interpolation == Interpolation::nearest ? Fit::preferred : Fit::none;
 }
 
-void write_nearest(const Request& request, Recipe& recipe) {
+void write_nearest(const Request& request, KernelSpec& spec) {
   IndexMaps indices;
   for (const int axis : {1, 2}) {
     for (const ResizeTap& tap : resize_taps(request.head(), axis)) indices[axis].push_back(tap.low);
   }
-  write_mapped(request, indices, std::nullopt, recipe);
+  write_mapped(request, indices, std::nullopt, spec);
 }
 
 constexpr Variant kMovementVariants[] = {

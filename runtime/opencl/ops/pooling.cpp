@@ -34,11 +34,11 @@ Fit fit_pool_split(const Request& request) {
 
 Reach reach_pool(const Request& request) {
   const Pool& op = *request.op<Pool>();
-  return op.indices || op.layout != Layout::channels_last ? Reach() : reach_with_followers(request.chain, 1);
+  return op.indices || op.layout != Layout::channels_last ? Reach() : reach_with_epilogue(request.chain, 1);
 }
 
 template <bool pairs>
-void write_pool(const Request& request, Recipe& recipe) {
+void write_pool(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Pool& op = *request.op<Pool>();
   const Pooling pooling = pooling_of(head);
@@ -63,19 +63,20 @@ void write_pool(const Request& request, Recipe& recipe) {
                                .define_if(op.indices, "INDICES")
                                .define_if(pairs, "PAIRS")
                                .define_if(split, "SPLIT"),
-                .tensors = {recipe.input(request.chain, 0)},
+                .tensors = {spec.input(request.chain, 0)},
                 .grid = {.units = pooling.rows() * pooling.width.output,
                          .line = pooling.width.output,
                          .block = pairs ? lanes : 1,
                          .items = ceil_div(pooling.channels, lanes)}};
-  p.ending = Followers(request.chain, 1, pooling.channels, recipe).write(Followers::Least::none, launch);
-  if (op.indices) launch.tensors.push_back(Recipe::output(1));
+  p.ending = Epilogue(request.chain, 1, pooling.channels, spec).write(Epilogue::Least::none, launch);
+  if (op.indices) launch.tensors.push_back(KernelSpec::output(1));
   if (split) {
-    const Fold fold{window_cells(pooling), pooling.channels <= lanes, lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
-    return add_shared_fold(request.traits, std::move(launch), p, fold, recipe);
+    const SharedReduce fold{window_cells(pooling), pooling.channels <= lanes,
+                            lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
+    return add_shared_reduce(request.traits, std::move(launch), p, fold, spec);
   }
   launch.parameters = bytes_of(p);
-  recipe.launches.push_back(std::move(launch));
+  spec.launches.push_back(std::move(launch));
 }
 
 constexpr Variant kPoolingVariants[] = {

@@ -16,20 +16,20 @@ namespace {
 int fold_of(ReduceKind kind, const TensorInfo& input) {
   switch (kind) {
     case ReduceKind::mean:
-    case ReduceKind::sum: return kFoldSum;
-    case ReduceKind::product: return is_quantized(input) ? kFoldQuantizedProduct : kFoldProduct;
+    case ReduceKind::sum: return kReduceSum;
+    case ReduceKind::product: return is_quantized(input) ? kReduceQuantizedProduct : kReduceProduct;
     case ReduceKind::maximum:
-    case ReduceKind::any: return kFoldMaximum;
+    case ReduceKind::any: return kReduceMaximum;
     case ReduceKind::minimum:
-    case ReduceKind::all: return kFoldMinimum;
-    case ReduceKind::arg_max: return kFoldFirstMaximum;
-    default: return kFoldFirstMinimum;
+    case ReduceKind::all: return kReduceMinimum;
+    case ReduceKind::arg_max: return kReduceFirstMaximum;
+    default: return kReduceFirstMinimum;
   }
 }
 
 /// Floats, and integers that end in a Requantization, have programs for each type. One serves all the rest.
 bool has_typed_program(ReduceKind kind, const TensorInfo& input) {
-  if (fold_of(kind, input) >= kFoldQuantizedProduct) return false;
+  if (fold_of(kind, input) >= kReduceQuantizedProduct) return false;
   return is_float(input.type) || is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2);
 }
 
@@ -45,8 +45,8 @@ ReduceParameters folding_of(const Operation& operation, int32_t count) {
   } else if (is_float(input.type)) {
     constexpr float kStarts[] = {0, 1, -INFINITY, INFINITY};
     // NaN loses to any number, and so is left only where there is none.
-    p.start.low = std::bit_cast<int32_t>(p.fold >= kFoldMaximum && count > 0 ? NAN : kStarts[p.fold]);
-  } else if (p.fold == kFoldQuantizedProduct) {
+    p.start.low = std::bit_cast<int32_t>(p.fold >= kReduceMaximum && count > 0 ? NAN : kStarts[p.fold]);
+  } else if (p.fold == kReduceQuantizedProduct) {
     const QuantizedProduct product = quantized_product_of(operation);
     p.start = long_of(product.magnitude);
     p.start_extra = long_of(product.exponent);
@@ -56,13 +56,13 @@ ReduceParameters folding_of(const Operation& operation, int32_t count) {
     if (!has_typed_program(kind, input)) return p;
     Requantization requantization = requantization_of(input, operation.output());
     requantization.multiplier = divided(requantization.multiplier, std::max(p.divisor, 1));
-    if (p.fold == kFoldSum) requantization.input_zero_point *= count;
+    if (p.fold == kReduceSum) requantization.input_zero_point *= count;
     p.stage = stage_of(requantization);
   }
   return p;
 }
 
-void write_reduce(const Request& request, Recipe& recipe) {
+void write_reduce(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const auto [kept, reduced] = reduction_of(head);
   const auto count = static_cast<int32_t>(reduced.positions());
@@ -71,7 +71,7 @@ void write_reduce(const Request& request, Recipe& recipe) {
   p.reduced = walk_of(reduced);
   p.vectors = count;
   // Its rounding depends on the order, so one lane takes all of a result's factors.
-  const bool in_order = p.fold == kFoldQuantizedProduct;
+  const bool in_order = p.fold == kReduceQuantizedProduct;
   Grid grid{.units = kept.positions()};
   if (count == 0 || reduced.innermost().stride[0] != 1) {
     grid.line = kept.innermost().extent;
@@ -87,63 +87,64 @@ void write_reduce(const Request& request, Recipe& recipe) {
   const Launch launch{.kernel = "reduce",
                       .options = is_typed ? summing_options(head.input().type, request.traits)
                                           : BuildOptions().define("ANY_TYPE").define("WORK", "long"),
-                      .tensors = {recipe.input(request.chain, 0), Recipe::output()},
+                      .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
                       .grid = grid};
-  const Fold fold{in_order ? 1 : p.vectors, p.run > 0, kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t))};
-  add_shared_fold(request.traits, launch, p, fold, recipe);
+  const SharedReduce fold{in_order ? 1 : p.vectors, p.run > 0,
+                          kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t))};
+  add_shared_reduce(request.traits, launch, p, fold, spec);
 }
 
 /// Completes `p` from the shape.
-void launch_softmax(const Request& request, SoftmaxParameters p, Region table, Recipe& recipe) {
+void launch_softmax(const Request& request, SoftmaxParameters p, Region table, KernelSpec& spec) {
   const TensorInfo& output = request.head().output();
   const int64_t rows = output_rows(request.head());
   p.length = output.shape[-1];
   p.team = team_size(request.traits, rows, ceil_div(p.length, kLanes), true);
-  recipe.launches.push_back({.kernel = "softmax",
-                             .options = summing_options(output.type, request.traits),
-                             .tensors = {recipe.input(request.chain, 0), table, Recipe::output()},
-                             .parameters = bytes_of(p),
-                             .grid = {.units = rows, .items = p.team, .team = p.team}});
+  spec.launches.push_back({.kernel = "softmax",
+                           .options = summing_options(output.type, request.traits),
+                           .tensors = {spec.input(request.chain, 0), table, KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = rows, .items = p.team, .team = p.team}});
 }
 
-void write_softmax(const Request& request, Recipe& recipe) {
+void write_softmax(const Request& request, KernelSpec& spec) {
   const Softmax& op = *request.op<Softmax>();
   const TensorInfo& output = request.head().output();
   SoftmaxParameters p{.kind = op.log ? kLogSoftmax : kSoftmax, .beta = op.beta};
   // The output stands in for a table that will not be read.
-  if (!is_quantized(output)) return launch_softmax(request, p, Recipe::output(), recipe);
+  if (!is_quantized(output)) return launch_softmax(request, p, KernelSpec::output(), spec);
   const QuantizedSoftmax softmax = quantized_softmax_of(request.head());
   p.stage = stage_of({0, softmax.inverse_scale, softmax.zero_point, range_of(output.type)});
   p.distance_steps = factor_of(softmax.distance_steps);
   p.logarithm_steps = factor_of(softmax.logarithm_steps);
   std::vector<int32_t> table(softmax.exponentials.begin(), softmax.exponentials.end());
   table.insert(table.end(), softmax.coarse_exponentials.begin(), softmax.coarse_exponentials.end());
-  launch_softmax(request, p, recipe.table(std::move(table)), recipe);
+  launch_softmax(request, p, spec.table(std::move(table)), spec);
 }
 
-void write_l2_normalize(const Request& request, Recipe& recipe) {
+void write_l2_normalize(const Request& request, KernelSpec& spec) {
   SoftmaxParameters p{.kind = kL2Normalize, .smallest_norm = kSmallestNorm};
   if (is_quantized(request.head().output())) p.stage = stage_of(normalization_of(request.head()));
-  launch_softmax(request, p, Recipe::output(), recipe);
+  launch_softmax(request, p, KernelSpec::output(), spec);
 }
 
 /// Each pass leaves one pair for each part of an item, until an item has only one.
-void write_min_max(const Request& request, Recipe& recipe) {
+void write_min_max(const Request& request, KernelSpec& spec) {
   constexpr int32_t kPartLength = 8192;
   const Shape& shape = request.head().input().shape;
   const int64_t items = item_count(shape);
-  Region from = recipe.input(request.chain, 0);
+  Region from = spec.input(request.chain, 0);
   auto length = static_cast<int32_t>(item_size(shape));
   int32_t parts = 0;
   do {
     parts = ceil_div(length, kPartLength);
-    const Region to = parts == 1 ? Recipe::output() : recipe.scratch(items * parts * 2 * sizeof(float));
+    const Region to = parts == 1 ? KernelSpec::output() : spec.scratch(items * parts * 2 * sizeof(float));
     const int32_t steps = ceil_div(std::min(length, kPartLength), kLanes);
     const int32_t team = team_size(request.traits, 1, steps, true);
-    recipe.launches.push_back({.kernel = "min_max",
-                               .tensors = {from, to},
-                               .parameters = bytes_of(MinMaxParameters{length, parts, kPartLength, team}),
-                               .grid = {.units = items * parts, .items = team, .team = team}});
+    spec.launches.push_back({.kernel = "min_max",
+                             .tensors = {from, to},
+                             .parameters = bytes_of(MinMaxParameters{length, parts, kPartLength, team}),
+                             .grid = {.units = items * parts, .items = team, .team = team}});
     from = to;
     length = parts * 2;
   } while (parts > 1);

@@ -9,7 +9,7 @@
 namespace tandem::opencl {
 
 /// How the tasks of a launch's Grid are folded.
-struct Fold {
+struct SharedReduce {
   /// How many of each task's may be dealt out.
   int64_t steps = 0;
   /// Whether neighbouring steps read neighbouring memory.
@@ -19,7 +19,7 @@ struct Fold {
 };
 
 /// Adds the launches of a fold, given the one in which each work-item has a whole task, and the kernel's parameters.
-void add_shared_fold(const Traits& traits, Launch launch, auto p, const Fold& fold, Recipe& recipe) {
+void add_shared_reduce(const Traits& traits, Launch launch, auto p, const SharedReduce& fold, KernelSpec& spec) {
   // Below this many steps for a work-item, a second launch costs more than it saves.
   constexpr int64_t kLongRun = 64, kShortRun = 8;
   // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
@@ -31,13 +31,13 @@ void add_shared_fold(const Traits& traits, Launch launch, auto p, const Fold& fo
   const auto teams = static_cast<int32_t>(
       run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * team)));
   // The output stands in for partial results that will not be written.
-  launch.tensors.push_back(teams > 1 ? recipe.scratch(tasks * teams * fold.state_bytes) : Recipe::output());
-  const auto add = [&](Sharing sharing) {
+  launch.tensors.push_back(teams > 1 ? spec.scratch(tasks * teams * fold.state_bytes) : KernelSpec::output());
+  const auto add = [&](ReduceSplit sharing) {
     p.sharing = sharing;
     launch.parameters = bytes_of(p);
     launch.grid.team = sharing.team;
     launch.grid.items = alone.items * sharing.team * sharing.teams;
-    recipe.launches.push_back(launch);
+    spec.launches.push_back(launch);
   };
   add({.team = team, .teams = teams});
   if (teams > 1) add({.team = team_size(traits, tasks, teams, fold.contiguous), .teams = 1, .partials = teams});

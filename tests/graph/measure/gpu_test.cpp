@@ -171,7 +171,7 @@ TEST_F(OnGpu, ConcatenatesInPlaceWhereItCan) {
     graph.output("joined", graph.add(Concatenate{axis}, parts));
     if (read_again) graph.output("pooled", graph.add(Pool{.global = true}, {first}));
     const Model model = must(Model::create(new_context(), graph, {BackendKind::gpu}));
-    EXPECT_EQ(std::ranges::count(plan_of(model).groups, true, &Group::in_place), in_place ? 1 : 0) << axis;
+    EXPECT_EQ(std::ranges::count(plan_of(model).groups, true, &FusedGroup::in_place), in_place ? 1 : 0) << axis;
     Runner on_gpu = must(Runner::create(model));
     Runner on_cpu = must(Runner::create(must(Model::create(new_context(), graph, {BackendKind::cpu}))));
     for (Runner* runner : {&on_gpu, &on_cpu}) {

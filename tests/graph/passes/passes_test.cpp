@@ -239,7 +239,7 @@ TEST(Passes, RewriteOnlyWhatTheyMayAndKeepResults) {
       expect_same_results(context, original, rewritten, 1e-5);
 
       rewritten = original;
-      for (const Pass pass : kPasses) must(pass(context, rewritten));
+      must(run_passes(context, rewritten));
       expect_same_results(context, original, rewritten, 1e-5);
     }
   }

@@ -124,7 +124,7 @@ class DriverFault : public ::testing::Test {
     arguments.clear();
     launched = false;
     const Context context = context_with([this] { return open_gpu({.api = &api_}); }, "");
-    Handles::state_of(context)->turns().now = repeatable_now;
+    Handles::state_of(context)->measurement_gate().now = repeatable_now;
     return Model::create(context, graph_, options);
   }
 

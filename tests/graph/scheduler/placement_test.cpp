@@ -14,7 +14,7 @@ Nanoseconds cost_of(const PlacementProblem& problem, const std::vector<bool>& on
   const auto is_on_gpu = [&](int32_t task) { return task != kAbsent && on_gpu[task]; };
   Nanoseconds cost = 0;
   for (size_t i = 0; i < on_gpu.size(); ++i) cost += on_gpu[i] ? problem.tasks[i].gpu : problem.tasks[i].cpu;
-  for (const Crossing& crossing : problem.crossings) {
+  for (const Transfer& crossing : problem.crossings) {
     const bool from_gpu = is_on_gpu(crossing.writer);
     const auto is_across = [&](int32_t reader) { return is_on_gpu(reader) != from_gpu; };
     if (std::ranges::any_of(crossing.readers, is_across)) cost += from_gpu ? crossing.download : crossing.upload;
@@ -28,7 +28,7 @@ TEST(Placement, TheCutIsAsCheapAsBruteForce) {
     const int32_t tasks = random.between(1, 8);
     PlacementProblem problem;
     for (int32_t writer = kAbsent; writer < tasks; ++writer) {
-      Crossing crossing{writer, {}, random.between(0, 40), random.between(0, 40)};
+      Transfer crossing{writer, {}, random.between(0, 40), random.between(0, 40)};
       for (int32_t reader = writer + 1; reader <= tasks; ++reader) {
         if (random.one_in(3)) crossing.readers.push_back(reader == tasks ? kAbsent : reader);
       }
@@ -89,19 +89,19 @@ TEST(Placement, IndependentTasksAreSpread) {
 class Shuffler {
  public:
   explicit Shuffler(const Model& on_cpu) : model_(*Handles::state_of(on_cpu)) {
-    units_ = must(select_units(context_, *model_.network, BackendKind::cpu, BackendKind::gpu, {}));
+    units_ = must(select_segments(context_, *model_.network, BackendKind::cpu, BackendKind::gpu, {}));
     NodeChain chain(context_, *model_.network);
-    for (Unit& unit : units_) {
-      for (Group& group : unit.cpu) must(model_.family->kernels().pack(*model_.network, chain, group));
-      for (Group& group : unit.gpu) must(model_.family->kernels().pack(*model_.network, chain, group));
+    for (Segment& unit : units_) {
+      for (FusedGroup& group : unit.cpu) must(model_.family->kernels().pack(*model_.network, chain, group));
+      for (FusedGroup& group : unit.gpu) must(model_.family->kernels().pack(*model_.network, chain, group));
     }
   }
 
   std::shared_ptr<const Plan> plan(int64_t gpu_share, const std::function<Side()>& next_side) {
     Assignment assignment{.gpu_share = gpu_share};
-    for (const Unit& unit : units_) {
+    for (const Segment& unit : units_) {
       const Side side = next_side();
-      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &Group::on_host) ? Side::cpu : side);
+      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &FusedGroup::on_host) ? Side::cpu : side);
     }
     return must(make_plan(context_, model_.network, groups_for(*model_.network, units_, assignment)));
   }
@@ -124,7 +124,7 @@ class Shuffler {
  private:
   const ModelState& model_;
   ContextState& context_ = *Handles::state_of(model_.context);
-  std::vector<Unit> units_;
+  std::vector<Segment> units_;
 };
 
 TEST(Placement, AnySplitWritesTheSameBytes) {

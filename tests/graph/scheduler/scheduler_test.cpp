@@ -38,7 +38,7 @@ class Scheduling : public ::testing::Test {
     CostFile costs(folder_, context.identity());
     const std::vector pins(state.network->nodes.size(), BackendKind::automatic);
     const std::atomic<bool> stop = false;
-    const Survey surveyed =
+    const CostProfile surveyed =
         must(survey({context, state.network, state.family->kernels(), pins, stop, [](auto...) {}}, costs));
     CostFile::Numbers plan{time, time, time, 0};
     plan.resize(plan.size() + surveyed.units.size(), static_cast<int64_t>(Side::gpu));
@@ -145,7 +145,7 @@ TEST_F(Scheduling, AFailedRunFinishesOnTheCpu) {
 TEST_F(Scheduling, PinsAreMetOrRefused) {
   const Model model =
       must(load({.pins = {{"b", BackendKind::gpu}, {"2", BackendKind::cpu}}, .wait_until_settled = true}));
-  for (const auto plan = Handles::state_of(model)->scheduler->snapshot().plan; const Group& group : plan->groups) {
+  for (const auto plan = Handles::state_of(model)->scheduler->snapshot().plan; const FusedGroup& group : plan->groups) {
     if (group.nodes[0] == 1 || group.nodes[0] == 2) {
       EXPECT_EQ(group.on_host(), group.nodes[0] == 2);
     }

@@ -108,7 +108,7 @@ Cases convolution_cases(Random& random);
 Cases depthwise_cases(Random& random);
 Cases fully_connected_cases(Random& random);
 Cases fusion_cases(Random& random);
-Cases follower_cases(Random& random);
+Cases epilogue_cases(Random& random);
 Cases binary_cases(Random& random);
 Cases quantize_cases(Random& random);
 Cases output_stage_cases(Random& random);

@@ -58,7 +58,7 @@ class Trial {
     const int64_t rows = output_rows(group_.back());
     const int64_t begin = manner.windowed ? random.between(0, rows - 1) : 0;
     const int64_t end = manner.windowed ? random.between(begin + 1, rows) : rows;
-    for (const Window window : {Window{begin, end}, Window{0, begin}, Window{end, rows}}) {
+    for (const RowRange window : {RowRange{begin, end}, RowRange{0, begin}, RowRange{end, rows}}) {
       if (window.size() == 0) continue;
       if (const Status status = run(window, rows); !status.ok()) {
         return within(status, manner.name, ", rows ", window.begin, " to ", window.end, " of ", rows);
@@ -110,7 +110,7 @@ class Trial {
     return {};
   }
 
-  Status run(Window window, int64_t rows) {
+  Status run(RowRange window, int64_t rows) {
     const Bindings bindings{input_bindings_, output_bindings_, scratch_ ? scratch_->binding() : Binding()};
     const size_t allocations = allocation_count();
     TANDEM_TRY(kernel_.run(stream_, bindings, window));

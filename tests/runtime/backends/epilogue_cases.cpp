@@ -50,7 +50,7 @@ Case producer(Random& random, DataType type, const Shape& shape, int kind) {
 
 }  // namespace
 
-Cases follower_cases(Random& random) {
+Cases epilogue_cases(Random& random) {
   Cases cases;
   for (const DataType type : {DataType::f32, DataType::f16, DataType::i8, DataType::u8}) {
     for (int i = 0; i < 48; ++i) {

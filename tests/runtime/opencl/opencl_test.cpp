@@ -183,7 +183,7 @@ class Layer {
     return {};
   }
 
-  Status launch(Window window = {0, 2}) {
+  Status launch(RowRange window = {0, 2}) {
     TANDEM_TRY(stream_->write(kInput, input_->at(0), sizeof(kInput)));
     return planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, window);
   }
@@ -195,7 +195,7 @@ class Layer {
     return stream_->finish();
   }
 
-  Status run(Window window = {0, 2}) {
+  Status run(RowRange window = {0, 2}) {
     TANDEM_TRY(launch(window));
     TANDEM_ASSIGN(std::byte * mapped, stream_->map(*output_, Access::read));
     for (int64_t row = window.begin; row < window.end; ++row) {
@@ -217,7 +217,7 @@ class Layer {
 TEST_F(Driver, SetsArgumentsAgainOnlyWhenTheyChange) {
   Layer layer;
   ASSERT_TRUE(layer.prepare(api_).ok());
-  const auto arguments_set_by = [&layer](Window window) {
+  const auto arguments_set_by = [&layer](RowRange window) {
     calls.clear();
     EXPECT_TRUE(layer.run(window).ok());
     return calls["SetKernelArg"];

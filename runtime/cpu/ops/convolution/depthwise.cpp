@@ -61,8 +61,8 @@ class PlannedDepthwise final : public CpuKernel {
     const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
     piece_outputs_ = ceil_div(conv_.width.output, pieces);
     const size_t output_line = conv_.width.output * pixel_bytes_;
-    // A small image with many channels comes from a layer that the threads shared by channels. Sharing this one alike
-    // keeps the data in each core's cache.
+    // A small image with many channels comes from a layer that the threads shared by channels. Sharing this one
+    // alike keeps the data in each core's cache.
     const bool by_channels = !is_narrow_ && conv_.output_channels > 2 * int64_t{input_lines()} * conv_.width.input;
     work_ = {.slices = by_channels ? conv_.output_channels / kernel.layout.channels : 1,
              .slices_first = by_channels,
@@ -80,7 +80,7 @@ class PlannedDepthwise final : public CpuKernel {
   size_t blocks() const { return packer_.bytes() / packer_.block_bytes(); }
   const std::byte* packed() const { return weights_ != nullptr ? weights_ : shared_scratch(); }
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     if (weights_ == nullptr)
       packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
                    shared_scratch());
@@ -124,7 +124,7 @@ class PlannedDepthwise final : public CpuKernel {
   }
 
   /// Each slice is a block of channels, and the last also has all that remain.
-  void convolve(const Strip& strip, Window slices) const {
+  void convolve(const Strip& strip, RowRange slices) const {
     const auto first_channel = static_cast<int32_t>(slices.begin * kernel_.layout.channels);
     const auto end_channel =
         slices.end == work_.slices ? conv_.output_channels : static_cast<int32_t>(slices.end * kernel_.layout.channels);

@@ -5,9 +5,9 @@
 
 namespace tandem {
 
-Followers followers_of(Chain chain) {
+Epilogue epilogue_of(Chain chain) {
   const TensorInfo& result = chain[0].output();
-  Followers followers{.activation = convolution_of(chain[0]).activation};
+  Epilogue followers{.activation = convolution_of(chain[0]).activation};
   if (!is_float(result.type)) return followers;
 
   // The kernel clamps once, at the end.
@@ -34,7 +34,7 @@ Followers followers_of(Chain chain) {
   return followers;
 }
 
-std::vector<std::byte> spelled_out_slopes(const Followers& followers, size_t channels) {
+std::vector<std::byte> spelled_out_slopes(const Epilogue& followers, size_t channels) {
   if (followers.slopes == nullptr) return {};
   const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
   const size_t given_bytes = followers.slopes->info.bytes();

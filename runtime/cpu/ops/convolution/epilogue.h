@@ -8,7 +8,7 @@ namespace tandem {
 
 /// What a float matrix kernel does for the operations after its convolution while the sums are still in registers:
 /// adding a tensor of the same shape, then PReLU with constant slopes, either of which may be missing.
-struct Followers {
+struct Epilogue {
   /// Counting the convolution.
   int length = 1;
   /// Among the group's inputs; -1 if there is none.
@@ -18,10 +18,10 @@ struct Followers {
   Activation activation;
 };
 
-Followers followers_of(Chain chain);
+Epilogue epilogue_of(Chain chain);
 
 /// One for each of so many channels, or nothing if there is no PReLU.
-std::vector<std::byte> spelled_out_slopes(const Followers& followers, size_t channels);
+std::vector<std::byte> spelled_out_slopes(const Epilogue& followers, size_t channels);
 /// For GemmArgs::has_gentle_slopes.
 bool are_gentle(const Operand& slopes);
 

@@ -5,18 +5,18 @@
 namespace tandem {
 namespace {
 
-Finish integer_finish(const Operation& operation, const Activation& activation,
-                      std::span<const Multiplier> multipliers) {
+OutputParams integer_finish(const Operation& operation, const Activation& activation,
+                            std::span<const Multiplier> multipliers) {
   const TensorInfo& output = operation.output();
   const uint8_t flip = flip_to(output.type, true);
   const auto as_unsigned = [flip](int32_t value) { return static_cast<uint8_t>(value ^ flip); };
   const IntRange range = activation_range(activation, output);
-  Finish finish{.min = static_cast<float>(range.min),
-                .max = static_cast<float>(range.max),
-                .zero_point = as_unsigned(output.quantization.zero_point()),
-                .low = as_unsigned(range.min),
-                .high = as_unsigned(range.max),
-                .flip = flip};
+  OutputParams finish{.min = static_cast<float>(range.min),
+                      .max = static_cast<float>(range.max),
+                      .zero_point = as_unsigned(output.quantization.zero_point()),
+                      .low = as_unsigned(range.min),
+                      .high = as_unsigned(range.max),
+                      .flip = flip};
   finish.rounding = cheapest_rounding(std::ranges::max(multipliers, {}, &Multiplier::exponent).exponent, finish);
   return finish;
 }

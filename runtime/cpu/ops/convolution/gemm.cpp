@@ -51,13 +51,13 @@ class PlannedGemm final : public CpuKernel {
         depth_(conv_.taps() * conv_.group_inputs()),
         to_unsigned_(flip_to(group.front().input().type, true)),
         gatherer_(conv_, element_, group.front().input().quantization.zero_point()) {
-    if (group.size() > 1) take_on(followers_of(group));
+    if (group.size() > 1) take_on(epilogue_of(group));
     choose_reach(group.front().input());
     plan_work(group.front());
   }
 
  private:
-  void take_on(const Followers& followers) {
+  void take_on(const Epilogue& followers) {
     residual_input_ = followers.residual_input;
     finish_ = {.min = followers.activation.min, .max = followers.activation.max};
     has_gentle_slopes_ = followers.slopes != nullptr && are_gentle(*followers.slopes);
@@ -119,7 +119,7 @@ class PlannedGemm final : public CpuKernel {
   size_t line_bytes() const { return conv_.width.input * (conv_.input_channels * element_); }
   size_t output_stride() const { return conv_.output_channels * element_; }
 
-  Status prepare(Window /*rows*/) override {
+  Status prepare(RowRange /*rows*/) override {
     if (weights_ == nullptr)
       packer_.pack({input(kFilterInput), packer_.facts().bias_type != DataType::none ? input(kBiasInput) : nullptr},
                    shared_scratch());
@@ -132,13 +132,13 @@ class PlannedGemm final : public CpuKernel {
 
   /// Only a pointwise layer is given a source.
   void compute_strip(const Strip& strip) const override {
-    const Window pixels{strip.rows.begin * work_.units_per_row, strip.rows.end * work_.units_per_row};
+    const RowRange pixels{strip.rows.begin * work_.units_per_row, strip.rows.end * work_.units_per_row};
     compute_between({pixels, {0, work_.slices}, strip.scratch}, strip.source, strip.target);
   }
 
   /// Some pixels, with where the first one's results go, and where its inputs are if not in the input.
   struct Chunk {
-    Window pixels;
+    RowRange pixels;
     const std::byte* source;
     std::byte* target;
   };
@@ -151,10 +151,10 @@ class PlannedGemm final : public CpuKernel {
           goes_by_image ? std::min(task.units.end, round_up(first + 1, image_pixels())) : task.units.end;
       const int64_t even_share =
           round_up(ceil_div(limit - first, ceil_div(limit - first, chunk_pixels_)), kernel_.tile.rows);
-      const Window pixels{first, std::min(first + even_share, limit)};
+      const RowRange pixels{first, std::min(first + even_share, limit)};
       for (int64_t group = task.slices.begin / blocks; group * blocks < task.slices.end; ++group) {
-        const Window own{std::max<int64_t>(task.slices.begin - group * blocks, 0),
-                         std::min(task.slices.end - group * blocks, blocks)};
+        const RowRange own{std::max<int64_t>(task.slices.begin - group * blocks, 0),
+                           std::min(task.slices.end - group * blocks, blocks)};
         multiply({pixels, source, target}, static_cast<int32_t>(group), own, task.scratch);
       }
       first = pixels.end;
@@ -163,8 +163,8 @@ class PlannedGemm final : public CpuKernel {
     }
   }
 
-  void multiply(const Chunk& chunk, int32_t group, Window blocks, std::byte* scratch) const {
-    const Window pixels = chunk.pixels;
+  void multiply(const Chunk& chunk, int32_t group, RowRange blocks, std::byte* scratch) const {
+    const RowRange pixels = chunk.pixels;
     const int64_t first_col = blocks.begin * kernel_.tile.cols;
     const size_t column = (group * conv_.group_outputs() + first_col) * element_;
     const size_t filter = conv_.filter_per_image ? pixels.begin / image_pixels() : 0;
@@ -211,7 +211,7 @@ class PlannedGemm final : public CpuKernel {
 
   /// Points `args` at the pixels' windows, and returns how far past them it is safe to read.
   const std::byte* reach_input(const Chunk& chunk, int32_t group, std::byte* scratch, GemmArgs& args) const {
-    const Window pixels = chunk.pixels;
+    const RowRange pixels = chunk.pixels;
     if (reach_ == Reach::gathered) {
       gatherer_.gather(input(), group, pixels, scratch);
       args.input = scratch;
@@ -239,7 +239,7 @@ class PlannedGemm final : public CpuKernel {
   }
 
   /// Flips the lines under some of an image's pixels, and returns where the whole image would start.
-  const std::byte* flip_lines(const std::byte* image, Window pixels, std::byte* flipped) const {
+  const std::byte* flip_lines(const std::byte* image, RowRange pixels, std::byte* flipped) const {
     const auto offset = [this](int64_t pixel, int32_t tap, int32_t beyond) {
       const int32_t y = conv_.height.position(static_cast<int32_t>(pixel) / conv_.width.output, tap) + beyond;
       return std::clamp(y, 0, conv_.height.input) * line_bytes();
@@ -281,7 +281,7 @@ class PlannedGemm final : public CpuKernel {
   GemmPacker packer_;
   Convolution conv_;
   const std::byte* weights_;
-  Finish finish_;
+  OutputParams finish_;
   size_t element_;
   int32_t depth_;
   uint8_t to_unsigned_;
@@ -290,7 +290,7 @@ class PlannedGemm final : public CpuKernel {
   bool has_gentle_slopes_ = false;
 
   Reach reach_ = Reach::direct;
-  PatchGatherer gatherer_;
+  Im2col gatherer_;
   std::vector<int32_t> offsets_;
   std::vector<std::byte> padding_;
 
@@ -312,7 +312,7 @@ Choice choose_gemm(Chain chain, Selector& selector) {
   if (conv.depthwise && conv.groups > 1) return {};
   const DataType type = chain.front().input().type;
   return {selector.find(kGemmTables, [&](const GemmKernel& kernel) { return takes(kernel.form, type); }),
-          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, followers_of(chain).length, true};
+          PackedFilter<GemmKernel, GemmPacker, PlannedGemm>::pack, epilogue_of(chain).length, true};
 }
 
 }  // namespace

@@ -51,19 +51,19 @@ std::vector<int32_t> make_indirection(const Convolution& conv, size_t element) {
   return offsets;
 }
 
-PatchGatherer::PatchGatherer(const Convolution& conv, size_t element, uint8_t zero)
+Im2col::Im2col(const Convolution& conv, size_t element, uint8_t zero)
     : conv_(with_long_lines(conv)),
       pixel_bytes_(conv.input_channels * element),
       tap_bytes_(conv.group_inputs() * element),
       stride_(round_up(conv.taps() * tap_bytes_, kCopyChunk) + kCopyChunk),
       zero_(zero) {}
 
-size_t PatchGatherer::bytes(int64_t pixels) const {
+size_t Im2col::bytes(int64_t pixels) const {
   const auto outputs = static_cast<int32_t>(std::min<int64_t>(pixels, conv_.width.output));
   return pixels * stride_ + cells_under(outputs, taps_per_line(outputs)) * tap_bytes_ + kCopyChunk;
 }
 
-void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const {
+void Im2col::gather(const std::byte* input, int32_t group, RowRange pixels, std::byte* rows) const {
   const size_t line_bytes = conv_.width.input * pixel_bytes_;
   const size_t plane_bytes = conv_.height.input * line_bytes;
   std::byte* const padded = rows + pixels.size() * stride_;
@@ -96,7 +96,7 @@ void PatchGatherer::gather(const std::byte* input, int32_t group, Window pixels,
   }
 }
 
-void PatchGatherer::pad_line(const std::byte* line, int32_t first, int32_t count, std::byte* padded) const {
+void Im2col::pad_line(const std::byte* line, int32_t first, int32_t count, std::byte* padded) const {
   const int32_t begin = std::clamp(-first, 0, count);
   const int32_t end = std::clamp(conv_.width.input - first, begin, count);
   if (begin > 0) std::memset(padded, zero_, begin * tap_bytes_);
@@ -107,7 +107,7 @@ void PatchGatherer::pad_line(const std::byte* line, int32_t first, int32_t count
   if (end < count) std::memset(padded + end * tap_bytes_, zero_, (count - end) * tap_bytes_);
 }
 
-void PatchGatherer::spread_line(const std::byte* padded, int32_t outputs, int32_t taps, std::byte* to) const {
+void Im2col::spread_line(const std::byte* padded, int32_t outputs, int32_t taps, std::byte* to) const {
   const SlidingAxis& width = conv_.width;
   const int32_t taps_per_run = width.dilation == 1 ? taps : 1;
   for (int32_t tap = 0; tap < taps; tap += taps_per_run) {

@@ -14,16 +14,16 @@ std::vector<int32_t> make_indirection(const Convolution& conv, size_t element);
 
 /// Copies windows into contiguous rows, for taps too thin to be worth a pointer each, such as a photo's three channels,
 /// and for inputs that must be converted anyway.
-class PatchGatherer {
+class Im2col {
  public:
   /// `zero` is the byte that a real zero is made of.
-  PatchGatherer(const Convolution& conv, size_t element, uint8_t zero);
+  Im2col(const Convolution& conv, size_t element, uint8_t zero);
 
   /// Between the rows that gather() writes.
   size_t stride() const { return stride_; }
   /// What gather() needs for so many pixels: their rows, and then room to pad a line.
   size_t bytes(int64_t pixels) const;
-  void gather(const std::byte* input, int32_t group, Window pixels, std::byte* rows) const;
+  void gather(const std::byte* input, int32_t group, RowRange pixels, std::byte* rows) const;
 
  private:
   /// The input cells that so many neighbouring taps cross, in `outputs` neighbouring windows.

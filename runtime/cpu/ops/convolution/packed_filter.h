@@ -18,7 +18,7 @@ namespace tandem {
 template <class Row, class Packer, class Kernel>
 class PackedFilter final : public PackedKernel {
  public:
-  static Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelRow& chosen, ThreadPool& pool) {
+  static Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelInfo& chosen, ThreadPool& pool) {
     const Operation& operation = group.front();
     auto packed = std::make_unique<PackedFilter>(static_cast<const Row&>(chosen), pool);
     if (has_constant_filter(operation)) {
@@ -33,7 +33,7 @@ class PackedFilter final : public PackedKernel {
   PackedFilter(const Row& row, ThreadPool& pool) : row_(row), pool_(pool) {}
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
-    if (group.size() > 1 && followers_of(group).length != std::ssize(group)) {
+    if (group.size() > 1 && epilogue_of(group).length != std::ssize(group)) {
       return unsupported("the operations cannot be fused with these shapes");
     }
     auto kernel =

@@ -88,7 +88,7 @@ class PlannedWinograd final : public CpuKernel {
         cols_(kernel.gemm.tile.cols),
         across_(ceil_div(conv_.width.output, 2)),
         padding_(static_cast<size_t>(conv_.width.input) * conv_.input_channels) {
-    const Followers followers = followers_of(group);
+    const Epilogue followers = epilogue_of(group);
     residual_input_ = followers.residual_input;
     activation_ = followers.activation;
     slopes_ = spelled_out_slopes(followers, conv_.output_channels + cols_);
@@ -115,7 +115,7 @@ class PlannedWinograd final : public CpuKernel {
   };
 
   /// `tiles` counts from the start of an image.
-  void each_run(Window tiles, const auto& visit) const {
+  void each_run(RowRange tiles, const auto& visit) const {
     for (auto tile = static_cast<int32_t>(tiles.begin); tile < tiles.end;) {
       const int32_t count = std::min(across_ - tile % across_, static_cast<int32_t>(tiles.end) - tile);
       visit(Run{tile / across_ * 2, tile % across_ * 2, count, tile - static_cast<int32_t>(tiles.begin)});
@@ -128,10 +128,10 @@ class PlannedWinograd final : public CpuKernel {
     float* const outputs = inputs + kWinogradPlanes * input_step_;
     const int64_t height = conv_.height.output;
     for (int64_t image = task.units.begin / height; image * height < task.units.end; ++image) {
-      const Window lines{std::max<int64_t>(task.units.begin - image * height, 0),
-                         std::min(task.units.end - image * height, height)};
+      const RowRange lines{std::max<int64_t>(task.units.begin - image * height, 0),
+                           std::min(task.units.end - image * height, height)};
       const int64_t end = ceil_div(lines.end, 2) * across_;
-      for (Window tiles{0, lines.begin / 2 * across_}; tiles.end < end;) {
+      for (RowRange tiles{0, lines.begin / 2 * across_}; tiles.end < end;) {
         tiles = {tiles.end, std::min(tiles.end + chunk_tiles_, end)};
         each_run(tiles, [&](Run run) { transform_input(image, run, inputs); });
         for (int64_t block = task.slices.begin; block < task.slices.end; ++block) {
@@ -182,7 +182,7 @@ class PlannedWinograd final : public CpuKernel {
     }
   }
 
-  void transform_output(const float* planes, int64_t image, Window lines, Run run, int64_t block) const {
+  void transform_output(const float* planes, int64_t image, RowRange lines, Run run, int64_t block) const {
     WinogradOutputArgs args{
         .planes = planes + run.place * cols_,
         .plane_step = output_step_,
@@ -227,8 +227,8 @@ Choice choose_winograd(Chain chain, Selector& selector) {
       std::min(conv.input_channels, conv.output_channels) < kLeastWinogradChannels) {
     return {};
   }
-  return {selector.find(kWinogradTables, [](const KernelRow&) { return true; }),
-          PackedFilter<WinogradKernel, WinogradPacker, PlannedWinograd>::pack, followers_of(chain).length};
+  return {selector.find(kWinogradTables, [](const KernelInfo&) { return true; }),
+          PackedFilter<WinogradKernel, WinogradPacker, PlannedWinograd>::pack, epilogue_of(chain).length};
 }
 
 }  // namespace
