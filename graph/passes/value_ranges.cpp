@@ -227,7 +227,7 @@ class RangeAnalysis {
     using enum BinaryKind;
     if (has_kind<Binary>(node.op, divide, floor_divide, floor_modulo)) return node.inputs[1];
     const bool is_root =
-        has_kind<Binary>(node.op, power) && !(is_constant(node.inputs[1]) && range_of(node.inputs[1]).least >= 1);
+        has_kind<Binary>(node.op, power) && (!is_constant(node.inputs[1]) || range_of(node.inputs[1]).least < 1);
     const bool is_sensitive =
         is_root || has_kind<Unary>(node.op, sqrt, rsqrt, log, sin, cos) || std::holds_alternative<L2Normalize>(node.op);
     return is_sensitive ? node.inputs[0] : kAbsent;
