@@ -1,6 +1,6 @@
 #pragma once
 
-// The integer arithmetic that every backend must reproduce bit for bit. docs/arithmetic.md derives it.
+// The integer arithmetic that every backend must reproduce bit for bit. docs/internals/arithmetic.md derives it.
 
 #include <cstdint>
 

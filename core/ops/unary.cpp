@@ -71,8 +71,8 @@ int32_t shifted_short(int32_t x, int32_t exponent) {
   return static_cast<int32_t>(std::clamp<double>(std::round(std::ldexp(x, exponent)), INT16_MIN, INT16_MAX));
 }
 
-/// In steps of the output, for an 8-bit x less its zero point, as docs/arithmetic.md derives it. Nothing if the
-/// output's steps are too fine for these 16 bits.
+/// In steps of the output, for an 8-bit x less its zero point, as docs/internals/arithmetic.md derives it. Nothing if
+/// the output's steps are too fine for these 16 bits.
 std::optional<int32_t> hard_swish_steps(int32_t x, float input_scale, float output_scale) {
   const int32_t fine = x * 128;
   const float fine_scale = input_scale / 128;

@@ -1,7 +1,7 @@
 #pragma once
 
-// The scheduler's measurements on disk. docs/scheduling.md gives the format. With no folder, nothing is read or
-// written.
+// The scheduler's measurements on disk. docs/internals/scheduling.md gives the format. With no folder, nothing is read
+// or written.
 
 #include <cstdint>
 #include <map>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeping `automatic` away from a driver that crashes the process. docs/scheduling.md describes the files.
+// Keeping `automatic` away from a driver that crashes the process. docs/internals/scheduling.md describes the files.
 
 #include <atomic>
 #include <string>

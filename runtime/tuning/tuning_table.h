@@ -1,6 +1,6 @@
 #pragma once
 
-// Which kernel was fastest for which layer on which GPU. docs/opencl.md gives the format of its file.
+// Which kernel was fastest for which layer on which GPU. docs/internals/opencl.md gives the format of its file.
 
 #include <array>
 #include <cstdint>

@@ -1,4 +1,4 @@
-"""Fail if a file includes a header that its folder may not see. docs/architecture.md gives the reasons."""
+"""Fail if a file includes a header that its folder may not see. docs/internals/architecture.md gives the reasons."""
 
 import argparse
 import os

@@ -1,7 +1,7 @@
 #pragma once
 
-// Choosing among values, where NaN loses to any number: see docs/arithmetic.md. V::max and V::min are for clamping, and
-// keep NaN instead.
+// Choosing among values, where NaN loses to any number: see docs/internals/arithmetic.md. V::max and V::min are for
+// clamping, and keep NaN instead.
 
 #include <type_traits>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Program binaries on disk, one to a file. docs/mali.md gives the format.
+// Program binaries on disk, one to a file. docs/internals/mali.md gives the format.
 
 #include <cstdint>
 #include <optional>
