@@ -130,7 +130,7 @@ struct Selection {
   int choice = 0;
   /// On a GPU: the work-items in a group, and how many of them share each sum. With 0 the backend chooses.
   int work_group = 0;
-  int team = 0;
+  int split_k = 0;
   /// Whether the output's Binding may have a pixel_pitch.
   bool takes_pixel_pitch = false;
 };

@@ -37,7 +37,7 @@ Status KernelCache::pack(const Network& network, NodeChain& chain, FusedGroup& g
   }
   Fingerprint key;
   key.add(reinterpret_cast<uintptr_t>(group.backend)).add(group.selection.kernel);
-  key.add(group.selection.work_group).add(group.selection.team);
+  key.add(group.selection.work_group).add(group.selection.split_k);
   key.add(network.nodes[group.nodes[0]].origin).add_operators(network, group.nodes);
   group.kernel = find(key.value(), constants);
   if (!group.kernel) {

@@ -85,7 +85,7 @@ class Profiler {
     for (const std::vector<FusedGroup>* groups : {&unit.cpu, &unit.gpu}) {
       for (const FusedGroup& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
-        key.add(group.selection.work_group).add(group.selection.team);
+        key.add(group.selection.work_group).add(group.selection.split_k);
         key.add_operators(network_, group.nodes).add_shapes(network_, group.nodes);
       }
     }

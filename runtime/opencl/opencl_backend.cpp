@@ -20,7 +20,7 @@ class ProgramPreparation final : public Preparation {
   void add(Chain group, const Selection& selection) override {
     const Variant* variant = find_variant(selection.kernel);
     if (variant == nullptr) return;
-    KernelSpec spec = variant->spec_for(group, resources_.device.traits(), selection.team);
+    KernelSpec spec = variant->spec_for(group, resources_.device.traits(), selection.split_k);
     for (Launch& launch : spec.launches) names_.push_back({launch.kernel, std::move(launch.options)});
   }
   void finish() override { resources_.programs.prefetch(names_); }

@@ -72,7 +72,7 @@ class Packed final : public PackedKernel {
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
     Device& device = resources_.device;
     TANDEM_ASSIGN(const Variant* variant, variant_for(group));
-    const KernelSpec spec = variant->spec_for(group, device.traits(), selection_.team);
+    const KernelSpec spec = variant->spec_for(group, device.traits(), selection_.split_k);
     Buffers tables;
     for (const std::vector<int32_t>& values : spec.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
@@ -160,7 +160,7 @@ Result<std::unique_ptr<PackedKernel>> pack_variant(DeviceResources& resources, C
   if (variant == nullptr || !fits(*variant, group, traits)) {
     return invalid("the OpenCL kernel ", selection.kernel, " was not selected for ", name_of(*group[0].op));
   }
-  const KernelSpec spec = variant->spec_for(group, traits, selection.team);
+  const KernelSpec spec = variant->spec_for(group, traits, selection.split_k);
   TANDEM_ASSIGN(Buffers constants, make_constants(resources, spec));
   for (const Launch& launch : spec.launches) {
     TANDEM_TRY(resources.programs.program(launch.kernel, launch.options).status());

@@ -40,7 +40,7 @@ std::optional<Selection> TunedSelector::measured(Chain chain) const {
   if (variant == nullptr || variant->fit_for(chain, traits_) == Fit::none) return std::nullopt;
   Selection selection = variant->selection_for(chain, traits_);
   selection.work_group = choice->work_group;
-  selection.team = choice->team;
+  selection.split_k = choice->split_k;
   return selection;
 }
 
@@ -66,21 +66,22 @@ std::vector<Selection> TunedSelector::adjustments(const Selection& selection) co
   std::vector<Selection> others;
   const Tile& tile = find_variant(selection.kernel)->tile;
   if (tile.down > 0) return others;
-  const auto add = [&](int32_t work_group, int32_t team) {
+  const auto add = [&](int32_t work_group, int32_t split_k) {
     others.push_back(selection);
     others.back().work_group = work_group;
-    others.back().team = team;
+    others.back().split_k = split_k;
   };
   for (const int32_t work_group : {32, 64, 128, 256}) {
     if (!tile.split) add(work_group, 0);
-    for (int32_t team = 1; tile.split && team <= std::min(work_group, 64); team *= 2) add(work_group, team);
+    for (int32_t split_k = 1; tile.split && split_k <= std::min(work_group, 64); split_k *= 2) add(work_group, split_k);
   }
   return others;
 }
 
 void TunedSelector::remember(Chain chain, const Selection& selection) {
   const std::lock_guard lock(mutex_);
-  table_.set(device_, LayerName(chain).text(), {std::string(selection.kernel), selection.work_group, selection.team});
+  table_.set(device_, LayerName(chain).text(),
+             {std::string(selection.kernel), selection.work_group, selection.split_k});
 }
 
 Status TunedSelector::merge_into(const std::string& path, bool replaces_damage) const {

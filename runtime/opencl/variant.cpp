@@ -30,9 +30,9 @@ Selection Variant::selection_for(Chain chain, const Traits& traits) const {
   return {.kernel = name, .length = reached.length, .takes_pixel_pitch = reached.takes_pixel_pitch};
 }
 
-KernelSpec Variant::spec_for(Chain group, const Traits& traits, int32_t team) const {
+KernelSpec Variant::spec_for(Chain group, const Traits& traits, int32_t split_k) const {
   KernelSpec spec;
-  write({group, traits, tile, team}, spec);
+  write({group, traits, tile, split_k}, spec);
   return spec;
 }
 

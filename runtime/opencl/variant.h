@@ -35,7 +35,7 @@ struct Request {
   const Traits& traits;
   Tile tile;
   /// How many work-items a split variant should give each sum, or 0 to leave that to it.
-  int32_t team = 0;
+  int32_t split_k = 0;
 
   const Operation& head() const { return chain.front(); }
   /// Null unless the head is a T.
@@ -67,7 +67,7 @@ struct Variant {
   Fit fit_for(Chain chain, const Traits& traits) const;
   /// For a chain that it fits.
   Selection selection_for(Chain chain, const Traits& traits) const;
-  KernelSpec spec_for(Chain group, const Traits& traits, int32_t team) const;
+  KernelSpec spec_for(Chain group, const Traits& traits, int32_t split_k) const;
 };
 
 std::span<const Variant> convolution_variants();

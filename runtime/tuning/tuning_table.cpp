@@ -27,7 +27,7 @@ bool parse_size(std::string_view text, int32_t& size) {
 
 bool parse_choice(std::string_view text, TuningTable::Choice& choice) {
   choice.kernel = take(text, ' ');
-  return parse_size(take(text, ' '), choice.work_group) && parse_size(text, choice.team);
+  return parse_size(take(text, ' '), choice.work_group) && parse_size(text, choice.split_k);
 }
 
 }  // namespace
@@ -99,7 +99,7 @@ std::string TuningTable::text() const {
   for (const auto& [device, layers] : devices_) {
     text += concat(kDevice, device[0], "; ", device[1], "; ", device[2], "; ", device[3], "\n");
     for (const auto& [layer, choice] : layers) {
-      text += concat(layer, " = ", choice.kernel, " ", choice.work_group, " ", choice.team, "\n");
+      text += concat(layer, " = ", choice.kernel, " ", choice.work_group, " ", choice.split_k, "\n");
     }
   }
   return concat(text, kEnd, "\n");

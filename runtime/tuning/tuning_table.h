@@ -36,7 +36,7 @@ class TuningTable {
   struct Choice {
     std::string kernel;
     int32_t work_group = 0;
-    int32_t team = 0;
+    int32_t split_k = 0;
     bool operator==(const Choice&) const = default;
   };
 

@@ -107,7 +107,7 @@ struct Pair {
 };
 
 std::string name_of(const Selection& selection) {
-  return concat(selection.kernel, " ", selection.work_group, " ", selection.team);
+  return concat(selection.kernel, " ", selection.work_group, " ", selection.split_k);
 }
 
 Status print_profile(Subject& subject) {

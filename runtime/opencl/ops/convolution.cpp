@@ -63,8 +63,8 @@ struct Tiling {
 };
 
 int32_t team_for(const Request& request, const Tiling& tiling) {
-  if (request.team > 0) {
-    return static_cast<int32_t>(std::bit_floor<uint32_t>(std::min({request.team, request.traits.work_group, 64})));
+  if (request.split_k > 0) {
+    return static_cast<int32_t>(std::bit_floor<uint32_t>(std::min({request.split_k, request.traits.work_group, 64})));
   }
   // A separable step is long, so it pays to divide them further.
   if (is_separable(request.tile)) return team_size(request.traits, ceil_div(tiling.tiles(), 2), tiling.words, true);
