@@ -73,13 +73,13 @@ Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(r
 
 Status execute(RunnerState& runner, PlanKind role, RunPhase stage) {
   if (stage != RunPhase::collect) TANDEM_TRY(follow_plan(runner, role));
-  RunOptions options{.stage = stage, .cancelled = &runner.cancelled, .shared = &runner.shared};
+  RunOptions options{.phase = stage, .cancelled = &runner.cancelled, .imported = &runner.shared};
   if (runner.trace != nullptr) {
     runner.trace->resize(runner.executor->plan()->steps.size());
     options.times = *runner.trace;
   }
   TANDEM_TRY(runner.executor->run(runner.ports, options));
-  runner.is_queued = stage == RunPhase::queue && runner.executor->has_two_stages();
+  runner.is_queued = stage == RunPhase::queue && runner.executor->has_two_phases();
   if (runner.is_queued || Handles::state_of(runner.model)->has_seeded_inputs) return {};
   return runner.executor->check_indices();
 }

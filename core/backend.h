@@ -43,6 +43,7 @@ struct Binding {
   bool operator==(const Binding&) const = default;
 };
 
+/// The memory that one run of a kernel uses.
 struct Bindings {
   /// Every input of every operation in the group, in order. A kernel holds its own constants, so entries for those, as
   /// for chained and absent inputs, are ignored.
@@ -53,7 +54,8 @@ struct Bindings {
   Binding scratch;
 };
 
-/// Rows [begin, end) out of the last operation's output_rows(). Bindings address the whole tensors regardless.
+/// Output rows [begin, end), out of the last operation's output_rows(). This is how a layer is split between
+/// processors. Bindings still address the whole tensors.
 struct RowRange {
   int64_t begin = 0;
   int64_t end = 0;
@@ -67,6 +69,7 @@ enum class MemoryKind : uint8_t {
   mappable,  ///< Also by Stream::map().
 };
 
+/// An allocation in a backend's memory.
 class Buffer : public Interface {
  public:
   virtual size_t size() const = 0;
@@ -103,17 +106,19 @@ class Stream : public Interface {
   virtual Status finish() = 0;
 };
 
+/// A kernel that is ready to run on fixed shapes. It belongs to one runner.
 class PlannedKernel : public Interface {
  public:
   virtual size_t scratch_bytes() const { return 0; }
   virtual bool takes_pitch() const { return false; }
-  /// Queues the window's rows on a stream of the kernel's own backend. Inputs and other rows are left intact.
-  virtual Status run(Stream& stream, const Bindings& bindings, RowRange window) = 0;
+  /// Queues these rows on a stream of the kernel's own backend. Inputs and other rows are left intact.
+  virtual Status run(Stream& stream, const Bindings& bindings, RowRange rows) = 0;
   /// Fails if the last run, which must have finished, met an index outside its axis. run() itself passes over such an
   /// index, so that a device need not be waited for, and so that kernels can be measured on made-up inputs.
   virtual Status check_indices() { return {}; }
 };
 
+/// A kernel's packed weights and any compiled program. It is immutable, so threads, plans and resized models share it.
 class PackedKernel : public Interface {
  public:
   /// `group` is the one that was packed, except that the shapes of what is not constant may have changed. It is not
@@ -121,6 +126,7 @@ class PackedKernel : public Interface {
   virtual Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const = 0;
 };
 
+/// A backend's answer to select(): which kernel, and how much of the chain it fuses.
 struct Selection {
   /// One of Backend::kernels().
   std::string_view kernel;
@@ -141,7 +147,8 @@ struct KernelEntry {
   bool available = true;
 };
 
-/// Work that packing would do for one kernel after another, and that goes faster for many at once.
+/// Lets a backend do slow work for many kernels at once, such as compiling their programs in parallel, before they are
+/// packed one by one.
 class Preparation : public Interface {
  public:
   /// The arguments are those that pack() will get. They are not kept.

@@ -18,8 +18,11 @@ Result<Gpu> open_gpu(const OpenClOptions& options) {
   return Gpu{std::move(backend), concat(best.name, "; ", best.version, "; ", best.driver, "; ", best.compute_units)};
 }
 
-ContextState::ContextState(ContextOptions options, GpuOpener opener)
-    : options_(std::move(options)), log_(std::exchange(options_.log, nullptr)), open_gpu_(std::move(opener)) {
+ContextState::ContextState(ContextOptions options, GpuOpener opener, std::unique_ptr<Backend> cpu)
+    : options_(std::move(options)),
+      log_(std::exchange(options_.log, nullptr)),
+      open_gpu_(std::move(opener)),
+      cpu_(std::move(cpu)) {
   const char* const folder = std::getenv("TANDEM_CACHE_DIR");
   if (options_.cache_dir.empty() && folder != nullptr) options_.cache_dir = folder;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The state behind a Context: its backends, which are opened on first use, and what its models share.
+
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -15,13 +17,14 @@
 
 namespace tandem {
 
-/// A GPU backend, and what tells its device and driver from any other.
+/// An open GPU backend, and a string that identifies its device and driver.
 struct Gpu {
   std::unique_ptr<Backend> backend;
+  /// Describes the CPU, the thread count and the GPU, which must be open. Stored costs are valid for one such string.
   std::string identity;
 };
 
-/// The best device of a driver.
+/// Loads the OpenCL driver and opens its best device.
 Result<Gpu> open_gpu(const struct OpenClOptions& options);
 
 /// The backends behind a Context.
@@ -29,10 +32,11 @@ class ContextState {
  public:
   using GpuOpener = std::function<Result<Gpu>()>;
 
-  /// With an `opener`, that stands in for the installed driver.
-  explicit ContextState(ContextOptions options, GpuOpener opener = nullptr);
+  /// Tests may give an `opener` in place of the installed driver, and a `cpu` in place of the CPU backend.
+  explicit ContextState(ContextOptions options, GpuOpener opener = nullptr, std::unique_ptr<Backend> cpu = nullptr);
 
-  /// Opens the backend on first use, which never holds up a call for another one. `automatic` gives the CPU.
+  /// Opens the backend on first use. Opening the GPU is slow, but never delays a call for the CPU. `automatic` gives
+  /// the CPU.
   Result<Backend*> backend(BackendKind kind);
   /// Names the CPU, the thread count and the GPU, which must be open. Costs hold for one identity.
   std::string identity() const;
@@ -41,7 +45,7 @@ class ContextState {
   /// Reads ContextOptions::tuning, before the GPU is opened.
   Status read_tuning();
   Log& log() { return log_; }
-  MeasurementGate& measurement_gate() { return turns_; }
+  MeasurementGate& measurement_gate() { return measurement_gate_; }
   ImportedRegions& imported_regions() { return imported_regions_; }
 
  private:
@@ -50,7 +54,7 @@ class ContextState {
   TuningTable tuning_;
   GpuOpener open_gpu_;
   std::string gpu_identity_;
-  MeasurementGate turns_;
+  MeasurementGate measurement_gate_;
   ImportedRegions imported_regions_;
   ForkSafeMutex opening_host_;
   /// This one is held for too long for fork() to wait for it. A child never gets past claim_driver() to take it.

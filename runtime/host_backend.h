@@ -1,5 +1,8 @@
 #pragma once
 
+// What the CPU and the reference backend share. Their buffers are plain memory, and their streams do work at once
+// instead of queueing it.
+
 #include "core/backend.h"
 
 namespace tandem {

@@ -9,13 +9,13 @@ ImportedRegion::Visit::Visit(ImportedRegion& region, size_t offset, bool writes,
   const auto involves_writing = [&] { return writes || region.writers_ > 0; };
   if (region.visits_ > 0 && (involves_writing() || offset != region.visited_offset_)) region.is_contended_ = true;
   // A forked child inherits the count of its parent's runs, which will never end.
-  const auto may_enter = [&] { return region.loans_ == 0 || driver_is_inherited() || !involves_writing(); };
+  const auto may_enter = [&] { return region.lent_ == 0 || driver_is_inherited() || !involves_writing(); };
   if (!may_enter() && before_waiting) {
     lock.unlock();
     before_waiting();
     lock.lock();
   }
-  region.loan_ended_->wait(lock, may_enter);
+  region.returned_->wait(lock, may_enter);
   ++region.visits_;
   region.writers_ += writes ? 1 : 0;
   region.visited_offset_ = offset;
@@ -25,14 +25,14 @@ ImportedRegion::Visit::~Visit() {
   const std::lock_guard lock(region_.mutex_);
   --region_.visits_;
   region_.writers_ -= writes_ ? 1 : 0;
-  if (has_lent_ && --region_.loans_ == 0) region_.loan_ended_->notify_all();
+  if (has_lent_ && --region_.lent_ == 0) region_.returned_->notify_all();
 }
 
 bool ImportedRegion::Visit::lend() {
   const std::lock_guard lock(region_.mutex_);
   if (!has_lent_ && !region_.is_contended_) {
     has_lent_ = true;
-    ++region_.loans_;
+    ++region_.lent_;
   }
   return has_lent_;
 }

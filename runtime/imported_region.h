@@ -1,6 +1,7 @@
 #pragma once
 
-// What lies behind a SharedMemory, and how a run finds it from a tensor's address.
+// The state behind a SharedMemory: a region of the caller's memory that the GPU imports instead of copying. A run finds
+// the region from a tensor's address.
 
 #include <atomic>
 #include <condition_variable>
@@ -68,12 +69,12 @@ class ImportedRegion {
   std::optional<Result<std::unique_ptr<Buffer>>> imported_;
 
   /// The visits in progress, those of them that write, and those that have lent the region.
-  int visits_ = 0, writers_ = 0, loans_ = 0;
+  int visits_ = 0, writers_ = 0, lent_ = 0;
   size_t visited_offset_ = 0;
   /// Set for good once two visits overlap, unless both only read the same tensor. The app then keeps several runs'
   /// tensors here, and may itself touch one while a device works on another, so the region is never lent again.
   bool is_contended_ = false;
-  ProcessBound<std::condition_variable> loan_ended_;
+  ProcessBound<std::condition_variable> returned_;
 };
 
 /// A context's regions. It keeps none alive. Thread-safe.

@@ -1,5 +1,8 @@
 #pragma once
 
+// Delivering messages to the app's LogCallback. The callback may call back into Tandem, so it must never run under a
+// lock. Code that holds one posts its message, and a caller further up delivers it.
+
 #include <initializer_list>
 #include <string>
 #include <utility>

@@ -7,7 +7,7 @@
 namespace tandem {
 namespace {
 
-constexpr int kRestPerTurn = 4;
+constexpr int kRestPerTiming = 4;
 /// Runs on several threads may never all pause at once.
 constexpr std::chrono::seconds kLongestWait(1);
 
@@ -18,14 +18,14 @@ void sleep_while(Clock::duration longest, const auto& condition) {
 
 }  // namespace
 
-MeasurementGate::Run::Run(MeasurementGate& turns, Nanoseconds patience) : turns_(turns) {
+MeasurementGate::Run::Run(MeasurementGate& gate, Nanoseconds patience) : gate_(gate) {
   // A timing that a forked child inherits will never end.
-  if (turns.timing_ && !driver_is_inherited()) {
-    std::unique_lock lock(turns.mutex_);
-    turns.timing_ended_->wait_for(lock, std::chrono::nanoseconds(patience), [&] { return !turns.timing_; });
+  if (gate.timing_ && !driver_is_inherited()) {
+    std::unique_lock lock(gate.mutex_);
+    gate.timing_ended_->wait_for(lock, std::chrono::nanoseconds(patience), [&] { return !gate.timing_; });
   }
-  ++turns.running_;
-  turns.has_run_ = true;
+  ++gate.running_;
+  gate.has_run_ = true;
 }
 
 void MeasurementGate::set_timing(bool timing) {
@@ -35,13 +35,13 @@ void MeasurementGate::set_timing(bool timing) {
 }
 
 Status MeasurementGate::time(const std::atomic<bool>& stop, const std::function<Status()>& timing) {
-  const std::lock_guard turn(turn_);
-  if (has_run_.exchange(false)) sleep_while(kRestPerTurn * last_turn_, [&] { return !stop; });
+  const std::lock_guard lock(measuring_);
+  if (has_run_.exchange(false)) sleep_while(kRestPerTiming * last_duration_, [&] { return !stop; });
   set_timing(true);
   sleep_while(kLongestWait, [&] { return running_ > 0 && !stop; });
   const Clock::time_point start = Clock::now();
   Status status = without_exceptions(timing);
-  last_turn_ = Clock::now() - start;
+  last_duration_ = Clock::now() - start;
   set_timing(false);
   return status;
 }

@@ -8,14 +8,14 @@
 
 namespace tandem {
 
-/// infer_outputs(), starting from what the caller gave for the leading outputs.
+/// infer_outputs(), where `given` holds the types and quantization that the caller chose for the leading outputs.
 Status infer_given(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
                    std::span<TensorInfo> outputs);
 
-/// Kernels do not expect an empty input unless the output is empty too.
+/// Fails if an input is empty but an output is not, which no kernel is written for.
 Status refuse_empty_inputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> outputs);
 
-/// Fills `outputs`, of output_count(op) entries, starting from the leading ones that the caller gave.
+/// infer_given() and then refuse_empty_inputs(). `outputs` has output_count(op) entries.
 Status resolve_outputs(const Op& op, std::span<const Operand> inputs, std::span<const TensorInfo> given,
                        std::span<TensorInfo> outputs);
 

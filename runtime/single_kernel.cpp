@@ -31,16 +31,16 @@ Status SingleKernel::prepare(Backend& backend, const Operation& operation, const
   TANDEM_ASSIGN(planned_, packed_->plan(chain));
   TANDEM_ASSIGN(stream_, backend.open_stream());
   name_ = selection.kernel;
-  window_ = {0, output_rows(operation)};
+  rows_ = {0, output_rows(operation)};
   works_in_place_ = std::holds_alternative<Binary>(*operation.op);
   if (planned_->scratch_bytes() > 0) {
     if (admit) TANDEM_TRY(admit(static_cast<int64_t>(planned_->scratch_bytes())));
     TANDEM_ASSIGN(scratch_, backend.allocate(planned_->scratch_bytes(), MemoryKind::device));
   }
   if (backend.uses_host_memory()) return {};
-  for (auto* passages : {&inputs_, &outputs_}) {
-    for (Passage& passage : *passages) {
-      TANDEM_ASSIGN(passage.device, backend.allocate(passage.info.bytes(), MemoryKind::device));
+  for (auto* ports : {&inputs_, &outputs_}) {
+    for (Port& port : *ports) {
+      TANDEM_ASSIGN(port.device, backend.allocate(port.info.bytes(), MemoryKind::device));
     }
   }
   return {};
@@ -74,28 +74,28 @@ bool SingleKernel::would_be_overwritten(const Tensor& input, std::span<const Ten
   });
 }
 
-Status SingleKernel::route(Passage& passage, const Tensor& tensor, bool must_stage) {
+Status SingleKernel::bind(Port& port, const Tensor& tensor, bool must_stage) {
   const int dense_axis = first_dense_axis(tensor);
-  const bool takes_pitch = planned_ && !passage.device && planned_->takes_pitch();
-  passage.staged = must_stage || dense_axis > (takes_pitch ? 1 : 0);
-  if (passage.staged && !passage.staging) {
-    TANDEM_ASSIGN(passage.staging, allocate_bytes(passage.info.bytes()));
+  const bool takes_pitch = planned_ && !port.device && planned_->takes_pitch();
+  port.staged = must_stage || dense_axis > (takes_pitch ? 1 : 0);
+  if (port.staged && !port.staging) {
+    TANDEM_ASSIGN(port.staging, allocate_bytes(port.info.bytes()));
   }
-  passage.host = passage.staged ? Binding{.memory = passage.staging.get()}
-                                : Binding{.memory = tensor.data(), .pitch = dense_axis == 0 ? 0 : tensor.stride(0)};
-  bindings_[passage.binding] = passage.device ? passage.device->at(0) : passage.host;
+  port.host = port.staged ? Binding{.memory = port.staging.get()}
+                          : Binding{.memory = tensor.data(), .pitch = dense_axis == 0 ? 0 : tensor.stride(0)};
+  bindings_[port.binding] = port.device ? port.device->at(0) : port.host;
   return {};
 }
 
 Status SingleKernel::enqueue() {
-  for (const Passage& input : inputs_) {
+  for (const Port& input : inputs_) {
     if (input.device) TANDEM_TRY(stream_->write(input.host.memory, input.device->at(0), input.info.bytes()));
   }
   const std::span<const Binding> all = bindings_;
   const size_t inputs = all.size() - outputs_.size();
-  TANDEM_TRY(planned_->run(*stream_, {all.first(inputs), all.subspan(inputs), scratch_ ? scratch_->at(0) : Binding()},
-                           window_));
-  for (const Passage& output : outputs_) {
+  TANDEM_TRY(
+      planned_->run(*stream_, {all.first(inputs), all.subspan(inputs), scratch_ ? scratch_->at(0) : Binding()}, rows_));
+  for (const Port& output : outputs_) {
     if (output.device) TANDEM_TRY(stream_->read(output.device->at(0), output.host.memory, output.info.bytes()));
   }
   return {};
@@ -105,10 +105,10 @@ Status SingleKernel::run(std::span<const Tensor> inputs, std::span<const Tensor>
   TANDEM_TRY(check(inputs, outputs));
   if (outputs_[0].device) TANDEM_TRY(claim_driver());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    TANDEM_TRY(route(inputs_[i], inputs[i], !inputs_[i].device && would_be_overwritten(inputs[i], outputs)));
+    TANDEM_TRY(bind(inputs_[i], inputs[i], !inputs_[i].device && would_be_overwritten(inputs[i], outputs)));
     if (inputs_[i].staged) copy_to_dense(inputs[i], inputs_[i].staging.get());
   }
-  for (size_t i = 0; i < outputs.size(); ++i) TANDEM_TRY(route(outputs_[i], outputs[i], false));
+  for (size_t i = 0; i < outputs.size(); ++i) TANDEM_TRY(bind(outputs_[i], outputs[i], false));
 
   if (planned_) {
     // Even after a failure, nothing may still be using the caller's memory.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Running one operation outside a graph. This serves the public Operator, and the folding of constants.
+
 #include <functional>
 #include <memory>
 #include <span>
@@ -10,10 +12,11 @@
 
 namespace tandem {
 
-/// One operation, prepared on one backend, that runs on tensors in host memory.
+/// One operation, prepared on one backend, that runs on tensors in host memory. It copies strided or overlapping
+/// tensors where the kernel needs that, and does a GPU's uploads and downloads.
 class SingleKernel {
  public:
-  /// Is asked before so many bytes of scratch are allocated.
+  /// Is called with the size of the scratch memory before that is allocated, and may refuse it.
   using Admission = std::function<Status(int64_t bytes)>;
 
   static Result<SingleKernel> create(Backend& backend, const Operation& operation, const Admission& admit = {});
@@ -24,8 +27,8 @@ class SingleKernel {
   Status run(std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
  private:
-  /// The way by which one of the caller's tensors reaches the kernel, or leaves it.
-  struct Passage {
+  /// One input or output, and the memory through which the caller's tensor reaches the kernel.
+  struct Port {
     TensorInfo info;
     size_t binding = 0;
     /// On a backend with memory of its own.
@@ -40,7 +43,7 @@ class SingleKernel {
   SingleKernel() = default;
   Status prepare(Backend& backend, const Operation& operation, const Admission& admit);
   Status check(std::span<const Tensor> inputs, std::span<const Tensor> outputs) const;
-  Status route(Passage& passage, const Tensor& tensor, bool must_stage);
+  Status bind(Port& port, const Tensor& tensor, bool must_stage);
   bool would_be_overwritten(const Tensor& input, std::span<const Tensor> outputs) const;
   Status enqueue();
 
@@ -48,14 +51,14 @@ class SingleKernel {
   std::unique_ptr<PackedKernel> packed_;
   std::unique_ptr<PlannedKernel> planned_;
   std::unique_ptr<Buffer> scratch_;
-  std::vector<Passage> inputs_;
-  std::vector<Passage> outputs_;
+  std::vector<Port> inputs_;
+  std::vector<Port> outputs_;
   std::unique_ptr<Stream> stream_;
   /// The operation's inputs, then its outputs.
   std::vector<Binding> bindings_;
   /// The input of a view of a constant.
   std::shared_ptr<const void> viewed_;
-  RowRange window_;
+  RowRange rows_;
   bool works_in_place_ = false;
 };
 

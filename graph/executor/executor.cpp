@@ -47,8 +47,8 @@ Executor::~Executor() {
 }
 
 Result<Stream*> Executor::stream_of(Backend& backend) {
-  const auto lane = std::ranges::find(streams_, &backend, &BackendStream::backend);
-  if (lane != streams_.end()) return lane->stream.get();
+  const auto entry = std::ranges::find(streams_, &backend, &BackendStream::backend);
+  if (entry != streams_.end()) return entry->stream.get();
   TANDEM_ASSIGN(std::unique_ptr<Stream> stream, backend.open_stream());
   return streams_.emplace_back(BackendStream{&backend, std::move(stream)}).stream.get();
 }
@@ -60,7 +60,7 @@ Status Executor::plan_kernel(NodeChain& chain, const FusedGroup& group) {
   Kernel& kernel = kernels_.emplace_back();
   TANDEM_ASSIGN(kernel.planned, group.kernel->plan(chain.chain()));
   TANDEM_ASSIGN(kernel.stream, stream_of(*group.backend));
-  kernel.window = group.window.value_or(RowRange{0, output_rows(chain.chain().back())});
+  kernel.rows = group.rows.value_or(RowRange{0, output_rows(chain.chain().back())});
   return {};
 }
 
@@ -84,18 +84,18 @@ Status Executor::allocate() {
       TANDEM_ASSIGN(memory.scratch, space.backend->allocate(scratch_bytes[i], MemoryKind::device));
     }
   }
-  for (const MappedBuffer& shared : plan_->shared) TANDEM_TRY(allocate_shared(shared));
+  for (const MappedBuffer& buffer : plan_->mapped_buffers) TANDEM_TRY(allocate_mapped(buffer));
   return {};
 }
 
-Status Executor::allocate_shared(const MappedBuffer& buffer) {
-  Shared& shared = shared_.emplace_back();
+Status Executor::allocate_mapped(const MappedBuffer& buffer) {
+  ZeroCopyMemory& memory = zero_copy_.emplace_back();
   Backend& device = *plan_->spaces[buffer.space].backend;
-  TANDEM_ASSIGN(shared.whole, device.allocate(buffer.offset + buffer.bytes, MemoryKind::mappable));
+  TANDEM_ASSIGN(memory.whole, device.allocate(buffer.offset + buffer.bytes, MemoryKind::mappable));
   if (buffer.head_bytes == 0) return {};
   const size_t boundary = buffer.offset + buffer.head_bytes;
-  TANDEM_ASSIGN(shared.head, shared.whole->part(0, boundary));
-  TANDEM_ASSIGN(shared.tail, shared.whole->part(boundary, buffer.bytes - buffer.head_bytes));
+  TANDEM_ASSIGN(memory.head, memory.whole->part(0, boundary));
+  TANDEM_ASSIGN(memory.tail, memory.whole->part(boundary, buffer.bytes - buffer.head_bytes));
   return {};
 }
 
@@ -110,30 +110,31 @@ void Executor::bind() {
     if (kind == Location::Kind::arena && memory_[index].arena) bindings_[i] = memory_[index].arena->at(offset);
     if (kind == Location::Kind::constant) bindings_[i].memory = const_cast<void*>(plan_->constants[index].get());
     if (kind == Location::Kind::port) port_locations_.push_back(i);
-    if (kind == Location::Kind::shared) bindings_[i] = shared_[index].whole->at(plan_->shared[index].offset);
-    if (kind == Location::Kind::head) bindings_[i] = shared_[index].head->at(plan_->shared[index].offset);
-    if (kind == Location::Kind::mapped) shared_[index].locations.push_back(i);
+    if (kind == Location::Kind::zero_copy)
+      bindings_[i] = zero_copy_[index].whole->at(plan_->mapped_buffers[index].offset);
+    if (kind == Location::Kind::head) bindings_[i] = zero_copy_[index].head->at(plan_->mapped_buffers[index].offset);
+    if (kind == Location::Kind::mapped) zero_copy_[index].locations.push_back(i);
     bindings_[i].pixel_pitch = pixel_pitch;
   }
 }
 
 Status Executor::map(const Step& step) {
-  Shared& shared = shared_[step.shared];
-  const MappedBuffer& layout = plan_->shared[step.shared];
-  const bool only_tail = shared.tail && step.access == Access::overwrite;
-  Buffer& buffer = only_tail ? *shared.tail : *shared.whole;
-  TANDEM_ASSIGN(shared.address, space_streams_[step.space]->map(buffer, step.access));
-  shared.mapped = &buffer;
+  ZeroCopyMemory& memory = zero_copy_[step.buffer];
+  const MappedBuffer& layout = plan_->mapped_buffers[step.buffer];
+  const bool only_tail = memory.tail && step.access == Access::overwrite;
+  Buffer& buffer = only_tail ? *memory.tail : *memory.whole;
+  TANDEM_ASSIGN(memory.address, space_streams_[step.space]->map(buffer, step.access));
+  memory.mapped = &buffer;
   // A binding addresses the whole tensor, even if its kernel writes only the tail.
-  std::byte* const tensor = only_tail ? shared.address - layout.head_bytes : shared.address + layout.offset;
-  for (const size_t location : shared.locations) bindings_[location].memory = tensor;
+  std::byte* const tensor = only_tail ? memory.address - layout.head_bytes : memory.address + layout.offset;
+  for (const size_t location : memory.locations) bindings_[location].memory = tensor;
   return {};
 }
 
 Status Executor::unmap(size_t index) {
-  Shared& shared = shared_[index];
-  TANDEM_TRY(space_streams_[plan_->shared[index].space]->unmap(*shared.mapped, shared.address));
-  shared.mapped = nullptr;
+  ZeroCopyMemory& memory = zero_copy_[index];
+  TANDEM_TRY(space_streams_[plan_->mapped_buffers[index].space]->unmap(*memory.mapped, memory.address));
+  memory.mapped = nullptr;
   return {};
 }
 
@@ -146,7 +147,7 @@ Status Executor::perform(const Step& step) {
     case Step::Kind::compute: {
       const Kernel& kernel = kernels_[step.group];
       const Bindings bindings{{from, step.inputs}, {to, step.outputs}, kernel.scratch};
-      const Status status = kernel.planned->run(*kernel.stream, bindings, kernel.window);
+      const Status status = kernel.planned->run(*kernel.stream, bindings, kernel.rows);
       return status.ok() ? Status() : at_group(status, *plan_->network, plan_->groups[step.group]);
     }
     case Step::Kind::copy:
@@ -159,7 +160,7 @@ Status Executor::perform(const Step& step) {
     case Step::Kind::flush: return stream.flush();
     case Step::Kind::wait: return stream.finish();
     case Step::Kind::map: return map(step);
-    case Step::Kind::unmap: return unmap(step.shared);
+    case Step::Kind::unmap: return unmap(step.buffer);
   }
   return {};
 }
@@ -178,9 +179,10 @@ Status Executor::perform_all(const RunOptions& options) {
   if (plan_->uses_device()) TANDEM_TRY(claim_driver());
   // Before, so that a shorter file is not read, and after, so that no result comes from one that was being written.
   if (reads_file_) TANDEM_TRY(check_file(*plan_->network));
-  if (plan_->uses_device() && options.stage != RunPhase::collect) redirection_.apply(*plan_, options.shared, bindings_);
-  const size_t end = options.stage == RunPhase::queue ? first_collected_ : plan_->steps.size();
-  for (size_t i = options.stage == RunPhase::collect ? first_collected_ : 0; i < end; ++i) {
+  if (plan_->uses_device() && options.phase != RunPhase::collect)
+    redirection_.apply(*plan_, options.imported, bindings_);
+  const size_t end = options.phase == RunPhase::queue ? first_collected_ : plan_->steps.size();
+  for (size_t i = options.phase == RunPhase::collect ? first_collected_ : 0; i < end; ++i) {
     if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {
       return failure(StatusCode::cancelled, "the run was cancelled");
     }
@@ -193,11 +195,11 @@ Status Executor::perform_all(const RunOptions& options) {
 // Failures here are dropped, because the run's first is the one to report.
 void Executor::abandon_run() {
   if (driver_is_inherited()) return;
-  for (size_t i = 0; i < shared_.size(); ++i) {
-    if (shared_[i].mapped != nullptr) static_cast<void>(without_exceptions([&] { return unmap(i); }));
+  for (size_t i = 0; i < zero_copy_.size(); ++i) {
+    if (zero_copy_[i].mapped != nullptr) static_cast<void>(without_exceptions([&] { return unmap(i); }));
   }
-  for (const BackendStream& lane : streams_)
-    static_cast<void>(without_exceptions([&] { return lane.stream->finish(); }));
+  for (const BackendStream& entry : streams_)
+    static_cast<void>(without_exceptions([&] { return entry.stream->finish(); }));
 }
 
 Status Executor::run(std::span<void* const> ports, const RunOptions& options) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Running a Plan. The plan is immutable and shared, and an Executor holds the memory that one runner needs to follow
+// it.
+
 #include <atomic>
 #include <memory>
 #include <span>
@@ -16,7 +19,8 @@ struct StepTimes {
   Clock::time_point end;
 };
 
-/// How much of a run to do.
+/// Which part of a run to do. A pipeline queues one frame on the GPU before it collects the previous one, so that the
+/// GPU never idles.
 enum class RunPhase : uint8_t {
   whole,
   queue,    ///< All that comes before the host first waits for a device's kernel.
@@ -24,14 +28,14 @@ enum class RunPhase : uint8_t {
 };
 
 struct RunOptions {
-  RunPhase stage = RunPhase::whole;
-  /// Is looked at before each step.
+  RunPhase phase = RunPhase::whole;
+  /// If set, is checked before each step.
   const std::atomic<bool>* cancelled = nullptr;
-  /// If not empty, gets an entry for each step. A device's kernel is then waited for at once, unless the host has work
-  /// to do meanwhile.
+  /// If not empty, receives an entry for each step. So that the time is the kernel's, a device's kernel is then waited
+  /// for at once, unless the host has work to do meanwhile.
   std::span<StepTimes> times;
-  /// If set, has the regions that the ports lie in.
-  ImportedIo* shared = nullptr;
+  /// If set, says which of the ports lie in SharedMemory, so that the GPU may use them in place.
+  ImportedIo* imported = nullptr;
 };
 
 /// A runner's instance of a plan: arenas, scratch, streams and planned kernels. It keeps no values from one run to the
@@ -44,14 +48,14 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor();
 
-  /// `ports` has the dense host memory of each of sources_of() the network, then of each sink. When this fails or
-  /// ends a run, no pending work uses them.
+  /// `ports` holds the address of each input and state (sources_of), and then of each output and next state (sinks_of).
+  /// All are dense. After a failure, or the end of a run, no pending work uses them.
   Status run(std::span<void* const> ports, const RunOptions& options = {});
   /// Fails, naming the first such node, if the run that has just ended met an index outside its axis. run() does not,
   /// so that a plan can be measured on made-up inputs.
   Status check_indices();
   /// Whether RunPhase::queue leaves anything to collect.
-  bool has_two_stages() const { return first_collected_ < plan_->steps.size(); }
+  bool has_two_phases() const { return first_collected_ < plan_->steps.size(); }
 
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
 
@@ -64,14 +68,15 @@ class Executor {
     std::unique_ptr<PlannedKernel> planned;
     Stream* stream = nullptr;
     Binding scratch;
-    RowRange window;
+    RowRange rows;
   };
-  struct Shared {
+  /// The memory of one of the plan's mapped buffers.
+  struct ZeroCopyMemory {
     std::unique_ptr<Buffer> whole;
-    /// For a split tensor.
+    /// For a split tensor: the sub-buffers that the device and the host write.
     std::unique_ptr<Buffer> head;
     std::unique_ptr<Buffer> tail;
-    /// Whichever is mapped, and where.
+    /// Whichever of the three is mapped at present, and its address.
     Buffer* mapped = nullptr;
     std::byte* address = nullptr;
     /// The locations through which the host uses it.
@@ -86,7 +91,7 @@ class Executor {
   Result<Stream*> stream_of(Backend& backend);
   Status plan_kernel(NodeChain& chain, const FusedGroup& group);
   Status allocate();
-  Status allocate_shared(const MappedBuffer& buffer);
+  Status allocate_mapped(const MappedBuffer& buffer);
   void bind();
   Status map(const Step& step);
   Status unmap(size_t index);
@@ -97,7 +102,7 @@ class Executor {
 
   std::shared_ptr<const Plan> plan_;
   std::vector<SpaceMemory> memory_;
-  std::vector<Shared> shared_;
+  std::vector<ZeroCopyMemory> zero_copy_;
   /// One for each group.
   std::vector<Kernel> kernels_;
   std::vector<BackendStream> streams_;

@@ -41,7 +41,7 @@ Status ImportedIo::begin_run(const ImportedRegions& regions, std::span<const Ten
     found_.clear();
     regions.find(tensor.data(), extent_of(tensor), found_);
     if (is_output && !std::ranges::all_of(found_, &ImportedRegion::is_writable))
-      return invalid("output ", index, " lies in read-only shared memory");
+      return invalid("output ", index, " lies in read-only io memory");
     add_tensor(tensor, is_output, places_[is_output ? first_output + index : index]);
   }
   found_.clear();
@@ -100,17 +100,17 @@ PortRedirection::PortRedirection(const Plan& plan, std::span<const Binding> bind
   }
 }
 
-void PortRedirection::apply(const Plan& plan, ImportedIo* shared, std::span<Binding> bindings) {
-  const bool has_regions = shared != nullptr && !shared->is_empty();
+void PortRedirection::apply(const Plan& plan, ImportedIo* io, std::span<Binding> bindings) {
+  const bool has_regions = io != nullptr && !io->is_empty();
   if (!std::exchange(may_be_redirected_, has_regions) && !has_regions) return;
   for (size_t index = 0; has_regions && index < ports_.size(); ++index) {
-    if (ports_[index].host_uses_it) shared->note_host_use(index);
+    if (ports_[index].host_uses_it) io->note_host_use(index);
   }
   for (size_t index = 0; index < ports_.size(); ++index) {
     Port& port = ports_[index];
     std::optional<Binding> imported;
     if (has_regions && !port.places.empty())
-      imported = shared->lend(index, *plan.spaces[plan.locations[port.places[0].location].index].backend);
+      imported = io->lend(index, *plan.spaces[plan.locations[port.places[0].location].index].backend);
     port.is_redirected = imported.has_value();
     for (const auto& [location, copy] : port.places) {
       bindings[location].memory = imported ? imported->memory : copy.memory;

@@ -1,6 +1,8 @@
 #pragma once
 
-// Runs whose tensors lie in a SharedMemory.
+// Inputs and outputs that lie in a SharedMemory, such as a camera's frames. The GPU imports that memory and uses it in
+// place, which saves an upload or a download. ImportedIo follows one run's use of such memory, and PortRedirection
+// points the GPU's kernels at it.
 
 #include <functional>
 #include <optional>
@@ -60,15 +62,15 @@ class ImportedIo {
   std::vector<std::shared_ptr<ImportedRegion>> found_;
 };
 
-/// Turns a plan's kernels from a device's copies of the ports to the imported memory itself.
+/// Rebinds a plan's GPU kernels from their own copies of the inputs and outputs to the imported memory.
 class PortRedirection {
  public:
   PortRedirection() = default;
   /// `bindings` are those of the plan's locations, as they are for copying.
   PortRedirection(const Plan& plan, std::span<const Binding> bindings);
 
-  /// Redirects the ports that can be, and puts the others back. `shared` may be null.
-  void apply(const Plan& plan, ImportedIo* shared, std::span<Binding> bindings);
+  /// Redirects the ports that can be, and puts the others back. `io` may be null.
+  void apply(const Plan& plan, ImportedIo* io, std::span<Binding> bindings);
   /// Whether copying to or from a device's location is to be left out.
   bool skips(const Location& copy) const { return copy.port != kAbsent && ports_[copy.port].is_redirected; }
 

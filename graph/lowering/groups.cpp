@@ -17,19 +17,9 @@ constexpr size_t kMostFusedInputs = 4;
 
 class Grouper {
  public:
-  Grouper(ContextState& context, const Network& network, const Placement& placement, KernelCache* kernels)
-      : network_(network),
-        placement_(placement),
-        kernels_(kernels),
-        uses_(find_uses(network)),
-        chain_(context, network) {
+  Grouper(ContextState& context, const Network& network, const Placement& placement)
+      : network_(network), placement_(placement), uses_(find_uses(network)), chain_(context, network) {
     for (const Node& node : network.nodes) waiting_.push_back(needs_kernel(network, node));
-  }
-
-  /// From now on, the groups that `backend` takes are added to `preparation`.
-  void prepare(const Backend& backend, Preparation& preparation) {
-    prepared_ = &backend;
-    preparation_ = &preparation;
   }
 
   bool is_waiting(NodeIndex node) const { return waiting_[node]; }
@@ -64,22 +54,41 @@ class Grouper {
     TANDEM_TRY(chain_.assign(group.nodes, Filters::skip));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);
-    if (&backend == prepared_) preparation_->add(chain_.chain().first(group.nodes.size()), group.selection);
-    if (kernels_ != nullptr) TANDEM_TRY(kernels_->pack(network_, chain_, group));
     for (const NodeIndex node : group.nodes) waiting_[node] = false;
     return group;
   }
 
   const Network& network_;
   const Placement& placement_;
-  KernelCache* kernels_;
-  const Backend* prepared_ = nullptr;
-  Preparation* preparation_ = nullptr;
   std::vector<Uses> uses_;
   /// Whether each node needs a kernel and has none yet.
   std::vector<bool> waiting_;
   NodeChain chain_;
 };
+
+/// Lets a device build all the groups' programs at the same time, where packing would build them one by one.
+Status prepare_device(NodeChain& chain, std::span<const FusedGroup> groups) {
+  const auto first = std::ranges::find_if_not(groups, &FusedGroup::on_host);
+  const auto preparation = first != groups.end() ? first->backend->start_preparation() : nullptr;
+  if (!preparation) return {};
+  for (const FusedGroup& group : groups) {
+    if (group.backend != first->backend) continue;
+    TANDEM_TRY(chain.assign(group.nodes, Filters::skip));
+    preparation->add(chain.chain(), group.selection);
+  }
+  preparation->finish();
+  return {};
+}
+
+Status pack_groups(ContextState& context, const Network& network, std::span<FusedGroup> groups, KernelCache& kernels) {
+  NodeChain chain(context, network);
+  TANDEM_TRY(prepare_device(chain, groups));
+  for (FusedGroup& group : groups) {
+    const Status status = kernels.pack(network, chain, group);
+    if (!status.ok()) return within(status, describe(network, network.nodes[group.nodes[0]]));
+  }
+  return {};
+}
 
 }  // namespace
 
@@ -119,8 +128,8 @@ Status NodeChain::assign(std::span<const NodeIndex> nodes, Filters filters) {
 
 Result<std::vector<FusedGroup>> form_groups(ContextState& context, const Network& network, const Placement& placement,
                                             KernelCache* kernels) {
-  Grouper grouper(context, network, placement, kernels);
-  // A group runs in its last node's turn, when the other inputs of all its nodes are ready.
+  Grouper grouper(context, network, placement);
+  // A group takes its last node's place in the order, where the other inputs of all its nodes are ready.
   std::vector<FusedGroup> groups(network.nodes.size());
   for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
     if (!grouper.is_waiting(head)) continue;
@@ -130,19 +139,8 @@ Result<std::vector<FusedGroup>> form_groups(ContextState& context, const Network
     groups[last] = *std::move(group);
   }
   std::erase_if(groups, [](const FusedGroup& group) { return group.nodes.empty(); });
+  if (kernels != nullptr) TANDEM_TRY(pack_groups(context, network, groups, *kernels));
   return groups;
-}
-
-void prepare_kernels(ContextState& context, const Network& network, const Placement& placement) {
-  const auto device = std::ranges::find_if_not(placement.backends, &Backend::uses_host_memory);
-  const auto preparation = device != placement.backends.end() ? (*device)->start_preparation() : nullptr;
-  if (!preparation) return;
-  Grouper grouper(context, network, placement, nullptr);
-  grouper.prepare(**device, *preparation);
-  for (NodeIndex head = 0; head < std::ssize(network.nodes); ++head) {
-    if (grouper.is_waiting(head) && !grouper.group_from(head).ok()) return;
-  }
-  preparation->finish();
 }
 
 }  // namespace tandem

@@ -1,6 +1,7 @@
 #pragma once
 
-// From a placement of nodes to packed kernels.
+// Lowering nodes to kernels. Once each node has a backend, that backend is offered the chain of nodes that starts
+// there, and says how many of them one kernel computes. Those nodes become a FusedGroup.
 
 #include <memory>
 #include <optional>
@@ -14,31 +15,35 @@
 
 namespace tandem {
 
+/// Which backend is to run each node of a network.
 struct Placement {
   /// One for each node.
   std::vector<Backend*> backends;
-  /// Tried in turn for a node that its own backend has no kernel for. Without any, that is an error.
+  /// The backends to try, in order, when a node's own has no kernel for it. If none has one, lowering fails.
   std::vector<Backend*> fallbacks;
-  /// Empty, or for each node whether it must not fall back.
+  /// For each node, whether the caller pinned it, which forbids a fallback. Empty if none is pinned.
   std::vector<bool> pinned;
 };
 
-/// Nodes that one kernel computes: each but the last is read only by the next.
+/// The nodes that one kernel computes, such as a convolution and the addition after it. Each node's output but the last
+/// one's is read only by the next node, and never reaches memory.
 struct FusedGroup {
   std::vector<NodeIndex> nodes;
   Backend* backend = nullptr;
   Selection selection;
-  /// Plans that agree on a group can share it.
+  /// The packed weights and any GPU program. Null until the group is packed. Plans that have the same group share it.
   std::shared_ptr<const PackedKernel> kernel;
-  /// For one side of a split: the leading rows on a device, or the trailing ones on the host. The two may overlap.
-  std::optional<RowRange> window;
-  /// Set by the plan: a concatenation whose inputs are written where they belong, so that its kernel never runs.
+  /// Set if the layer is split between processors: the output rows that this side computes. The GPU takes the first
+  /// rows and the CPU the last, and the two ranges may overlap.
+  std::optional<RowRange> rows;
+  /// Set by the planner for a concatenation whose inputs are written straight into its output. Its kernel never runs.
   bool in_place = false;
 
   bool on_host() const { return backend->uses_host_memory(); }
 };
 
-/// A Chain of a network's nodes, with the operands that it refers to.
+/// Presents some of a network's nodes as the Chain that a backend takes, and owns the operands that the Chain points
+/// to.
 class NodeChain {
  public:
   NodeChain(ContextState& context, const Network& network) : context_(context), network_(network) {}
@@ -60,17 +65,15 @@ class NodeChain {
   std::vector<Operation> operations_;
 };
 
-/// The longest run of nodes from `head` that a kernel could fuse.
+/// The longest chain from `head` that a kernel could fuse: each node's only output has the next node as its only
+/// reader.
 std::vector<NodeIndex> chain_from(const Network& network, std::span<const Uses> uses, NodeIndex head);
 
 class KernelCache;
 
-/// Offers each backend the chains placed on it. The groups are in an order in which they can run, and hold every node
-/// that needs a kernel. Without `kernels` to pack them through, they are only selected, which compiles nothing.
+/// Selects a kernel for every node that needs one, and returns the groups in an order in which they can run. With
+/// `kernels` it also packs them, which compiles GPU programs and cannot be interrupted. With null it compiles nothing.
 Result<std::vector<FusedGroup>> form_groups(ContextState& context, const Network& network, const Placement& placement,
                                             KernelCache* kernels);
-
-/// Lets a device build at the same time the programs that form_groups() would build in turn. It cannot be interrupted.
-void prepare_kernels(ContextState& context, const Network& network, const Placement& placement);
 
 }  // namespace tandem

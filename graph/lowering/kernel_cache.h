@@ -1,5 +1,7 @@
 #pragma once
 
+// Sharing packed weights between plans, and between a model and those resized from it.
+
 #include <map>
 #include <memory>
 #include <vector>
@@ -9,10 +11,12 @@
 
 namespace tandem {
 
-/// Finds the packed kernels that a model, or one resized from it, still has in use. It keeps none alive. Thread-safe.
+/// Remembers the packed kernels that are still in use. It holds them weakly, so a kernel is freed with its last plan.
+/// Thread-safe.
 class KernelCache {
  public:
-  /// Gives the group its kernel, packing one unless the same was packed for equal attributes and constants.
+  /// Sets `group.kernel`. It reuses a kernel that was packed for the same node, attributes and constant values, and
+  /// otherwise packs one. `chain` is working memory.
   Status pack(const Network& network, NodeChain& chain, FusedGroup& group);
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turning the caller's choice of backend, and any pins, into a Placement.
+
 #include <span>
 
 #include "graph/lowering/groups.h"
@@ -7,10 +9,12 @@
 
 namespace tandem {
 
-/// For each node, the backend that it is pinned to, or `automatic`.
+/// For each node, the backend that it is pinned to, or `automatic` if it is free. Fails if a pin names nothing that a
+/// kernel computes, or contradicts another.
 Result<std::vector<BackendKind>> resolve_pins(const Network& network, std::span<const Pin> pins);
 
-/// Every node that is not pinned on one backend, and what that declines on the CPU or, failing that, the reference.
+/// Puts each pinned node on its backend and all others on `kind`. A node that `kind` has no kernel for will fall back
+/// to the CPU, and then to the reference backend.
 Result<Placement> place_all(ContextState& context, const Network& network, BackendKind kind,
                             std::span<const BackendKind> pins = {});
 

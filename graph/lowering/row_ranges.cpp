@@ -85,7 +85,7 @@ int64_t rows_of(const Network& network, const FusedGroup& group) {
 
 ByteRange written_by(const Network& network, const FusedGroup& group, TensorIndex output) {
   const TensorInfo& info = network.tensors[output].info;
-  return group.window ? bytes_of_parts(*group.window, info, rows_of(network, group)) : ByteRange{0, info.bytes()};
+  return group.rows ? bytes_of_parts(*group.rows, info, rows_of(network, group)) : ByteRange{0, info.bytes()};
 }
 
 std::vector<Read> reads_of(const Network& network, const FusedGroup& group) {

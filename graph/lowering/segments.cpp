@@ -10,7 +10,7 @@
 namespace tandem {
 namespace {
 
-/// Gives split groups their windows, from the last group to the first.
+/// Gives split groups their ranges of rows, from the last group to the first.
 class Splitter {
  public:
   Splitter(const Network& network, int64_t gpu_share)
@@ -18,7 +18,7 @@ class Splitter {
     for (const TensorIndex sink : sinks_of(network)) needs_[storage_of_[sink]].whole = true;
   }
 
-  void set_window(FusedGroup& group) const {
+  void set_rows(FusedGroup& group) const {
     const int64_t rows = rows_of(network_, group);
     if (rows == 1) return;
     const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
@@ -28,12 +28,12 @@ class Splitter {
     if (!needs.whole && outputs.size() == 1) {
       boundary = static_cast<int64_t>(group.on_host() ? std::min(needs.cpu_begin / row_bytes, static_cast<size_t>(rows))
                                                       : ceil_div(needs.gpu_end, row_bytes));
-      group.window =
+      group.rows =
           group.on_host() ? RowRange{std::min(boundary, rows - 1), rows} : RowRange{0, std::max<int64_t>(boundary, 1)};
       return;
     }
     boundary = std::clamp<int64_t>(boundary, 1, rows - 1);
-    group.window = group.on_host() ? RowRange{boundary, rows} : RowRange{0, boundary};
+    group.rows = group.on_host() ? RowRange{boundary, rows} : RowRange{0, boundary};
   }
 
   void note_reads(const FusedGroup& group, bool split) {
@@ -67,7 +67,7 @@ class Splitter {
 
 std::vector<Segment> pair_groups(const Network& network, std::span<const FusedGroup> cpu,
                                  std::span<const FusedGroup> gpu) {
-  // A fused node has one reader, so following those leads to the unit's last node.
+  // A fused node has one reader, so following those leads to the segment's last node.
   std::vector<NodeIndex> last(network.nodes.size());
   std::iota(last.begin(), last.end(), 0);
   for (const std::span<const FusedGroup> groups : {cpu, gpu}) {
@@ -76,28 +76,28 @@ std::vector<Segment> pair_groups(const Network& network, std::span<const FusedGr
     }
   }
   for (size_t node = last.size(); node-- > 0;) last[node] = last[last[node]];
-  std::vector<Segment> units(last.size());
-  for (const FusedGroup& group : cpu) units[last[group.nodes[0]]].cpu.push_back(group);
-  for (const FusedGroup& group : gpu) units[last[group.nodes[0]]].gpu.push_back(group);
-  std::erase_if(units, [](const Segment& unit) { return unit.cpu.empty(); });
-  return units;
+  std::vector<Segment> segments(last.size());
+  for (const FusedGroup& group : cpu) segments[last[group.nodes[0]]].cpu.push_back(group);
+  for (const FusedGroup& group : gpu) segments[last[group.nodes[0]]].gpu.push_back(group);
+  std::erase_if(segments, [](const Segment& segment) { return segment.cpu.empty(); });
+  return segments;
 }
 
-std::vector<FusedGroup> groups_for(const Network& network, std::span<const Segment> units,
+std::vector<FusedGroup> groups_for(const Network& network, std::span<const Segment> segments,
                                    const Assignment& assignment) {
   Splitter splitter(network, assignment.gpu_share);
   std::vector<FusedGroup> groups;
-  for (size_t index = units.size(); index-- > 0;) {
+  for (size_t index = segments.size(); index-- > 0;) {
     const Side side = assignment.sides[index];
     const auto add = [&](const std::vector<FusedGroup>& own) {
       for (size_t i = own.size(); i-- > 0;) {
         FusedGroup& group = groups.emplace_back(own[i]);
-        if (side == Side::both) splitter.set_window(group);
+        if (side == Side::both) splitter.set_rows(group);
         splitter.note_reads(group, side == Side::both);
       }
     };
-    if (side != Side::gpu) add(units[index].cpu);
-    if (side != Side::cpu) add(units[index].gpu);
+    if (side != Side::gpu) add(segments[index].cpu);
+    if (side != Side::cpu) add(segments[index].gpu);
   }
   std::ranges::reverse(groups);
   return groups;

@@ -70,29 +70,29 @@ Network excerpt(const Network& network, std::span<const NodeIndex> nodes) {
   return part;
 }
 
-/// The race for one layer. Kernels differ in how much they fuse, so each is timed together with whatever then computes
-/// the rest of `layer`, a chain as long as the longest of them.
-class Race {
+/// The benchmark for one layer. Kernels differ in how much they fuse, so each is timed together with whatever then
+/// computes the rest of `layer`, a chain as long as the longest of them.
+class LayerBenchmark {
  public:
-  Race(ContextState& context, Backend& gpu, const Network& layer, std::span<const Tensor> inputs,
-       Clock::time_point deadline)
+  LayerBenchmark(ContextState& context, Backend& gpu, const Network& layer, std::span<const Tensor> inputs,
+                 Clock::time_point deadline)
       : gpu_(gpu), chain_(context, layer), sampler_(context, layer, inputs), deadline_(deadline) {
     for (NodeIndex node = 0; node < std::ssize(layer.nodes); ++node) nodes_.push_back(node);
   }
 
-  /// The first entrant is the one to beat. Gives nothing if time ran out or none was right.
-  Result<std::optional<Selection>> run(std::span<const FusedGroup> cpu, std::span<const Selection> entrants) {
+  /// The first candidate is the one to beat. Gives nothing if time ran out or none was right.
+  Result<std::optional<Selection>> run(std::span<const FusedGroup> cpu, std::span<const Selection> candidates) {
     TANDEM_ASSIGN(expected_, sampler_.result_of(cpu));
-    for (const Selection& entrant : entrants) enter(entrant);
-    if (field_.empty()) enter_adjusted(entrants.front());
-    if (field_.empty()) return std::optional<Selection>();
-    const Entry holder = field_.front();
-    std::ranges::sort(field_, {}, &Entry::time);
-    for (size_t place = std::min(kFinalists, field_.size()); place-- > 0;) {
-      if (field_[place].time <= 2 * field_[0].time) enter_adjusted(field_[place].selection);
+    for (const Selection& candidate : candidates) enter(candidate);
+    if (timed_.empty()) enter_adjusted(candidates.front());
+    if (timed_.empty()) return std::optional<Selection>();
+    const Entry holder = timed_.front();
+    std::ranges::sort(timed_, {}, &Entry::time);
+    for (size_t place = std::min(kFinalists, timed_.size()); place-- > 0;) {
+      if (timed_[place].time <= 2 * timed_[0].time) enter_adjusted(timed_[place].selection);
     }
 
-    const Entry& best = *std::ranges::min_element(field_, {}, &Entry::time);
+    const Entry& best = *std::ranges::min_element(timed_, {}, &Entry::time);
     const Selection winner =
         best.time < holder.time && beats(best.selection, holder.selection) ? best.selection : holder.selection;
     return Clock::now() < deadline_ ? std::optional(winner) : std::nullopt;
@@ -109,14 +109,14 @@ class Race {
   /// The fastest of many timings is partly luck, so it must win every rematch.
   bool beats(const Selection& challenger, const Selection& holder) {
     for (int round = 0; round < kRematches; ++round) {
-      const Seconds time = trial(challenger);
-      if (time == Seconds::max() || time > trial(holder) * (1 - kLeastSaving)) return false;
+      const Seconds time = time_of(challenger);
+      if (time == Seconds::max() || time > time_of(holder) * (1 - kLeastSaving)) return false;
     }
     return true;
   }
 
   void enter(const Selection& selection) {
-    if (const Seconds time = trial(selection); time != Seconds::max()) field_.push_back({selection, time});
+    if (const Seconds time = time_of(selection); time != Seconds::max()) timed_.push_back({selection, time});
   }
 
   void enter_adjusted(Selection selection) {
@@ -124,7 +124,7 @@ class Race {
   }
 
   /// The longest time there is, if the kernel may not count.
-  Seconds trial(const Selection& selection) {
+  Seconds time_of(const Selection& selection) {
     if (Clock::now() >= deadline_) return Seconds::max();
     const Result<Seconds> time = check_and_time(selection);
     rejected_ += time.ok() || time.status().code() == StatusCode::unsupported ? 0 : 1;
@@ -164,7 +164,7 @@ class Race {
   Sampler sampler_;
   Clock::time_point deadline_;
   Tensor expected_;
-  std::vector<Entry> field_;
+  std::vector<Entry> timed_;
   size_t rejected_ = 0;
 };
 
@@ -190,12 +190,12 @@ Result<std::vector<std::vector<NodeIndex>>> find_layers(ContextState& context, c
 }
 
 /// Builds a few at once, since most drivers can, and no more once time is up.
-void build_programs(Backend& gpu, Chain chain, std::span<const Selection> entrants, Clock::time_point deadline) {
-  for (size_t first = 0; first < entrants.size() && Clock::now() < deadline; first += kBuiltAtOnce) {
+void build_programs(Backend& gpu, Chain chain, std::span<const Selection> candidates, Clock::time_point deadline) {
+  for (size_t first = 0; first < candidates.size() && Clock::now() < deadline; first += kBuiltAtOnce) {
     const std::unique_ptr<Preparation> preparation = gpu.start_preparation();
     if (!preparation) return;
-    for (const Selection& entrant : entrants.subspan(first, std::min(kBuiltAtOnce, entrants.size() - first)))
-      preparation->add(chain.first(entrant.length), entrant);
+    for (const Selection& candidate : candidates.subspan(first, std::min(kBuiltAtOnce, candidates.size() - first)))
+      preparation->add(chain.first(candidate.length), candidate);
     preparation->finish();
   }
 }
@@ -209,23 +209,23 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
   report.tuned += is_tuned ? 1 : 0;
   if (is_tuned || Clock::now() >= deadline) return {};
 
-  std::vector<Selection> entrants;
+  std::vector<Selection> candidates;
   for (Result<Selection> next = gpu->select(chain.chain(), 0); next.ok();
        next = gpu->select(chain.chain(), next->choice + 1)) {
-    entrants.push_back(*next);
+    candidates.push_back(*next);
   }
-  if (entrants.empty()) return {};
-  const Network layer = excerpt(network, nodes.first(std::ranges::max(entrants, {}, &Selection::length).length));
+  if (candidates.empty()) return {};
+  const Network layer = excerpt(network, nodes.first(std::ranges::max(candidates, {}, &Selection::length).length));
   // A layer whose trials would pass the memory limit keeps its default kernel.
   if (!layer.budget.check(sampling_bytes(layer)).ok()) return {};
-  build_programs(*gpu, chain.chain(), entrants, deadline);
+  build_programs(*gpu, chain.chain(), candidates, deadline);
   TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
   KernelCache kernels;
   TANDEM_ASSIGN(const std::vector<FusedGroup> oracle, form_groups(context, layer, on_cpu, &kernels));
   TANDEM_ASSIGN(const std::vector<Tensor> inputs, seeded_tensors(layer, layer.inputs));
-  Race race(context, *gpu, layer, inputs, deadline);
-  TANDEM_ASSIGN(const std::optional<Selection> winner, race.run(oracle, entrants));
-  report.rejected += race.rejected();
+  LayerBenchmark benchmark(context, *gpu, layer, inputs, deadline);
+  TANDEM_ASSIGN(const std::optional<Selection> winner, benchmark.run(oracle, candidates));
+  report.rejected += benchmark.rejected();
   if (!winner) return {};
   gpu->tuning()->remember(chain.chain(), *winner);
   // After each layer, so that a process which is killed keeps what it has found.

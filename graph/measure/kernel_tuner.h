@@ -1,6 +1,7 @@
 #pragma once
 
-// Finding by trial the GPU's fastest kernel, and its launch sizes, for each convolution and matrix product.
+// Tuning the GPU's kernels: timing every variant and work-group size for each convolution and matrix product, and
+// recording the fastest that matches the CPU. Choosing between the CPU and the GPU is the scheduler's job.
 
 #include <chrono>
 #include <cstddef>
@@ -12,20 +13,20 @@
 namespace tandem {
 
 struct TuningReport {
-  /// Layers that differ in shape, and how many of them the device has a result for.
+  /// The layers that differ in shape or type, and how many of them have a result on this device.
   size_t layers = 0;
   size_t tuned = 0;
   /// Kernels that failed or disagreed with the CPU.
   size_t rejected = 0;
-  /// Why the results are not in the cache folder.
+  /// If the results could not be written to the cache folder, why not.
   Status unsaved;
 };
 
 using TuningProgress = std::function<void(const TuningReport&)>;
 
-/// Takes the heaviest layers first, and passes over those that have a result, so a second call goes on where the first
-/// ran out of time. It overruns `budget` by at most one trial, or the building of four kernels. Kernels selected
-/// afterwards follow the results.
+/// Tunes the heaviest layers first and skips those that have a result, so a second call continues where the first ran
+/// out of time. It overruns `budget` by at most one timing, or the building of four programs. Models that are loaded
+/// afterwards use the results.
 Result<TuningReport> tune_kernels(ContextState& context, const Network& network, std::chrono::duration<double> budget,
                                   const TuningProgress& progress = nullptr);
 

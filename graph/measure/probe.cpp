@@ -80,12 +80,12 @@ std::string difference(const Tensor& expected, const Tensor& actual, double slac
 }
 
 int64_t sampling_bytes(const Network& network) {
-  // Besides the live values: the GPU's copies of one unit's inputs and outputs, and its results on the host.
+  // Besides the live values: the GPU's copies of one segment's inputs and outputs, and its results on the host.
   return 3 * activation_bytes(network) + 2 * port_bytes(network);
 }
 
 Status Probe::run(int launches) {
-  for (int i = 0; i < launches; ++i) TANDEM_TRY(kernel_->run(*stream_, {inputs_, outputs_, scratch_}, window_));
+  for (int i = 0; i < launches; ++i) TANDEM_TRY(kernel_->run(*stream_, {inputs_, outputs_, scratch_}, rows_));
   return stream_->finish();
 }
 
@@ -110,7 +110,7 @@ Status Sampler::prepare(const FusedGroup& group, Probe& probe) {
   TANDEM_ASSIGN(probe.kernel_, group.kernel->plan(chain_.chain()));
   TANDEM_TRY(network_.budget.check(static_cast<int64_t>(probe.kernel_->scratch_bytes())));
   TANDEM_ASSIGN(probe.stream_, group.backend->open_stream());
-  probe.window_ = {0, output_rows(chain_.chain().back())};
+  probe.rows_ = {0, output_rows(chain_.chain().back())};
   const auto place = [&](void* values, size_t bytes) -> Result<Binding> {
     if (values != nullptr && group.on_host()) return Binding{.memory = values};
     TANDEM_ASSIGN(auto buffer, group.backend->allocate(bytes, MemoryKind::device));
@@ -159,9 +159,9 @@ Result<Tensor> Sampler::result_of(std::span<const FusedGroup> groups, const Visi
   return values_[network_.nodes[groups.back().nodes.back()].outputs[0]];
 }
 
-Status Sampler::advance(const Segment& unit, const Visitor& visit) {
-  TANDEM_TRY(compute(unit.cpu, visit));
-  for (const FusedGroup& group : unit.cpu) {
+Status Sampler::advance(const Segment& segment, const Visitor& visit) {
+  TANDEM_TRY(compute(segment.cpu, visit));
+  for (const FusedGroup& group : segment.cpu) {
     for (const NodeIndex node : group.nodes) {
       for (const TensorIndex input : network_.nodes[node].inputs) {
         if (input != kAbsent && --readers_[storage_of_[input]] == 0) values_[storage_of_[input]] = {};
@@ -171,12 +171,12 @@ Status Sampler::advance(const Segment& unit, const Visitor& visit) {
   return {};
 }
 
-Result<std::string> Sampler::compare(const Segment& unit, const Visitor& visit) {
-  const std::vector<TensorIndex>& outputs = network_.nodes[unit.last_node()].outputs;
-  TANDEM_TRY(compute(unit.gpu, visit));
+Result<std::string> Sampler::compare(const Segment& segment, const Visitor& visit) {
+  const std::vector<TensorIndex>& outputs = network_.nodes[segment.last_node()].outputs;
+  TANDEM_TRY(compute(segment.gpu, visit));
   std::vector<Tensor> actual(outputs.size());
   for (size_t i = 0; i < outputs.size(); ++i) actual[i] = values_[outputs[i]];
-  TANDEM_TRY(advance(unit, visit));
+  TANDEM_TRY(advance(segment, visit));
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (std::string found = difference(values_[outputs[i]], actual[i]); !found.empty()) return found;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Running single kernels outside any plan, to time them and to compare backends on the same inputs.
+// Running kernels one at a time, outside any plan, to time them and to compare two backends on the same inputs.
 
 #include <functional>
 #include <span>
@@ -11,16 +11,18 @@
 
 namespace tandem {
 
-/// The same for every call. Floats lie in [-1, 1) and narrow integers anywhere; wide ones, often indices, are 0 or 1.
+/// Tensors of pseudo-random values, which are the same on every call. Floats lie in [-1, 1), and 8- and 16-bit integers
+/// take any value. Wider integers are often indices, so they are 0 or 1.
 Result<std::vector<Tensor>> seeded_tensors(const Network& network, std::span<const TensorIndex> tensors);
 
-/// Empty if integers are equal, and floats within `slack` times a share of the largest; otherwise says where not.
+/// Describes the first element that differs, or is empty if there is none. Integers must be equal. Floats may differ by
+/// 0.1% of the largest expected value, or by 2% for float16, times `slack`.
 std::string difference(const Tensor& expected, const Tensor& actual, double slack = 1);
 
 /// About the most memory that a Sampler takes for the network's values.
 int64_t sampling_bytes(const Network& network);
 
-/// One group's kernel with memory of its own.
+/// One group's kernel, ready to run repeatedly on inputs that a Sampler has prepared.
 class Probe {
  public:
   /// Runs the kernel so many times and waits once.
@@ -34,25 +36,27 @@ class Probe {
   std::vector<Binding> inputs_;
   std::vector<Binding> outputs_;
   Binding scratch_;
-  RowRange window_;
+  RowRange rows_;
   std::unique_ptr<Stream> stream_;
 };
 
-/// Follows a network's values from unit to unit, as their CPU sides compute them.
+/// Runs a network one segment at a time, so that each kernel can be checked and timed on realistic inputs. It keeps the
+/// values that later segments still need, as the CPU computed them.
 class Sampler {
  public:
-  /// Sees each kernel after its first run.
+  /// Is called for each kernel after its first run, typically to time it.
   using Visitor = std::function<Status(const FusedGroup&, Probe&)>;
 
   /// `sources` has a dense tensor for each of sources_of() the network.
   Sampler(ContextState& context, const Network& network, std::span<const Tensor> sources);
 
-  /// Computes the groups in turn without moving on, and gives the last one's first output.
+  /// Computes the groups on the present values, and returns the last group's first output. No value is released, so
+  /// this can be repeated with other kernels.
   Result<Tensor> result_of(std::span<const FusedGroup> groups, const Visitor& visit = nullptr);
-  /// Computes the next unit.
-  Status advance(const Segment& unit, const Visitor& visit = nullptr);
-  /// Does so with both its sides, and gives the difference() between them.
-  Result<std::string> compare(const Segment& unit, const Visitor& visit = nullptr);
+  /// Computes the next segment with its CPU groups, and releases the values that no later one reads.
+  Status advance(const Segment& segment, const Visitor& visit = nullptr);
+  /// Like advance(), but first computes the segment with its GPU groups, and returns the difference() between the two.
+  Result<std::string> compare(const Segment& segment, const Visitor& visit = nullptr);
 
  private:
   Status prepare(const FusedGroup& group, Probe& probe);
@@ -62,7 +66,7 @@ class Sampler {
   const Network& network_;
   NodeChain chain_;
   std::vector<TensorIndex> storage_of_;
-  /// By storage. Values are freed when they have no more readers.
+  /// Indexed by storage, with the number of nodes that have yet to read each.
   std::vector<Tensor> values_;
   std::vector<int32_t> readers_;
 };

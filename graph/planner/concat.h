@@ -1,6 +1,7 @@
 #pragma once
 
-// Concatenations that cost a device no launch, because its kernels write their inputs in place.
+// Concatenation without a kernel. On a GPU, the kernels that produce a concatenation's inputs can write them straight
+// into its output, which saves a launch and a copy.
 
 #include <cstddef>
 #include <span>
@@ -10,16 +11,17 @@
 
 namespace tandem {
 
-/// Where a storage lies within a concatenation's output.
+/// Where one input lies within a concatenation's output.
 struct ConcatSlot {
+  /// The concatenation's output, or kAbsent if the storage has memory of its own.
   TensorIndex whole = kAbsent;
   size_t offset = 0;
-  /// As in a Binding.
+  /// For a concatenation of channels: the bytes from one pixel to the next. 0 if the input stays contiguous.
   size_t pixel_pitch = 0;
 };
 
-/// One entry for each storage. Marks the groups that are left with nothing to do.
+/// Returns one entry for each storage, and sets `in_place` on each concatenation that is left with nothing to do.
 std::vector<ConcatSlot> concat_in_place(const Network& network, std::span<FusedGroup> groups, const Flow& flow,
-                                        const ZeroCopyPlan& sharing);
+                                        const ZeroCopyPlan& zero_copy);
 
 }  // namespace tandem

@@ -1,8 +1,9 @@
 #include "graph/planner/flow.h"
-#include "graph/ir/queries.h"
 
 #include <algorithm>
 #include <set>
+
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {

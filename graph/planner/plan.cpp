@@ -23,22 +23,22 @@ class Planner {
         network_(*plan.network),
         flow_(network_, plan.groups),
         order_(order_groups(plan.groups, flow_)),
-        sharing_(network_, plan.groups, flow_, order_),
-        inlays_(concat_in_place(network_, plan.groups, flow_, sharing_)),
+        zero_copy_(network_, plan.groups, flow_, order_),
+        concat_slots_(concat_in_place(network_, plan.groups, flow_, zero_copy_)),
         downloads_(network_.tensors.size(), -1) {}
 
   Status run() {
     TANDEM_TRY(find_spaces());
     find_ports();
-    share_buffers();
-    auto loans = sharing_.loans.begin();
-    collect(*loans++);
+    add_mapped_buffers();
+    auto host_mappings = zero_copy_.host_mappings.begin();
+    collect(*host_mappings++);
     for (const auto [group, collect_first] : order_) {
-      if (collect_first) collect(*loans++);
+      if (collect_first) collect(*host_mappings++);
       add_compute(group);
     }
     collect({});
-    for (size_t shared = 0; shared < plan_.shared.size(); ++shared) unmap(shared);
+    for (size_t index = 0; index < plan_.mapped_buffers.size(); ++index) unmap(index);
     TANDEM_TRY(add_output_copies());
     return lay_out();
   }
@@ -60,7 +60,7 @@ class Planner {
 
   int32_t now() const { return static_cast<int32_t>(plan_.steps.size()); }
   bool is_variable(TensorIndex tensor) const { return !network_.tensors[tensor].is_constant(); }
-  bool is_shared(TensorIndex storage) const { return sharing_.devices[storage] != nullptr; }
+  bool is_zero_copy(TensorIndex storage) const { return zero_copy_.devices[storage] != nullptr; }
   size_t bytes_of(TensorIndex tensor) const { return network_.tensors[tensor].info.bytes(); }
   Location& on_host(TensorIndex storage) { return spaces_[kHostSpace].copies[storage]; }
 
@@ -92,23 +92,24 @@ class Planner {
     }
   }
 
-  void share_buffers() {
+  void add_mapped_buffers() {
     for (TensorIndex tensor = 0; tensor < std::ssize(flow_.storages); ++tensor) {
-      const Backend* const device = sharing_.devices[tensor];
+      const Backend* const device = zero_copy_.devices[tensor];
       if (device == nullptr) continue;
-      const auto index = static_cast<int32_t>(plan_.shared.size());
+      const auto index = static_cast<int32_t>(plan_.mapped_buffers.size());
       const size_t head = flow_.storages[tensor].device_end % bytes_of(tensor);
-      plan_.shared.push_back({space_of(device), bytes_of(tensor), head, round_up(head, device->alignment()) - head});
+      plan_.mapped_buffers.push_back(
+          {space_of(device), bytes_of(tensor), head, round_up(head, device->alignment()) - head});
       on_host(tensor) = {Location::Kind::mapped, index};
-      spaces_[space_of(device)].copies[tensor] = {Location::Kind::shared, index};
+      spaces_[space_of(device)].copies[tensor] = {Location::Kind::zero_copy, index};
     }
-    mappings_.resize(plan_.shared.size());
+    mappings_.resize(plan_.mapped_buffers.size());
   }
 
   /// The storage's place in a space, reserved from this step on if it has none yet.
   Location reserve(TensorIndex storage, int32_t space) {
     SpaceState& state = spaces_[space];
-    const auto [whole, within, pixel_pitch] = inlays_[storage];
+    const auto [whole, within, pixel_pitch] = concat_slots_[storage];
     Location& copy = state.copies[storage];
     if (copy.kind != Location::Kind::none) return copy;
     if (whole != kAbsent && space == space_of(plan_.groups[flow_.storages[whole].device_writer].backend)) {
@@ -143,27 +144,28 @@ class Planner {
     plan_.steps.push_back(step);
   }
 
-  void unmap(size_t shared) {
-    if (std::exchange(mappings_[shared], Mapping::none) == Mapping::none) return;
-    add_step({.kind = Step::Kind::unmap, .space = plan_.shared[shared].space, .shared = shared}, {});
+  void unmap(size_t index) {
+    if (std::exchange(mappings_[index], Mapping::none) == Mapping::none) return;
+    add_step({.kind = Step::Kind::unmap, .space = plan_.mapped_buffers[index].space, .buffer = index}, {});
   }
 
-  void map(const HostMapping& loan) {
-    const auto shared = static_cast<size_t>(on_host(loan.storage).index);
-    const MappedBuffer& buffer = plan_.shared[shared];
-    const Mapping wanted = loan.access == Access::overwrite && buffer.head_bytes > 0 ? Mapping::tail : Mapping::whole;
-    if (mappings_[shared] == wanted) return;
-    unmap(shared);
-    add_step({.kind = Step::Kind::map, .space = buffer.space, .shared = shared, .access = loan.access}, {});
-    mappings_[shared] = wanted;
+  void map(const HostMapping& mapping) {
+    const auto index = static_cast<size_t>(on_host(mapping.storage).index);
+    const MappedBuffer& buffer = plan_.mapped_buffers[index];
+    const Mapping wanted =
+        mapping.access == Access::overwrite && buffer.head_bytes > 0 ? Mapping::tail : Mapping::whole;
+    if (mappings_[index] == wanted) return;
+    unmap(index);
+    add_step({.kind = Step::Kind::map, .space = buffer.space, .buffer = index, .access = mapping.access}, {});
+    mappings_[index] = wanted;
   }
 
-  /// Gives a shared storage to the side that is about to use it.
-  Location hand_over(const HostMapping& use, int32_t space) {
+  /// Gives a zero-copy storage to the side that is about to use it.
+  Location pass_to(const HostMapping& use, int32_t space) {
     Location location = spaces_[space].copies[use.storage];
     if (space == kHostSpace) {
       map(use);
-    } else if (use.access == Access::overwrite && plan_.shared[location.index].head_bytes > 0) {
+    } else if (use.access == Access::overwrite && plan_.mapped_buffers[location.index].head_bytes > 0) {
       location.kind = Location::Kind::head;
       if (mappings_[location.index] == Mapping::whole) unmap(location.index);
     } else {
@@ -186,9 +188,9 @@ class Planner {
 
   void add_wait(int32_t space) { add_step({.kind = Step::Kind::wait, .space = space}, {}); }
 
-  /// Waits for the devices. A map waits too, so this is the time for all that the next phase needs.
-  void collect(std::span<const HostMapping> loans) {
-    for (const HostMapping& loan : loans) map(loan);
+  /// Waits for the devices. A map waits too, so this is the time for all that the next epoch needs.
+  void collect(std::span<const HostMapping> host_mappings) {
+    for (const HostMapping& mapping : host_mappings) map(mapping);
     for (int32_t space = kHostSpace + 1; space < std::ssize(spaces_); ++space) {
       if (spaces_[space].busy) add_wait(space);
     }
@@ -203,7 +205,7 @@ class Planner {
   }
 
   Location bring(const Read& read, int32_t space) {
-    if (is_shared(read.tensor)) return hand_over({read.tensor, Access::read}, space);
+    if (is_zero_copy(read.tensor)) return pass_to({read.tensor, Access::read}, space);
     if (space == kHostSpace) {
       await(read.tensor, read.bytes.begin);
       return reserve(read.tensor, space);
@@ -224,7 +226,7 @@ class Planner {
     const Location copy = spaces_[space].copies[tensor];
     spaces_[space].present[tensor] = storage.device_end;
     downloads_[tensor] = now() - 1;
-    if (storage.host_needs < storage.host_begin && !is_shared(tensor)) {
+    if (storage.host_needs < storage.host_begin && !is_zero_copy(tensor)) {
       add_copy(Step::Kind::download, space, copy, reserve(tensor, kHostSpace),
                {storage.host_needs, storage.host_begin});
     }
@@ -240,7 +242,7 @@ class Planner {
     const size_t inputs = locations.size();
     const std::vector<TensorIndex>& outputs = network_.nodes[group.nodes.back()].outputs;
     for (const TensorIndex output : outputs) {
-      locations.push_back(is_shared(output) ? hand_over({output, Access::overwrite}, space) : reserve(output, space));
+      locations.push_back(is_zero_copy(output) ? pass_to({output, Access::overwrite}, space) : reserve(output, space));
     }
     for (int32_t other = kHostSpace + 1; other < std::ssize(spaces_); ++other) {
       if (other != space && !spaces_[other].flushed) add_step({.kind = Step::Kind::flush, .space = other}, {});
@@ -288,9 +290,9 @@ class Planner {
   const Network& network_;
   const Flow flow_;
   const std::vector<OrderedGroup> order_;
-  const ZeroCopyPlan sharing_;
-  const std::vector<ConcatSlot> inlays_;
-  /// How much the host has of each of Plan::shared.
+  const ZeroCopyPlan zero_copy_;
+  const std::vector<ConcatSlot> concat_slots_;
+  /// How much the host has of each of Plan::mapped_buffers.
   std::vector<Mapping> mappings_;
   /// By storage: a step that the host must have waited for before it has a device's part.
   std::vector<int32_t> downloads_;
@@ -302,7 +304,7 @@ class Planner {
 int64_t Plan::arena_bytes() const {
   int64_t bytes = 0;
   for (const Space& space : spaces) bytes += static_cast<int64_t>(space.arena_bytes);
-  for (const MappedBuffer& buffer : shared) bytes += static_cast<int64_t>(buffer.offset + buffer.bytes);
+  for (const MappedBuffer& buffer : mapped_buffers) bytes += static_cast<int64_t>(buffer.offset + buffer.bytes);
   return bytes;
 }
 

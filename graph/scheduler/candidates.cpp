@@ -38,35 +38,35 @@ int64_t nearest_share(const Network& network, int64_t share) {
   return taken * Assignment::kWhole / parts;
 }
 
-/// `base` with the chosen units split so that both sides take equally long, or unchanged if that cannot pay.
-Assignment with_split(const Network& network, const CostProfile& survey, const Assignment& base,
+/// `base` with the chosen segments split so that both sides take equally long, or unchanged if that cannot pay.
+Assignment with_split(const Network& network, const CostProfile& profile, const Assignment& base,
                       const std::function<bool(size_t)>& chosen) {
   Assignment split = base;
   TaskCosts total{0, 0};
-  for (size_t i = 0; i < survey.units.size(); ++i) {
-    if (!survey.constraints[i].empty() || !chosen(i) || rows_of(network, survey.units[i].cpu.back()) < 2) continue;
+  for (size_t i = 0; i < profile.segments.size(); ++i) {
+    if (!profile.constraints[i].empty() || !chosen(i) || rows_of(network, profile.segments[i].cpu.back()) < 2) continue;
     split.sides[i] = Side::both;
-    total = {total.cpu + survey.problem.tasks[i].cpu, total.gpu + survey.problem.tasks[i].gpu};
+    total = {total.cpu + profile.problem.tasks[i].cpu, total.gpu + profile.problem.tasks[i].gpu};
   }
   if (std::max(total.cpu, total.gpu) >= kMostImbalance * std::min(total.cpu, total.gpu)) return base;
   split.gpu_share = nearest_share(network, Assignment::kWhole * total.cpu / (total.cpu + total.gpu));
   return split;
 }
 
-/// For each unit, whether sharing its rows saves more than handing its tensors over costs.
+/// For each segment, whether sharing its rows saves more than handing its tensors over costs.
 std::vector<bool> find_heavy(const PlacementProblem& problem) {
-  std::vector<Nanoseconds> hand_overs(problem.tasks.size());
-  for (const Transfer& crossing : problem.crossings) {
-    if (crossing.writer != kAbsent) hand_overs[crossing.writer] += crossing.download;
-    for (const int32_t reader : crossing.readers) {
-      if (reader != kAbsent) hand_overs[reader] += crossing.upload;
+  std::vector<Nanoseconds> transfer_times(problem.tasks.size());
+  for (const Transfer& transfer : problem.transfers) {
+    if (transfer.writer != kAbsent) transfer_times[transfer.writer] += transfer.download;
+    for (const int32_t reader : transfer.readers) {
+      if (reader != kAbsent) transfer_times[reader] += transfer.upload;
     }
   }
   std::vector<bool> heavy(problem.tasks.size());
   for (size_t i = 0; i < heavy.size(); ++i) {
     const auto [cpu, gpu] = problem.tasks[i];
     const auto faster = static_cast<double>(std::min(cpu, gpu));
-    heavy[i] = faster * faster / static_cast<double>(cpu + gpu + 1) > static_cast<double>(hand_overs[i]);
+    heavy[i] = faster * faster / static_cast<double>(cpu + gpu + 1) > static_cast<double>(transfer_times[i]);
   }
   return heavy;
 }
@@ -81,8 +81,8 @@ Assignment all_on(Side side, const PlacementProblem& problem) {
   return assignment_of(on_gpu);
 }
 
-std::vector<Assignment> candidates_for(const Network& network, const CostProfile& survey) {
-  const PlacementProblem& problem = survey.problem;
+std::vector<Assignment> candidates_for(const Network& network, const CostProfile& profile) {
+  const PlacementProblem& problem = profile.problem;
   std::vector<Assignment> candidates;
   const auto add = [&](Assignment assignment) {
     if (std::ranges::count(candidates, assignment) == 0) candidates.push_back(std::move(assignment));
@@ -94,11 +94,11 @@ std::vector<Assignment> candidates_for(const Network& network, const CostProfile
 
   const Assignment cheapest = cheapest_with_cpu_at(100, problem);
   const std::vector<bool> heavy = find_heavy(problem);
-  add(with_split(network, survey, cheapest, [&](size_t unit) -> bool { return heavy[unit]; }));
+  add(with_split(network, profile, cheapest, [&](size_t segment) -> bool { return heavy[segment]; }));
   // Early layers have many rows and little overlap between them. In a batch, all do.
-  const size_t units = survey.units.size();
-  for (const size_t end : {units / 4, units / 2, batch_of(network) > 1 ? units : 0}) {
-    add(with_split(network, survey, cheapest, [end](size_t unit) { return unit < end; }));
+  const size_t segments = profile.segments.size();
+  for (const size_t end : {segments / 4, segments / 2, batch_of(network) > 1 ? segments : 0}) {
+    add(with_split(network, profile, cheapest, [end](size_t segment) { return segment < end; }));
   }
   return candidates;
 }

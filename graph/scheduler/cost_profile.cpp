@@ -20,23 +20,23 @@ constexpr Nanoseconds kLongEnough = 3'000'000;
 constexpr Nanoseconds kShortestSample = 20;
 
 /// Noise only ever adds time, so this takes the least.
-Result<Nanoseconds> least_time(const TuningRound& tuning, const std::function<Status()>& work) {
+Result<Nanoseconds> least_time(const SearchContext& search, const std::function<Status()>& work) {
   const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < kSamples && elapsed < kLongEnough; };
-  TANDEM_ASSIGN(const std::vector<Nanoseconds> times, tuning.sample(work, again));
+  TANDEM_ASSIGN(const std::vector<Nanoseconds> times, search.sample(work, again));
   return std::ranges::min(times);
 }
 
 /// A plan waits once for many of a device's kernels, so the cost is what one more launch adds.
-Result<Nanoseconds> time_kernel(const TuningRound& tuning, const FusedGroup& group, Probe& probe) {
+Result<Nanoseconds> time_kernel(const SearchContext& search, const FusedGroup& group, Probe& probe) {
   constexpr int kMore = 8;
-  TANDEM_ASSIGN(const Nanoseconds one, least_time(tuning, [&] { return probe.run(1); }));
+  TANDEM_ASSIGN(const Nanoseconds one, least_time(search, [&] { return probe.run(1); }));
   if (group.on_host() || one * kMore > kLongEnough) return one;
-  TANDEM_ASSIGN(const Nanoseconds many, least_time(tuning, [&] { return probe.run(1 + kMore); }));
+  TANDEM_ASSIGN(const Nanoseconds many, least_time(search, [&] { return probe.run(1 + kMore); }));
   return std::min(one, std::max((many - one) / kMore, many / (4 * kMore)));
 }
 
 /// The latency and the time for each mebibyte, of an upload and then of a download.
-Result<CostFile::Numbers> time_transfers(const TuningRound& tuning, Backend& gpu) {
+Result<CostFile::Numbers> time_transfers(const SearchContext& search, Backend& gpu) {
   const bool maps = gpu.has_unified_memory();
   std::vector<std::byte> host(kMebibyte);
   CostFile::Numbers times;
@@ -44,7 +44,7 @@ Result<CostFile::Numbers> time_transfers(const TuningRound& tuning, Backend& gpu
     for (const size_t bytes : {size_t{64}, host.size()}) {
       TANDEM_ASSIGN(const auto buffer, gpu.allocate(bytes, maps ? MemoryKind::mappable : MemoryKind::device));
       TANDEM_ASSIGN(const auto stream, gpu.open_stream());
-      const auto hand_over = [&]() -> Status {
+      const auto transfer = [&]() -> Status {
         if (maps) {
           TANDEM_ASSIGN(std::byte* const mapped, stream->map(*buffer, access));
           return stream->unmap(*buffer, mapped);
@@ -53,7 +53,7 @@ Result<CostFile::Numbers> time_transfers(const TuningRound& tuning, Backend& gpu
                                           : stream->write(host.data(), buffer->at(0), bytes));
         return stream->finish();
       };
-      TANDEM_ASSIGN(times.emplace_back(), least_time(tuning, hand_over));
+      TANDEM_ASSIGN(times.emplace_back(), least_time(search, transfer));
     }
     times.back() = std::max<Nanoseconds>(times.back() - times[times.size() - 2], 0);
   }
@@ -62,27 +62,27 @@ Result<CostFile::Numbers> time_transfers(const TuningRound& tuning, Backend& gpu
 
 class Profiler {
  public:
-  Profiler(const TuningRound& tuning, CostFile& costs, CostProfile& survey, std::span<const Tensor> sources)
-      : tuning_(tuning),
-        network_(*tuning.network),
+  Profiler(const SearchContext& search, CostFile& costs, CostProfile& profile, std::span<const Tensor> sources)
+      : search_(search),
+        network_(*search.network),
         costs_(costs),
-        survey_(survey),
-        sampler_(tuning.context, network_, sources) {}
+        profile_(profile),
+        sampler_(search.context, network_, sources) {}
 
   Status run() {
-    for (size_t unit = 0; unit < survey_.units.size(); ++unit) {
-      tuning_.progress("measuring kernels", unit, survey_.units.size());
-      TANDEM_TRY(add_task(unit));
+    for (size_t segment = 0; segment < profile_.segments.size(); ++segment) {
+      search_.progress("measuring kernels", segment, profile_.segments.size());
+      TANDEM_TRY(add_task(segment));
     }
     TANDEM_TRY(add_transfers());
-    survey_.key = key_.value();
+    profile_.key = key_.value();
     return {};
   }
 
  private:
-  uint64_t key_of(const Segment& unit) const {
+  uint64_t key_of(const Segment& segment) const {
     Fingerprint key;
-    for (const std::vector<FusedGroup>* groups : {&unit.cpu, &unit.gpu}) {
+    for (const std::vector<FusedGroup>* groups : {&segment.cpu, &segment.gpu}) {
       for (const FusedGroup& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
         key.add(group.selection.work_group).add(group.selection.split_k);
@@ -92,9 +92,9 @@ class Profiler {
     return key.value();
   }
 
-  /// Empty if the unit is to be tried there.
-  std::string_view why_not_on_gpu(const Segment& unit) const {
-    for (const FusedGroup& group : unit.gpu) {
+  /// Empty if the segment is to be tried there.
+  std::string_view why_not_on_gpu(const Segment& segment) const {
+    for (const FusedGroup& group : segment.gpu) {
       if (group.on_host()) return "the GPU has no kernel";
       for (const NodeIndex node : group.nodes) {
         if (is_large_table(network_, network_.nodes[node], 0)) return "the GPU would need a copy of its large table";
@@ -105,56 +105,56 @@ class Profiler {
 
   void exclude(size_t index, TaskCosts& task, const Status& fault) {
     task.gpu = kImpossible;
-    survey_.constraints[index] = fault.message();
-    if (survey_.fault.ok()) {
-      survey_.fault = within(fault, describe(network_, network_.nodes[survey_.units[index].last_node()]));
+    profile_.constraints[index] = fault.message();
+    if (profile_.fault.ok()) {
+      profile_.fault = within(fault, describe(network_, network_.nodes[profile_.segments[index].last_node()]));
     }
   }
 
-  /// The units before this one are computed only now, so that a full cache runs nothing.
+  /// The segments before this one are computed only now, so that a full cache runs nothing.
   Result<TaskCosts> measure(size_t index, bool on_gpu) {
     for (; sampled_ < index; ++sampled_) {
-      TANDEM_TRY(tuning_.pack(survey_.units[sampled_].cpu));
-      TANDEM_TRY(sampler_.advance(survey_.units[sampled_]));
+      TANDEM_TRY(search_.pack(profile_.segments[sampled_].cpu));
+      TANDEM_TRY(sampler_.advance(profile_.segments[sampled_]));
     }
-    Segment& unit = survey_.units[sampled_++];
-    TANDEM_TRY(tuning_.pack(unit.cpu));
+    Segment& segment = profile_.segments[sampled_++];
+    TANDEM_TRY(search_.pack(segment.cpu));
     TaskCosts task{0, 0};
     const auto add_time = [&](const FusedGroup& group, Probe& probe) -> Status {
-      TANDEM_ASSIGN(const Nanoseconds time, time_kernel(tuning_, group, probe));
+      TANDEM_ASSIGN(const Nanoseconds time, time_kernel(search_, group, probe));
       (group.on_host() ? task.cpu : task.gpu) += time;
       return {};
     };
     if (!on_gpu) {
-      TANDEM_TRY(sampler_.advance(unit, add_time));
+      TANDEM_TRY(sampler_.advance(segment, add_time));
       return TaskCosts{task.cpu, kImpossible};
     }
-    TANDEM_ASSIGN(const std::string mismatch, sampler_.compare(unit, add_time));
+    TANDEM_ASSIGN(const std::string mismatch, sampler_.compare(segment, add_time));
     if (!mismatch.empty()) task.gpu = kImpossible;
     return task;
   }
 
   Status add_task(size_t index) {
-    Segment& unit = survey_.units[index];
-    std::string& constraint = survey_.constraints.emplace_back();
-    TaskCosts& task = survey_.problem.tasks.emplace_back();
-    const uint64_t key = key_of(unit);
+    Segment& segment = profile_.segments[index];
+    std::string& constraint = profile_.constraints.emplace_back();
+    TaskCosts& task = profile_.problem.tasks.emplace_back();
+    const uint64_t key = key_of(segment);
     key_.add(key);
-    const BackendKind pin = tuning_.pins[unit.last_node()];
+    const BackendKind pin = search_.pins[segment.last_node()];
     if (pin != BackendKind::automatic) constraint = "pinned";
     // It was checked when the model was loaded, and its cost decides nothing.
     if (pin == BackendKind::gpu) {
       task.gpu = 0;
       return {};
     }
-    if (constraint.empty()) constraint = why_not_on_gpu(unit);
+    if (constraint.empty()) constraint = why_not_on_gpu(segment);
     const bool tries_gpu = constraint.empty();
 
     const CostFile::Numbers* stored = costs_.find(key, 2);
     if (stored != nullptr) task = {(*stored)[0], tries_gpu ? (*stored)[1] : kImpossible};
-    if (stored == nullptr || (tuning_.measure_again && task.gpu != kImpossible)) {
-      const Status built = tries_gpu ? tuning_.pack(unit.gpu) : Status();
-      TANDEM_TRY(tuning_.check_stop());
+    if (stored == nullptr || (search_.measure_again && task.gpu != kImpossible)) {
+      const Status built = tries_gpu ? search_.pack(segment.gpu) : Status();
+      TANDEM_TRY(search_.check_stop());
       TANDEM_ASSIGN(task, measure(index, tries_gpu && built.ok()));
       if (!built.ok()) {
         exclude(index, task, built);
@@ -165,7 +165,7 @@ class Profiler {
     }
     if (tries_gpu && task.gpu == kImpossible) {
       exclude(index, task,
-              failure(StatusCode::device_error, "the GPU kernel ", unit.gpu[0].selection.kernel,
+              failure(StatusCode::device_error, "the GPU kernel ", segment.gpu[0].selection.kernel,
                       " does not match the CPU"));
       key_.add(index);
     }
@@ -173,46 +173,47 @@ class Profiler {
   }
 
   Status add_transfers() {
+    // Stored cost files have this spelling.
     const uint64_t key = Fingerprint().add("hand-overs").value();
-    if (costs_.find(key, 4) == nullptr || tuning_.measure_again) {
-      TANDEM_ASSIGN(Backend* const gpu, tuning_.context.backend(BackendKind::gpu));
-      TANDEM_ASSIGN(CostFile::Numbers times, time_transfers(tuning_, *gpu));
+    if (costs_.find(key, 4) == nullptr || search_.measure_again) {
+      TANDEM_ASSIGN(Backend* const gpu, search_.context.backend(BackendKind::gpu));
+      TANDEM_ASSIGN(CostFile::Numbers times, time_transfers(search_, *gpu));
       costs_.set(key, std::move(times));
     }
     const CostFile::Numbers& times = *costs_.find(key, 4);
-    for (auto& [tensor, crossing] : find_transfers()) {
-      if (crossing.readers.empty()) continue;
+    for (auto& [tensor, transfer] : find_transfers()) {
+      if (transfer.readers.empty()) continue;
       const double mebibytes = static_cast<double>(network_.tensors[tensor].info.bytes()) / kMebibyte;
-      crossing.upload = times[0] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[1]));
-      crossing.download = times[2] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[3]));
-      key_.add(crossing.writer);
-      for (const int32_t reader : crossing.readers) key_.add(reader);
-      survey_.problem.crossings.push_back(std::move(crossing));
+      transfer.upload = times[0] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[1]));
+      transfer.download = times[2] + static_cast<Nanoseconds>(mebibytes * static_cast<double>(times[3]));
+      key_.add(transfer.writer);
+      for (const int32_t reader : transfer.readers) key_.add(reader);
+      profile_.problem.transfers.push_back(std::move(transfer));
     }
     return {};
   }
 
   std::map<TensorIndex, Transfer> find_transfers() const {
     const std::vector<TensorIndex> storage_of = find_storage(network_);
-    std::map<TensorIndex, Transfer> crossings;
-    for (int32_t unit = 0; unit < std::ssize(survey_.units); ++unit) {
-      for (const FusedGroup& group : survey_.units[unit].cpu) {
-        for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) crossings[output].writer = unit;
+    std::map<TensorIndex, Transfer> transfers;
+    for (int32_t segment = 0; segment < std::ssize(profile_.segments); ++segment) {
+      for (const FusedGroup& group : profile_.segments[segment].cpu) {
+        for (const TensorIndex output : network_.nodes[group.nodes.back()].outputs) transfers[output].writer = segment;
         for (const Read& read : reads_of(network_, group)) {
           if (read.tensor == kAbsent) continue;
-          Transfer& crossing = crossings[storage_of[read.tensor]];
-          if (crossing.writer != unit) crossing.readers.push_back(unit);
+          Transfer& transfer = transfers[storage_of[read.tensor]];
+          if (transfer.writer != segment) transfer.readers.push_back(segment);
         }
       }
     }
-    for (const TensorIndex sink : sinks_of(network_)) crossings[storage_of[sink]].readers.push_back(kAbsent);
-    return crossings;
+    for (const TensorIndex sink : sinks_of(network_)) transfers[storage_of[sink]].readers.push_back(kAbsent);
+    return transfers;
   }
 
-  const TuningRound& tuning_;
+  const SearchContext& search_;
   const Network& network_;
   CostFile& costs_;
-  CostProfile& survey_;
+  CostProfile& profile_;
   Sampler sampler_;
   size_t sampled_ = 0;
   Fingerprint key_;
@@ -220,16 +221,16 @@ class Profiler {
 
 }  // namespace
 
-Status TuningRound::check_stop() const {
-  return stop ? failure(StatusCode::unavailable, "tuning was stopped") : Status();
+Status SearchContext::check_stop() const {
+  return stop ? failure(StatusCode::unavailable, "the trial was stopped") : Status();
 }
 
-Status TuningRound::time(const std::function<Status()>& timing) const {
+Status SearchContext::time(const std::function<Status()>& timing) const {
   return context.measurement_gate().time(stop, [&] { return stop ? check_stop() : timing(); });
 }
 
-Result<std::vector<Nanoseconds>> TuningRound::sample(const std::function<Status()>& work,
-                                                     bool (*again)(size_t samples, Nanoseconds elapsed)) const {
+Result<std::vector<Nanoseconds>> SearchContext::sample(const std::function<Status()>& work,
+                                                       bool (*again)(size_t samples, Nanoseconds elapsed)) const {
   std::vector<Nanoseconds> times;
   const auto timing = [&, now = context.measurement_gate().now]() -> Status {
     for (Nanoseconds elapsed = 0; times.empty() || again(times.size(), elapsed); elapsed += times.back()) {
@@ -245,7 +246,7 @@ Result<std::vector<Nanoseconds>> TuningRound::sample(const std::function<Status(
   return times;
 }
 
-Status TuningRound::pack(std::span<FusedGroup> groups) const {
+Status SearchContext::pack(std::span<FusedGroup> groups) const {
   NodeChain chain(context, *network);
   for (FusedGroup& group : groups) {
     TANDEM_TRY(check_stop());
@@ -264,13 +265,13 @@ Result<std::vector<Segment>> select_segments(ContextState& context, const Networ
   return pair_groups(network, sides[0], sides[1]);
 }
 
-Result<CostProfile> survey(const TuningRound& tuning, CostFile& costs) {
-  const Network& network = *tuning.network;
+Result<CostProfile> profile_costs(const SearchContext& search, CostFile& costs) {
+  const Network& network = *search.network;
   CostProfile result;
-  TANDEM_ASSIGN(result.units,
-                select_segments(tuning.context, network, BackendKind::cpu, BackendKind::gpu, tuning.pins));
+  TANDEM_ASSIGN(result.segments,
+                select_segments(search.context, network, BackendKind::cpu, BackendKind::gpu, search.pins));
   TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(network, sources_of(network)));
-  TANDEM_TRY(Profiler(tuning, costs, result, sources).run());
+  TANDEM_TRY(Profiler(search, costs, result, sources).run());
   return result;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Measuring each unit on both processors, and checking the GPU's against the CPU's.
+// The first half of a trial: running each segment on both processors, checking the GPU's result against the CPU's, and
+// timing both. The costs of transfers are measured too. plan_search.h turns these into a plan.
 
 #include <atomic>
 #include <functional>
@@ -12,44 +13,48 @@
 
 namespace tandem {
 
-/// What one round of tuning works with.
-struct TuningRound {
+/// What the steps of one trial share.
+struct SearchContext {
   ContextState& context;
   const std::shared_ptr<const Network>& network;
   KernelCache& kernels;
   std::span<const BackendKind> pins;
+  /// Becomes true when the trial should end early.
   const std::atomic<bool>& stop;
-  /// Is told the stage, and how many of its steps are done.
+  /// Receives the name of the present stage, and how many of its steps are done.
   std::function<void(std::string_view stage, size_t done, size_t steps)> progress;
-  /// Stored times are out of date. Stored mismatches never are.
+  /// Ignores stored times, because runs have become slower. A kernel that is stored as miscomputing is still not tried.
   bool measure_again = false;
 
   Status check_stop() const;
-  /// Calls `timing` in a turn between the context's runs.
+  /// Calls `timing` while none of the context's runs is in progress.
   Status time(const std::function<Status()>& timing) const;
-  /// In one such turn, times `work` again and again for as long as `again(samples, elapsed)` holds.
+  /// Times `work` repeatedly within one such pause, for as long as `again(samples, elapsed)` holds.
   Result<std::vector<Nanoseconds>> sample(const std::function<Status()>& work,
                                           bool (*again)(size_t samples, Nanoseconds elapsed)) const;
+  /// Packs the groups that are not packed yet, and checks for a stop before each.
   Status pack(std::span<FusedGroup> groups) const;
 };
 
+/// A model's segments and what each costs.
 struct CostProfile {
-  std::vector<Segment> units;
-  /// Its tasks are the units.
+  std::vector<Segment> segments;
+  /// Its tasks are the segments.
   PlacementProblem problem;
-  /// For each unit, why it has no choice of processor, if so.
+  /// For each segment, why it is tied to one processor. Empty if it is free.
   std::vector<std::string> constraints;
-  /// Stands for the units, their costs' keys and how they are joined.
+  /// A fingerprint of the segments and their connections, under which the chosen plan is stored.
   uint64_t key = 0;
   /// The first kernel that did not build or did not match.
   Status fault;
 };
 
-/// The units of a network on two backends, selected but not packed.
+/// A network's segments on two backends, with kernels selected but not packed. `first` fills Segment::cpu and `second`
+/// Segment::gpu.
 Result<std::vector<Segment>> select_segments(ContextState& context, const Network& network, BackendKind first,
                                              BackendKind second, std::span<const BackendKind> pins);
 
-/// Builds, checks and times only what `costs` lacks, and adds that to it.
-Result<CostProfile> survey(const TuningRound& tuning, CostFile& costs);
+/// Takes what it can from `costs`. Whatever is missing there is compiled, checked, timed and added.
+Result<CostProfile> profile_costs(const SearchContext& search, CostFile& costs);
 
 }  // namespace tandem

@@ -143,13 +143,13 @@ std::vector<bool> cheapest_placement(const PlacementProblem& problem, size_t* st
     if (task.cpu > task.gpu) network.add_edge(FlowNetwork::kGpu, vertex, task.cpu - task.gpu);
     if (task.gpu > task.cpu) network.add_edge(vertex, FlowNetwork::kCpu, task.gpu - task.cpu);
   }
-  // Any reader on a side drags one extra vertex there, so that the crossing is paid for once.
-  for (const Transfer& crossing : problem.crossings) {
+  // Any reader on a side drags one extra vertex there, so that the transfer is paid for once.
+  for (const Transfer& transfer : problem.transfers) {
     const size_t uploaded = network.add_vertex();
     const size_t downloaded = network.add_vertex();
-    network.add_edge(uploaded, vertex_of(crossing.writer), crossing.upload);
-    network.add_edge(vertex_of(crossing.writer), downloaded, crossing.download);
-    for (const int32_t reader : crossing.readers) {
+    network.add_edge(uploaded, vertex_of(transfer.writer), transfer.upload);
+    network.add_edge(vertex_of(transfer.writer), downloaded, transfer.download);
+    for (const int32_t reader : transfer.readers) {
       network.add_edge(vertex_of(reader), uploaded, kUncuttable);
       network.add_edge(downloaded, vertex_of(reader), kUncuttable);
     }
@@ -166,13 +166,13 @@ std::vector<bool> overlapping_placement(const PlacementProblem& problem) {
   std::vector<std::array<Nanoseconds, 2>> ready(problem.tasks.size());
   std::array<Nanoseconds, 2> idle{};
   std::vector<std::vector<const Transfer*>> written(problem.tasks.size() + 1);
-  for (const Transfer& crossing : problem.crossings) written[crossing.writer + 1].push_back(&crossing);
+  for (const Transfer& transfer : problem.transfers) written[transfer.writer + 1].push_back(&transfer);
   const auto publish = [&](int32_t writer, bool on_gpu, Nanoseconds end) {
-    for (const Transfer* crossing : written[writer + 1]) {
-      for (const int32_t reader : crossing->readers) {
+    for (const Transfer* transfer : written[writer + 1]) {
+      for (const int32_t reader : transfer->readers) {
         if (reader == kAbsent) continue;
-        ready[reader][0] = std::max(ready[reader][0], end + (on_gpu ? crossing->download : 0));
-        ready[reader][1] = std::max(ready[reader][1], end + (on_gpu ? 0 : crossing->upload));
+        ready[reader][0] = std::max(ready[reader][0], end + (on_gpu ? transfer->download : 0));
+        ready[reader][1] = std::max(ready[reader][1], end + (on_gpu ? 0 : transfer->upload));
       }
     }
   };

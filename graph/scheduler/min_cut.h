@@ -1,6 +1,7 @@
 #pragma once
 
-// The cheapest way to put each task on the CPU or the GPU, when costs add up.
+// Placing tasks on the CPU or the GPU, given the cost of each on both and of moving tensors between them. While costs
+// simply add up, the best placement is a minimum cut of a flow network. A task is a segment of the model.
 
 #include <vector>
 
@@ -9,7 +10,7 @@
 
 namespace tandem {
 
-/// The cost of a side that a task cannot take. Sums of it do not overflow.
+/// The cost of a task on a processor that cannot run it. It is small enough that sums of it do not overflow.
 inline constexpr Nanoseconds kImpossible = Nanoseconds{1} << 44;
 
 struct TaskCosts {
@@ -17,7 +18,8 @@ struct TaskCosts {
   Nanoseconds gpu = kImpossible;
 };
 
-/// A tensor, which crosses once if any reader is on the other side from its writer. kAbsent is the caller, on the CPU.
+/// A tensor, with the cost of moving it each way. That is paid once if any reader is on the other processor from the
+/// writer. Writer and readers are task indices, and kAbsent is the caller, who is on the CPU.
 struct Transfer {
   int32_t writer = kAbsent;
   std::vector<int32_t> readers;
@@ -25,16 +27,18 @@ struct Transfer {
   Nanoseconds download = 0;
 };
 
-/// Tasks follow those whose tensors they read.
+/// Each task must come after those whose tensors it reads.
 struct PlacementProblem {
   std::vector<TaskCosts> tasks;
-  std::vector<Transfer> crossings;
+  std::vector<Transfer> transfers;
 };
 
-/// For each task, whether it is on the GPU. Ties go to the CPU. `steps`, if given, gets how many edges were looked at.
+/// For each task, whether it is on the GPU in the placement of least total cost. Ties go to the CPU. `steps`, if given,
+/// receives the number of edges visited, for tests.
 std::vector<bool> cheapest_placement(const PlacementProblem& problem, size_t* steps = nullptr);
 
-/// Puts each task in turn where it would end soonest with both processors working, which spreads independent branches.
+/// A greedy placement for when both processors work at once: each task goes where it would finish soonest. This spreads
+/// independent branches, which the minimum cut has no reason to do.
 std::vector<bool> overlapping_placement(const PlacementProblem& problem);
 
 }  // namespace tandem

@@ -5,9 +5,9 @@
 namespace tandem {
 namespace {
 
-/// A window must outlast both the queue's ebb and flow and a thread's loss of its core.
-constexpr size_t kQueuesPerWindow = 2;
-constexpr Nanoseconds kShortestWindow = 10'000'000;
+/// A period must outlast both the queue's ebb and flow and a thread's loss of its core.
+constexpr size_t kQueuesPerPeriod = 2;
+constexpr Nanoseconds kShortestPeriod = 10'000'000;
 constexpr int kLongestRest = 256;
 
 }  // namespace
@@ -18,7 +18,7 @@ void PipelinePolicy::add_frame(Nanoseconds busy) {
     return;
   }
   busy_ += busy;
-  if (++frames_ < kQueuesPerWindow * depth_ || busy_ < kShortestWindow) return;
+  if (++frames_ < kQueuesPerPeriod * depth_ || busy_ < kShortestPeriod) return;
   const bool used_both = uses_both();
   judge(static_cast<double>(busy_) / static_cast<double>(frames_));
   skipped_ = uses_both() == used_both ? 0 : depth_;

@@ -16,7 +16,7 @@ constexpr size_t kRounds = 9;
 constexpr Nanoseconds kSampleTime = 2'000'000;
 /// A plan must be this much faster than a simpler one to replace it, so that noise does not.
 constexpr double kPlanMargin = 1.04;
-/// For a plan with hand-overs in its midst, whose time varies more.
+/// For a plan with transfers in its midst, whose time varies more.
 constexpr double kMixedMargin = 1.1;
 /// Rounding errors add up over a whole network.
 constexpr double kWholeRunSlack = 10;
@@ -55,8 +55,8 @@ std::vector<bool> find_fragile_sinks(const Network& network) {
   return sinks;
 }
 
-/// Seeded inputs, and the CPU's outputs for them.
-class Trial {
+/// Runs plans on seeded inputs, and compares their outputs with the CPU's.
+class OutputCheck {
  public:
   Status prepare(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan) {
     const Network& network = *cpu_plan->network;
@@ -101,7 +101,7 @@ class Trial {
 
 struct Candidate {
   Assignment assignment;
-  /// Null once it has no chance.
+  /// Null once the candidate is too slow to be worth timing further.
   std::unique_ptr<Executor> executor;
   std::vector<Nanoseconds> samples;
   Nanoseconds time = kImpossible;
@@ -109,32 +109,32 @@ struct Candidate {
 
 class PlanSearch {
  public:
-  PlanSearch(const TuningRound& tuning, CostProfile survey, std::shared_ptr<const Plan> cpu_plan)
-      : tuning_(tuning), network_(*tuning.network), survey_(std::move(survey)), cpu_plan_(std::move(cpu_plan)) {}
+  PlanSearch(const SearchContext& search, CostProfile profile, std::shared_ptr<const Plan> cpu_plan)
+      : search_(search), network_(*search.network), profile_(std::move(profile)), cpu_plan_(std::move(cpu_plan)) {}
 
-  Result<Tuned> run(CostFile& costs, bool for_streams) {
-    if (tuning_.measure_again || !recall(costs)) {
+  Result<SearchResult> run(CostFile& costs, bool for_streams) {
+    if (search_.measure_again || !recall(costs)) {
       TANDEM_TRY(choose());
       remember(costs);
     }
-    Tuned tuned{.times = times_, .decisions = decisions(), .fault = survey_.fault};
-    TANDEM_ASSIGN(tuned.chosen, instantiate(chosen_));
+    SearchResult result{.times = times_, .decisions = decisions(), .fault = profile_.fault};
+    TANDEM_ASSIGN(result.chosen, instantiate(chosen_));
     if (for_streams && times_.gpu < kSlowestHelper * times_.cpu) {
-      TANDEM_ASSIGN(tuned.gpu, instantiate(all_on(Side::gpu, survey_.problem)));
+      TANDEM_ASSIGN(result.gpu, instantiate(all_on(Side::gpu, profile_.problem)));
     }
-    return tuned;
+    return result;
   }
 
  private:
   static constexpr size_t kNumbersBeforeSides = 4;
 
   bool recall(const CostFile& costs) {
-    const CostFile::Numbers* stored = costs.find(survey_.key, kNumbersBeforeSides + survey_.units.size());
+    const CostFile::Numbers* stored = costs.find(profile_.key, kNumbersBeforeSides + profile_.segments.size());
     if (stored == nullptr) return false;
     times_ = {(*stored)[0], (*stored)[1], (*stored)[2]};
     chosen_ = {.gpu_share = std::min((*stored)[3], Assignment::kWhole)};
     for (const int64_t side : std::span(*stored).subspan(kNumbersBeforeSides)) {
-      const TaskCosts& task = survey_.problem.tasks[chosen_.sides.size()];
+      const TaskCosts& task = profile_.problem.tasks[chosen_.sides.size()];
       const auto chosen = static_cast<Side>(std::min<int64_t>(side, 2));
       if ((chosen != Side::cpu && task.gpu == kImpossible) || (chosen != Side::gpu && task.cpu == kImpossible))
         return false;
@@ -146,54 +146,54 @@ class PlanSearch {
   void remember(CostFile& costs) const {
     CostFile::Numbers numbers{times_.chosen, times_.cpu, times_.gpu, chosen_.gpu_share};
     for (const Side side : chosen_.sides) numbers.push_back(static_cast<int64_t>(side));
-    costs.set(survey_.key, std::move(numbers));
+    costs.set(profile_.key, std::move(numbers));
   }
 
   Result<std::unique_ptr<Executor>> instantiate(const Assignment& assignment) {
-    std::vector<FusedGroup> groups = groups_for(network_, survey_.units, assignment);
-    TANDEM_TRY(tuning_.pack(groups));
-    TANDEM_ASSIGN(auto plan, make_plan(tuning_.context, tuning_.network, std::move(groups)));
-    if (!trial_) TANDEM_TRY(trial_.emplace().prepare(tuning_.context, cpu_plan_));
-    return trial_->check(tuning_.context, std::move(plan));
+    std::vector<FusedGroup> groups = groups_for(network_, profile_.segments, assignment);
+    TANDEM_TRY(search_.pack(groups));
+    TANDEM_ASSIGN(auto plan, make_plan(search_.context, search_.network, std::move(groups)));
+    if (!check_) TANDEM_TRY(check_.emplace().prepare(search_.context, cpu_plan_));
+    return check_->check(search_.context, std::move(plan));
   }
 
   /// The first run wakes threads and fills caches, and counts only if it is the fastest of few.
-  Status sample(Candidate& entrant) {
+  Status sample(Candidate& candidate) {
     const auto again = [](size_t samples, Nanoseconds elapsed) { return samples < 2 || elapsed < kSampleTime; };
-    TANDEM_ASSIGN(auto times, tuning_.sample([&] { return trial_->run(*entrant.executor); }, again));
-    entrant.samples.push_back(median_of(std::move(times)));
-    entrant.time = median_of(entrant.samples);
+    TANDEM_ASSIGN(auto times, search_.sample([&] { return check_->run(*candidate.executor); }, again));
+    candidate.samples.push_back(median_of(std::move(times)));
+    candidate.time = median_of(candidate.samples);
     return {};
   }
 
-  /// Entrants take turns, so that a disturbance meets them all. Returns the winner's place.
-  Result<size_t> race(std::vector<Candidate>& entrants) {
+  /// Candidates take turns, so that a disturbance meets them all. Returns the winner's place.
+  Result<size_t> benchmark(std::vector<Candidate>& candidates) {
     for (size_t round = 0; round < kRounds; ++round) {
-      tuning_.progress("timing plans", round, kRounds);
-      for (Candidate& entrant : entrants) {
+      search_.progress("timing plans", round, kRounds);
+      for (Candidate& candidate : candidates) {
         if (round == 0) {
-          TANDEM_ASSIGN(entrant.executor, instantiate(entrant.assignment));
+          TANDEM_ASSIGN(candidate.executor, instantiate(candidate.assignment));
         }
-        if (entrant.executor) TANDEM_TRY(sample(entrant));
+        if (candidate.executor) TANDEM_TRY(sample(candidate));
       }
-      const Nanoseconds best = std::ranges::min_element(entrants, {}, &Candidate::time)->time;
-      for (Candidate& entrant : std::span(entrants).subspan(1)) {
-        if (std::ranges::min(entrant.samples) > best * (round == 0 ? 6 : 3) / 2) entrant.executor.reset();
+      const Nanoseconds best = std::ranges::min_element(candidates, {}, &Candidate::time)->time;
+      for (Candidate& candidate : std::span(candidates).subspan(1)) {
+        if (std::ranges::min(candidate.samples) > best * (round == 0 ? 6 : 3) / 2) candidate.executor.reset();
       }
     }
     size_t winner = 0;
-    for (size_t i = 1; i < entrants.size(); ++i) {
-      if (entrants[i].executor &&
-          beats(entrants[i], entrants[winner],
-                is_mixed(entrants[i]) && !is_mixed(entrants[winner]) ? kMixedMargin : kPlanMargin))
+    for (size_t i = 1; i < candidates.size(); ++i) {
+      if (candidates[i].executor &&
+          beats(candidates[i], candidates[winner],
+                is_mixed(candidates[i]) && !is_mixed(candidates[winner]) ? kMixedMargin : kPlanMargin))
         winner = i;
     }
     return winner;
   }
 
-  bool is_mixed(const Candidate& entrant) const {
-    return entrant.assignment != all_on(Side::cpu, survey_.problem) &&
-           entrant.assignment != all_on(Side::gpu, survey_.problem);
+  bool is_mixed(const Candidate& candidate) const {
+    return candidate.assignment != all_on(Side::cpu, profile_.problem) &&
+           candidate.assignment != all_on(Side::gpu, profile_.problem);
   }
 
   /// By the margin, and in two rounds out of three.
@@ -204,52 +204,53 @@ class PlanSearch {
   }
 
   Status choose() {
-    std::vector<Candidate> entrants;
-    for (Assignment& candidate : candidates_for(network_, survey_)) entrants.push_back({std::move(candidate)});
-    // All the entrants hold their arenas at once. A mixed one has an arena on each side, and may fuse less than the
+    std::vector<Candidate> candidates;
+    for (Assignment& assignment : candidates_for(network_, profile_)) candidates.push_back({std::move(assignment)});
+    // All the candidates hold their arenas at once. A mixed one has an arena on each side, and may fuse less than the
     // CPU. The first two have one arena each, and check_room_for_trial() has seen to those.
     const int64_t arena = std::max(cpu_plan_->arena_bytes(), activation_bytes(network_));
     const int64_t room = room_for_trial(*cpu_plan_) / (2 * arena + 1);
-    entrants.resize(static_cast<size_t>(std::min<int64_t>(std::ssize(entrants), std::max<int64_t>(room, 2))));
-    TANDEM_ASSIGN(size_t winner, race(entrants));
-    chosen_ = entrants[winner].assignment;
-    times_ = {entrants[winner].time, entrants[0].time, entrants.size() > 1 ? entrants[1].time : kImpossible};
+    candidates.resize(static_cast<size_t>(std::min<int64_t>(std::ssize(candidates), std::max<int64_t>(room, 2))));
+    TANDEM_ASSIGN(size_t winner, benchmark(candidates));
+    chosen_ = candidates[winner].assignment;
+    times_ = {candidates[winner].time, candidates[0].time, candidates.size() > 1 ? candidates[1].time : kImpossible};
 
     std::vector<Assignment> neighbours = neighbours_of(network_, chosen_);
     if (neighbours.empty() || std::ssize(neighbours) >= room) return {};
-    entrants.clear();
-    entrants.push_back({chosen_});
-    for (Assignment& neighbour : neighbours) entrants.push_back({std::move(neighbour)});
-    TANDEM_ASSIGN(winner, race(entrants));
-    chosen_ = entrants[winner].assignment;
-    times_.chosen = entrants[winner].time;
+    candidates.clear();
+    candidates.push_back({chosen_});
+    for (Assignment& neighbour : neighbours) candidates.push_back({std::move(neighbour)});
+    TANDEM_ASSIGN(winner, benchmark(candidates));
+    chosen_ = candidates[winner].assignment;
+    times_.chosen = candidates[winner].time;
     return {};
   }
 
-  std::string reason_for(size_t unit) const {
-    if (!survey_.constraints[unit].empty()) return survey_.constraints[unit];
-    if (chosen_.sides[unit] == Side::both) return "sharing its rows is faster";
-    const auto [cpu, gpu] = survey_.problem.tasks[unit];
-    return (gpu < cpu) == (chosen_.sides[unit] == Side::gpu) ? "faster here" : "the whole run is faster with it here";
+  std::string reason_for(size_t segment) const {
+    if (!profile_.constraints[segment].empty()) return profile_.constraints[segment];
+    if (chosen_.sides[segment] == Side::both) return "sharing its rows is faster";
+    const auto [cpu, gpu] = profile_.problem.tasks[segment];
+    return (gpu < cpu) == (chosen_.sides[segment] == Side::gpu) ? "faster here"
+                                                                : "the whole run is faster with it here";
   }
 
   std::vector<Decision> decisions() const {
     std::vector<Decision> decisions(network_.nodes.size());
-    for (size_t unit = 0; unit < survey_.units.size(); ++unit) {
-      for (const FusedGroup& group : survey_.units[unit].cpu) {
-        for (const NodeIndex node : group.nodes) decisions[node].reason = reason_for(unit);
+    for (size_t segment = 0; segment < profile_.segments.size(); ++segment) {
+      for (const FusedGroup& group : profile_.segments[segment].cpu) {
+        for (const NodeIndex node : group.nodes) decisions[node].reason = reason_for(segment);
       }
-      const TaskCosts& task = survey_.problem.tasks[unit];
-      if (task.cpu != kImpossible) decisions[survey_.units[unit].cpu[0].nodes[0]].costs = task;
+      const TaskCosts& task = profile_.problem.tasks[segment];
+      if (task.cpu != kImpossible) decisions[profile_.segments[segment].cpu[0].nodes[0]].costs = task;
     }
     return decisions;
   }
 
-  const TuningRound& tuning_;
+  const SearchContext& search_;
   const Network& network_;
-  CostProfile survey_;
+  CostProfile profile_;
   std::shared_ptr<const Plan> cpu_plan_;
-  std::optional<Trial> trial_;
+  std::optional<OutputCheck> check_;
   Assignment chosen_;
   PlanTimes times_;
 };
@@ -263,17 +264,17 @@ Status check_room_for_trial(const Plan& cpu_plan) {
                  " bytes past its limit memory_bytes");
 }
 
-Result<Tuned> tune(const TuningRound& tuning, CostFile& costs, const std::shared_ptr<const Plan>& cpu_plan,
-                   bool for_streams) {
-  TANDEM_ASSIGN(CostProfile surveyed, survey(tuning, costs));
-  return PlanSearch(tuning, std::move(surveyed), cpu_plan).run(costs, for_streams);
+Result<SearchResult> search_plans(const SearchContext& search, CostFile& costs,
+                                  const std::shared_ptr<const Plan>& cpu_plan, bool for_streams) {
+  TANDEM_ASSIGN(CostProfile profiled, profile_costs(search, costs));
+  return PlanSearch(search, std::move(profiled), cpu_plan).run(costs, for_streams);
 }
 
 Result<std::unique_ptr<Executor>> check_plan(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan,
                                              std::shared_ptr<const Plan> plan) {
-  Trial trial;
-  TANDEM_TRY(trial.prepare(context, cpu_plan));
-  return trial.check(context, std::move(plan));
+  OutputCheck outputs;
+  TANDEM_TRY(outputs.prepare(context, cpu_plan));
+  return outputs.check(context, std::move(plan));
 }
 
 }  // namespace tandem

@@ -22,7 +22,6 @@ constexpr const char* kFault = "GPU fault: ";
 
 Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::span<const BackendKind> pins) {
   TANDEM_ASSIGN(const Placement placement, place_all(context_, *network_, kind, pins));
-  prepare_kernels(context_, *network_, placement);
   TANDEM_ASSIGN(std::vector<FusedGroup> groups, form_groups(context_, *network_, placement, &kernels_));
   return make_plan(context_, network_, std::move(groups));
 }
@@ -98,33 +97,33 @@ Status Scheduler::run_trial(bool measure_again, bool for_streams) {
   const std::string identity = context_.identity();
   CostFile costs(context_.cache_dir(), identity);
   add_note(costs.load());
-  const TuningRound tuning{context_, network_, kernels_, pins_, stop_, progress, measure_again};
-  Result<Tuned> tuned = tune(tuning, costs, cpu_plan_, for_streams);
+  const SearchContext search{context_, network_, kernels_, pins_, stop_, progress, measure_again};
+  Result<SearchResult> result = search_plans(search, costs, cpu_plan_, for_streams);
   // Even an interrupted round leaves the next process less to do, unless the thread count changed under it.
   if (context_.identity() == identity) add_note(costs.save());
-  TANDEM_TRY(tuned.status());
+  TANDEM_TRY(result.status());
   crash_watch.forgive();
-  hint_->set(tuned->chosen->plan()->uses_device() || tuned->gpu);
-  adopt(*std::move(tuned));
+  hint_->set(result->chosen->plan()->uses_device() || result->gpu);
+  adopt(*std::move(result));
   return {};
 }
 
-void Scheduler::adopt(Tuned tuned) {
+void Scheduler::adopt(SearchResult result) {
   std::unique_lock lock(mutex_);
   if (stop_) return;
-  const std::shared_ptr<const Plan> plan = tuned.chosen->plan();
+  const std::shared_ptr<const Plan> plan = result.chosen->plan();
   // Runners that are on the CPU's plan already can stay on it.
-  slot(PlanKind::fastest) = plan->uses_device() ? Slot{plan, std::move(tuned.chosen)} : Slot{slot(PlanKind::cpu).plan};
-  const std::shared_ptr<const Plan> gpu_plan = tuned.gpu ? tuned.gpu->plan() : nullptr;
-  slot(PlanKind::gpu) = {gpu_plan, std::move(tuned.gpu)};
-  state_.decisions = std::move(tuned.decisions);
-  state_.times = tuned.times;
-  if (!tuned.fault.ok()) state_.schedule.gpu_fault = tuned.fault;
+  slot(PlanKind::fastest) = plan->uses_device() ? Slot{plan, std::move(result.chosen)} : Slot{slot(PlanKind::cpu).plan};
+  const std::shared_ptr<const Plan> gpu_plan = result.gpu ? result.gpu->plan() : nullptr;
+  slot(PlanKind::gpu) = {gpu_plan, std::move(result.gpu)};
+  state_.decisions = std::move(result.decisions);
+  state_.times = result.times;
+  if (!result.fault.ok()) state_.schedule.gpu_fault = result.fault;
   slow_runs_ = 0;
-  predicted_ = tuned.times.chosen;
+  predicted_ = result.times.chosen;
   ++generation_;
   lock.unlock();
-  if (!tuned.fault.ok()) context_.log().post(LogLevel::error, {kFault, tuned.fault.message()});
+  if (!result.fault.ok()) context_.log().post(LogLevel::error, {kFault, result.fault.message()});
   log_plan(*plan, "measured");
 }
 
@@ -142,9 +141,9 @@ void Scheduler::log_plan(const Plan& plan, std::string_view reason) {
                                        std::ssize(plan.groups) - on_host, " on the GPU"});
 }
 
-Status Scheduler::update(PlanKind role, std::unique_ptr<Executor>& executor) {
+Status Scheduler::update(PlanKind kind, std::unique_ptr<Executor>& executor) {
   std::unique_lock lock(mutex_);
-  Slot& current = slot(role).plan ? slot(role) : slot(PlanKind::fastest);
+  Slot& current = slot(kind).plan ? slot(kind) : slot(PlanKind::fastest);
   const std::shared_ptr<const Plan> plan = current.plan;
   if (executor && executor->plan() == plan) return {};
   std::unique_ptr<Executor> spare = std::move(current.spare);

@@ -1,5 +1,9 @@
 #pragma once
 
+// Which plan a model's runners follow. Loading makes a first plan, which for `automatic` is on the CPU. A trial
+// (cost_profile.h, plan_search.h) may later replace it, and a failure of the GPU restores the CPU's.
+// docs/internals/scheduling.md has the whole picture.
+
 #include <array>
 #include <atomic>
 #include <condition_variable>
@@ -15,7 +19,7 @@ namespace tandem {
 /// Which of a model's plans a runner follows.
 enum class PlanKind : uint8_t {
   fastest,  ///< For one run at a time.
-  cpu,      ///< A stream's lanes, while both processors are of use.
+  cpu,      ///< For a pipeline's two workers, while it uses both processors.
   gpu,
 };
 
@@ -30,7 +34,7 @@ class Scheduler {
   };
   struct Snapshot {
     Schedule schedule;
-    /// What was done without, such as a driver or a damaged cache.
+    /// Warnings about what Tandem had to do without, such as a driver or a damaged cache.
     std::vector<std::string> notes;
     std::shared_ptr<const Plan> plan;
     /// Empty, and zero, unless the plan was chosen by measuring.
@@ -50,22 +54,24 @@ class Scheduler {
   /// If not, serve() returns at once when the plan is frozen. During a trial it may first have to wait for a compiler.
   bool is_in_trial() const;
 
-  /// Changes whenever a plan or streams_on_both() does.
+  /// A counter that changes whenever a plan or streams_on_both() does. Runners compare it before each run.
   uint32_t generation() const { return generation_; }
   bool is_automatic() const { return cpu_plan_ != nullptr; }
-  /// Makes `executor` follow the role's plan, or the CPU's if the GPU fails to.
-  Status update(PlanKind role, std::unique_ptr<Executor>& executor);
-  /// Gives the GPU up for good.
+  /// Replaces `executor` with one for the present plan of that kind, unless it already follows it. If the GPU fails
+  /// meanwhile, `automatic` gives one for the CPU's plan.
+  Status update(PlanKind kind, std::unique_ptr<Executor>& executor);
+  /// Records a failure of the GPU. `automatic` then moves to the CPU for good.
   void report_fault(const Status& fault);
-  /// Is told how long a run took, and whether it had the processors to itself. Returns how many runs may pass before
-  /// it is told again. It allocates nothing.
+  /// Reports a run's time. `alone` is false for a pipeline's frame that shared the processors with another. Returns how
+  /// many runs the caller may leave untimed before it reports again. It allocates nothing.
   int report_run(Nanoseconds time, bool alone);
-  /// How long a run may wait for a timing to end.
+  /// How long a run may be delayed to let a background measurement finish.
   Nanoseconds patience() const;
 
-  /// Asks for the plans of a stream's lanes.
+  /// Asks trials to also prepare the plans for a pipeline's two workers.
   void prepare_streams();
-  /// Whether a lane on each processor could beat one on the fastest plan, with `depth` frames that must end in order.
+  /// Whether a worker on each processor could beat one on the fastest plan, given that at most `depth` frames are in
+  /// flight and that they are delivered in order.
   bool streams_on_both(size_t depth) const;
 
   /// Starts the first trial if there has been none. Returns whether the plan is settled, at the latest after `longest`.
@@ -76,17 +82,17 @@ class Scheduler {
  private:
   struct Slot {
     std::shared_ptr<const Plan> plan;
-    /// Checked and warm, for the first runner that asks.
+    /// The executor that checked the plan. It is warm, so the first runner to ask gets it.
     std::unique_ptr<Executor> spare;
   };
 
   Result<std::shared_ptr<const Plan>> plan_on(BackendKind kind, std::span<const BackendKind> pins);
-  Slot& slot(PlanKind role) { return slots_[static_cast<size_t>(role)]; }
+  Slot& slot(PlanKind kind) { return slots_[static_cast<size_t>(kind)]; }
   /// Posts to the log without delivering, so that the app's callback never runs under the CrashWatch.
   Status run_trial(bool measure_again, bool for_streams);
   void request_trial();
   void notify();
-  void adopt(Tuned tuned);
+  void adopt(SearchResult result);
   void add_note(const Status& status);
   void log_plan(const Plan& plan, std::string_view reason);
 
@@ -105,7 +111,7 @@ class Scheduler {
   std::atomic<bool> requested_ = false;
   std::atomic<bool> may_begin_ = false;
   std::atomic<Nanoseconds> last_run_ = 0;
-  /// Zero while runs are not to be compared with it.
+  /// The chosen plan's measured time, against which runs are judged slow. Zero while there is none.
   std::atomic<Nanoseconds> predicted_ = 0;
   std::atomic<int64_t> slow_runs_ = 0;
   std::atomic<int64_t> slow_runs_allowed_ = 32;

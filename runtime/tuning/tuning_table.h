@@ -12,7 +12,8 @@
 
 namespace tandem {
 
-/// What the speed of a chain's first kernel depends on, as text. Making one does not allocate.
+/// The key of a layer in the table: its operator, types, shapes and whatever else its speed depends on, as text. Making
+/// one does not allocate.
 class LayerName {
  public:
   explicit LayerName(Chain chain);
@@ -43,7 +44,7 @@ class TuningTable {
   /// Fails as unsupported if the text is of a later version, and otherwise names the line.
   static Result<TuningTable> parse(std::string_view text);
   std::string text() const;
-  /// Makes any driver's strings fit for the file.
+  /// Replaces any character that the file's format cannot hold.
   static Device device(std::string_view maker, std::string_view family, std::string_view model,
                        std::string_view driver);
 

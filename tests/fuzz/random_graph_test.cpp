@@ -53,7 +53,7 @@ bool agree(const Tensor& wanted, const Tensor& got, bool exact) {
 
 class RandomGraphs : public ::testing::Test {
  protected:
-  /// Where there is no driver, the tests' own device still has its hand-overs checked.
+  /// Where there is no driver, the tests' own device still has its transfers checked.
   void SetUp() override {
     const bool has_driver = list_opencl_devices({}).ok();
     ASSERT_TRUE(has_driver || std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr);
@@ -79,16 +79,16 @@ class RandomGraphs : public ::testing::Test {
     return scheduler.snapshot().plan;
   }
 
-  /// Each unit goes to the CPU, to the GPU, or to both.
+  /// Each segment goes to the CPU, to the GPU, or to both.
   std::shared_ptr<const Plan> plan_at_random(const SharedNetwork& network, KernelCache& kernels, Random& random) {
-    const std::vector<Segment> units =
+    const std::vector<Segment> segments =
         must(select_segments(*context_, *network, BackendKind::cpu, BackendKind::gpu, {}));
     Assignment assignment{.gpu_share = random.between(0, Assignment::kWhole)};
-    for (const Segment& unit : units) {
+    for (const Segment& segment : segments) {
       const auto side = static_cast<Side>(random.between(0, 2));
-      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &FusedGroup::on_host) ? Side::cpu : side);
+      assignment.sides.push_back(std::ranges::any_of(segment.gpu, &FusedGroup::on_host) ? Side::cpu : side);
     }
-    std::vector<FusedGroup> groups = groups_for(*network, units, assignment);
+    std::vector<FusedGroup> groups = groups_for(*network, segments, assignment);
     NodeChain chain(*context_, *network);
     for (FusedGroup& group : groups) must(kernels.pack(*network, chain, group));
     return must(make_plan(*context_, network, std::move(groups)));

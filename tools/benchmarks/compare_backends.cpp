@@ -82,8 +82,7 @@ Result<double> time_start(int threads, const std::string& path, BackendKind back
 std::string plan_of(const Model& model) {
   const std::shared_ptr<const Plan> plan = scheduler_of(model).snapshot().plan;
   const auto on_cpu = std::ranges::count_if(plan->groups, &FusedGroup::on_host);
-  const bool splits =
-      std::ranges::any_of(plan->groups, [](const FusedGroup& group) { return group.window.has_value(); });
+  const bool splits = std::ranges::any_of(plan->groups, [](const FusedGroup& group) { return group.rows.has_value(); });
   if (!plan->uses_device() || on_cpu == 0) return on_cpu == 0 ? "GPU" : "CPU";
   return concat(on_cpu, " CPU + ", std::ssize(plan->groups) - on_cpu, " GPU", splits ? ", split" : "");
 }

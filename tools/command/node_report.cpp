@@ -25,7 +25,7 @@ std::vector<NodeReport> report_nodes(const Scheduler::Snapshot& state, std::span
         nodes[node].cpu_kernel = group.selection.kernel;
         continue;
       }
-      if (group.window) nodes[node].gpu_rows = concat(group.window->size(), " of ", rows_of(*plan.network, group));
+      if (group.rows) nodes[node].gpu_rows = concat(group.rows->size(), " of ", rows_of(*plan.network, group));
       nodes[node].backend = name_of(group.backend->kind());
       nodes[node].kernel = group.in_place ? "(in place)" : group.selection.kernel;
       if (node != group.nodes[0]) nodes[node].fused_into = nodes[group.nodes[0]].index;

@@ -8,7 +8,7 @@ namespace {
 constexpr Nanoseconds kFrameTime = 1'000'000;
 constexpr size_t kStreamDepth = 4;
 
-/// The share of the frames that ran on both lanes, in a stream whose frames cost so much on two lanes and on one.
+/// The share of the frames that ran on both workers, in a stream whose frames cost so much on two workers and on one.
 double share_on_both(PipelinePolicy& choice, int frames, Nanoseconds together, Nanoseconds alone) {
   int on_both = 0;
   for (int frame = 0; frame < frames; ++frame) {
@@ -18,19 +18,19 @@ double share_on_both(PipelinePolicy& choice, int frames, Nanoseconds together, N
   return 1.0 * on_both / frames;
 }
 
-TEST(PipelinePolicy, TwoLanesThatPayAreInterruptedOnlyOnce) {
+TEST(PipelinePolicy, TwoWorkersThatPayAreInterruptedOnlyOnce) {
   PipelinePolicy choice(kStreamDepth);
   EXPECT_LT(share_on_both(choice, 50, kFrameTime * 9 / 10, kFrameTime), 1);
   EXPECT_EQ(share_on_both(choice, 10'000, kFrameTime * 9 / 10, kFrameTime), 1);
 }
 
-TEST(PipelinePolicy, LanesThatHinderEachOtherAreTriedEverMoreRarely) {
+TEST(PipelinePolicy, WorkersThatHinderEachOtherAreTriedEverMoreRarely) {
   PipelinePolicy choice(kStreamDepth);
   EXPECT_LT(share_on_both(choice, 1000, 2 * kFrameTime, kFrameTime), 0.1);
   EXPECT_LT(share_on_both(choice, 10'000, 2 * kFrameTime, kFrameTime), 0.01);
 }
 
-TEST(PipelinePolicy, TwoLanesReturnOnceTheyPayAgain) {
+TEST(PipelinePolicy, TwoWorkersReturnOnceTheyPayAgain) {
   PipelinePolicy choice(kStreamDepth);
   share_on_both(choice, 100'000, 2 * kFrameTime, kFrameTime);
   share_on_both(choice, 5000, kFrameTime / 2, kFrameTime);
@@ -44,7 +44,7 @@ TEST(PipelinePolicy, ADeviceThatSlowsDownAsAWholeKeepsBoth) {
   EXPECT_EQ(share_on_both(choice, 1000, 2 * kFrameTime, 3 * kFrameTime), 1);
 }
 
-TEST(PipelinePolicy, AStallCostsOneWindow) {
+TEST(PipelinePolicy, AStallCostsOnePeriod) {
   PipelinePolicy choice(kStreamDepth);
   for (int stall = 0; stall < 5; ++stall) {
     EXPECT_GT(share_on_both(choice, 1000, kFrameTime / 2, kFrameTime), 0.97);

@@ -14,10 +14,10 @@ Nanoseconds cost_of(const PlacementProblem& problem, const std::vector<bool>& on
   const auto is_on_gpu = [&](int32_t task) { return task != kAbsent && on_gpu[task]; };
   Nanoseconds cost = 0;
   for (size_t i = 0; i < on_gpu.size(); ++i) cost += on_gpu[i] ? problem.tasks[i].gpu : problem.tasks[i].cpu;
-  for (const Transfer& crossing : problem.crossings) {
-    const bool from_gpu = is_on_gpu(crossing.writer);
+  for (const Transfer& transfer : problem.transfers) {
+    const bool from_gpu = is_on_gpu(transfer.writer);
     const auto is_across = [&](int32_t reader) { return is_on_gpu(reader) != from_gpu; };
-    if (std::ranges::any_of(crossing.readers, is_across)) cost += from_gpu ? crossing.download : crossing.upload;
+    if (std::ranges::any_of(transfer.readers, is_across)) cost += from_gpu ? transfer.download : transfer.upload;
   }
   return cost;
 }
@@ -28,11 +28,11 @@ TEST(Placement, TheCutIsAsCheapAsBruteForce) {
     const int32_t tasks = random.between(1, 8);
     PlacementProblem problem;
     for (int32_t writer = kAbsent; writer < tasks; ++writer) {
-      Transfer crossing{writer, {}, random.between(0, 40), random.between(0, 40)};
+      Transfer transfer{writer, {}, random.between(0, 40), random.between(0, 40)};
       for (int32_t reader = writer + 1; reader <= tasks; ++reader) {
-        if (random.one_in(3)) crossing.readers.push_back(reader == tasks ? kAbsent : reader);
+        if (random.one_in(3)) transfer.readers.push_back(reader == tasks ? kAbsent : reader);
       }
-      problem.crossings.push_back(crossing);
+      problem.transfers.push_back(transfer);
       if (writer == kAbsent) continue;
       TaskCosts& task = problem.tasks.emplace_back(TaskCosts{random.between(0, 100), random.between(0, 100)});
       if (random.one_in(6)) (random.one_in(2) ? task.cpu : task.gpu) = kImpossible;
@@ -49,7 +49,7 @@ TEST(Placement, TheCutIsAsCheapAsBruteForce) {
 
 TEST(Placement, ACutOfALargeGraphTakesFewStepsForEachTask) {
   struct Row {
-    /// How much a task gains on the GPU, and which tasks read its tensor. A crossing costs 20,000.
+    /// How much a task gains on the GPU, and which tasks read its tensor. A transfer costs 20,000.
     int64_t (*gain)(int32_t task, int32_t tasks, Random& random);
     std::vector<int32_t> (*readers)(int32_t task, int32_t tasks);
   };
@@ -72,8 +72,8 @@ TEST(Placement, ACutOfALargeGraphTakesFewStepsForEachTask) {
     PlacementProblem problem;
     for (int32_t task = kAbsent; task < kTasks; ++task) {
       if (task != kAbsent) problem.tasks.push_back({50000, 50000 - row.gain(task, kTasks, random)});
-      problem.crossings.push_back({task, row.readers(task, kTasks), 20000, 20000});
-      std::ranges::replace(problem.crossings.back().readers, kTasks, kAbsent);
+      problem.transfers.push_back({task, row.readers(task, kTasks), 20000, 20000});
+      std::ranges::replace(problem.transfers.back().readers, kTasks, kAbsent);
     }
     size_t steps = 0;
     cheapest_placement(problem, &steps);
@@ -91,17 +91,17 @@ class Shuffler {
   explicit Shuffler(const Model& on_cpu) : model_(*Handles::state_of(on_cpu)) {
     units_ = must(select_segments(context_, *model_.network, BackendKind::cpu, BackendKind::gpu, {}));
     NodeChain chain(context_, *model_.network);
-    for (Segment& unit : units_) {
-      for (FusedGroup& group : unit.cpu) must(model_.family->kernels().pack(*model_.network, chain, group));
-      for (FusedGroup& group : unit.gpu) must(model_.family->kernels().pack(*model_.network, chain, group));
+    for (Segment& segment : units_) {
+      for (FusedGroup& group : segment.cpu) must(model_.family->kernels().pack(*model_.network, chain, group));
+      for (FusedGroup& group : segment.gpu) must(model_.family->kernels().pack(*model_.network, chain, group));
     }
   }
 
   std::shared_ptr<const Plan> plan(int64_t gpu_share, const std::function<Side()>& next_side) {
     Assignment assignment{.gpu_share = gpu_share};
-    for (const Segment& unit : units_) {
+    for (const Segment& segment : units_) {
       const Side side = next_side();
-      assignment.sides.push_back(std::ranges::any_of(unit.gpu, &FusedGroup::on_host) ? Side::cpu : side);
+      assignment.sides.push_back(std::ranges::any_of(segment.gpu, &FusedGroup::on_host) ? Side::cpu : side);
     }
     return must(make_plan(context_, model_.network, groups_for(*model_.network, units_, assignment)));
   }
@@ -144,7 +144,7 @@ TEST(Placement, NothingCrossesBetweenSplitLayers) {
   EXPECT_EQ((std::array<int, 3>{log.uploads, log.downloads, log.waits}), (std::array{1, 1, 1}));
 }
 
-/// Five units, of which the last also reads the first.
+/// Five segments, of which the last also reads the first.
 Graph graph_with_a_skip() {
   const TensorInfo image{DataType::i8, {1, 9, 5, 4}, Quantization(0.05F, 3)};
   Graph graph;
@@ -161,7 +161,7 @@ Graph graph_with_a_skip() {
 
 TEST(Placement, UnifiedMemoryIsCopiedOnlyForPortsAndSimultaneousReads) {
   struct Row {
-    /// For each unit: on the CPU, on the GPU, or split.
+    /// For each segment: on the CPU, on the GPU, or split.
     std::string_view sides;
     std::array<int, 2> uploads_downloads;
   };

@@ -38,11 +38,11 @@ class Scheduling : public ::testing::Test {
     CostFile costs(folder_, context.identity());
     const std::vector pins(state.network->nodes.size(), BackendKind::automatic);
     const std::atomic<bool> stop = false;
-    const CostProfile surveyed =
-        must(survey({context, state.network, state.family->kernels(), pins, stop, [](auto...) {}}, costs));
+    const CostProfile profiled =
+        must(profile_costs({context, state.network, state.family->kernels(), pins, stop, [](auto...) {}}, costs));
     CostFile::Numbers plan{time, time, time, 0};
-    plan.resize(plan.size() + surveyed.units.size(), static_cast<int64_t>(Side::gpu));
-    costs.set(surveyed.key, plan);
+    plan.resize(plan.size() + profiled.segments.size(), static_cast<int64_t>(Side::gpu));
+    costs.set(profiled.key, plan);
     must(costs.save());
     must(load());
   }
