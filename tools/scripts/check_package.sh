@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
-# Uses Tandem as an app would, from outside the checkout: first the CPack archive of build/release, and then the working
-# tree through FetchContent. That second build has no build type, and uses Clang and libc++ as the Android NDK does.
+# Uses Tandem as an app would, from outside the checkout, by the named routes or else by both:
+#
+#   archive  the CPack archive of build/release
+#   fetched  the working tree through FetchContent. It compiles file by file, with no build type, and with Clang and
+#            libc++ as the Android NDK does
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 source tools/scripts/common.sh
@@ -109,9 +112,10 @@ check_fetched() {
   "$folder/left_out" "$digits/digits_i8.tflite"
 }
 
+(($# > 0)) || set -- archive fetched
+for route in "$@"; do [[ $route =~ ^(archive|fetched)$ ]] || fail "$route is not archive or fetched"; done
 install_build_packages clang-19 git libc++-19-dev libc++abi-19-dev pkg-config python3
 cp -r tests/consumer "$app"
 cp examples/classify.{c,cpp} "$app"
-check_archive
-check_fetched
+for route in "$@"; do "check_$route"; done
 say "Passed"

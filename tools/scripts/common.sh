@@ -3,6 +3,16 @@
 
 say() { printf '== [%d s] %s\n' "$SECONDS" "$*" >&2; }
 
+# phase TITLE COMMAND... runs the command and prints its time, also to the file that TANDEM_PHASE_LOG names, if any.
+phase() {
+  local start=$SECONDS status=0
+  say "$1"
+  "${@:2}" || status=$?
+  say "$1: $((SECONDS - start)) s$( ((status == 0)) || echo ", FAILED")"
+  printf '%6d  %s\n' $((SECONDS - start)) "$1" >>"${TANDEM_PHASE_LOG:-/dev/null}"
+  return $status
+}
+
 fail() {
   printf '%s: %s\n' "$0" "$*" >&2
   exit 1
@@ -43,8 +53,8 @@ install_python_packages() {
   ! cmp -s "$requirements" "$folder/requirements.txt" || return 0
   install_packages python3-venv
   say "Installing into $folder: $(grep -v '^#' "$requirements" | paste -sd ' ')"
-  python3 -m venv --clear "$folder"
-  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  python3 -m venv --clear "$folder" || fail "could not make $folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements" || fail "could not install them"
   cp "$requirements" "$folder/requirements.txt"
 }
 
@@ -57,10 +67,11 @@ quietly() {
   }
 }
 
-# build PRESET TARGET [CMAKE_OPTION]...
+# build PRESET TARGETS [CMAKE_OPTION]..., where spaces separate the targets.
 build() {
-  local preset=$1 target=$2
+  local preset=$1 targets
+  read -ra targets <<<"$2"
   shift 2
   quietly cmake --preset "$preset" "$@" || fail "could not configure build/$preset"
-  quietly cmake --build --preset "$preset" --target "$target" --parallel "$(nproc)" || fail "could not build $preset"
+  quietly cmake --build --preset "$preset" --target "${targets[@]}" --parallel "$(nproc)" || fail "could not build $preset"
 }

@@ -7,10 +7,7 @@ source tools/scripts/common.sh
 readonly venv=build/venv
 failures=()
 
-check() {
-  say "$1"
-  "${@:2}" || failures+=("$1")
-}
+check() { phase "$@" || failures+=("$1"); }
 
 # on_files PATTERNS COMMAND... appends the project's files that match the space-separated patterns to the command.
 on_files() {
