@@ -83,6 +83,9 @@ class ThreadRegistry {
     // A signal handler cannot notify, hence the polling.
     while (registry->awaited_ > (is_awaited ? 1 : 0) && !FaultCatcher::has_caught)
       registry->changed_.wait_for(lock, std::chrono::milliseconds(10));
+    for (BackgroundThread* thread : registry->threads_) {
+      if (thread->has_ended_ && thread->thread_->joinable()) thread->thread_->join();
+    }
   }
 
   void start(BackgroundThread& thread, std::function<void()> work) {
@@ -93,8 +96,11 @@ class ThreadRegistry {
       is_awaited = true;
       body();
       body = nullptr;
+      const std::lock_guard ending(mutex_);
       thread.has_ended_ = true;
-      set_awaited(false);
+      is_awaited = false;
+      --awaited_;
+      changed_.notify_all();
     });
     ++awaited_;
     threads_.splice(threads_.end(), entry);
@@ -158,8 +164,8 @@ BackgroundThread::BackgroundThread(std::function<void()> work, std::function<voi
 BackgroundThread::~BackgroundThread() {
   if (thread_.is_inherited()) return;
   interrupt_();
-  thread_->join();
   ThreadRegistry::instance().remove(*this);
+  if (thread_->joinable()) thread_->join();
 }
 
 void BackgroundThread::call_app(const std::function<void()>& callback) {

@@ -190,7 +190,7 @@ TEST_F(Process, AForkedChildRunsOnTheCpuAndDestroysWhatItInherits) {
 }
 
 TEST_F(Process, AForkedChildNeverCallsTheDriver) {
-  const auto parent = [this] {
+  const auto parent = [] {
     if (!list_opencl_devices({}).ok() && std::getenv("TANDEM_TEST_REQUIRE_GPU") == nullptr) return;
     static const pid_t owner = getpid();
     static const OpenClApi real = must(load_opencl(""));
