@@ -1,6 +1,6 @@
-// Depthwise convolution in floating point. depthwise_strip.clh has the loops and the options.
+// Depthwise convolution in floating point. depthwise_loops.clh has the loops and the options.
 
-#include "depthwise_strip.clh"
+#include "depthwise_loops.clh"
 
 kernel void depthwise_convolution(INPUT(input), INPUT(filter), INPUT(bias), FACTORS_ARGUMENT(factors) RESULT_ARGUMENTS,
                                   struct DepthwiseLaunch p, struct Span span) {

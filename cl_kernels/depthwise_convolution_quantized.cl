@@ -1,6 +1,6 @@
-// Depthwise convolution in int8, uint8 or int16. depthwise_strip.clh has the loops and the options.
+// Depthwise convolution in int8, uint8 or int16. depthwise_loops.clh has the loops and the options.
 
-#include "depthwise_strip.clh"
+#include "depthwise_loops.clh"
 
 kernel void depthwise_convolution_quantized(INPUT(input), INPUT(filter), INPUT(bias), FACTORS_ARGUMENT(factors) RESULT_ARGUMENTS,
                                   struct DepthwiseLaunch p, struct Span span) {

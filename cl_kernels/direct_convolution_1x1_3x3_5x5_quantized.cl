@@ -54,7 +54,7 @@ kernel void output_stage_quantized(INPUT(input),
 #ifdef HAS_BIAS
                                    INPUT(bias),
 #endif
-                                   OUTPUT(output), struct Stage stage, struct Span span) {
+                                   OUTPUT(output), struct OutputStageParams stage, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
   intn sum = LOAD(int, SOURCE(int, input) + part.start, part.count);

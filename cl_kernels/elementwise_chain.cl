@@ -2,9 +2,9 @@
 
 #include "epilogue.clh"
 
-kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct EpilogueParams ending, struct Span span) {
+kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct EpilogueParams epilogue, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
   write_result(READ(T, WORK, SOURCE(T, input) + part.start, part.count), part.line, part.column, part.count, RESULTS,
-               &ending);
+               &epilogue);
 }

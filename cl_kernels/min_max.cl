@@ -8,15 +8,15 @@
 // Writes a minimum and a maximum for each part of each item. Units are parts, and a team shares each. The pairs of an
 // item's parts have the item's own bounds, so a second launch over them finishes a large item.
 kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, struct Span span) {
-  const struct Team team = team_of(p.team, true);
-  const struct Part part = part_of(span, team.task, 1);
+  const struct Split split = split_of(p.split_k, true);
+  const struct Part part = part_of(span, split.task, 1);
   const int skipped = part.start % p.parts * p.part_length;
   const int length = part.count > 0 ? min(p.part_length, p.length - skipped) : 0;
   global const float* from = SOURCE(float, input) + part.start / p.parts * p.length + skipped;
 
   // fmin and fmax prefer any number to NaN.
   float4 low = NAN, high = NAN;
-  for (int i = team.member * LANES; i < length; i += p.team * LANES) {
+  for (int i = split.member * LANES; i < length; i += p.split_k * LANES) {
     const float4 value = LOAD(float, from + i, length - i);
     low = fmin(low, value);
     high = fmax(high, value);
@@ -26,9 +26,9 @@ kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, str
   local float2 shares[WORK_GROUP];
   shares[get_local_id(0)] = bounds;
   barrier(CLK_LOCAL_MEM_FENCE);
-  if (team.member > 0 || part.count < 1) return;
-  for (int m = 1; m < p.team; ++m) {
-    const float2 share = shares[team.first + m];
+  if (split.member > 0 || part.count < 1) return;
+  for (int m = 1; m < p.split_k; ++m) {
+    const float2 share = shares[split.first + m];
     bounds = (float2)(fmin(bounds.x, share.x), fmax(bounds.y, share.y));
   }
   vstore2(bounds, part.start, TARGET(float, output));

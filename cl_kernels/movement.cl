@@ -49,19 +49,19 @@ kernel void copy_strided(INPUT(input), INPUT(maps), INPUT(fill), OUTPUT(output),
 #endif
 
 #ifdef KERNEL_concatenate
-// Writes the columns that belong to up to kJoinedInputs inputs. Units are the output's T, and a line holds one run of
+// Writes the columns that belong to up to kConcatInputs inputs. Units are the output's T, and a line holds one run of
 // every input.
 kernel void concatenate(INPUT(a), INPUT(b), INPUT(c), INPUT(d), INPUT(e), INPUT(f), OUTPUT(output),
-                        struct JoinParameters p, struct Span span) {
+                        struct ConcatParameters p, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
-  global const T* const inputs[kJoinedInputs] = {SOURCE(T, a), SOURCE(T, b), SOURCE(T, c),
+  global const T* const inputs[kConcatInputs] = {SOURCE(T, a), SOURCE(T, b), SOURCE(T, c),
                                                  SOURCE(T, d), SOURCE(T, e), SOURCE(T, f)};
-  const int end = min(part.column + part.count, p.edges[kJoinedInputs]);
+  const int end = min(part.column + part.count, p.edges[kConcatInputs]);
   for (int column = max(part.column, p.edges[0]); column < end;) {
     // Choosing by comparisons keeps the arrays in registers.
     global const T* input = inputs[0];
     int left = p.edges[0], right = p.edges[1];
-    UNROLL for (int i = 1; i < kJoinedInputs; ++i) {
+    UNROLL for (int i = 1; i < kConcatInputs; ++i) {
       if (column < p.edges[i]) continue;
       input = inputs[i];
       left = p.edges[i];

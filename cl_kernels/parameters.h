@@ -32,7 +32,7 @@ struct Factor {
 };
 
 /// Takes x to output_zero + rescale(x - input_zero, factor), clamped to [low, high].
-struct Stage {
+struct OutputStageParams {
   int input_zero;
   struct Factor factor;
   int output_zero;
@@ -83,7 +83,7 @@ struct Arithmetic {
   int wrap;
   int a_zero, b_zero, left_shift;
   struct Factor a, b;
-  struct Stage stage;
+  struct OutputStageParams stage;
   struct Bounds bounds;
 };
 
@@ -115,7 +115,7 @@ struct FunctionParameters {
 struct ConversionParameters {
   /// The quantized tensor's scale. For quantizing it is multiplied by `prescale`, a power of two, to lie near 1.
   float scale, inverse_scale, prescale;
-  struct Stage stage;
+  struct OutputStageParams stage;
 };
 
 enum { kBinaryPostOp, kFunctionPostOp, kTablePostOp };
@@ -138,7 +138,7 @@ struct PostOp {
 /// How a kernel's results become its output. epilogue.clh has the two ways.
 struct EpilogueParams {
   int channels;
-  int followers;
+  int post_op_count;
   /// For the one follower that needs no list: an addition of the same shape, with the result as `a`.
   struct Arithmetic residual;
   /// Channels up to this one are padding, which holds `fill`.
@@ -155,24 +155,24 @@ struct ConvolutionParameters {
   /// Tiles across the output channels, of one group and of all.
   int group_columns, columns;
   /// Work-items that share each sum.
-  int team;
+  int split_k;
   /// Vectors in a row of the packed filter, and between the packed filters of a batch.
   int filter_width, filter_stride;
   int input_zero, filter_zero;
   int has_long_bias;
   /// Its factor is unused, since each channel has its own.
-  struct Stage stage;
+  struct OutputStageParams stage;
   struct Bounds bounds;
 };
 
 struct DepthwiseLaunch {
   struct ConvolutionParameters layer;
-  struct EpilogueParams ending;
+  struct EpilogueParams epilogue;
 };
 
 struct ConvolutionLaunch {
   struct ConvolutionParameters layer;
-  struct EpilogueParams ending;
+  struct EpilogueParams epilogue;
   /// In a separable convolution, the layer before.
   struct ConvolutionParameters depthwise;
 };
@@ -189,7 +189,7 @@ struct FilterParameters {
 /// How a launch shares out each task of a fold.
 struct ReduceSplit {
   /// The work-items in a team, and the teams on each task. Several teams leave partial results for another launch.
-  int team, teams;
+  int split_k, splits;
   /// How many of those each task has, in the launch that reads them instead of the input. Otherwise 0.
   int partials;
 };
@@ -198,10 +198,10 @@ struct PoolParameters {
   struct Slide z, y, x;
   int channels, planes;
   int exclude_padding, root_mean_square, same_quantization;
-  struct Stage stage;
+  struct OutputStageParams stage;
   struct Bounds bounds;
-  struct EpilogueParams ending;
-  struct ReduceSplit sharing;
+  struct EpilogueParams epilogue;
+  struct ReduceSplit split;
 };
 
 enum {
@@ -222,28 +222,28 @@ struct ReduceParameters {
   int run;
   /// How many a team computes.
   int results;
-  struct ReduceSplit sharing;
-  int fold, divisor;
+  struct ReduceSplit split;
+  int op, divisor;
   /// What the fold starts from. A float is in the low half.
   struct Long start, start_extra;
   struct Types types;
   /// Its input_zero is taken from a total, but from each factor of a product.
-  struct Stage stage;
+  struct OutputStageParams stage;
 };
 
 enum { kSoftmax, kLogSoftmax, kL2Normalize };
 
 struct SoftmaxParameters {
   int kind;
-  int length, team;
+  int length, split_k;
   float beta, smallest_norm;
-  struct Stage stage;
+  struct OutputStageParams stage;
   struct Factor distance_steps, logarithm_steps;
 };
 
 struct MinMaxParameters {
   /// Each item of `length` values is cut into `parts` of `part_length`.
-  int length, parts, part_length, team;
+  int length, parts, part_length, split_k;
 };
 
 /// How one axis of an output runs through the input: by `stride`, or unless `map` is negative, by the offsets that
@@ -260,11 +260,11 @@ struct CopyParameters {
   int fills;
 };
 
-enum { kJoinedInputs = 6 };
+enum { kConcatInputs = 6 };
 
-struct JoinParameters {
+struct ConcatParameters {
   /// Input i has the columns from edges[i] up to edges[i + 1].
-  int edges[kJoinedInputs + 1];
+  int edges[kConcatInputs + 1];
 };
 
 /// An index outside its axis. The one work-item that changes `found` from 0 writes the rest.
@@ -315,7 +315,7 @@ struct FrameParameters {
   struct Colours colours;
   int frame_width, transposed;
   float mean[3], deviation[3];
-  struct Stage stage[3];
+  struct OutputStageParams stage[3];
 };
 
 #ifdef __cplusplus

@@ -26,11 +26,11 @@ INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
   return sum / n;
 }
 
-INLINE Work finish_maximum(Work largest, const Parameters* p) {
+INLINE Work output_of_maximum(Work largest, const Parameters* p) {
   return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
 }
 
-INLINE Work finish_average(Work sum, int cells, int3 divisors, const Parameters* p) {
+INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   const int n = divisors.x * divisors.y * divisors.z;
   if (p->same_quantization) {
     sum += (n - cells) * p->stage.input_zero;
@@ -42,9 +42,9 @@ INLINE Work finish_average(Work sum, int cells, int3 divisors, const Parameters*
   return requantize_by(sum - cells * p->stage.input_zero, factor, p->stage);
 }
 #else
-INLINE Work finish_maximum(Work largest, const Parameters* p) { return BOUNDED(WORK, largest, p->bounds); }
+INLINE Work output_of_maximum(Work largest, const Parameters* p) { return BOUNDED(WORK, largest, p->bounds); }
 
-INLINE Work finish_average(Work sum, int cells, int3 divisors, const Parameters* p) {
+INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   Work mean = sum / ((float)divisors.x * divisors.y * divisors.z);
   if (p->root_mean_square) mean = sqrt(mean);
   return BOUNDED(WORK, mean, p->bounds);
@@ -105,7 +105,7 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
                  Parameters p, struct Span span) {
   const uint vectors = (p.channels + LANES - 1) / LANES;
 #ifdef SPLIT
-  const struct Share share = share_of(p.sharing, span.blocks * vectors, vectors == 1);
+  const struct Share share = share_of(p.split, span.blocks * vectors, vectors == 1);
   const uint task = share.task;
 #else
   const uint task = get_global_id(0);
@@ -133,7 +133,7 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 
   State state = state_of((WORK)NEUTRAL, ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels, &p);
 #ifdef SPLIT
-  const uint steps = part.count > 0 && p.sharing.partials == 0 ? cells : 0;
+  const uint steps = part.count > 0 && p.split.partials == 0 ? cells : 0;
   const uint width = xs.y - xs.x, height = ys.y - ys.x;
   for (uint i = share.first; i < steps; i += share.stride) {
     const uint row = i / width, z = row / height;
@@ -163,11 +163,11 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #endif
 
 #ifdef MAXIMUM
-  const Work result = finish_maximum(state.value, &p);
+  const Work result = output_of_maximum(state.value, &p);
 #else
-  const Work result = finish_average(state.value, cells, (int3)(zs.z, ys.z, xs.z), &p);
+  const Work result = output_of_average(state.value, cells, (int3)(zs.z, ys.z, xs.z), &p);
 #endif
-  write_result(result, part.start, channel, count, RESULTS, &p.ending);
+  write_result(result, part.start, channel, count, RESULTS, &p.epilogue);
 #ifdef INDICES
   const intn where = state.where + lane_indices() + (int)(item % p.planes * item_size + channel);
   STORE(int, where, TARGET(int, indices) + part.start * p.channels + channel, count);

@@ -32,14 +32,14 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
   } else {
     value = read_long(input, p->types.input, at, count) - (long)p->stage.input_zero;
   }
-  if (p->fold == kReduceFirstMinimum) value = ~value;
+  if (p->op == kReduceFirstMinimum) value = ~value;
   // Like a spare lane, NaN takes the value that loses to all others.
   return (State){CONVERT(long, lane_indices() | (is_nan & INT_MAX)) < (long)count ? value : start_of(p).value,
                  CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
 }
 
 INLINE State merge(State a, State b, const Parameters* p) {
-  switch (p->fold) {
+  switch (p->op) {
     case kReduceSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
     case kReduceProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
     case kReduceMaximum: return (State){max(a.value, b.value), a.extra};
@@ -57,13 +57,13 @@ INLINE State merge(State a, State b, const Parameters* p) {
   }
 }
 
-INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {
+INLINE void store_result(State state, global uchar* output, struct Part part, const Parameters* p) {
   Work result = state.value;
-  if (p->fold == kReduceQuantizedProduct) {
+  if (p->op == kReduceQuantizedProduct) {
     const Work shift = CLAMPED(long, 31L - state.extra, 0, 32);
     const Work steps = ((result < 0L ? -result : result) + ((Work)1 << shift >> 1)) >> shift;
     result = CLAMPED(long, (result < 0L ? -steps : steps) + (long)p->stage.output_zero, p->stage.low, p->stage.high);
-  } else if (p->fold >= kReduceFirstMaximum) {
+  } else if (p->op >= kReduceFirstMaximum) {
     result = state.extra;
   } else if (p->divisor > 1) {
     result /= (long)p->divisor;
@@ -82,17 +82,17 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
 }
 
 INLINE State merge(State a, State b, const Parameters* p) {
-  const int fold = p->fold;
-  if (fold == kReduceSum) return a + b;
-  if (fold == kReduceProduct) return a * b;
+  const int op = p->op;
+  if (op == kReduceSum) return a + b;
+  if (op == kReduceProduct) return a * b;
 #ifdef QUANTIZED
-  return fold == kReduceMaximum ? max(a, b) : min(a, b);
+  return op == kReduceMaximum ? max(a, b) : min(a, b);
 #else
-  return fold == kReduceMaximum ? fmax(a, b) : fmin(a, b);
+  return op == kReduceMaximum ? fmax(a, b) : fmin(a, b);
 #endif
 }
 
-INLINE void finish(State state, global uchar* output, struct Part part, const Parameters* p) {
+INLINE void store_result(State state, global uchar* output, struct Part part, const Parameters* p) {
 #ifdef QUANTIZED
   const Work result = requantize_by(state - p->stage.input_zero, p->stage.factor, p->stage);
 #else
@@ -106,11 +106,11 @@ INLINE void finish(State state, global uchar* output, struct Part part, const Pa
 
 kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p, struct Span span) {
   const bool along = p.run > 0;
-  const struct Share share = share_of(p.sharing, span.blocks, along);
+  const struct Share share = share_of(p.split, span.blocks, along);
   const struct Part part = part_of(span, share.task, p.results);
 
   State state = start_of(&p);
-  if (part.count > 0 && p.sharing.partials == 0) {
+  if (part.count > 0 && p.split.partials == 0) {
     const int first = offsets_of(&p.kept, part.start).x;
     for (uint i = share.first; i < (uint)p.vectors; i += share.stride) {
       const int count = along ? p.run - (int)(i % (uint)p.reduced.extent[0]) * LANES : part.count;
@@ -123,5 +123,5 @@ kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p,
     state = merge(state, SHUFFLED(state, zwxy), &p);
     state = merge(state, SHUFFLED(state, yxwz), &p);
   }
-  finish(state, TARGET(uchar, output), part, &p);
+  store_result(state, TARGET(uchar, output), part, &p);
 }

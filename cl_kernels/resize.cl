@@ -9,7 +9,7 @@
 
 typedef VECTOR(WORK) Work;
 
-INLINE Work blend(Work low, Work high, int4 tap, int shift) {
+INLINE Work interpolate(Work low, Work high, int4 tap, int shift) {
 #ifdef QUANTIZED
   return (low * ((1 << WEIGHT_BITS) - tap.z) + high * tap.z + (1 << shift >> 1)) >> shift;
 #else
@@ -31,8 +31,8 @@ kernel void resize_bilinear(INPUT(input), INPUT(x_taps), INPUT(y_taps), OUTPUT(o
   const int4 at = ((image * p.input_height + y.xxyy) * p.input_width + x.xyxy) * p.channels + channel;
 
 #define CORNER(at) READ_ANY(WORK, SOURCE(uchar, input), p.type, at, count)
-  const Work upper = blend(CORNER(at.x), CORNER(at.y), x, p.dropped_bits);
-  const Work lower = blend(CORNER(at.z), CORNER(at.w), x, p.dropped_bits);
-  WRITE_ANY(WORK, blend(upper, lower, y, 2 * WEIGHT_BITS - p.dropped_bits), TARGET(uchar, output), p.type,
+  const Work upper = interpolate(CORNER(at.x), CORNER(at.y), x, p.dropped_bits);
+  const Work lower = interpolate(CORNER(at.z), CORNER(at.w), x, p.dropped_bits);
+  WRITE_ANY(WORK, interpolate(upper, lower, y, 2 * WEIGHT_BITS - p.dropped_bits), TARGET(uchar, output), p.type,
             part.start * p.channels + channel, count);
 }

@@ -94,11 +94,11 @@ INLINE float4 normalise(float4 x, float largest, Normaliser by, global const int
 #endif
 
 kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxParameters p, struct Span span) {
-  const struct Team team = team_of(p.team, true);
-  const struct Part part = part_of(span, team.task, 1);
+  const struct Split split = split_of(p.split_k, true);
+  const struct Part part = part_of(span, split.task, 1);
   const int length = part.count > 0 ? p.length : 0;
-  const int first = team.member * LANES;
-  const int step = p.team * LANES;
+  const int first = split.member * LANES;
+  const int step = p.split_k * LANES;
   global const T* row = SOURCE(T, input) + part.start * p.length;
   local WORK maxima[WORK_GROUP];
   local TOTAL totals[WORK_GROUP];
@@ -109,7 +109,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
   maxima[get_local_id(0)] = LARGER(LARGER(lanes.x, lanes.y), LARGER(lanes.z, lanes.w));
   barrier(CLK_LOCAL_MEM_FENCE);
   WORK largest = LOWEST;
-  for (int m = 0; m < p.team; ++m) largest = LARGER(largest, maxima[team.first + m]);
+  for (int m = 0; m < p.split_k; ++m) largest = LARGER(largest, maxima[split.first + m]);
 
   VECTOR(TOTAL) sums = 0;
   for (int i = first; i < length; i += step) {
@@ -120,7 +120,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
   barrier(CLK_LOCAL_MEM_FENCE);
   if (first >= length) return;
   TOTAL total = 0;
-  for (int m = 0; m < p.team; ++m) total += totals[team.first + m];
+  for (int m = 0; m < p.split_k; ++m) total += totals[split.first + m];
 
   const Normaliser normaliser = normaliser_of(total, &p);
   for (int i = first; i < length; i += step) {

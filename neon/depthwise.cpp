@@ -17,7 +17,7 @@ struct Widening : Int8Lanes<Int8Vectors> {
   using Weights = Several<V::I16, 2>;
   static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::i16,
                                            .channels = 16,
-                                           .group = 1,
+                                           .taps_per_lane = 1,
                                            .unsigned_input = true,
                                            .flips = true,
                                            .exponent_bias = V::kExponentBias};
@@ -35,14 +35,14 @@ struct Widening : Int8Lanes<Int8Vectors> {
   }
 };
 
-constexpr DepthwiseKernel kRows[] = {
-    TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
-    TANDEM_DEPTHWISE_ROWS(Widening, "depthwise_8bit"),
-    depthwise_row<WideLanes<Vectors>>("depthwise_i16"),
+constexpr DepthwiseKernel kKernels[] = {
+    TANDEM_DEPTHWISE_KERNELS(Floats, "depthwise_f32"),
+    TANDEM_DEPTHWISE_KERNELS(Widening, "depthwise_8bit"),
+    depthwise_kernel<WideLanes<Vectors>>("depthwise_i16"),
 };
 
 }  // namespace
 
-constinit const Table<DepthwiseKernel> kDepthwises = kRows;
+constinit const Table<DepthwiseKernel> kDepthwises = kKernels;
 
 }  // namespace tandem::neon

@@ -54,7 +54,7 @@ struct DotLanes : Int8Lanes<DotVectors> {
   using Weights = Several<int8x16_t, kOffsets ? 5 : 4>;
   static constexpr DepthwiseLayout kLayout{.weights = kOffsets ? DepthwiseWeights::i8_offsets : DepthwiseWeights::i8,
                                            .channels = 16,
-                                           .group = 4,
+                                           .taps_per_lane = 4,
                                            .flips = kOffsets,
                                            .exponent_bias = V::kExponentBias};
   static constexpr bool kHoldsWeights = !kOffsets;
@@ -81,16 +81,16 @@ struct DotLanes : Int8Lanes<DotVectors> {
   }
 };
 
-constexpr GemmKernel kGemmRows[] = {gemm_row<DotStep>("gemm_i8")};
+constexpr GemmKernel kGemmKernels[] = {gemm_kernel<DotStep>("gemm_i8")};
 
-constexpr DepthwiseKernel kDepthwiseRows[] = {
-    TANDEM_DEPTHWISE_ROWS(DotLanes<false>, "depthwise_i8"),
-    TANDEM_DEPTHWISE_ROWS(DotLanes<true>, "depthwise_u8"),
+constexpr DepthwiseKernel kDepthwiseKernels[] = {
+    TANDEM_DEPTHWISE_KERNELS(DotLanes<false>, "depthwise_i8"),
+    TANDEM_DEPTHWISE_KERNELS(DotLanes<true>, "depthwise_u8"),
 };
 
 }  // namespace
 
-constinit const Table<GemmKernel> kDotGemms = kGemmRows;
-constinit const Table<DepthwiseKernel> kDotDepthwises = kDepthwiseRows;
+constinit const Table<GemmKernel> kDotGemms = kGemmKernels;
+constinit const Table<DepthwiseKernel> kDotDepthwises = kDepthwiseKernels;
 
 }  // namespace tandem::neon

@@ -31,12 +31,12 @@ struct HalfVectors : Vectors {
 
 using Lanes = FloatLanes<HalfVectors, 2, float16_t>;
 
-constexpr GemmKernel kGemmRows[] = {gemm_row<ByLaneStep<HalfVectors, 4, float16_t>>("gemm_f16")};
-constexpr DepthwiseKernel kDepthwiseRows[] = {TANDEM_DEPTHWISE_ROWS(Lanes, "depthwise_f16")};
+constexpr GemmKernel kGemmKernels[] = {gemm_kernel<ByLaneStep<HalfVectors, 4, float16_t>>("gemm_f16")};
+constexpr DepthwiseKernel kDepthwiseKernels[] = {TANDEM_DEPTHWISE_KERNELS(Lanes, "depthwise_f16")};
 
 }  // namespace
 
-constinit const Table<GemmKernel> kFp16Gemms = kGemmRows;
-constinit const Table<DepthwiseKernel> kFp16Depthwises = kDepthwiseRows;
+constinit const Table<GemmKernel> kFp16Gemms = kGemmKernels;
+constinit const Table<DepthwiseKernel> kFp16Depthwises = kDepthwiseKernels;
 
 }  // namespace tandem::neon

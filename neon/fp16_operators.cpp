@@ -22,8 +22,8 @@ struct Fp16 : Vectors {
 
 constexpr int kHalves = 8;
 
-template <MapOp kOp>
-void map_halves(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
+template <ElementwiseOp kOp>
+void apply_to_halves(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters) {
   const Activation activation = parameters.activation;
   for (size_t block = 0; block < count; block += 2 * kHalves) {
     TANDEM_UNROLL
@@ -31,17 +31,17 @@ void map_halves(const void* a, const void* b, void* output, size_t count, const 
       const size_t i = block + half * kHalves;
       const float16x8_t x = Fp16::load_halves(static_cast<const Half*>(a) + i);
       const float16x8_t y = Fp16::load_halves(static_cast<const Half*>(b) + i);
-      const float16x8_t result = kOp == MapOp::add        ? vaddq_f16(x, y)
-                                 : kOp == MapOp::subtract ? vsubq_f16(x, y)
-                                                          : vmulq_f16(x, y);
+      const float16x8_t result = kOp == ElementwiseOp::add        ? vaddq_f16(x, y)
+                                 : kOp == ElementwiseOp::subtract ? vsubq_f16(x, y)
+                                                                  : vmulq_f16(x, y);
       Fp16::store_halves(static_cast<Half*>(output) + i, result, activation);
     }
   }
 }
 
-template <class V, MapOp kOp, class T>
-consteval ElementwiseKernel fp16_row() {
-  return describe_map<V, kOp, T, T, T>(2 * kHalves, map_halves<kOp>);
+template <class V, ElementwiseOp kOp, class T>
+consteval ElementwiseKernel fp16_kernel() {
+  return describe_elementwise<V, kOp, T, T, T>(2 * kHalves, apply_to_halves<kOp>);
 }
 
 class HalfMaxReducer : public ReducerBase<Fp16, Half, PoolOp::max> {
@@ -51,21 +51,21 @@ class HalfMaxReducer : public ReducerBase<Fp16, Half, PoolOp::max> {
   TANDEM_INLINE void add(const Half* block, int32_t /*offset*/) {
     best_ = vmaxnmq_f16(best_, Fp16::load_halves(block));
   }
-  TANDEM_INLINE void fold(HalfMaxReducer& into, int lane) const { into.best_[lane] = vmaxnmvq_f16(best_); }
-  TANDEM_INLINE void store(Half* to, const PoolOutput& finish) const {
-    Fp16::store_halves(to, best_, finish.activation);
+  TANDEM_INLINE void reduce_lanes(HalfMaxReducer& into, int lane) const { into.best_[lane] = vmaxnmvq_f16(best_); }
+  TANDEM_INLINE void store(Half* to, const PoolOutput& output_params) const {
+    Fp16::store_halves(to, best_, output_params.activation);
   }
 
  private:
   float16x8_t best_ = vreinterpretq_f16_u16(vdupq_n_u16(kNeutral));
 };
 
-constexpr ElementwiseKernel kMaps[] = {TANDEM_BINARY_ROWS(fp16_row, Fp16, , Half)};
-constexpr PoolKernel kPools[] = {pool_row<HalfMaxReducer>()};
+constexpr ElementwiseKernel kElementwise[] = {TANDEM_BINARY_KERNELS(fp16_kernel, Fp16, , Half)};
+constexpr PoolKernel kPools[] = {pool_kernel<HalfMaxReducer>()};
 
 }  // namespace
 
-constinit const Table<ElementwiseKernel> kFp16Maps = kMaps;
+constinit const Table<ElementwiseKernel> kFp16Elementwise = kElementwise;
 constinit const Table<PoolKernel> kFp16Pools = kPools;
 
 }  // namespace tandem::neon

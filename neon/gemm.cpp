@@ -114,15 +114,15 @@ struct Widening : Int8Step<Int8Vectors, InputForm::i16, int16_t, 4, kTileVectors
 
 using RealStep = ByLaneStep<FloatVectors, kTileVectors, float>;
 
-constexpr GemmKernel kRows[] = {
-    gemm_row<RealStep>("gemm_f32"),
-    gemm_row<Widening>("gemm_i8"),
-    wide_gemm_row<Widening>("gemm_i16"),
+constexpr GemmKernel kKernels[] = {
+    gemm_kernel<RealStep>("gemm_f32"),
+    gemm_kernel<Widening>("gemm_i8"),
+    wide_gemm_kernel<Widening>("gemm_i16"),
 };
 
 }  // namespace
 
-constinit const Table<GemmKernel> kGemms = kRows;
-constinit const Table<WinogradKernel> kWinograds = kWinogradRows<RealStep>;
+constinit const Table<GemmKernel> kGemms = kKernels;
+constinit const Table<WinogradKernel> kWinograds = kWinogradKernels<RealStep>;
 
 }  // namespace tandem::neon

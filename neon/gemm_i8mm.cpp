@@ -80,10 +80,10 @@ struct MatrixStep : Int8Step<I8mmVectors, InputForm::i8, int8_t, 4, 4, 8> {
   }
 };
 
-constexpr GemmKernel kRows[] = {gemm_row<MatrixStep>("gemm_i8")};
+constexpr GemmKernel kKernels[] = {gemm_kernel<MatrixStep>("gemm_i8")};
 
 }  // namespace
 
-constinit const Table<GemmKernel> kI8mmGemms = kRows;
+constinit const Table<GemmKernel> kI8mmGemms = kKernels;
 
 }  // namespace tandem::neon

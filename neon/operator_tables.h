@@ -7,12 +7,12 @@ namespace tandem::neon {
 
 extern const FunctionTables kFunctions;
 extern const OperatorTables kOperators;
-extern const Table<ElementwiseKernel> kSumMaps;
+extern const Table<ElementwiseKernel> kQuantizedSums;
 
 // On AArch64 only.
-extern const Table<ElementwiseKernel> kFp16Maps;
+extern const Table<ElementwiseKernel> kFp16Elementwise;
 extern const Table<PoolKernel> kFp16Pools;
-extern const Table<ElementwiseKernel> kSveMaps;
-extern const Table<ElementwiseKernel> kSve2Maps;
+extern const Table<ElementwiseKernel> kSveElementwise;
+extern const Table<ElementwiseKernel> kSve2Elementwise;
 
 }  // namespace tandem::neon

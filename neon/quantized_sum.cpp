@@ -19,11 +19,11 @@ TANDEM_INLINE Several<V::I16, 2> centred(const T* from, int32_t zero_point) {
   return {wide.part[0] - zero, wide.part[1] - zero};
 }
 
-template <MapOp kOp, Rounding kRounding, class T>
-TANDEM_INLINE void sum_blocks(const T* a, const T* b, T* output, size_t count, const MapParameters p,
-                              const OutputParams& finish) {
+template <ElementwiseOp kOp, Rounding kRounding, class T>
+TANDEM_INLINE void sum_blocks(const T* a, const T* b, T* output, size_t count, const ElementwiseParams p,
+                              const OutputParams& output_params) {
   static_assert(sum_left_shift(1) == 20);
-  const Requantizer<V, kRounding> requantize(finish);
+  const Requantizer<V, kRounding> requantize(output_params);
   const V::I32 mantissa = V::splat(p.requantization.multiplier.mantissa);
   const V::I32 exponent = V::splat(p.requantization.multiplier.exponent + V::kExponentBias);
   const V::I32 b_mantissa = V::splat(p.b_multiplier.mantissa);
@@ -44,7 +44,7 @@ TANDEM_INLINE void sum_blocks(const T* a, const T* b, T* output, size_t count, c
       const V::I32 product = V::high_product(V::as<V::I32>(upper_halves), b_mantissa);
       const V::I32 term = vrshlq_s32(product + (product >> 31), b_shift);
       const V::I16 first = x.part[part / 2] << 5;
-      sums.part[part] = vmlal_s16(kOp == MapOp::add_quantized ? term : -term,
+      sums.part[part] = vmlal_s16(kOp == ElementwiseOp::add_quantized ? term : -term,
                                   part % 2 == 0 ? vget_low_s16(first) : vget_high_s16(first), a_scale);
     }
     V::store(output + i,
@@ -52,33 +52,34 @@ TANDEM_INLINE void sum_blocks(const T* a, const T* b, T* output, size_t count, c
   }
 }
 
-template <MapOp kOp, class T>
-void sum(const void* a, const void* b, void* output, size_t count, const MapParameters& p) {
+template <ElementwiseOp kOp, class T>
+void sum(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& p) {
   constexpr uint8_t kFlip = std::is_signed_v<T> ? 0x80 : 0;
   const Requantization& q = p.requantization;
   const auto as_unsigned = [](int32_t value) { return static_cast<uint8_t>(value ^ kFlip); };
-  const OutputParams finish{.zero_point = as_unsigned(q.output_zero_point),
-                            .low = as_unsigned(q.range.min),
-                            .high = as_unsigned(q.range.max),
-                            .flip = kFlip};
-  with_rounding(cheapest_rounding(q.multiplier.exponent, finish), [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
-    sum_blocks<kOp, kRounding>(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(output), count, p,
-                               finish);
-  });
+  const OutputParams output_params{.zero_point = as_unsigned(q.output_zero_point),
+                                   .low = as_unsigned(q.range.min),
+                                   .high = as_unsigned(q.range.max),
+                                   .flip = kFlip};
+  with_rounding(cheapest_rounding(q.multiplier.exponent, output_params),
+                [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
+                  sum_blocks<kOp, kRounding>(static_cast<const T*>(a), static_cast<const T*>(b),
+                                             static_cast<T*>(output), count, p, output_params);
+                });
 }
 
-template <MapOp kOp, class T>
-constexpr ElementwiseKernel kRow = describe_map<V, kOp, T, T, T>(V::kBytes, sum<kOp, T>);
+template <ElementwiseOp kOp, class T>
+constexpr ElementwiseKernel kSumKernel = describe_elementwise<V, kOp, T, T, T>(V::kBytes, sum<kOp, T>);
 
-constexpr ElementwiseKernel kRows[] = {
-    kRow<MapOp::add_quantized, uint8_t>,
-    kRow<MapOp::subtract_quantized, uint8_t>,
-    kRow<MapOp::add_quantized, int8_t>,
-    kRow<MapOp::subtract_quantized, int8_t>,
+constexpr ElementwiseKernel kKernels[] = {
+    kSumKernel<ElementwiseOp::add_quantized, uint8_t>,
+    kSumKernel<ElementwiseOp::subtract_quantized, uint8_t>,
+    kSumKernel<ElementwiseOp::add_quantized, int8_t>,
+    kSumKernel<ElementwiseOp::subtract_quantized, int8_t>,
 };
 
 }  // namespace
 
-constinit const Table<ElementwiseKernel> kSumMaps = kRows;
+constinit const Table<ElementwiseKernel> kQuantizedSums = kKernels;
 
 }  // namespace tandem::neon

@@ -26,11 +26,11 @@ TANDEM_INLINE svint32_t rescale_vector(svint32_t x, Multiplier multiplier) {
 }
 
 /// From the inputs to the output, all less their zero points.
-template <MapOp kOp, class T, bool kMayGrow>
-TANDEM_INLINE svint16_t combine_centred(svint16_t a, svint16_t b, const MapParameters& p) {
+template <ElementwiseOp kOp, class T, bool kMayGrow>
+TANDEM_INLINE svint16_t combine_centred(svint16_t a, svint16_t b, const ElementwiseParams& p) {
   const svbool_t all = svptrue_b32();
   const auto part = [&](svint32_t x, svint32_t y) TANDEM_INLINE_LAMBDA {
-    if constexpr (kOp != MapOp::multiply_quantized) {
+    if constexpr (kOp != ElementwiseOp::multiply_quantized) {
       x = svmul_x(all, x, p.a_factor);
       y = rescale_vector<false>(svlsl_x(all, y, uint32_t{sum_left_shift(sizeof(T))}), p.b_multiplier);
     }
@@ -39,8 +39,8 @@ TANDEM_INLINE svint16_t combine_centred(svint16_t a, svint16_t b, const MapParam
   return svqxtnt(svqxtnb(part(svmovlb(a), svmovlb(b))), part(svmovlt(a), svmovlt(b)));
 }
 
-template <MapOp kOp, class T, bool kMayGrow, class Vector>
-TANDEM_INLINE Vector combine_bytes(Vector a, Vector b, const MapParameters& p) {
+template <ElementwiseOp kOp, class T, bool kMayGrow, class Vector>
+TANDEM_INLINE Vector combine_bytes(Vector a, Vector b, const ElementwiseParams& p) {
   const auto a_zero = static_cast<T>(p.requantization.input_zero_point);
   const auto b_zero = static_cast<T>(p.b_zero_point);
   const auto part = [&](auto x, auto y) TANDEM_INLINE_LAMBDA {
@@ -56,8 +56,8 @@ TANDEM_INLINE Vector combine_bytes(Vector a, Vector b, const MapParameters& p) {
   }
 }
 
-template <MapOp kOp, class T, bool kMayGrow>
-void map_quantized(const T* a, const T* b, T* output, size_t count, const MapParameters p) {
+template <ElementwiseOp kOp, class T, bool kMayGrow>
+void apply_quantized(const T* a, const T* b, T* output, size_t count, const ElementwiseParams p) {
   for_each_vector<T>(count, [&](svbool_t active, size_t i) TANDEM_INLINE_LAMBDA {
     auto x = svld1(active, a + i);
     if constexpr (sizeof(T) == 1) {
@@ -69,22 +69,22 @@ void map_quantized(const T* a, const T* b, T* output, size_t count, const MapPar
   });
 }
 
-template <MapOp kOp, class T>
-void map_any(const void* a, const void* b, void* output, size_t count, const MapParameters& p) {
-  const auto map =
-      p.requantization.multiplier.exponent > 0 ? map_quantized<kOp, T, true> : map_quantized<kOp, T, false>;
-  map(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(output), count, p);
+template <ElementwiseOp kOp, class T>
+void apply_any(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& p) {
+  const auto apply =
+      p.requantization.multiplier.exponent > 0 ? apply_quantized<kOp, T, true> : apply_quantized<kOp, T, false>;
+  apply(static_cast<const T*>(a), static_cast<const T*>(b), static_cast<T*>(output), count, p);
 }
 
-template <class V, MapOp kOp, class T>
-consteval ElementwiseKernel sve2_row() {
-  return describe_map<V, kOp, T, T, T>(1, map_any<kOp, T>);
+template <class V, ElementwiseOp kOp, class T>
+consteval ElementwiseKernel sve2_kernel() {
+  return describe_elementwise<V, kOp, T, T, T>(1, apply_any<kOp, T>);
 }
 
-constexpr ElementwiseKernel kRows[] = {TANDEM_QUANTIZED_ROWS(sve2_row, Sve2)};
+constexpr ElementwiseKernel kKernels[] = {TANDEM_QUANTIZED_KERNELS(sve2_kernel, Sve2)};
 
 }  // namespace
 
-constinit const Table<ElementwiseKernel> kSve2Maps = kRows;
+constinit const Table<ElementwiseKernel> kSve2Elementwise = kKernels;
 
 }  // namespace tandem::neon

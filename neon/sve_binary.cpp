@@ -38,22 +38,22 @@ TANDEM_INLINE Vector saturating_product(svbool_t active, Vector a, Vector b) {
   }
 }
 
-template <MapOp kOp, class T, class Vector>
+template <ElementwiseOp kOp, class T, class Vector>
 TANDEM_INLINE Vector compute(svbool_t active, Vector a, Vector b) {
   if constexpr (kIsReal<T> || kWraps<kOp>) {
     return combine_lanes<kKindOf<kOp>>(active, a, b);
-  } else if constexpr (kOp == MapOp::add) {
+  } else if constexpr (kOp == ElementwiseOp::add) {
     return svqadd(a, b);
-  } else if constexpr (kOp == MapOp::subtract) {
+  } else if constexpr (kOp == ElementwiseOp::subtract) {
     return svqsub(a, b);
   } else {
     return saturating_product<T>(active, a, b);
   }
 }
 
-template <MapOp kOp, class A, class B, class Out>
-void map_plain(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
-  const MapParameters p = parameters;
+template <ElementwiseOp kOp, class A, class B, class Out>
+void apply_plain(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters) {
+  const ElementwiseParams p = parameters;
   for_each_vector<Out>(count, [&](svbool_t active, size_t i) TANDEM_INLINE_LAMBDA {
     const auto result = compute<kOp, Out>(active, load_lanes<Out, A>(active, a, i), load_lanes<Out, B>(active, b, i));
     auto* const to = static_cast<Native<Out>*>(output) + i;
@@ -65,15 +65,15 @@ void map_plain(const void* a, const void* b, void* output, size_t count, const M
   });
 }
 
-template <class V, MapOp kOp, class A, class B = A, class Out = A>
-consteval ElementwiseKernel sve_row() {
-  return describe_map<V, kOp, A, B, Out>(1, map_plain<kOp, A, B, Out>);
+template <class V, ElementwiseOp kOp, class A, class B = A, class Out = A>
+consteval ElementwiseKernel sve_kernel() {
+  return describe_elementwise<V, kOp, A, B, Out>(1, apply_plain<kOp, A, B, Out>);
 }
 
-constexpr ElementwiseKernel kRows[] = {TANDEM_PLAIN_ROWS(sve_row, Sve)};
+constexpr ElementwiseKernel kKernels[] = {TANDEM_PLAIN_KERNELS(sve_kernel, Sve)};
 
 }  // namespace
 
-constinit const Table<ElementwiseKernel> kSveMaps = kRows;
+constinit const Table<ElementwiseKernel> kSveElementwise = kKernels;
 
 }  // namespace tandem::neon

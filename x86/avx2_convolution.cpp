@@ -30,7 +30,7 @@ struct PairLanes : Int8Lanes<Avx2Int8Vectors> {
   using Weights = Several<V::U8, 4>;
   static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::i16,
                                            .channels = 32,
-                                           .group = 2,
+                                           .taps_per_lane = 2,
                                            .unsigned_input = true,
                                            .flips = true,
                                            .interleaved = true};
@@ -47,22 +47,22 @@ using Floats = FloatLanes<Avx2Vectors, 1>;
 
 using RealStep = FloatStep<Avx2Vectors, 6, 2>;
 
-constexpr GemmKernel kGemmRows[] = {
-    gemm_row<RealStep>("gemm_f32"),
-    gemm_row<PairStep>("gemm_i8"),
-    wide_gemm_row<PairStep>("gemm_i16"),
+constexpr GemmKernel kGemmKernels[] = {
+    gemm_kernel<RealStep>("gemm_f32"),
+    gemm_kernel<PairStep>("gemm_i8"),
+    wide_gemm_kernel<PairStep>("gemm_i16"),
 };
 
-constexpr DepthwiseKernel kDepthwiseRows[] = {
-    TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
-    TANDEM_DEPTHWISE_ROWS(PairLanes, "depthwise_8bit"),
-    depthwise_row<WideLanes<Avx2Vectors>>("depthwise_i16"),
+constexpr DepthwiseKernel kDepthwiseKernels[] = {
+    TANDEM_DEPTHWISE_KERNELS(Floats, "depthwise_f32"),
+    TANDEM_DEPTHWISE_KERNELS(PairLanes, "depthwise_8bit"),
+    depthwise_kernel<WideLanes<Avx2Vectors>>("depthwise_i16"),
 };
 
 }  // namespace
 
-constinit const Table<GemmKernel> kAvx2Gemms = kGemmRows;
-constinit const Table<WinogradKernel> kAvx2Winograds = kWinogradRows<RealStep>;
-constinit const Table<DepthwiseKernel> kAvx2Depthwises = kDepthwiseRows;
+constinit const Table<GemmKernel> kAvx2Gemms = kGemmKernels;
+constinit const Table<WinogradKernel> kAvx2Winograds = kWinogradKernels<RealStep>;
+constinit const Table<DepthwiseKernel> kAvx2Depthwises = kDepthwiseKernels;
 
 }  // namespace tandem::x86

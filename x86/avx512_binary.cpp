@@ -15,11 +15,12 @@ double value_of(Multiplier multiplier) {
 
 /// The exact 8-bit sum rounds several times, but stays very close to a linear function of its inputs. Evaluating that
 /// takes a third of the work, and settles a whole block unless one of its results is almost halfway between two steps.
-template <MapOp kOp, class T>
-void estimate_sums(const void* first, const void* second, void* output, size_t count, const MapParameters& parameters) {
-  const MapParameters p = parameters;
+template <ElementwiseOp kOp, class T>
+void estimate_sums(const void* first, const void* second, void* output, size_t count,
+                   const ElementwiseParams& parameters) {
+  const ElementwiseParams p = parameters;
   const double to_steps = value_of(p.requantization.multiplier);
-  const double b_unit = (kOp == MapOp::add_quantized ? 1 : -1) * (1 << sum_left_shift(1));
+  const double b_unit = (kOp == ElementwiseOp::add_quantized ? 1 : -1) * (1 << sum_left_shift(1));
   const auto a_factor = static_cast<float>(to_steps * p.a_factor);
   const auto b_factor = static_cast<float>(to_steps * b_unit * value_of(p.b_multiplier));
   // The exact sequence strays by under two units of its sum, and float32 by four roundings of the largest result.
@@ -53,25 +54,25 @@ void estimate_sums(const void* first, const void* second, void* output, size_t c
       paused = kPause;
     }
     --paused;
-    map_block<V>(MapTag<kOp>{}, a + i, b + i, out, p);
+    apply_block<V>(OpTag<kOp>{}, a + i, b + i, out, p);
   }
 }
 
-template <MapOp kOp, class T>
-constexpr ElementwiseKernel kSumRow = describe_map<V, kOp, T, T, T>(V::kBytes, estimate_sums<kOp, T>);
+template <ElementwiseOp kOp, class T>
+constexpr ElementwiseKernel kSumKernel = describe_elementwise<V, kOp, T, T, T>(V::kBytes, estimate_sums<kOp, T>);
 
-constexpr ElementwiseKernel kRows[] = {
-    kSumRow<MapOp::add_quantized, uint8_t>,
-    kSumRow<MapOp::subtract_quantized, uint8_t>,
-    map_row<V, MapOp::multiply_quantized, uint8_t>(),
-    kSumRow<MapOp::add_quantized, int8_t>,
-    kSumRow<MapOp::subtract_quantized, int8_t>,
-    map_row<V, MapOp::multiply_quantized, int8_t>(),
-    TANDEM_BINARY_ROWS(map_row, V, _quantized, int16_t),
+constexpr ElementwiseKernel kKernels[] = {
+    kSumKernel<ElementwiseOp::add_quantized, uint8_t>,
+    kSumKernel<ElementwiseOp::subtract_quantized, uint8_t>,
+    elementwise_kernel<V, ElementwiseOp::multiply_quantized, uint8_t>(),
+    kSumKernel<ElementwiseOp::add_quantized, int8_t>,
+    kSumKernel<ElementwiseOp::subtract_quantized, int8_t>,
+    elementwise_kernel<V, ElementwiseOp::multiply_quantized, int8_t>(),
+    TANDEM_BINARY_KERNELS(elementwise_kernel, V, _quantized, int16_t),
 };
 
 }  // namespace
 
-constinit const Table<ElementwiseKernel> kAvx512Maps = kRows;
+constinit const Table<ElementwiseKernel> kAvx512Elementwise = kKernels;
 
 }  // namespace tandem::x86

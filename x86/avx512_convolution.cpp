@@ -44,7 +44,7 @@ struct VnniLanes : Int8Lanes<HalfWidthVectors> {
   using Weights = Several<V::I8, kOffsets ? 5 : 4>;
   static constexpr DepthwiseLayout kLayout{.weights = kOffsets ? DepthwiseWeights::i8_offsets : DepthwiseWeights::i8,
                                            .channels = 32,
-                                           .group = 4,
+                                           .taps_per_lane = 4,
                                            .unsigned_input = true,
                                            .flips = true,
                                            .interleaved = true};
@@ -63,21 +63,21 @@ using Floats = FloatLanes<Avx512Vectors, 1>;
 
 using RealStep = FloatStep<Avx512Vectors, 6, 4>;
 
-constexpr GemmKernel kGemmRows[] = {
-    gemm_row<RealStep>("gemm_f32"),
-    gemm_row<VnniStep>("gemm_i8"),
+constexpr GemmKernel kGemmKernels[] = {
+    gemm_kernel<RealStep>("gemm_f32"),
+    gemm_kernel<VnniStep>("gemm_i8"),
 };
 
-constexpr DepthwiseKernel kDepthwiseRows[] = {
-    TANDEM_DEPTHWISE_ROWS(Floats, "depthwise_f32"),
-    TANDEM_DEPTHWISE_ROWS(VnniLanes<false>, "depthwise_i8"),
-    TANDEM_DEPTHWISE_ROWS(VnniLanes<true>, "depthwise_u8"),
+constexpr DepthwiseKernel kDepthwiseKernels[] = {
+    TANDEM_DEPTHWISE_KERNELS(Floats, "depthwise_f32"),
+    TANDEM_DEPTHWISE_KERNELS(VnniLanes<false>, "depthwise_i8"),
+    TANDEM_DEPTHWISE_KERNELS(VnniLanes<true>, "depthwise_u8"),
 };
 
 }  // namespace
 
-constinit const Table<GemmKernel> kAvx512Gemms = kGemmRows;
-constinit const Table<WinogradKernel> kAvx512Winograds = kWinogradRows<RealStep>;
-constinit const Table<DepthwiseKernel> kAvx512Depthwises = kDepthwiseRows;
+constinit const Table<GemmKernel> kAvx512Gemms = kGemmKernels;
+constinit const Table<WinogradKernel> kAvx512Winograds = kWinogradKernels<RealStep>;
+constinit const Table<DepthwiseKernel> kAvx512Depthwises = kDepthwiseKernels;
 
 }  // namespace tandem::x86

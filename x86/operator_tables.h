@@ -7,6 +7,6 @@ namespace tandem::x86 {
 
 extern const FunctionTables kAvx2Functions;
 extern const OperatorTables kAvx2Operators;
-extern const Table<ElementwiseKernel> kAvx512Maps;
+extern const Table<ElementwiseKernel> kAvx512Elementwise;
 
 }  // namespace tandem::x86

@@ -63,7 +63,7 @@ void convert_to_rgb(const ColourArgs& arguments) {
     for (int line = 0; line < 2; ++line) {
       uint8_t* const to = args.output[line][0] + kChannels * x;
       convert_block<V, kChannels>(k, luma[line].source(args.luma[line] + x), terms, target[line].target(to));
-      target[line].finish(to);
+      target[line].commit(to);
     }
   }
 }
@@ -80,7 +80,7 @@ void convert_to_planes(const ColourArgs& args) {
       const auto pairs = split_bytes<V>(source.source(args.chroma + x));
       const auto values = byte == 0 ? pairs.part[0] : pairs.part[1];
       V::store(target.target(to + x), join_bytes<V>(values, values));
-      target.finish(to + x);
+      target.commit(to + x);
     }
     __builtin_memcpy(args.output[1][plane], to, width);
   }
@@ -167,22 +167,22 @@ void prepare_line(const FrameArgs& arguments) {
       for (int i = 0; i < 3; ++i) planes[i].part[part] = rgb.part[i];
     }
     normalise_block<V>(args, planes, target.target(output + 3 * x));
-    target.finish(output + 3 * x);
+    target.commit(output + 3 * x);
   }
 }
 
 template <class V>
-constexpr ColourKernel kColourRows[] = {
-    {row<V>("colour_rgb888"), PixelFormat::rgb888, convert_to_rgb<V, 3>},
-    {row<V>("colour_rgba8888"), PixelFormat::rgba8888, convert_to_rgb<V, 4>},
-    {row<V>("colour_yuv444"), PixelFormat::yuv444, convert_to_planes<V>},
+constexpr ColourKernel kColourKernels[] = {
+    {kernel_info<V>("colour_rgb888"), PixelFormat::rgb888, convert_to_rgb<V, 3>},
+    {kernel_info<V>("colour_rgba8888"), PixelFormat::rgba8888, convert_to_rgb<V, 4>},
+    {kernel_info<V>("colour_yuv444"), PixelFormat::yuv444, convert_to_planes<V>},
 };
 
 template <class V>
-constexpr FrameKernel kFrameRows[] = {
-    {row<V>("prepare_frame_f32"), DataType::f32, prepare_line<V, float>},
-    {row<V>("prepare_frame_u8"), DataType::u8, prepare_line<V, uint8_t>},
-    {row<V>("prepare_frame_i8"), DataType::i8, prepare_line<V, int8_t>},
+constexpr FrameKernel kFrameKernels[] = {
+    {kernel_info<V>("prepare_frame_f32"), DataType::f32, prepare_line<V, float>},
+    {kernel_info<V>("prepare_frame_u8"), DataType::u8, prepare_line<V, uint8_t>},
+    {kernel_info<V>("prepare_frame_i8"), DataType::i8, prepare_line<V, int8_t>},
 };
 
 }  // namespace tandem

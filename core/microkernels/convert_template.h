@@ -31,7 +31,7 @@ TANDEM_INLINE void store_each(T* to, size_t count, const auto& make) {
   for (size_t i = 0; i < count; i += V::kBytes) {
     store_narrow<V>(target.target(to + i),
                     {make(i), make(i + V::kLanes), make(i + 2 * V::kLanes), make(i + 3 * V::kLanes)});
-    target.finish(to + i);
+    target.commit(to + i);
   }
 }
 
@@ -109,25 +109,25 @@ constexpr LaneConverter kLongConverter{8, convert_longs<V, true>, convert_longs<
 using LaneFunction = void (*)(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p);
 
 template <class V>
-[[gnu::noinline]] void map_in_lanes(LaneFunction function, const void* a, const void* b, void* output, size_t count,
-                                    const FunctionParameters& p) {
+[[gnu::noinline]] void apply_widened(LaneFunction function, const void* a, const void* b, void* output, size_t count,
+                                     const FunctionParameters& p) {
   const size_t input_size = size_of(p.types.a);
   const size_t output_size = size_of(p.types.output);
   if (input_size == 4 && output_size == 4) return function(a, b, output, count, p);
-  constexpr size_t kStage = 512;
-  alignas(V::kBytes) int32_t stages[2][kStage];
-  for (size_t done = 0; done < count; done += kStage) {
-    const size_t length = V::min(kStage, count - done);
-    const auto lanes = [&](const void* input, int32_t* stage) -> const void* {
+  constexpr size_t kBuffered = 512;
+  alignas(V::kBytes) int32_t buffers[2][kBuffered];
+  for (size_t done = 0; done < count; done += kBuffered) {
+    const size_t length = V::min(kBuffered, count - done);
+    const auto lanes = [&](const void* input, int32_t* buffer) -> const void* {
       const void* from = static_cast<const char*>(input) + done * input_size;
       if (input_size == 4) return from;
-      widen_any<V>(p.types.a, from, stage, length);
-      return stage;
+      widen_any<V>(p.types.a, from, buffer, length);
+      return buffer;
     };
     void* to = static_cast<char*>(output) + done * output_size;
-    function(lanes(a, stages[0]), p.types.b == DataType::none ? nullptr : lanes(b, stages[1]),
-             output_size == 4 ? to : stages[0], length, p);
-    if (output_size != 4) narrow_any<V>(p.types.output, stages[0], to, length);
+    function(lanes(a, buffers[0]), p.types.b == DataType::none ? nullptr : lanes(b, buffers[1]),
+             output_size == 4 ? to : buffers[0], length, p);
+    if (output_size != 4) narrow_any<V>(p.types.output, buffers[0], to, length);
   }
 }
 

@@ -9,7 +9,7 @@ namespace tandem {
 
 /// For runs of at least kPiece bytes, and below a vector, of fewer than twice that. The last piece overlaps.
 template <class V, size_t kPiece, bool kFills>
-TANDEM_INLINE void move_pieces(const RunsArgs& args) {
+TANDEM_INLINE void move_pieces(const CopyArgs& args) {
   const size_t last = args.bytes - kPiece;
   std::byte* to = args.to;
   for (size_t run = 0; run < args.count; ++run, to += args.to_pitch) {
@@ -38,13 +38,13 @@ TANDEM_INLINE void move_pieces(const RunsArgs& args) {
 }
 
 template <class V, bool kFills, size_t kPiece = V::kBytes>
-void move_runs(const RunsArgs& args) {
+void move_runs(const CopyArgs& args) {
   static_assert(kPiece <= kFillPatternBytes);
   if constexpr (kPiece > 1) {
     if (args.bytes < kPiece) return move_runs<V, kFills, kPiece / 2>(args);
   }
   // A copy that no store can alias stays in registers.
-  move_pieces<V, kPiece, kFills>(RunsArgs(args));
+  move_pieces<V, kPiece, kFills>(CopyArgs(args));
 }
 
 /// Loading each entry straight into its lane is quicker than storing them singly, and than AVX2's gather.
@@ -111,9 +111,9 @@ void select_any(const SelectArgs& args) {
 }
 
 template <class V>
-constexpr CopyKernel kRunsRows[] = {{row<V>("runs"), move_runs<V, false>, move_runs<V, true>, look_up<V>}};
+constexpr CopyKernel kCopyKernels[] = {{kernel_info<V>("runs"), move_runs<V, false>, move_runs<V, true>, look_up<V>}};
 
 template <class V>
-constexpr SelectKernel kSelectRows[] = {{row<V>("select"), select_any<V>}};
+constexpr SelectKernel kSelectKernels[] = {{kernel_info<V>("select"), select_any<V>}};
 
 }  // namespace tandem

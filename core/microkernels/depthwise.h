@@ -37,7 +37,7 @@ struct DepthwiseArgs {
   std::byte* output;
   size_t output_step;
   int outputs;
-  OutputParams finish;
+  OutputParams output_params;
 };
 
 enum class DepthwiseWeights : uint8_t {
@@ -54,7 +54,7 @@ inline constexpr int kMostWideTaps = 511;
 struct DepthwiseLayout {
   DepthwiseWeights weights;
   int channels;  ///< In a block.
-  int group;
+  int taps_per_lane;
   bool unsigned_input;
   /// Whether it applies DepthwiseArgs::flip; if not, the input's signedness must already match.
   bool flips;

@@ -26,7 +26,7 @@ struct FloatLanes {
   using Weights = Block;
   static constexpr DepthwiseLayout kLayout{.weights = sizeof(Real) == 4 ? DepthwiseWeights::f32 : DepthwiseWeights::f16,
                                            .channels = sizeof(Block) / sizeof(Real),
-                                           .group = 1};
+                                           .taps_per_lane = 1};
   static constexpr bool kHoldsWeights = true;
 
   TANDEM_INLINE static Block combine(const Block* rows) { return rows[0]; }
@@ -37,10 +37,11 @@ struct FloatLanes {
 
   /// Moves blocks between memory and registers.
   template <bool kClamps>
-  class Port {
+  class BlockIo {
    public:
-    TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/)
-        : min_(V::splat(static_cast<Real>(args.finish.min))), max_(V::splat(static_cast<Real>(args.finish.max))) {}
+    TANDEM_INLINE BlockIo(const DepthwiseArgs& args, bool /*flips*/)
+        : min_(V::splat(static_cast<Real>(args.output_params.min))),
+          max_(V::splat(static_cast<Real>(args.output_params.max))) {}
     TANDEM_INLINE Block load(const std::byte* from) const {
       Block block;
       TANDEM_UNROLL
@@ -58,10 +59,10 @@ struct FloatLanes {
   };
 
   /// Calls body.template operator()<Port, whether it is common enough to unroll>() with the cheapest that suits.
-  TANDEM_INLINE static void with_port(const OutputParams& finish, const auto& body) {
-    if (finish.min == -__builtin_inff() && finish.max == __builtin_inff())
-      return body.template operator()<Port<false>, true>();
-    body.template operator()<Port<true>, true>();
+  TANDEM_INLINE static void with_io(const OutputParams& output_params, const auto& body) {
+    if (output_params.min == -__builtin_inff() && output_params.max == __builtin_inff())
+      return body.template operator()<BlockIo<false>, true>();
+    body.template operator()<BlockIo<true>, true>();
   }
 };
 
@@ -74,10 +75,10 @@ struct Int8Lanes {
   static constexpr bool kHoldsWeights = false;
 
   template <Rounding kRounding>
-  class Port {
+  class BlockIo {
    public:
-    TANDEM_INLINE Port(const DepthwiseArgs& args, bool flips)
-        : requantize_(args.finish),
+    TANDEM_INLINE BlockIo(const DepthwiseArgs& args, bool flips)
+        : requantize_(args.output_params),
 
           flip_(flips ? V::splat(args.flip) : Block{}) {}
     TANDEM_INLINE Block load(const std::byte* from) const { return V::template read<Block>(from) ^ flip_; }
@@ -91,9 +92,9 @@ struct Int8Lanes {
     Block flip_;
   };
 
-  TANDEM_INLINE static void with_port(const OutputParams& finish, const auto& body) {
-    with_rounding(finish.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
-      body.template operator()<Port<kRounding>, kRounding != Rounding::general>();
+  TANDEM_INLINE static void with_io(const OutputParams& output_params, const auto& body) {
+    with_rounding(output_params.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
+      body.template operator()<BlockIo<kRounding>, kRounding != Rounding::general>();
     });
   }
 };
@@ -106,7 +107,8 @@ struct WideLanes {
   using Block = typename V::I16;
   using Sums = Several<typename V::I32, 2>;
   using Weights = Block;
-  static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::wide, .channels = 2 * V::kLanes, .group = 1};
+  static constexpr DepthwiseLayout kLayout{
+      .weights = DepthwiseWeights::wide, .channels = 2 * V::kLanes, .taps_per_lane = 1};
   static constexpr bool kHoldsWeights = false;
 
   TANDEM_INLINE static Sums combine(const Block* rows) { return V::widen(rows[0]); }
@@ -115,9 +117,10 @@ struct WideLanes {
     for (int i = 0; i < 2; ++i) sums.part[i] += input.part[i] * V::widen(weights).part[i];
   }
 
-  class Port {
+  class BlockIo {
    public:
-    TANDEM_INLINE Port(const DepthwiseArgs& args, bool /*flips*/) : min_(args.finish.min), max_(args.finish.max) {}
+    TANDEM_INLINE BlockIo(const DepthwiseArgs& args, bool /*flips*/)
+        : min_(args.output_params.min), max_(args.output_params.max) {}
     TANDEM_INLINE Block load(const std::byte* from) const { return V::template read<Block>(from); }
     TANDEM_INLINE void store(std::byte* to, const Sums& sums, const void* scales) const {
       const auto lanes = V::template as<Several<int32_t, kLayout.channels>>(sums);
@@ -128,8 +131,8 @@ struct WideLanes {
     int64_t min_, max_;
   };
 
-  TANDEM_INLINE static void with_port(const OutputParams& /*finish*/, const auto& body) {
-    body.template operator()<Port, false>();
+  TANDEM_INLINE static void with_io(const OutputParams& /*output_params*/, const auto& body) {
+    body.template operator()<BlockIo, false>();
   }
 };
 
@@ -140,44 +143,44 @@ class Depthwise {
   using Sums = typename Family::Sums;
   using Weights = typename Family::Weights;
   static constexpr DepthwiseLayout kLayout = Family::kLayout;
-  static constexpr int kGroup = kLayout.group;
+  static constexpr int kTapsPerLane = kLayout.taps_per_lane;
   static constexpr size_t kElementBytes = sizeof(typename Family::Element);
 
  public:
   template <int kSize, int kStride>
   static void convolve(const DepthwiseArgs& args) {
-    Family::with_port(args.finish, [&]<class Port, bool kIsCommon>() TANDEM_INLINE_LAMBDA {
-      each_block<kSize, kStride, Port, kSize == 3 && kIsCommon>(args);
+    Family::with_io(args.output_params, [&]<class BlockIo, bool kIsCommon>() TANDEM_INLINE_LAMBDA {
+      each_block<kSize, kStride, BlockIo, kSize == 3 && kIsCommon>(args);
     });
   }
 
  private:
-  template <int kSize, int kStride, class Port, bool kUnrolled>
+  template <int kSize, int kStride, class BlockIo, bool kUnrolled>
   [[gnu::noinline]] static void each_block(const DepthwiseArgs& args) {
-    const Port port(args, kLayout.flips);
+    const BlockIo io(args, kLayout.flips);
     const std::byte* packed = args.weights;
     for (int channel = 0; channel < args.channels; channel += kLayout.channels, packed += args.block_bytes) {
       const size_t at = V::max(V::min(channel, args.channels - kLayout.channels), 0) * kElementBytes;
       if constexpr (kSize == 0) {
-        any_filter(args, port, packed, at);
+        any_filter(args, io, packed, at);
       } else {
-        slide<kSize, kStride, kUnrolled>(args, port, packed, at);
+        slide<kSize, kStride, kUnrolled>(args, io, packed, at);
       }
     }
   }
 
   /// Loads and combines each input column once, and adds it to the sums of all the outputs whose windows cover it.
-  template <int kSize, int kStride, bool kUnrolled, class Port>
-  TANDEM_INLINE static void slide(const DepthwiseArgs& args, const Port& port, const std::byte* packed, size_t at) {
-    constexpr int kGroups = (kSize + kGroup - 1) / kGroup;
+  template <int kSize, int kStride, bool kUnrolled, class BlockIo>
+  TANDEM_INLINE static void slide(const DepthwiseArgs& args, const BlockIo& io, const std::byte* packed, size_t at) {
+    constexpr int kSets = (kSize + kTapsPerLane - 1) / kTapsPerLane;
     constexpr int kOpen = (kSize + kStride - 1) / kStride;
     constexpr bool kHolds = Family::kHoldsWeights && kSize == 3;
     constexpr bool kLoadsAhead = requires { Family::kInOrder; };
     const auto* const biases = reinterpret_cast<const Sums*>(packed);
     const auto* const weights = reinterpret_cast<const Weights*>(biases + 1);
-    Weights held[kSize * kGroups];
+    Weights held[kSize * kSets];
     if constexpr (kHolds) {
-      unrolled<kSize * kGroups>([&]<int kIndex>() TANDEM_INLINE_LAMBDA { held[kIndex] = weights[kIndex]; });
+      unrolled<kSize * kSets>([&]<int kIndex>() TANDEM_INLINE_LAMBDA { held[kIndex] = weights[kIndex]; });
     }
     const std::byte* lines[kSize];
     TANDEM_UNROLL
@@ -197,30 +200,28 @@ class Depthwise {
       TANDEM_UNROLL
       for (int phase = 0; phase < kStride; ++phase, position += tap_step) {
         const int oldest = V::min((kSize - 1 - phase) / kStride, begun - 1) * kStride + phase;
-        Weights ahead = weights[oldest * kGroups];
-        Block column[kGroups * kGroup];
+        Weights ahead = weights[oldest * kSets];
+        Block column[kSets * kTapsPerLane];
         const bool is_inside = !may_pad || static_cast<size_t>(position) < line_bytes;
         TANDEM_UNROLL
-        for (int y = 0; y < kSize; ++y) column[y] = port.load(is_inside ? lines[y] + position : padding);
+        for (int y = 0; y < kSize; ++y) column[y] = io.load(is_inside ? lines[y] + position : padding);
         TANDEM_UNROLL
-        for (int y = kSize; y < kGroups * kGroup; ++y) column[y] = column[kSize - 1];
+        for (int y = kSize; y < kSets * kTapsPerLane; ++y) column[y] = column[kSize - 1];
         TANDEM_UNROLL
-        for (int group = 0; group < kGroups; ++group) {
-          const auto operand = Family::combine(column + group * kGroup);
+        for (int set = 0; set < kSets; ++set) {
+          const auto operand = Family::combine(column + set * kTapsPerLane);
           TANDEM_UNROLL
           for (int age = kOpen - 1; age >= 0; --age) {
             const int x = age * kStride + phase;
             if (x >= kSize || age >= begun) continue;
             if constexpr (kLoadsAhead) {
               Weights current = ahead;
-              ahead = weights[age > 0               ? (x - kStride) * kGroups + group
-                              : group + 1 < kGroups ? oldest * kGroups + group + 1
-                                                    : 0];
+              ahead = weights[age > 0 ? (x - kStride) * kSets + set : set + 1 < kSets ? oldest * kSets + set + 1 : 0];
               settle(current);
               Family::accumulate(open[age], operand, current);
               settle(open[age]);
             } else {
-              Family::accumulate(open[age], operand, (kHolds ? held : weights)[x * kGroups + group]);
+              Family::accumulate(open[age], operand, (kHolds ? held : weights)[x * kSets + set]);
             }
           }
         }
@@ -233,7 +234,7 @@ class Depthwise {
     std::byte* output = args.output + at;
     const auto emit = [&](bool may_pad) TANDEM_INLINE_LAMBDA {
       step(kOpen, may_pad);
-      port.store(output, open[kOpen - 1], weights + kSize * kGroups);
+      io.store(output, open[kOpen - 1], weights + kSize * kSets);
       output += output_step;
     };
     // After kOpen steps the sums are back in the registers they started in, so a round of that many copies none. Those
@@ -250,8 +251,8 @@ class Depthwise {
     }
   }
 
-  template <class Port>
-  TANDEM_INLINE static void any_filter(const DepthwiseArgs& args, const Port& port, const std::byte* packed,
+  template <class BlockIo>
+  TANDEM_INLINE static void any_filter(const DepthwiseArgs& args, const BlockIo& io, const std::byte* packed,
                                        size_t at) {
     for (int output = 0; output < args.outputs; ++output) {
       Sums sums = *reinterpret_cast<const Sums*>(packed);
@@ -259,32 +260,32 @@ class Depthwise {
       for (int x = 0; x < args.filter_width; ++x) {
         const ptrdiff_t position = args.first_tap + output * args.input_step + x * args.tap_step;
         const bool is_inside = static_cast<size_t>(position) < args.line_bytes;
-        for (int y = 0; y < args.filter_height; y += kGroup) {
-          Block rows[kGroup];
+        for (int y = 0; y < args.filter_height; y += kTapsPerLane) {
+          Block rows[kTapsPerLane];
           TANDEM_UNROLL
-          for (int i = 0; i < kGroup; ++i)
-            rows[i] = port.load(is_inside ? args.lines[y + i] + at + position : args.padding);
+          for (int i = 0; i < kTapsPerLane; ++i)
+            rows[i] = io.load(is_inside ? args.lines[y + i] + at + position : args.padding);
           Family::accumulate(sums, Family::combine(rows), *weights++);
         }
       }
-      port.store(args.output + at + output * args.output_step, sums, weights);
+      io.store(args.output + at + output * args.output_step, sums, weights);
     }
   }
 };
 
 template <class Family, int kSize = 0, int kStride = 0>
-constexpr DepthwiseKernel depthwise_row(const char* stem) {
+constexpr DepthwiseKernel depthwise_kernel(const char* stem) {
   using V = typename Family::V;
-  DepthwiseKernel kernel{row<V>(stem), Family::kLayout, kSize, kStride,
+  DepthwiseKernel kernel{kernel_info<V>(stem), Family::kLayout, kSize, kStride,
                          Depthwise<Family>::template convolve<kSize, kStride>};
   if constexpr (Family::kLayout.weights == DepthwiseWeights::f32) kernel.expand = expand<V, Family::kLayout.channels>;
   return kernel;
 }
 
 /// A family's rows: those for the common filters, and then the one for any.
-#define TANDEM_DEPTHWISE_ROWS(Family, stem)                                                 \
-  depthwise_row<Family, 3, 1>(stem "_3x3"), depthwise_row<Family, 3, 2>(stem "_3x3s2"),     \
-      depthwise_row<Family, 5, 1>(stem "_5x5"), depthwise_row<Family, 5, 2>(stem "_5x5s2"), \
-      depthwise_row<Family>(stem)
+#define TANDEM_DEPTHWISE_KERNELS(Family, stem)                                                    \
+  depthwise_kernel<Family, 3, 1>(stem "_3x3"), depthwise_kernel<Family, 3, 2>(stem "_3x3s2"),     \
+      depthwise_kernel<Family, 5, 1>(stem "_5x5"), depthwise_kernel<Family, 5, 2>(stem "_5x5s2"), \
+      depthwise_kernel<Family>(stem)
 
 }  // namespace tandem

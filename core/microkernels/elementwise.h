@@ -8,7 +8,7 @@
 
 namespace tandem {
 
-enum class MapOp : uint8_t {
+enum class ElementwiseOp : uint8_t {
   // Each three are in BinaryKind's order. The first saturate integers.
   add,
   subtract,
@@ -29,7 +29,7 @@ enum class MapOp : uint8_t {
   dequantize_min_max,
 };
 
-struct MapParameters {
+struct ElementwiseParams {
   /// For floats.
   Activation activation;
   /// Its input's zero point is a's. Plain integers use only its range.
@@ -43,19 +43,19 @@ struct MapParameters {
   float scale = 1, offset = 0;
 };
 
-struct MapSignature {
-  MapOp op;
+struct ElementwiseTypes {
+  ElementwiseOp op;
   DataType a, b, output;
 };
 
 /// No row's block has more elements.
-inline constexpr int kLargestMapBlock = 64;
+inline constexpr int kLargestElementwiseBlock = 64;
 
 struct ElementwiseKernel : KernelInfo {
-  MapSignature signature;
+  ElementwiseTypes types;
   /// `count` must be a multiple of this power of two.
   int block;
-  void (*map)(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters);
+  void (*apply)(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters);
 };
 
 }  // namespace tandem

@@ -1,6 +1,7 @@
 #pragma once
 
-// The elementwise kernels. Each operator is an overload of map_block(), on V::kBytes elements, and a row for each type.
+// The elementwise kernels. Each operator is an overload of apply_block(), on V::kBytes elements, and a row for each
+// type.
 
 #include "core/microkernels/elementwise.h"
 #include "core/microkernels/simd/lanes.h"
@@ -8,13 +9,13 @@
 
 namespace tandem {
 
-template <MapOp kOp>
-struct MapTag {};
+template <ElementwiseOp kOp>
+struct OpTag {};
 
-template <MapOp kOp>
+template <ElementwiseOp kOp>
 inline constexpr auto kKindOf = static_cast<BinaryKind>(static_cast<int>(kOp) % 3);
-template <MapOp kOp>
-inline constexpr bool kWraps = kOp >= MapOp::add_wrap && kOp <= MapOp::multiply_wrap;
+template <ElementwiseOp kOp>
+inline constexpr bool kWraps = kOp >= ElementwiseOp::add_wrap && kOp <= ElementwiseOp::multiply_wrap;
 
 template <class V, BinaryKind kKind, class Vector>
 TANDEM_INLINE Vector combine(Vector a, Vector b) {
@@ -47,15 +48,15 @@ TANDEM_INLINE auto saturating_multiply(typename V::I32 a, typename V::I32 b) {
   return V::max(change, -change) < 0x1p30F ? wrapped : ((a ^ b) >> 31) ^ INT32_MAX;
 }
 
-template <class V, MapOp kOp, class T>
+template <class V, ElementwiseOp kOp, class T>
 TANDEM_INLINE auto combine_integers(typename V::template Of<T> a, typename V::template Of<T> b) {
   if constexpr (kWraps<kOp>) {
     using Unsigned = typename V::template Of<std::make_unsigned_t<T>>;
     return V::template as<decltype(a)>(
         combine<V, kKindOf<kOp>>(V::template as<Unsigned>(a), V::template as<Unsigned>(b)));
-  } else if constexpr (kOp == MapOp::add) {
+  } else if constexpr (kOp == ElementwiseOp::add) {
     return V::saturating_add(a, b);
-  } else if constexpr (kOp == MapOp::subtract) {
+  } else if constexpr (kOp == ElementwiseOp::subtract) {
     return V::saturating_subtract(a, b);
   } else {
     return saturating_multiply<V>(a, b);
@@ -73,9 +74,9 @@ TANDEM_INLINE auto load_as(const From* block, size_t index) {
   }
 }
 
-template <class V, MapOp kOp, class A, class B, class Out>
-  requires(kOp <= MapOp::multiply_wrap && !kIsReal<Out>)
-TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const A* a, const B* b, Out* out, const MapParameters& p) {
+template <class V, ElementwiseOp kOp, class A, class B, class Out>
+  requires(kOp <= ElementwiseOp::multiply_wrap && !kIsReal<Out>)
+TANDEM_INLINE void apply_block(OpTag<kOp> /*op*/, const A* a, const B* b, Out* out, const ElementwiseParams& p) {
   constexpr size_t kPerVector = V::kBytes / sizeof(Out);
   Several<typename V::template Of<Out>, sizeof(Out)> result;
   TANDEM_UNROLL
@@ -86,9 +87,9 @@ TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const A* a, const B* b, Out* ou
     V::store(out + i * kPerVector, clamp_to<V, Out>(result.part[i], p.requantization.range));
 }
 
-template <class V, MapOp kOp, class T>
-  requires(kOp <= MapOp::multiply && kIsReal<T>)
-TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out, const MapParameters& p) {
+template <class V, ElementwiseOp kOp, class T>
+  requires(kOp <= ElementwiseOp::multiply && kIsReal<T>)
+TANDEM_INLINE void apply_block(OpTag<kOp> /*op*/, const T* a, const T* b, T* out, const ElementwiseParams& p) {
   auto x = load_wide<V, 4>(a);
   const auto y = load_wide<V, 4>(b);
   TANDEM_UNROLL
@@ -99,10 +100,10 @@ TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out,
   store_reals<V>(out, x);
 }
 
-template <class V, MapOp kOp, class T>
-  requires(kOp >= MapOp::add_quantized && kOp <= MapOp::multiply_quantized)
-TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out, const MapParameters& p) {
-  constexpr bool kSums = kOp != MapOp::multiply_quantized;
+template <class V, ElementwiseOp kOp, class T>
+  requires(kOp >= ElementwiseOp::add_quantized && kOp <= ElementwiseOp::multiply_quantized)
+TANDEM_INLINE void apply_block(OpTag<kOp> /*op*/, const T* a, const T* b, T* out, const ElementwiseParams& p) {
+  constexpr bool kSums = kOp != ElementwiseOp::multiply_quantized;
   prefetch_ahead<V, V::kBytes>(a);
   prefetch_ahead<V, V::kBytes>(b);
   auto y = load_wide<V, 4>(b, sizeof(T) == 1 ? p.b_zero_point : 0);
@@ -120,8 +121,8 @@ TANDEM_INLINE void map_block(MapTag<kOp> /*op*/, const T* a, const T* b, T* out,
 }
 
 template <class V, class Out>
-TANDEM_INLINE void map_block(MapTag<MapOp::quantize> /*op*/, const float* a, const void* /*b*/, Out* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::quantize> /*op*/, const float* a, const void* /*b*/, Out* out,
+                               const ElementwiseParams& p) {
   Several<typename V::I32, 4> steps;
   TANDEM_UNROLL
   for (int i = 0; i < 4; ++i) steps.part[i] = V::round_to_int(V::load(a + i * V::kLanes) / p.scale);
@@ -129,36 +130,36 @@ TANDEM_INLINE void map_block(MapTag<MapOp::quantize> /*op*/, const float* a, con
 }
 
 template <class V, class A, class Out>
-TANDEM_INLINE void map_block(MapTag<MapOp::requantize> /*op*/, const A* a, const void* /*b*/, Out* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::requantize> /*op*/, const A* a, const void* /*b*/, Out* out,
+                               const ElementwiseParams& p) {
   store_requantized<V>(out, load_wide<V, 4>(a, p.requantization.input_zero_point), p.requantization);
 }
 
 template <class V, class A, class Out>
-TANDEM_INLINE void map_block(MapTag<MapOp::recentre> /*op*/, const A* a, const void* /*b*/, Out* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::recentre> /*op*/, const A* a, const void* /*b*/, Out* out,
+                               const ElementwiseParams& p) {
   const auto change = static_cast<int16_t>(p.requantization.output_zero_point - p.requantization.input_zero_point);
   const auto x = V::widen(V::load(a));
   V::store(out, narrow_to_bytes<V, Out>(x.part[0] + change, x.part[1] + change));
 }
 
 template <class V, class A>
-TANDEM_INLINE void map_block(MapTag<MapOp::dequantize> /*op*/, const A* a, const float* b, float* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::dequantize> /*op*/, const A* a, const float* b, float* out,
+                               const ElementwiseParams& p) {
   const auto x = load_wide<V, 4>(a, p.requantization.input_zero_point);
   TANDEM_UNROLL
   for (int i = 0; i < 4; ++i) V::store(out + i * V::kLanes, V::to_float(x.part[i]) * V::load(b + i * V::kLanes));
 }
 
 template <class V>
-TANDEM_INLINE void map_block(MapTag<MapOp::dequantize> /*op*/, const Half* a, const void* /*b*/, float* out,
-                             const MapParameters& /*p*/) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::dequantize> /*op*/, const Half* a, const void* /*b*/, float* out,
+                               const ElementwiseParams& /*p*/) {
   store_reals<V>(out, load_wide<V, 4>(a));
 }
 
 template <class V, class Out>
-TANDEM_INLINE void map_block(MapTag<MapOp::output_stage> /*op*/, const int32_t* a, const int32_t* b, Out* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::output_stage> /*op*/, const int32_t* a, const int32_t* b, Out* out,
+                               const ElementwiseParams& p) {
   Several<typename V::I32, 4> x;
   TANDEM_UNROLL
   for (int i = 0; i < 4; ++i) x.part[i] = V::saturating_add(V::load(a + i * V::kLanes), V::load(b + i * V::kLanes));
@@ -170,8 +171,8 @@ TANDEM_INLINE void map_block(MapTag<MapOp::output_stage> /*op*/, const int32_t* 
 }
 
 template <class V>
-TANDEM_INLINE void map_block(MapTag<MapOp::quantize_min_max> /*op*/, const float* a, const void* /*b*/, uint8_t* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::quantize_min_max> /*op*/, const float* a, const void* /*b*/,
+                               uint8_t* out, const ElementwiseParams& p) {
   const auto level = [&](int i) TANDEM_INLINE_LAMBDA {
     const auto real = (V::load(a + i * V::kLanes) - p.offset) * p.scale;
     return V::truncate(V::min(real > 0 ? real : typename V::F32{}, V::splat(255.0F)));
@@ -180,27 +181,27 @@ TANDEM_INLINE void map_block(MapTag<MapOp::quantize_min_max> /*op*/, const float
 }
 
 template <class V>
-TANDEM_INLINE void map_block(MapTag<MapOp::dequantize_min_max> /*op*/, const uint8_t* a, const void* /*b*/, float* out,
-                             const MapParameters& p) {
+TANDEM_INLINE void apply_block(OpTag<ElementwiseOp::dequantize_min_max> /*op*/, const uint8_t* a, const void* /*b*/,
+                               float* out, const ElementwiseParams& p) {
   const auto x = load_wide<V, 4>(a);
   TANDEM_UNROLL
   for (int i = 0; i < 4; ++i) V::store(out + i * V::kLanes, p.offset + V::to_float(x.part[i]) * p.scale);
 }
 
-template <class V, MapOp kOp, class A, class B, class Out>
-void map_blocks(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
+template <class V, ElementwiseOp kOp, class A, class B, class Out>
+void apply_blocks(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters) {
   // A copy that no store can alias stays in registers.
-  const MapParameters p = parameters;
+  const ElementwiseParams p = parameters;
   for (size_t i = 0; i < count; i += V::kBytes) {
     const B* second = nullptr;
     if constexpr (!std::is_void_v<B>) second = static_cast<const B*>(b) + i;
-    map_block<V>(MapTag<kOp>{}, static_cast<const A*>(a) + i, second, static_cast<Out*>(output) + i, p);
+    apply_block<V>(OpTag<kOp>{}, static_cast<const A*>(a) + i, second, static_cast<Out*>(output) + i, p);
   }
 }
 
 /// A row's name and signature. The name lists the types, or just one if they are all the same.
-template <class V, MapOp kOp, class A, class B, class Out>
-consteval ElementwiseKernel describe_map(int block, decltype(ElementwiseKernel::map) map) {
+template <class V, ElementwiseOp kOp, class A, class B, class Out>
+consteval ElementwiseKernel describe_elementwise(int block, decltype(ElementwiseKernel::apply) apply) {
   constexpr const char* kStems[] = {"add",
                                     "subtract",
                                     "multiply",
@@ -218,59 +219,60 @@ consteval ElementwiseKernel describe_map(int block, decltype(ElementwiseKernel::
                                     "quantize_min_max",
                                     "dequantize_min_max"};
   const char* stem = kStems[static_cast<int>(kOp)];
-  const KernelInfo head = kOp > MapOp::multiply_quantized                    ? typed_row<V, A, Out>(stem)
-                          : std::is_same_v<A, Out> && std::is_same_v<B, Out> ? typed_row<V, Out>(stem)
-                                                                             : typed_row<V, A, B, Out>(stem);
-  return {head, {kOp, kTypeOf<A>, kTypeOf<B>, kTypeOf<Out>}, block, map};
+  const KernelInfo head = kOp > ElementwiseOp::multiply_quantized            ? typed_kernel_info<V, A, Out>(stem)
+                          : std::is_same_v<A, Out> && std::is_same_v<B, Out> ? typed_kernel_info<V, Out>(stem)
+                                                                             : typed_kernel_info<V, A, B, Out>(stem);
+  return {head, {kOp, kTypeOf<A>, kTypeOf<B>, kTypeOf<Out>}, block, apply};
 }
 
-template <class V, MapOp kOp, class A, class B = A, class Out = A>
-consteval ElementwiseKernel map_row() {
-  static_assert(V::kBytes <= kLargestMapBlock);
-  return describe_map<V, kOp, A, B, Out>(V::kBytes, map_blocks<V, kOp, A, B, Out>);
+template <class V, ElementwiseOp kOp, class A, class B = A, class Out = A>
+consteval ElementwiseKernel elementwise_kernel() {
+  static_assert(V::kBytes <= kLargestElementwiseBlock);
+  return describe_elementwise<V, kOp, A, B, Out>(V::kBytes, apply_blocks<V, kOp, A, B, Out>);
 }
 
-// The rows of Binary, for `row`, a template like map_row.
-#define TANDEM_BINARY_ROWS(row, V, suffix, ...)                                              \
-  row<V, MapOp::add##suffix, __VA_ARGS__>(), row<V, MapOp::subtract##suffix, __VA_ARGS__>(), \
-      row<V, MapOp::multiply##suffix, __VA_ARGS__>()
-#define TANDEM_INTEGER_ROWS(row, V, ...) \
-  TANDEM_BINARY_ROWS(row, V, , __VA_ARGS__), TANDEM_BINARY_ROWS(row, V, _wrap, __VA_ARGS__)
-#define TANDEM_PLAIN_ROWS(row, V)                                                                                     \
-  TANDEM_BINARY_ROWS(row, V, , float), TANDEM_BINARY_ROWS(row, V, , Half), TANDEM_INTEGER_ROWS(row, V, uint8_t),      \
-      TANDEM_INTEGER_ROWS(row, V, int16_t), TANDEM_INTEGER_ROWS(row, V, int32_t),                                     \
-      TANDEM_INTEGER_ROWS(row, V, uint8_t, uint8_t, int16_t), TANDEM_INTEGER_ROWS(row, V, uint8_t, int16_t, int16_t), \
-      TANDEM_INTEGER_ROWS(row, V, int16_t, uint8_t, int16_t)
-#define TANDEM_QUANTIZED_ROWS(row, V)                                                              \
-  TANDEM_BINARY_ROWS(row, V, _quantized, uint8_t), TANDEM_BINARY_ROWS(row, V, _quantized, int8_t), \
-      TANDEM_BINARY_ROWS(row, V, _quantized, int16_t)
+// The rows of Binary, for `row`, a template like elementwise_kernel.
+#define TANDEM_BINARY_KERNELS(make, V, suffix, ...)                                                            \
+  make<V, ElementwiseOp::add##suffix, __VA_ARGS__>(), make<V, ElementwiseOp::subtract##suffix, __VA_ARGS__>(), \
+      make<V, ElementwiseOp::multiply##suffix, __VA_ARGS__>()
+#define TANDEM_INTEGER_KERNELS(make, V, ...) \
+  TANDEM_BINARY_KERNELS(make, V, , __VA_ARGS__), TANDEM_BINARY_KERNELS(make, V, _wrap, __VA_ARGS__)
+#define TANDEM_PLAIN_KERNELS(make, V)                                                                       \
+  TANDEM_BINARY_KERNELS(make, V, , float), TANDEM_BINARY_KERNELS(make, V, , Half),                          \
+      TANDEM_INTEGER_KERNELS(make, V, uint8_t), TANDEM_INTEGER_KERNELS(make, V, int16_t),                   \
+      TANDEM_INTEGER_KERNELS(make, V, int32_t), TANDEM_INTEGER_KERNELS(make, V, uint8_t, uint8_t, int16_t), \
+      TANDEM_INTEGER_KERNELS(make, V, uint8_t, int16_t, int16_t),                                           \
+      TANDEM_INTEGER_KERNELS(make, V, int16_t, uint8_t, int16_t)
+#define TANDEM_QUANTIZED_KERNELS(make, V)                                                                  \
+  TANDEM_BINARY_KERNELS(make, V, _quantized, uint8_t), TANDEM_BINARY_KERNELS(make, V, _quantized, int8_t), \
+      TANDEM_BINARY_KERNELS(make, V, _quantized, int16_t)
 
 template <class V>
-constexpr ElementwiseKernel kMapRows[] = {
-    TANDEM_PLAIN_ROWS(map_row, V),
-    TANDEM_QUANTIZED_ROWS(map_row, V),
-    map_row<V, MapOp::quantize, float, void, uint8_t>(),
-    map_row<V, MapOp::quantize, float, void, int8_t>(),
-    map_row<V, MapOp::quantize, float, void, int16_t>(),
-    map_row<V, MapOp::recentre, uint8_t, void, int8_t>(),
-    map_row<V, MapOp::recentre, int8_t, void, uint8_t>(),
-    map_row<V, MapOp::requantize, uint8_t, void, uint8_t>(),
-    map_row<V, MapOp::requantize, uint8_t, void, int8_t>(),
-    map_row<V, MapOp::requantize, uint8_t, void, int16_t>(),
-    map_row<V, MapOp::requantize, int8_t, void, uint8_t>(),
-    map_row<V, MapOp::requantize, int8_t, void, int8_t>(),
-    map_row<V, MapOp::requantize, int8_t, void, int16_t>(),
-    map_row<V, MapOp::requantize, int16_t, void, uint8_t>(),
-    map_row<V, MapOp::requantize, int16_t, void, int8_t>(),
-    map_row<V, MapOp::requantize, int16_t, void, int16_t>(),
-    map_row<V, MapOp::dequantize, uint8_t, float, float>(),
-    map_row<V, MapOp::dequantize, int8_t, float, float>(),
-    map_row<V, MapOp::dequantize, int16_t, float, float>(),
-    map_row<V, MapOp::dequantize, Half, void, float>(),
-    map_row<V, MapOp::output_stage, int32_t, int32_t, uint8_t>(),
-    map_row<V, MapOp::output_stage, int32_t, int32_t, int8_t>(),
-    map_row<V, MapOp::quantize_min_max, float, void, uint8_t>(),
-    map_row<V, MapOp::dequantize_min_max, uint8_t, void, float>(),
+constexpr ElementwiseKernel kElementwiseKernels[] = {
+    TANDEM_PLAIN_KERNELS(elementwise_kernel, V),
+    TANDEM_QUANTIZED_KERNELS(elementwise_kernel, V),
+    elementwise_kernel<V, ElementwiseOp::quantize, float, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::quantize, float, void, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::quantize, float, void, int16_t>(),
+    elementwise_kernel<V, ElementwiseOp::recentre, uint8_t, void, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::recentre, int8_t, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, uint8_t, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, uint8_t, void, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, uint8_t, void, int16_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int8_t, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int8_t, void, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int8_t, void, int16_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int16_t, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int16_t, void, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::requantize, int16_t, void, int16_t>(),
+    elementwise_kernel<V, ElementwiseOp::dequantize, uint8_t, float, float>(),
+    elementwise_kernel<V, ElementwiseOp::dequantize, int8_t, float, float>(),
+    elementwise_kernel<V, ElementwiseOp::dequantize, int16_t, float, float>(),
+    elementwise_kernel<V, ElementwiseOp::dequantize, Half, void, float>(),
+    elementwise_kernel<V, ElementwiseOp::output_stage, int32_t, int32_t, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::output_stage, int32_t, int32_t, int8_t>(),
+    elementwise_kernel<V, ElementwiseOp::quantize_min_max, float, void, uint8_t>(),
+    elementwise_kernel<V, ElementwiseOp::dequantize_min_max, uint8_t, void, float>(),
 };
 
 }  // namespace tandem

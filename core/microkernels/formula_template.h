@@ -155,13 +155,13 @@ void cast_lanes(const void* a, const void* b, void* output, size_t count, const 
 }
 
 template <class V, LaneFunction kFunction>
-void map_function(const void* a, const void* b, void* output, size_t count, const MapParameters& p) {
-  map_in_lanes<V>(kFunction, a, b, output, count, static_cast<const FunctionParameters&>(p));
+void apply_function(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& p) {
+  apply_widened<V>(kFunction, a, b, output, count, static_cast<const FunctionParameters&>(p));
 }
 
 /// For int64. A comparison's flags are narrowed from a stage.
 template <class V, LaneFunction kFunction>
-void map_longs(const void* a, const void* b, void* output, size_t count, const MapParameters& parameters) {
+void apply_to_longs(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters) {
   const auto& p = static_cast<const FunctionParameters&>(parameters);
   if (p.types.output == DataType::i64) return kFunction(a, b, output, count, p);
   for (size_t i = 0; i < count; i += kLaneBlock) {
@@ -172,24 +172,24 @@ void map_longs(const void* a, const void* b, void* output, size_t count, const M
 }
 
 template <class V>
-void map_table(const void* a, const void* /*b*/, void* output, size_t count, const MapParameters& parameters) {
+void apply_table(const void* a, const void* /*b*/, void* output, size_t count, const ElementwiseParams& parameters) {
   const auto& p = static_cast<const FunctionParameters&>(parameters);
   look_up<V>(p.table, size_of(p.types.a), a, output, count);
 }
 
 template <class V>
-constexpr FunctionKernel kFunctionRows[] = {
-    {row<V>("binary_reals"), FunctionOp::binary_reals, map_function<V, binary_reals<V>>},
-    {row<V>("binary_quantized"), FunctionOp::binary_quantized, map_function<V, binary_quantized<V>>},
-    {row<V>("binary_integers"), FunctionOp::binary_integers, map_function<V, binary_integers<V>>},
-    {row<V>("binary_i64"), FunctionOp::binary_longs, map_longs<V, binary_longs<V>>},
-    {row<V>("whole_power"), FunctionOp::whole_power, map_function<V, whole_power<V>>},
-    {row<V>("unary_reals"), FunctionOp::unary_reals, map_function<V, unary_reals<V>>},
-    {row<V>("unary_integers"), FunctionOp::unary_integers, map_function<V, unary_integers<V, int32_t>>},
-    {row<V>("unary_i64"), FunctionOp::unary_longs, map_longs<V, unary_integers<V, int64_t>>},
-    {row<V>("look_up"), FunctionOp::look_up, map_table<V>},
-    {row<V>("cast"), FunctionOp::cast, map_function<V, cast_lanes<V>>},
-    {row<V>("cast_i64"), FunctionOp::cast_longs, cast_longs<V>},
+constexpr FunctionKernel kFunctionKernels[] = {
+    {kernel_info<V>("binary_reals"), FunctionOp::binary_reals, apply_function<V, binary_reals<V>>},
+    {kernel_info<V>("binary_quantized"), FunctionOp::binary_quantized, apply_function<V, binary_quantized<V>>},
+    {kernel_info<V>("binary_integers"), FunctionOp::binary_integers, apply_function<V, binary_integers<V>>},
+    {kernel_info<V>("binary_i64"), FunctionOp::binary_longs, apply_to_longs<V, binary_longs<V>>},
+    {kernel_info<V>("whole_power"), FunctionOp::whole_power, apply_function<V, whole_power<V>>},
+    {kernel_info<V>("unary_reals"), FunctionOp::unary_reals, apply_function<V, unary_reals<V>>},
+    {kernel_info<V>("unary_integers"), FunctionOp::unary_integers, apply_function<V, unary_integers<V, int32_t>>},
+    {kernel_info<V>("unary_i64"), FunctionOp::unary_longs, apply_to_longs<V, unary_integers<V, int64_t>>},
+    {kernel_info<V>("look_up"), FunctionOp::look_up, apply_table<V>},
+    {kernel_info<V>("cast"), FunctionOp::cast, apply_function<V, cast_lanes<V>>},
+    {kernel_info<V>("cast_i64"), FunctionOp::cast_longs, cast_longs<V>},
 };
 
 }  // namespace tandem

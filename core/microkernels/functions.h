@@ -34,10 +34,10 @@ enum class FunctionOp : uint8_t {
   cast_longs,
 };
 
-/// What a FunctionKernel's MapParameters really are. Integers are clamped to the requantization's range, which
+/// What a FunctionKernel's ElementwiseParams really are. Integers are clamped to the requantization's range, which
 /// `bounds` repeats in 64 bits.
-struct FunctionParameters : MapParameters {
-  MapSignature types{};
+struct FunctionParameters : ElementwiseParams {
+  ElementwiseTypes types{};
   PlainBounds bounds{};
   BinaryKind binary{};
   Overflow overflow{};
@@ -50,7 +50,7 @@ struct FunctionParameters : MapParameters {
 /// A ElementwiseKernel with a block of kLaneBlock, whose types are parameters.
 struct FunctionKernel : KernelInfo {
   FunctionOp op;
-  decltype(ElementwiseKernel::map) map;
+  decltype(ElementwiseKernel::apply) apply;
 };
 
 struct SelectArgs {
@@ -85,7 +85,7 @@ struct ReduceKernel : KernelInfo {
   /// Not mean, any or all, which are a sum and extremes.
   ReduceKind kind;
   bool is_real;
-  void (*fold)(const ReduceArgs& args);
+  void (*reduce)(const ReduceArgs& args);
   LaneConverter lanes;
 };
 
@@ -98,7 +98,7 @@ struct NormalizeKernel : KernelInfo {
 };
 
 /// Copies `count` runs of `bytes`, touching nothing else. Pitches and offsets are in bytes.
-struct RunsArgs {
+struct CopyArgs {
   const std::byte* from;
   ptrdiff_t from_pitch;
   std::byte* to;
@@ -112,9 +112,9 @@ struct RunsArgs {
 inline constexpr size_t kFillPatternBytes = 32;
 
 struct CopyKernel : KernelInfo {
-  void (*copy)(const RunsArgs& args);
+  void (*copy)(const CopyArgs& args);
   /// Fills each run from a pattern at `from`.
-  void (*fill)(const RunsArgs& args);
+  void (*fill)(const CopyArgs& args);
   /// Through a LookupTable, for elements of 1 or 2 bytes.
   void (*look_up)(const uint8_t* table, size_t element, const void* from, void* to, size_t count);
 };
@@ -131,10 +131,10 @@ struct BilinearKernel : KernelInfo {
 struct FunctionTables {
   Table<FunctionKernel> functions;
   Table<SelectKernel> selects;
-  Table<ReduceKernel> folds;
+  Table<ReduceKernel> reductions;
   Table<NormalizeKernel> normalizers;
-  Table<CopyKernel> runs;
-  Table<BilinearKernel> blends;
+  Table<CopyKernel> copies;
+  Table<BilinearKernel> bilinears;
 };
 
 }  // namespace tandem

@@ -10,7 +10,8 @@ namespace tandem {
 template <class V>
 consteval FunctionTables function_tables() {
   static_assert(V::kBytes <= kLaneBlock);
-  return {kFunctionRows<V>, kSelectRows<V>, kReduceRows<V>, kNormalizeRows<V>, kRunsRows<V>, kBlendRows<V>};
+  return {kFunctionKernels<V>,  kSelectKernels<V>, kReduceKernels<V>,
+          kNormalizeKernels<V>, kCopyKernels<V>,   kBilinearKernels<V>};
 }
 
 }  // namespace tandem

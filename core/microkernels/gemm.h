@@ -57,7 +57,7 @@ struct GemmArgs {
   std::byte* output;
   size_t output_stride;
   int rows, cols;
-  OutputParams finish;
+  OutputParams output_params;
 };
 
 /// Rewrites rows of 8-bit values in a kernel's InputForm.

@@ -70,9 +70,9 @@ class Gemm {
     for (int col = 0; col < args.cols; col += Step::kCols, block += args.block_bytes) {
       const Columns columns{.block = block, .first = col, .count = V::min(args.cols - col, Step::kCols)};
       if (args.offsets == nullptr) {
-        narrowest_strip<Step::kVectors, false>(args, columns);
+        narrowest_panel<Step::kVectors, false>(args, columns);
       } else {
-        narrowest_strip<Step::kVectors, true>(args, columns);
+        narrowest_panel<Step::kVectors, true>(args, columns);
       }
     }
   }
@@ -84,30 +84,30 @@ class Gemm {
   };
 
   template <int kC, bool kIndirect>
-  TANDEM_INLINE static void narrowest_strip(const GemmArgs& args, Columns columns) {
+  TANDEM_INLINE static void narrowest_panel(const GemmArgs& args, Columns columns) {
     if constexpr (kC % 2 == 0 && kC * Step::kLanes > 8) {
-      if (columns.count <= kC / 2 * Step::kLanes) return narrowest_strip<kC / 2, kIndirect>(args, columns);
+      if (columns.count <= kC / 2 * Step::kLanes) return narrowest_panel<kC / 2, kIndirect>(args, columns);
     }
     // A narrow tile takes more rows, to keep enough sums in flight.
     constexpr int kR = kC == 1 && Step::kRows < 6 ? 2 * Step::kRows : Step::kRows;
     const int whole = args.rows / kR * kR;
     const int rest = args.rows - whole;
-    strip<kR, kC, kIndirect>(args, columns, 0, whole);
+    panel<kR, kC, kIndirect>(args, columns, 0, whole);
     if (whole > 0 && 2 * rest > kR && args.residual != args.output) {
       // Computing some rows twice is quicker than that many single rows, but only right if the first time changed no
       // input.
-      strip<kR, kC, kIndirect>(args, columns, args.rows - kR, args.rows);
+      panel<kR, kC, kIndirect>(args, columns, args.rows - kR, args.rows);
     } else if (rest > 0) {
-      strip<1, kC, kIndirect>(args, columns, whole, args.rows);
+      panel<1, kC, kIndirect>(args, columns, whole, args.rows);
     }
   }
 
   template <int kR, int kC, bool kIndirect>
-  [[gnu::noinline]] static void strip(const GemmArgs& __restrict args, Columns columns, size_t first_row,
+  [[gnu::noinline]] static void panel(const GemmArgs& __restrict args, Columns columns, size_t first_row,
                                       size_t end_row) {
     if constexpr (Step::kForm == InputForm::f16) {
       if (args.taps * args.depth > kHalfSumBlock)
-        return long_strip<kR, kC, kIndirect>(args, columns, first_row, end_row);
+        return long_panel<kR, kC, kIndirect>(args, columns, first_row, end_row);
     }
     for (size_t row = first_row; row < end_row; row += kR) {
       Sum sums[kR][kC];
@@ -125,7 +125,7 @@ class Gemm {
       if constexpr (kIsFloat) {
         clamp_and_store(sums, args, columns, row);
       } else {
-        with_rounding(args.finish.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
+        with_rounding(args.output_params.rounding, [&]<Rounding kRounding>() TANDEM_INLINE_LAMBDA {
           requantize_and_store<kRounding>(sums, args, columns, row, reinterpret_cast<const int32_t*>(weights));
         });
       }
@@ -134,7 +134,7 @@ class Gemm {
 
   /// The same for float16 sums of more than one block. A block is whole taps, or part of one.
   template <int kR, int kC, bool kIndirect>
-  [[gnu::noinline]] static void long_strip(const GemmArgs& __restrict args, Columns columns, size_t first_row,
+  [[gnu::noinline]] static void long_panel(const GemmArgs& __restrict args, Columns columns, size_t first_row,
                                            size_t end_row) {
     for (size_t row = first_row; row < end_row; row += kR) {
       Sum sums[kR][kC], earlier_blocks[kR][kC];
@@ -258,12 +258,12 @@ class Gemm {
         });
       }
     }
-    if (args.finish.min != -__builtin_inff()) {
-      const Sum min = V::splat(static_cast<Input>(args.finish.min));
+    if (args.output_params.min != -__builtin_inff()) {
+      const Sum min = V::splat(static_cast<Input>(args.output_params.min));
       each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::max(sum, min); });
     }
-    if (args.finish.max != __builtin_inff()) {
-      const Sum max = V::splat(static_cast<Input>(args.finish.max));
+    if (args.output_params.max != __builtin_inff()) {
+      const Sum max = V::splat(static_cast<Input>(args.output_params.max));
       each_vector(sums, stride, [&](Sum& sum, size_t) TANDEM_INLINE_LAMBDA { sum = V::min(sum, max); });
     }
     each_vector(sums, stride, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { V::store(output + at, sum); });
@@ -272,8 +272,8 @@ class Gemm {
   /// The same for a tile with fewer columns than lanes.
   [[gnu::noinline]] static void store_ragged(const Sum* sums, int rows, int vectors, const GemmArgs& args,
                                              size_t corner, Columns columns) {
-    const Sum min = V::splat(static_cast<Input>(args.finish.min));
-    const Sum max = V::splat(static_cast<Input>(args.finish.max));
+    const Sum min = V::splat(static_cast<Input>(args.output_params.min));
+    const Sum max = V::splat(static_cast<Input>(args.output_params.max));
     for (int r = 0; r < rows; ++r, sums += vectors, corner += args.output_stride) {
       for (int col = 0; col < columns.count; col += Step::kLanes) {
         const int lanes = V::min(columns.count - col, Step::kLanes);
@@ -292,7 +292,7 @@ class Gemm {
     constexpr int kWhole = kC * Step::kLanes;
     // Four vectors make one of bytes, so narrow tiles requantize several rows at once.
     constexpr int kRowsAtOnce = 4 / kC;
-    const Requantizer<V, kRounding> requantize(args.finish);
+    const Requantizer<V, kRounding> requantize(args.output_params);
     Several<Sum, 4> mantissas, exponents;
     TANDEM_UNROLL
     for (int i = 0; i < 4; ++i) {
@@ -328,9 +328,10 @@ class Gemm {
 };
 
 template <class Step>
-constexpr GemmKernel gemm_row(const char* stem) {
+constexpr GemmKernel gemm_kernel(const char* stem) {
   using V = typename Step::V;
-  GemmKernel kernel{row<V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0, Gemm<Step>::multiply};
+  GemmKernel kernel{
+      kernel_info<V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0, Gemm<Step>::multiply};
   if constexpr (Step::kForm == InputForm::f32) {
     kernel.expand = expand<V, Step::kCols>;
   } else if constexpr (Step::kForm != InputForm::f16) {

@@ -72,16 +72,16 @@ class WideGemm {
     }
     const auto* const scales = reinterpret_cast<const WideScale*>(weights);
     for (int r = 0; r < rows; ++r) {
-      store_wide<V>(totals[r], scales, V::min(args.cols - col, Step::kCols), args.finish.min, args.finish.max,
-                    args.output + (row + r) * args.output_stride + col * sizeof(int16_t));
+      store_wide<V>(totals[r], scales, V::min(args.cols - col, Step::kCols), args.output_params.min,
+                    args.output_params.max, args.output + (row + r) * args.output_stride + col * sizeof(int16_t));
     }
   }
 };
 
 /// Its kernel takes no indirection table.
 template <class Step>
-constexpr GemmKernel wide_gemm_row(const char* stem) {
-  return {row<typename Step::V>(stem),
+constexpr GemmKernel wide_gemm_kernel(const char* stem) {
+  return {kernel_info<typename Step::V>(stem),
           InputForm::wide,
           {Step::kRows, Step::kCols, Step::kDepth},
           0,

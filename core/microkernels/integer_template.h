@@ -11,7 +11,7 @@ namespace tandem {
 
 template <class V, class T>
 TANDEM_INLINE auto wrapping_product(typename V::template Of<T> x, typename V::template Of<T> y) {
-  return combine_integers<V, MapOp::multiply_wrap, T>(x, y);
+  return combine_integers<V, ElementwiseOp::multiply_wrap, T>(x, y);
 }
 
 /// Toward zero, for a quotient that fits. No vector unit divides integers, but a double holds their quotient closely
@@ -33,9 +33,9 @@ class IntegerLanes {
   template <BinaryKind kKind>
   TANDEM_INLINE I32 checked(I32 x, I32 y) const {
     constexpr int kSaturating = static_cast<int>(kKind);
-    constexpr int kWrapping = static_cast<int>(MapOp::add_wrap) + kSaturating;
-    return wraps_ ? combine_integers<V, MapOp{kWrapping}, int32_t>(x, y)
-                  : combine_integers<V, MapOp{kSaturating}, int32_t>(x, y);
+    constexpr int kWrapping = static_cast<int>(ElementwiseOp::add_wrap) + kSaturating;
+    return wraps_ ? combine_integers<V, ElementwiseOp{kWrapping}, int32_t>(x, y)
+                  : combine_integers<V, ElementwiseOp{kSaturating}, int32_t>(x, y);
   }
   TANDEM_INLINE I32 square(I32 x) const { return checked<BinaryKind::multiply>(x, x); }
 
@@ -119,7 +119,7 @@ void binary_longs(const void* a, const void* b, void* output, size_t count, cons
   const EachClamped<V, int64_t> each{a, b, output, count, p.bounds.min, p.bounds.max};
   const I64 saturates = V::splat(int64_t{p.overflow == Overflow::wrap ? 0 : -1});
   const auto sum = [=](I64 x, I64 y) TANDEM_INLINE_LAMBDA {
-    const I64 wrapped = combine_integers<V, MapOp::add_wrap, int64_t>(x, y);
+    const I64 wrapped = combine_integers<V, ElementwiseOp::add_wrap, int64_t>(x, y);
     return ((wrapped ^ x) & (wrapped ^ y) & saturates) < 0 ? (x >> 63) ^ INT64_MAX : wrapped;
   };
   switch (p.binary) {
@@ -139,8 +139,8 @@ void binary_longs(const void* a, const void* b, void* output, size_t count, cons
 
 /// To or from int64, where more than its low 32 bits matter. The other side is a float, a bool or int64.
 template <class V>
-void cast_longs(const void* a, const void* /*b*/, void* output, size_t count, const MapParameters& parameters) {
-  const MapSignature& types = static_cast<const FunctionParameters&>(parameters).types;
+void cast_longs(const void* a, const void* /*b*/, void* output, size_t count, const ElementwiseParams& parameters) {
+  const ElementwiseTypes& types = static_cast<const FunctionParameters&>(parameters).types;
   const auto* from = static_cast<const char*>(a);
   auto* to = static_cast<char*>(output);
   const size_t from_step = kLaneBlock * size_of(types.a);

@@ -39,7 +39,7 @@ struct KernelInfo {
 
 /// Names a kernel after the vector layer it is built on, as in "add_f32_neon".
 template <class V>
-constexpr KernelInfo row(const char* stem, Feature also_needs = Feature::none) {
+constexpr KernelInfo kernel_info(const char* stem, Feature also_needs = Feature::none) {
   KernelInfo result{.name = {}, .needs = V::kNeeds | also_needs};
   int length = 0;
   for (const char* c = stem; *c != 0; ++c) result.name[length++] = *c;

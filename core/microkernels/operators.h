@@ -11,10 +11,10 @@
 namespace tandem {
 
 struct OperatorTables {
-  Table<ElementwiseKernel> maps;
+  Table<ElementwiseKernel> elementwise;
   Table<PoolKernel> pools;
   Table<SoftmaxKernel> softmaxes;
-  Table<BoundsKernel> bounds;
+  Table<MinMaxKernel> min_maxes;
   Table<TransposeKernel> transposes;
   Table<ColourKernel> colours;
   Table<FrameKernel> frames;

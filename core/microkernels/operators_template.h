@@ -11,7 +11,8 @@ namespace tandem {
 
 template <class V>
 consteval OperatorTables operator_tables() {
-  return {kMapRows<V>, kPoolRows<V>, kSoftmaxRows<V>, kBoundsRows<V>, kTransposeRows<V>, kColourRows<V>, kFrameRows<V>};
+  return {kElementwiseKernels<V>, kPoolKernels<V>,   kSoftmaxKernels<V>, kMinMaxKernels<V>,
+          kTransposeKernels<V>,   kColourKernels<V>, kFrameKernels<V>};
 }
 
 }  // namespace tandem

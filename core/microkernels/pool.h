@@ -39,7 +39,7 @@ struct PoolArgs {
   size_t room;
   /// The index to report for input[0].
   int32_t first_index;
-  PoolOutput finish;
+  PoolOutput output_params;
 };
 
 struct PoolKernel : KernelInfo {

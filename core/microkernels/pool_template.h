@@ -23,17 +23,18 @@ struct ReducerBase {
   static constexpr int kBlock = kParts * V::kLanes;
   using Lanes = Wide<V, T, kParts>;
 
-  TANDEM_INLINE static void store_lanes(T* to, Lanes lanes, const PoolOutput& finish) {
+  TANDEM_INLINE static void store_lanes(T* to, Lanes lanes, const PoolOutput& output_params) {
     if constexpr (kIsReal<T>) {
       TANDEM_UNROLL
-      for (auto& x : lanes.part) x = V::clamp(x, V::splat(finish.activation.min), V::splat(finish.activation.max));
+      for (auto& x : lanes.part)
+        x = V::clamp(x, V::splat(output_params.activation.min), V::splat(output_params.activation.max));
       store_reals<V>(to, lanes);
     } else {
-      const Requantization& q = finish.requantization;
+      const Requantization& q = output_params.requantization;
       TANDEM_UNROLL
       for (auto& x : lanes.part) x -= q.input_zero_point;
-      if (kOp == PoolOp::average && __builtin_expect(finish.divisor != 0, 0)) {
-        lanes = divide(lanes, finish.divisor);
+      if (kOp == PoolOp::average && __builtin_expect(output_params.divisor != 0, 0)) {
+        lanes = divide(lanes, output_params.divisor);
       } else {
         rescale_lanes<V>(lanes, q.multiplier);
       }
@@ -73,21 +74,21 @@ class SumReducer : public ReducerBase<V, T, kOp> {
     if (__builtin_expect(--left_ == 0, 0)) end_run();
   }
 
-  TANDEM_INLINE void fold(SumReducer& into, int lane) {
+  TANDEM_INLINE void reduce_lanes(SumReducer& into, int lane) {
     end_run();
     TANDEM_UNROLL
     for (int i = 1; i < kParts; ++i) total_.part[0] += total_.part[i];
     into.total_.part[lane / V::kLanes][lane % V::kLanes] = V::sum_lanes(total_.part[0]);
   }
 
-  TANDEM_INLINE void store(T* to, const PoolOutput& finish) {
+  TANDEM_INLINE void store(T* to, const PoolOutput& output_params) {
     end_run();
     if constexpr (kIsReal<T>) {
       TANDEM_UNROLL
       for (auto& x : total_.part)
-        x = kOp == PoolOp::l2 ? V::square_root(x * finish.inverse_count) : x * finish.inverse_count;
+        x = kOp == PoolOp::l2 ? V::square_root(x * output_params.inverse_count) : x * output_params.inverse_count;
     }
-    Base::store_lanes(to, total_, finish);
+    Base::store_lanes(to, total_, output_params);
   }
 
  private:
@@ -126,14 +127,14 @@ class MaxReducer : public ReducerBase<V, T, PoolOp::max> {
   static constexpr T kNeutral = kNoMaximum<T>;
 
   TANDEM_INLINE void add(const T* block, int32_t /*offset*/) { best_ = V::max(best_, V::load(block)); }
-  TANDEM_INLINE void fold(MaxReducer& into, int lane) const { into.best_[lane] = V::max_lanes(best_); }
+  TANDEM_INLINE void reduce_lanes(MaxReducer& into, int lane) const { into.best_[lane] = V::max_lanes(best_); }
 
-  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const {
-    if (finish.same_quantization) {
-      V::store(to, clamp_to<V, T>(best_, finish.requantization.range));
+  TANDEM_INLINE void store(T* to, const PoolOutput& output_params) const {
+    if (output_params.same_quantization) {
+      V::store(to, clamp_to<V, T>(best_, output_params.requantization.range));
     } else {
       V::store(to, best_);
-      Base::store_lanes(to, load_wide<V, Base::kParts>(to), finish);
+      Base::store_lanes(to, load_wide<V, Base::kParts>(to), output_params);
     }
   }
 
@@ -154,12 +155,12 @@ class MaxReducer<V, T> : public ReducerBase<V, T, PoolOp::max> {
     low_.add(x.part[0]);
     high_.add(x.part[1]);
   }
-  TANDEM_INLINE void fold(MaxReducer& into, int lane) const {
+  TANDEM_INLINE void reduce_lanes(MaxReducer& into, int lane) const {
     (lane < V::kLanes ? into.low_ : into.high_)
         .set_lane(lane % V::kLanes, extreme_lane<V, true>(larger<V>(low_.value(), high_.value())));
   }
-  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const {
-    Base::store_lanes(to, {low_.value(), high_.value()}, finish);
+  TANDEM_INLINE void store(T* to, const PoolOutput& output_params) const {
+    Base::store_lanes(to, {low_.value(), high_.value()}, output_params);
   }
 
  private:
@@ -189,7 +190,9 @@ class IndexReducer : public ReducerBase<V, T, PoolOp::max_with_indices> {
     }
   }
 
-  TANDEM_INLINE void store(T* to, const PoolOutput& finish) const { Base::store_lanes(to, best_, finish); }
+  TANDEM_INLINE void store(T* to, const PoolOutput& output_params) const {
+    Base::store_lanes(to, best_, output_params);
+  }
   /// `first` is the index of the first lane's first tap.
   TANDEM_INLINE void store_indices(int32_t* to, int32_t first) const {
     TANDEM_UNROLL
@@ -249,11 +252,11 @@ void pool_across_channels(const PoolArgs& arguments) {
         }
       });
       const ptrdiff_t place = pixel * args.channels + channel;
-      reducer.store(values.target(output + place), args.finish);
-      values.finish(output + place);
+      reducer.store(values.target(output + place), args.output_params);
+      values.commit(output + place);
       if constexpr (kIndexes) {
         reducer.store_indices(indices.target(args.indices + place), args.first_index + static_cast<int32_t>(first));
-        indices.finish(args.indices + place);
+        indices.commit(args.indices + place);
       }
     }
   }
@@ -290,17 +293,17 @@ void pool_along_taps(const PoolArgs& args) {
         copy_masked<V, kBlock>(rest, source.source(window + offset + done), length - done, Reducer::kNeutral);
         reducer.add(rest, 0);
       });
-      reducer.fold(results, lane);
+      reducer.reduce_lanes(results, lane);
     }
-    results.store(values.target(output + first), args.finish);
-    values.finish(output + first);
+    results.store(values.target(output + first), args.output_params);
+    values.commit(output + first);
   }
 }
 
 template <class Reducer, class V = typename Reducer::V, class T = typename Reducer::T>
-consteval PoolKernel pool_row() {
+consteval PoolKernel pool_kernel() {
   constexpr const char* kStems[] = {"pool_max", "pool_max_indices", "pool_average", "pool_l2"};
-  PoolKernel kernel{typed_row<V, T>(kStems[static_cast<int>(Reducer::kOp)]),
+  PoolKernel kernel{typed_kernel_info<V, T>(kStems[static_cast<int>(Reducer::kOp)]),
                     Reducer::kOp,
                     kTypeOf<T>,
                     Reducer::kBlock,
@@ -314,24 +317,24 @@ consteval PoolKernel pool_row() {
 }
 
 template <class V>
-constexpr PoolKernel kPoolRows[] = {
-    pool_row<MaxReducer<V, float>>(),
-    pool_row<MaxReducer<V, Half>>(),
-    pool_row<MaxReducer<V, uint8_t>>(),
-    pool_row<MaxReducer<V, int8_t>>(),
-    pool_row<MaxReducer<V, int16_t>>(),
-    pool_row<IndexReducer<V, float>>(),
-    pool_row<IndexReducer<V, Half>>(),
-    pool_row<IndexReducer<V, uint8_t>>(),
-    pool_row<IndexReducer<V, int8_t>>(),
-    pool_row<IndexReducer<V, int16_t>>(),
-    pool_row<SumReducer<V, float, PoolOp::average>>(),
-    pool_row<SumReducer<V, Half, PoolOp::average>>(),
-    pool_row<SumReducer<V, uint8_t, PoolOp::average>>(),
-    pool_row<SumReducer<V, int8_t, PoolOp::average>>(),
-    pool_row<SumReducer<V, int16_t, PoolOp::average>>(),
-    pool_row<SumReducer<V, float, PoolOp::l2>>(),
-    pool_row<SumReducer<V, Half, PoolOp::l2>>(),
+constexpr PoolKernel kPoolKernels[] = {
+    pool_kernel<MaxReducer<V, float>>(),
+    pool_kernel<MaxReducer<V, Half>>(),
+    pool_kernel<MaxReducer<V, uint8_t>>(),
+    pool_kernel<MaxReducer<V, int8_t>>(),
+    pool_kernel<MaxReducer<V, int16_t>>(),
+    pool_kernel<IndexReducer<V, float>>(),
+    pool_kernel<IndexReducer<V, Half>>(),
+    pool_kernel<IndexReducer<V, uint8_t>>(),
+    pool_kernel<IndexReducer<V, int8_t>>(),
+    pool_kernel<IndexReducer<V, int16_t>>(),
+    pool_kernel<SumReducer<V, float, PoolOp::average>>(),
+    pool_kernel<SumReducer<V, Half, PoolOp::average>>(),
+    pool_kernel<SumReducer<V, uint8_t, PoolOp::average>>(),
+    pool_kernel<SumReducer<V, int8_t, PoolOp::average>>(),
+    pool_kernel<SumReducer<V, int16_t, PoolOp::average>>(),
+    pool_kernel<SumReducer<V, float, PoolOp::l2>>(),
+    pool_kernel<SumReducer<V, Half, PoolOp::l2>>(),
 };
 
 }  // namespace tandem

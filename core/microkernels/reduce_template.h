@@ -132,33 +132,34 @@ struct Reducer {
 };
 
 template <class V, ReduceKind kKind, class T>
-consteval ReduceKernel fold_row(const char* stem) {
+consteval ReduceKernel reduce_kernel(const char* stem) {
   constexpr bool kReal = std::is_same_v<T, float>;
-  if constexpr (sizeof(T) == 8) return {row<V>(stem), kKind, kReal, Reducer<V, kKind, T>::run, kLongConverter<V>};
-  return {typed_row<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal, Reducer<V, kKind, T>::run,
-          kLaneConverter<V>};
+  if constexpr (sizeof(T) == 8)
+    return {kernel_info<V>(stem), kKind, kReal, Reducer<V, kKind, T>::run, kLongConverter<V>};
+  return {typed_kernel_info<V, std::conditional_t<kReal, float, int32_t>>(stem), kKind, kReal,
+          Reducer<V, kKind, T>::run, kLaneConverter<V>};
 }
 
 template <class V>
-constexpr ReduceKernel kReduceRows[] = {
-    fold_row<V, ReduceKind::sum, float>("sum"),
-    fold_row<V, ReduceKind::sum, uint32_t>("sum"),
-    fold_row<V, ReduceKind::product, float>("product"),
-    fold_row<V, ReduceKind::product, uint32_t>("product"),
-    fold_row<V, ReduceKind::maximum, float>("largest"),
-    fold_row<V, ReduceKind::maximum, int32_t>("largest"),
-    fold_row<V, ReduceKind::minimum, float>("smallest"),
-    fold_row<V, ReduceKind::minimum, int32_t>("smallest"),
-    fold_row<V, ReduceKind::arg_max, float>("arg_max"),
-    fold_row<V, ReduceKind::arg_max, int32_t>("arg_max"),
-    fold_row<V, ReduceKind::arg_min, float>("arg_min"),
-    fold_row<V, ReduceKind::arg_min, int32_t>("arg_min"),
-    fold_row<V, ReduceKind::sum, uint64_t>("sum_i64"),
-    fold_row<V, ReduceKind::product, uint64_t>("product_i64"),
-    fold_row<V, ReduceKind::maximum, int64_t>("largest_i64"),
-    fold_row<V, ReduceKind::minimum, int64_t>("smallest_i64"),
-    fold_row<V, ReduceKind::arg_max, int64_t>("arg_max_i64"),
-    fold_row<V, ReduceKind::arg_min, int64_t>("arg_min_i64"),
+constexpr ReduceKernel kReduceKernels[] = {
+    reduce_kernel<V, ReduceKind::sum, float>("sum"),
+    reduce_kernel<V, ReduceKind::sum, uint32_t>("sum"),
+    reduce_kernel<V, ReduceKind::product, float>("product"),
+    reduce_kernel<V, ReduceKind::product, uint32_t>("product"),
+    reduce_kernel<V, ReduceKind::maximum, float>("largest"),
+    reduce_kernel<V, ReduceKind::maximum, int32_t>("largest"),
+    reduce_kernel<V, ReduceKind::minimum, float>("smallest"),
+    reduce_kernel<V, ReduceKind::minimum, int32_t>("smallest"),
+    reduce_kernel<V, ReduceKind::arg_max, float>("arg_max"),
+    reduce_kernel<V, ReduceKind::arg_max, int32_t>("arg_max"),
+    reduce_kernel<V, ReduceKind::arg_min, float>("arg_min"),
+    reduce_kernel<V, ReduceKind::arg_min, int32_t>("arg_min"),
+    reduce_kernel<V, ReduceKind::sum, uint64_t>("sum_i64"),
+    reduce_kernel<V, ReduceKind::product, uint64_t>("product_i64"),
+    reduce_kernel<V, ReduceKind::maximum, int64_t>("largest_i64"),
+    reduce_kernel<V, ReduceKind::minimum, int64_t>("smallest_i64"),
+    reduce_kernel<V, ReduceKind::arg_max, int64_t>("arg_max_i64"),
+    reduce_kernel<V, ReduceKind::arg_min, int64_t>("arg_min_i64"),
 };
 
 /// Reads and writes rows of floats by whole vectors, without crossing the end of the last one.
@@ -186,10 +187,10 @@ class RealRows {
     }
     return V::sum_lanes(total);
   }
-  TANDEM_INLINE void map(const float* row, float* output, const auto& function) {
+  TANDEM_INLINE void apply(const float* row, float* output, const auto& function) {
     for (size_t i = 0; i < length_; i += V::kLanes) {
       V::store(target_.target(output + i), function(V::load(source_.source(row + i))));
-      target_.finish(output + i);
+      target_.commit(output + i);
     }
   }
 
@@ -205,7 +206,7 @@ void log_softmax_reals(const float* input, float* output, size_t rows, size_t le
     const float largest = all.largest(input);
     const float logarithm = __builtin_logf(
         all.sum(input, [=](auto x) TANDEM_INLINE_LAMBDA { return exp_of_negative<V>((x - largest) * beta); }));
-    all.map(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return (x - largest) * beta - logarithm; });
+    all.apply(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return (x - largest) * beta - logarithm; });
   }
 }
 
@@ -215,7 +216,7 @@ void l2_normalize_reals(const float* input, float* output, size_t rows, size_t l
   for (size_t row = 0; row < rows; ++row, input += length, output += length) {
     const float norm = __builtin_sqrtf(all.sum(input, [](auto x) TANDEM_INLINE_LAMBDA { return x * x; }));
     const float inverse = 1 / (norm < kSmallestNorm ? kSmallestNorm : norm);
-    all.map(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return x * inverse; });
+    all.apply(input, output, [=](auto x) TANDEM_INLINE_LAMBDA { return x * inverse; });
   }
 }
 
@@ -229,7 +230,7 @@ void rescale_in_place(int32_t* lanes, size_t count, Multiplier multiplier) {
 }
 
 template <class V>
-constexpr NormalizeKernel kNormalizeRows[] = {
-    {row<V>("normalize"), log_softmax_reals<V>, l2_normalize_reals<V>, rescale_in_place<V>, kLaneConverter<V>}};
+constexpr NormalizeKernel kNormalizeKernels[] = {
+    {kernel_info<V>("normalize"), log_softmax_reals<V>, l2_normalize_reals<V>, rescale_in_place<V>, kLaneConverter<V>}};
 
 }  // namespace tandem

@@ -27,9 +27,9 @@ struct OutputParams {
   uint8_t zero_point, low, high, flip;
 };
 
-TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, const OutputParams& finish) {
+TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, const OutputParams& output_params) {
   if (largest_exponent >= 0) return Rounding::general;
-  return finish.low == finish.zero_point ? Rounding::rectified : Rounding::shrinking;
+  return output_params.low == output_params.zero_point ? Rounding::rectified : Rounding::shrinking;
 }
 
 /// What takes one channel's sum to an int16 output: its bias and its WideMultiplier.
@@ -84,11 +84,13 @@ class Requantizer {
   /// As many as make one vector of bytes.
   using Quad = Several<I32, 4>;
 
-  TANDEM_INLINE explicit Requantizer(const OutputParams& finish)
-      : twice_zero_point_(V::splat(static_cast<int16_t>(2 * finish.zero_point))),
-        low_(V::splat(finish.low)),
-        high_(V::splat(static_cast<uint8_t>(kRectified ? finish.high - finish.zero_point : finish.high))),
-        to_stored_(V::splat(static_cast<uint8_t>(kRectified ? finish.zero_point ^ finish.flip : finish.flip))) {}
+  TANDEM_INLINE explicit Requantizer(const OutputParams& output_params)
+      : twice_zero_point_(V::splat(static_cast<int16_t>(2 * output_params.zero_point))),
+        low_(V::splat(output_params.low)),
+        high_(V::splat(
+            static_cast<uint8_t>(kRectified ? output_params.high - output_params.zero_point : output_params.high))),
+        to_stored_(V::splat(
+            static_cast<uint8_t>(kRectified ? output_params.zero_point ^ output_params.flip : output_params.flip))) {}
 
   /// The output bytes, before V::in_lane_order(). Exponents include V::kExponentBias.
   TANDEM_INLINE U8 operator()(Quad sums, const Quad& mantissas, Quad exponents) const {

@@ -108,7 +108,7 @@ void softmax_reals(const SoftmaxArgs& args) {
     const float inverse = 1 / V::sum_lanes(total);
     for (size_t i = 0; i < last; i += V::kLanes) V::store(output + i, V::load(output + i) * inverse);
     V::store(target.target(output + last), tail * inverse);
-    target.finish(output + last);
+    target.commit(output + last);
   }
 }
 
@@ -127,13 +127,13 @@ void softmax_bytes(const SoftmaxArgs& arguments) {
     const Requantization q{0, args.quantized->row_multiplier(sum), args.quantized->zero_point, args.range};
     for (size_t i = 0; i < args.length; i += V::kBytes) {
       store_requantized<V>(target.target(output + i), load_wide<V, 4>(args.scratch + i), q);
-      target.finish(output + i);
+      target.commit(output + i);
     }
   }
 }
 
 template <class V>
-void find_bounds(const float* values, size_t count, float* bounds) {
+void find_min_max(const float* values, size_t count, float* bounds) {
   using F32 = typename V::F32;
   const F32 infinity = V::splat(__builtin_inff());
   F32 low[4] = {infinity, infinity, infinity, infinity};
@@ -155,13 +155,13 @@ void find_bounds(const float* values, size_t count, float* bounds) {
 }
 
 template <class V>
-constexpr SoftmaxKernel kSoftmaxRows[] = {
-    {row<V>("softmax_f32"), DataType::f32, softmax_reals<V>},
-    {row<V>("softmax_u8"), DataType::u8, softmax_bytes<V, uint8_t>},
-    {row<V>("softmax_i8"), DataType::i8, softmax_bytes<V, int8_t>},
+constexpr SoftmaxKernel kSoftmaxKernels[] = {
+    {kernel_info<V>("softmax_f32"), DataType::f32, softmax_reals<V>},
+    {kernel_info<V>("softmax_u8"), DataType::u8, softmax_bytes<V, uint8_t>},
+    {kernel_info<V>("softmax_i8"), DataType::i8, softmax_bytes<V, int8_t>},
 };
 
 template <class V>
-constexpr BoundsKernel kBoundsRows[] = {{row<V>("min_max_f32"), find_bounds<V>}};
+constexpr MinMaxKernel kMinMaxKernels[] = {{kernel_info<V>("min_max_f32"), find_min_max<V>}};
 
 }  // namespace tandem

@@ -109,8 +109,8 @@ void transpose(const TransposeArgs& args) {
 }
 
 template <class V>
-constexpr TransposeKernel kTransposeRows[] = {
-    {row<V>("permute"),
+constexpr TransposeKernel kTransposeKernels[] = {
+    {kernel_info<V>("permute"),
      {transpose<V, uint8_t>, transpose<V, uint16_t>, transpose<V, uint32_t>, transpose<V, uint64_t>}},
 };
 

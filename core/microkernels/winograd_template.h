@@ -64,7 +64,7 @@ class Winograd {
     const F32 min = V::splat(args.min);
     const F32 max = V::splat(args.max);
     const size_t lanes = args.cols - col;
-    const auto finish = [&](F32 sum, int y, size_t at) TANDEM_INLINE_LAMBDA {
+    const auto store_output = [&](F32 sum, int y, size_t at) TANDEM_INLINE_LAMBDA {
       if (args.residuals[y] != nullptr)
         sum += kWhole ? V::load(args.residuals[y] + at) : V::load_first(args.residuals[y] + at, lanes);
       if (args.slopes != nullptr) sum = sum < 0 ? sum * V::load(args.slopes + col) : sum;
@@ -85,7 +85,7 @@ class Winograd {
         TANDEM_UNROLL
         for (int y = 0; y < 2; ++y) {
           if (pixel + x < args.pixels && args.lines[y] != nullptr)
-            finish(column.part[y], y, (pixel + x) * args.pixel_step + col);
+            store_output(column.part[y], y, (pixel + x) * args.pixel_step + col);
         }
       }
     }
@@ -93,7 +93,8 @@ class Winograd {
 };
 
 template <class Step>
-constexpr WinogradKernel kWinogradRows[] = {{row<typename Step::V>("winograd_f32"), gemm_row<Step>("gemm_f32"),
-                                             Winograd<Step>::transform_input, Winograd<Step>::transform_output}};
+constexpr WinogradKernel kWinogradKernels[] = {{kernel_info<typename Step::V>("winograd_f32"),
+                                                gemm_kernel<Step>("gemm_f32"), Winograd<Step>::transform_input,
+                                                Winograd<Step>::transform_output}};
 
 }  // namespace tandem

@@ -22,31 +22,32 @@ class CpuBackend final : public HostBackend {
   bool packs_filters() const override { return true; }
 
   std::vector<KernelEntry> kernels() const override {
-    RowList rows;
-    for (const CpuOperator* family : kCpuOperators) family->list_rows(rows);
+    KernelList kernels;
+    for (const CpuOperator* family : kCpuOperators) family->list_kernels(kernels);
     std::vector<KernelEntry> entries;
-    for (const KernelInfo* row : rows) entries.push_back({row->name, includes(features_, row->needs)});
+    for (const KernelInfo* info : kernels) entries.push_back({info->name, includes(features_, info->needs)});
     return entries;
   }
 
   Result<Selection> select(Chain chain, int choice) const override {
     TANDEM_ASSIGN(const Choice chosen, choose(chain, choice));
     int length = chosen.length;
-    while (chosen.leads_strips && extends_strips(chain, length)) {
+    while (chosen.leads_fusion && can_fuse_next(chain, length)) {
       TANDEM_ASSIGN(const Choice next, choose(chain.subspan(length), 0));
       length += next.length;
     }
-    return Selection{.kernel = chosen.row->name, .length = length, .choice = choice};
+    return Selection{.kernel = chosen.info->name, .length = length, .choice = choice};
   }
 
   Result<std::unique_ptr<PackedKernel>> pack(Chain group, const Selection& selection) override {
-    std::vector<PackedStage> stages;
-    for (; !group.empty(); group = group.subspan(stages.back().length)) {
-      TANDEM_ASSIGN(const Choice chosen, choose(group, stages.empty() ? selection.choice : 0));
-      TANDEM_ASSIGN(std::unique_ptr<PackedKernel> kernel, chosen.pack(group.first(chosen.length), *chosen.row, *pool_));
-      stages.push_back({std::move(kernel), chosen.length});
+    std::vector<PackedLayer> layers;
+    for (; !group.empty(); group = group.subspan(layers.back().length)) {
+      TANDEM_ASSIGN(const Choice chosen, choose(group, layers.empty() ? selection.choice : 0));
+      TANDEM_ASSIGN(std::unique_ptr<PackedKernel> kernel,
+                    chosen.pack(group.first(chosen.length), *chosen.info, *pool_));
+      layers.push_back({std::move(kernel), chosen.length});
     }
-    return stages.size() == 1 ? std::move(stages[0].kernel) : pack_strips(std::move(stages), *pool_);
+    return layers.size() == 1 ? std::move(layers[0].kernel) : pack_fused_layers(std::move(layers), *pool_);
   }
 
  private:
@@ -55,7 +56,7 @@ class CpuBackend final : public HostBackend {
     Selector selector(features_, choice);
     for (const CpuOperator* family : kCpuOperators) {
       if (!family->handles(*head.op)) continue;
-      if (const Choice chosen = family->choose(chain, selector); chosen.row != nullptr) return chosen;
+      if (const Choice chosen = family->choose(chain, selector); chosen.info != nullptr) return chosen;
     }
     return unsupported("the CPU has no ", choice > 0 ? "other " : "", "kernel from ", head.input().type, " to ",
                        head.output().type);

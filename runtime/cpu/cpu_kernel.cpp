@@ -17,7 +17,7 @@ constexpr double kLeastTaskCycles = 8'000;
 constexpr double kMostTasksPerThread = 32;
 
 /// Parts [begin, end) of `parts` nearly equal ones.
-RowRange parts_of(int64_t size, int begin, int end, int parts) { return {size * begin / parts, size * end / parts}; }
+IndexRange parts_of(int64_t size, int begin, int end, int parts) { return {size * begin / parts, size * end / parts}; }
 
 /// What is the same from run to run is not written, so that it stays in the other threads' caches.
 template <class T>
@@ -52,12 +52,12 @@ void CpuKernel::bind(const Bindings& bindings) {
   for (size_t i = 0; i < outputs_.size(); ++i) update<void*>(outputs_[i], host_address(bindings.outputs[i]));
 }
 
-Status CpuKernel::run(Stream& /*stream*/, const Bindings& bindings, RowRange window) {
-  if (window.size() <= 0) return {};
+Status CpuKernel::run(Stream& /*stream*/, const Bindings& bindings, RowRange rows) {
+  if (rows.size() <= 0) return {};
   bind(bindings);
-  TANDEM_TRY(prepare(window));
+  TANDEM_TRY(prepare(rows));
 
-  const RowRange units{window.begin * work_.units_per_row, window.end * work_.units_per_row};
+  const IndexRange units{rows.begin * work_.units_per_row, rows.end * work_.units_per_row};
   const double cycles = static_cast<double>(units.size()) * work_.unit_cycles;
   const int threads = cycles < 2 * kLeastShareCycles ? 1 : pool_.threads_for_job(cycles);
   const auto sharers = static_cast<int64_t>(std::min<double>(cycles / kLeastShareCycles, threads));
@@ -87,7 +87,7 @@ void CpuKernel::Job::operator()(int begin, int end, int thread) const {
     const auto own = [&](int64_t size, int parts, bool is_outer) {
       return is_outer ? parts_of(size, outer, outer + outers, parts) : parts_of(size, inner, inner + inners, parts);
     };
-    const RowRange granules = own(ceil_div(units.size(), work.granule), unit_parts, !work.slices_first);
+    const IndexRange granules = own(ceil_div(units.size(), work.granule), unit_parts, !work.slices_first);
     kernel->compute({.units = {units.begin + granules.begin * work.granule,
                                std::min(units.begin + granules.end * work.granule, units.end)},
                      .slices = own(work.slices, slice_parts, work.slices_first),

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/backend.h"
+#include "runtime/cpu/index_range.h"
 #include "runtime/cpu/thread_pool.h"
 
 namespace tandem {
@@ -27,14 +28,14 @@ struct Work {
 
 struct Task {
   /// Counted from the start of the output, not of the window.
-  RowRange units;
-  RowRange slices;
+  IndexRange units;
+  IndexRange slices;
   /// Work::thread_scratch bytes that no other running task has.
   std::byte* scratch = nullptr;
 };
 
 /// A few whole rows of one stage of runtime/cpu/layer_fusion.h.
-struct Strip {
+struct FusedRows {
   RowRange rows;
   /// If not null, stands for the input of this index, from the first of those rows...
   const std::byte* source = nullptr;
@@ -49,7 +50,7 @@ struct Strip {
 class CpuKernel : public PlannedKernel {
  public:
   size_t scratch_bytes() const final;
-  Status run(Stream& stream, const Bindings& bindings, RowRange window) final;
+  Status run(Stream& stream, const Bindings& bindings, RowRange rows) final;
   /// Stops keeping a constant that is read only in its packed form.
   void release_constant(size_t index) { constants_[index] = nullptr; }
 
@@ -60,7 +61,7 @@ class CpuKernel : public PlannedKernel {
   /// Runs on the caller before any task.
   virtual Status prepare(RowRange /*rows*/) { return {}; }
   /// Only the kernels that can be a stage have it.
-  virtual void compute_strip(const Strip& /*strip*/) const {}
+  virtual void compute_fused(const FusedRows& /*fused*/) const {}
 
  protected:
   CpuKernel(Chain group, ThreadPool& pool);
@@ -91,7 +92,7 @@ class CpuKernel : public PlannedKernel {
   /// How a run's units and slices make tasks.
   struct Job {
     const CpuKernel* kernel = nullptr;
-    RowRange units;
+    IndexRange units;
     int unit_parts = 0, slice_parts = 0;
 
     void operator()(int begin, int end, int thread) const;

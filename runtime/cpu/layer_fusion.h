@@ -16,14 +16,14 @@
 namespace tandem {
 
 /// Whether the operation at `next` may join those before it. It depends on no extent that resizing may change.
-bool extends_strips(Chain chain, size_t next);
+bool can_fuse_next(Chain chain, size_t next);
 
-struct PackedStage {
+struct PackedLayer {
   /// Plans a CpuKernel.
   std::unique_ptr<PackedKernel> kernel;
   int length;
 };
 
-std::unique_ptr<PackedKernel> pack_strips(std::vector<PackedStage> stages, ThreadPool& pool);
+std::unique_ptr<PackedKernel> pack_fused_layers(std::vector<PackedLayer> layers, ThreadPool& pool);
 
 }  // namespace tandem

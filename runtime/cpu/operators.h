@@ -9,7 +9,7 @@
 //     return {selector.find(kPoolTables, ...), pack_nothing<PlannedPool, PoolKernel>};
 //   }
 //   const CpuOperator kPoolOperator{is_one_of<Pool>, choose_pool,
-//                                   [](RowList& rows) { append_rows(kPoolTables, rows); }};
+//                                   [](KernelList& kernels) { append_kernels(kPoolTables, kernels); }};
 
 #include "runtime/cpu/selector.h"
 

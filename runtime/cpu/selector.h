@@ -39,11 +39,11 @@ class Selector {
 
   /// The chosen row among those that this processor can run and `matches` accepts, or null. A later call continues the
   /// same count, so a family can try several kinds of kernel in turn.
-  template <class Row, size_t kCount>
-  const Row* find(const Table<Row>* const (&tables)[kCount], const auto& matches) {
-    for (const Table<Row>* table : tables) {
-      for (const Row& row : std::span(table->rows, table->size)) {
-        if (includes(features_, row.needs) && matches(row) && to_pass_-- == 0) return &row;
+  template <class Info, size_t kCount>
+  const Info* find(const Table<Info>* const (&tables)[kCount], const auto& matches) {
+    for (const Table<Info>* table : tables) {
+      for (const Info& info : std::span(table->rows, table->size)) {
+        if (includes(features_, info.needs) && matches(info) && to_pass_-- == 0) return &info;
       }
     }
     return nullptr;
@@ -54,30 +54,30 @@ class Selector {
   int to_pass_;
 };
 
-using RowList = std::vector<const KernelInfo*>;
+using KernelList = std::vector<const KernelInfo*>;
 
-template <class Row, size_t kCount>
-void append_rows(const Table<Row>* const (&tables)[kCount], RowList& rows) {
-  for (const Table<Row>* table : tables) {
-    for (const Row& row : std::span(table->rows, table->size)) rows.push_back(&row);
+template <class Info, size_t kCount>
+void append_kernels(const Table<Info>* const (&tables)[kCount], KernelList& kernels) {
+  for (const Table<Info>* table : tables) {
+    for (const Info& info : std::span(table->rows, table->size)) kernels.push_back(&info);
   }
 }
 
 struct Choice {
   /// Null if there is none.
-  const KernelInfo* row = nullptr;
-  Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelInfo& row, ThreadPool& pool) = nullptr;
+  const KernelInfo* info = nullptr;
+  Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelInfo& info, ThreadPool& pool) = nullptr;
   /// The operations fused.
   int length = 1;
-  /// Whether the planned kernel has compute_strip(), and so may be the first stage of runtime/cpu/layer_fusion.h.
-  bool leads_strips = false;
+  /// Whether the planned kernel has compute_fused(), and so may be the first stage of runtime/cpu/layer_fusion.h.
+  bool leads_fusion = false;
 };
 
 /// One family of operators on the CPU.
 struct CpuOperator {
   bool (*handles)(const Op& op);
   Choice (*choose)(Chain chain, Selector& selector);
-  void (*list_rows)(RowList& rows);
+  void (*list_kernels)(KernelList& kernels);
 };
 
 template <class... Kinds>
@@ -86,20 +86,20 @@ bool is_one_of(const Op& op) {
 }
 
 /// The Choice::pack of a kernel that has no constants to rearrange, and is constructed as Kernel(group, row, pool).
-template <class Kernel, class Row>
-Result<std::unique_ptr<PackedKernel>> pack_nothing(Chain /*group*/, const KernelInfo& row, ThreadPool& pool) {
+template <class Kernel, class Info>
+Result<std::unique_ptr<PackedKernel>> pack_nothing(Chain /*group*/, const KernelInfo& info, ThreadPool& pool) {
   class Packed final : public PackedKernel {
    public:
-    Packed(const Row& chosen, ThreadPool& threads) : row_(chosen), pool_(threads) {}
+    Packed(const Info& chosen, ThreadPool& threads) : info_(chosen), pool_(threads) {}
     Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
-      return std::make_unique<Kernel>(group, row_, pool_);
+      return std::make_unique<Kernel>(group, info_, pool_);
     }
 
    private:
-    const Row& row_;
+    const Info& info_;
     ThreadPool& pool_;
   };
-  return std::make_unique<Packed>(static_cast<const Row&>(row), pool);
+  return std::make_unique<Packed>(static_cast<const Info&>(info), pool);
 }
 
 }  // namespace tandem

@@ -15,9 +15,9 @@ bool all_constant(std::span<const Region> regions) {
 
 }  // namespace
 
-Span Grid::span(RowRange window, int64_t rows) const {
-  const int64_t begin = whole ? 0 : window.begin * (units / rows);
-  const int64_t end = whole ? units : window.end * (units / rows);
+Span Grid::span(RowRange rows, int64_t all_rows) const {
+  const int64_t begin = whole ? 0 : rows.begin * (units / all_rows);
+  const int64_t end = whole ? units : rows.end * (units / all_rows);
   const int64_t line_units = line > 0 ? line : units;
   const int64_t first_line = begin / line_units;
   const int64_t blocks_per_line = ceil_div(std::min(line_units, end - begin), block);

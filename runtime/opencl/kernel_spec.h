@@ -42,22 +42,22 @@ struct Grid {
   int32_t block = 1;
   int64_t items = 1;
   /// Those of a block's work-items that must be in one work-group.
-  int32_t team = 1;
+  int32_t cooperating = 1;
   /// Covers every unit, whatever the RowRange.
   bool whole = false;
 
-  Span span(RowRange window, int64_t rows) const;
+  Span span(RowRange rows, int64_t all_rows) const;
 };
 
 /// What a launch asks of its work-groups.
-struct Grouping {
+struct WorkGroupNeeds {
   /// The only size that the kernel works with, or 0.
   int32_t fixed = 0;
   /// Whether the size may exceed Traits::work_group, since nothing in the program depends on that.
   bool unbounded = false;
   /// Local memory, for the group and for each of its work-items.
-  size_t group_bytes = 0;
-  size_t item_bytes = 0;
+  size_t local_bytes = 0;
+  size_t local_bytes_per_item = 0;
 };
 
 /// One call of a library kernel, with its tensors, then any local memory, then any parameters, then a Span.
@@ -67,7 +67,7 @@ struct Launch {
   std::vector<Region> tensors;
   std::vector<std::byte> parameters;
   Grid grid;
-  Grouping grouping;
+  WorkGroupNeeds work_groups;
 
   /// Such a launch runs once, when the kernel is packed.
   bool uses_only_constants() const;

@@ -26,7 +26,7 @@ Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, co
   TANDEM_ASSIGN(Handle<cl_kernel> kernel,
                 TANDEM_CL_CREATE(device.api(), CreateKernel, ReleaseKernel, program, name.c_str()));
   Launcher launcher(device, launch, std::move(kernel));
-  TANDEM_TRY(launcher.choose_work_group(launch.grouping, work_group));
+  TANDEM_TRY(launcher.choose_work_group(launch.work_groups, work_group));
   TANDEM_TRY(launcher.set_fixed_arguments(launch, memory));
   return launcher;
 }
@@ -34,20 +34,21 @@ Result<Launcher> Launcher::make(const Device& device, ProgramStore& programs, co
 Launcher::Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel)
     : device_(&device), name_(launch.kernel), kernel_(std::move(kernel)), grid_(launch.grid) {}
 
-Status Launcher::choose_work_group(const Grouping& grouping, int32_t wish) {
+Status Launcher::choose_work_group(const WorkGroupNeeds& work_groups, int32_t wish) {
   size_t limit = 0;
   TANDEM_TRY(TANDEM_CL(device_->api(), GetKernelWorkGroupInfo, kernel_.get(), device_->id(), CL_KERNEL_WORK_GROUP_SIZE,
                        sizeof(limit), &limit, nullptr));
   // A kernel's limit is for all dimensions together, and may be above the device's for one.
   limit = std::min(limit, device_->facts().max_work_group);
   const Traits& traits = device_->traits();
-  const int32_t least = std::max(grouping.fixed, grid_.team);
-  if (!grouping.unbounded && grouping.fixed == 0) limit = std::min<size_t>(limit, traits.work_group);
-  if (grouping.item_bytes > 0) limit = std::min(limit, traits.local_bytes / grouping.item_bytes);
+  const int32_t least = std::max(work_groups.fixed, grid_.cooperating);
+  if (!work_groups.unbounded && work_groups.fixed == 0) limit = std::min<size_t>(limit, traits.work_group);
+  if (work_groups.local_bytes_per_item > 0)
+    limit = std::min(limit, traits.local_bytes / work_groups.local_bytes_per_item);
   if (limit < static_cast<size_t>(least)) {
     return unsupported("the kernel ", name_, " needs work-groups of ", least, ", but the device allows it ", limit);
   }
-  const int32_t wanted = grouping.fixed > 0 ? least : std::max(wish > 0 ? wish : traits.work_group, least);
+  const int32_t wanted = work_groups.fixed > 0 ? least : std::max(wish > 0 ? wish : traits.work_group, least);
   work_group_ = std::bit_floor(std::min<size_t>(wanted, limit));
   // Kernels number their work-items in 32 bits.
   const int64_t items = grid_.span({0, 1}, 1).blocks * grid_.items;
@@ -68,7 +69,8 @@ Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
     }
     position += region.pixel_pitch > 0 ? 3 : 2;
   }
-  if (const size_t bytes = launch.grouping.group_bytes + launch.grouping.item_bytes * work_group_; bytes > 0) {
+  if (const size_t bytes = launch.work_groups.local_bytes + launch.work_groups.local_bytes_per_item * work_group_;
+      bytes > 0) {
     TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position++, bytes, nullptr));
   }
   if (!launch.parameters.empty()) {
@@ -90,7 +92,7 @@ Status Launcher::set_tensor(cl_uint position, Region region, Binding binding) {
 }
 
 // Each remembered value is cleared before its argument is set, so that a failed call is repeated by the next run.
-Status Launcher::set_changed_arguments(const Bindings& bindings, RowRange window, int64_t rows) {
+Status Launcher::set_changed_arguments(const Bindings& bindings, RowRange rows, int64_t all_rows) {
   if (const uint32_t epoch = device_->buffer_epoch(); epoch != buffer_epoch_) {
     for (Slot& slot : slots_) slot.bound = {};
     buffer_epoch_ = epoch;
@@ -102,17 +104,17 @@ Status Launcher::set_changed_arguments(const Bindings& bindings, RowRange window
     TANDEM_TRY(set_tensor(slot.position, slot.region, binding));
     slot.bound = binding;
   }
-  if (window == window_) return {};
-  window_ = {};
-  const Span span = grid_.span(window, rows);
+  if (rows == rows_set_) return {};
+  rows_set_ = {};
+  const Span span = grid_.span(rows, all_rows);
   TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), span_position_, sizeof(span), &span));
   items_ = round_up(static_cast<size_t>(span.blocks * grid_.items), work_group_);
-  window_ = window;
+  rows_set_ = rows;
   return {};
 }
 
-Status Launcher::run(Queue& queue, const Bindings& bindings, RowRange window, int64_t rows) {
-  Status status = set_changed_arguments(bindings, window, rows);
+Status Launcher::run(Queue& queue, const Bindings& bindings, RowRange rows, int64_t all_rows) {
+  Status status = set_changed_arguments(bindings, rows, all_rows);
   if (status.ok()) status = queue.launch(kernel_.get(), items_, work_group_);
   return status.ok() ? status : within(status, "the OpenCL kernel ", name_);
 }

@@ -26,7 +26,7 @@ class Launcher {
                                int32_t work_group = 0);
 
   /// The window is not empty, and is out of `rows`.
-  Status run(Queue& queue, const Bindings& bindings, RowRange window, int64_t rows);
+  Status run(Queue& queue, const Bindings& bindings, RowRange rows, int64_t all_rows);
 
  private:
   /// A tensor that Bindings supply.
@@ -37,10 +37,10 @@ class Launcher {
   };
 
   Launcher(const Device& device, const Launch& launch, Handle<cl_kernel> kernel);
-  Status choose_work_group(const Grouping& grouping, int32_t wish);
+  Status choose_work_group(const WorkGroupNeeds& work_groups, int32_t wish);
   Status set_fixed_arguments(const Launch& launch, OwnMemory memory);
   Status set_tensor(cl_uint position, Region region, Binding binding);
-  Status set_changed_arguments(const Bindings& bindings, RowRange window, int64_t rows);
+  Status set_changed_arguments(const Bindings& bindings, RowRange rows, int64_t all_rows);
 
   const Device* device_;
   std::string_view name_;
@@ -52,7 +52,7 @@ class Launcher {
 
   // What the kernel's arguments were last set for.
   uint32_t buffer_epoch_ = 0;
-  RowRange window_;
+  RowRange rows_set_;
   size_t items_ = 0;
 };
 

@@ -31,28 +31,28 @@ class Planned final : public PlannedKernel {
 
   size_t scratch_bytes() const override { return scratch_bytes_; }
 
-  Status run(Stream& stream, const Bindings& bindings, RowRange window) override {
-    if (window.size() <= 0) return {};
+  Status run(Stream& stream, const Bindings& bindings, RowRange rows) override {
+    if (rows.size() <= 0) return {};
     auto& queue = static_cast<Queue&>(stream);
-    if (product_) TANDEM_TRY(multiply(queue, bindings, window));
+    if (product_) TANDEM_TRY(multiply(queue, bindings, rows));
     if (reporter_) TANDEM_TRY(reporter_->before_launches(queue));
-    for (Launcher& launcher : launchers_) TANDEM_TRY(launcher.run(queue, bindings, window, rows_));
+    for (Launcher& launcher : launchers_) TANDEM_TRY(launcher.run(queue, bindings, rows, rows_));
     return reporter_ ? reporter_->after_launches(queue) : Status();
   }
   Status check_indices() override { return reporter_ ? reporter_->check() : Status(); }
 
  private:
-  Status multiply(Queue& queue, const Bindings& bindings, RowRange window) const {
+  Status multiply(Queue& queue, const Bindings& bindings, RowRange rows) const {
     const int64_t share = product_->rows / rows_;
     const auto matrix = [&](Region region, int64_t width, int64_t first_row) {
       const Binding binding = binding_of(region, bindings, {.constants = constants_});
       return Matrix{memory_of(binding), binding.offset / sizeof(float) + static_cast<size_t>(first_row * width),
                     static_cast<size_t>(width)};
     };
-    return queue.device().clblast().multiply(queue.handle(), static_cast<size_t>(window.size() * share),
-                                             matrix(product_->inputs, product_->depth, window.begin * share),
+    return queue.device().clblast().multiply(queue.handle(), static_cast<size_t>(rows.size() * share),
+                                             matrix(product_->inputs, product_->depth, rows.begin * share),
                                              matrix(product_->weights, product_->depth, 0),
-                                             matrix(product_->product, product_->columns, window.begin * share));
+                                             matrix(product_->product, product_->columns, rows.begin * share));
   }
 
   std::optional<LibraryProduct> product_;

@@ -26,8 +26,8 @@ Fit Variant::fit_for(Chain chain, const Traits& traits) const {
 }
 
 Selection Variant::selection_for(Chain chain, const Traits& traits) const {
-  const Reach reached = reach != nullptr ? reach({chain, traits, tile}) : Reach();
-  return {.kernel = name, .length = reached.length, .takes_pixel_pitch = reached.takes_pixel_pitch};
+  const FusionExtent extent = fuse != nullptr ? fuse({chain, traits, tile}) : FusionExtent();
+  return {.kernel = name, .length = extent.length, .takes_pixel_pitch = extent.takes_pixel_pitch};
 }
 
 KernelSpec Variant::spec_for(Chain group, const Traits& traits, int32_t split_k) const {

@@ -48,7 +48,7 @@ struct Request {
 enum class Fit : uint8_t { none, possible, preferred };
 
 /// What a variant makes of a chain that it fits.
-struct Reach {
+struct FusionExtent {
   int length = 1;
   bool takes_pixel_pitch = false;
 };
@@ -60,7 +60,7 @@ struct Variant {
   void (*write)(const Request& request, KernelSpec& spec);
   Tile tile;
   /// Null for the default.
-  Reach (*reach)(const Request& request) = nullptr;
+  FusionExtent (*fuse)(const Request& request) = nullptr;
   /// Null if every device has what it needs.
   bool (*available)(const Traits& traits, const Tile& tile) = nullptr;
 

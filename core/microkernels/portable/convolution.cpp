@@ -32,7 +32,8 @@ struct ProductStep : Int8Step<Int8Vectors, InputForm::i16, int16_t, 2, 4, 1> {
 
 struct ProductLanes : Int8Lanes<Int8Vectors> {
   using Weights = Several<V::I16, 2>;
-  static constexpr DepthwiseLayout kLayout{.weights = DepthwiseWeights::i16, .channels = 16, .group = 1, .flips = true};
+  static constexpr DepthwiseLayout kLayout{
+      .weights = DepthwiseWeights::i16, .channels = 16, .taps_per_lane = 1, .flips = true};
 
   TANDEM_INLINE static Weights combine(const Block* rows) { return V::widen(V::as<V::I8>(rows[0])); }
   TANDEM_INLINE static void accumulate(Sums& sums, const Weights& input, const Weights& weights) {
@@ -44,22 +45,22 @@ struct ProductLanes : Int8Lanes<Int8Vectors> {
 
 using RealStep = FloatStep<Vectors, 4, 2>;
 
-constexpr GemmKernel kGemmRows[] = {
-    gemm_row<RealStep>("gemm_f32"),
-    gemm_row<ProductStep>("gemm_i8"),
-    wide_gemm_row<ProductStep>("gemm_i16"),
+constexpr GemmKernel kGemmKernels[] = {
+    gemm_kernel<RealStep>("gemm_f32"),
+    gemm_kernel<ProductStep>("gemm_i8"),
+    wide_gemm_kernel<ProductStep>("gemm_i16"),
 };
 
-constexpr DepthwiseKernel kDepthwiseRows[] = {
-    depthwise_row<FloatLanes<Vectors, 2>>("depthwise_f32"),
-    depthwise_row<ProductLanes>("depthwise_8bit"),
-    depthwise_row<WideLanes<Vectors>>("depthwise_i16"),
+constexpr DepthwiseKernel kDepthwiseKernels[] = {
+    depthwise_kernel<FloatLanes<Vectors, 2>>("depthwise_f32"),
+    depthwise_kernel<ProductLanes>("depthwise_8bit"),
+    depthwise_kernel<WideLanes<Vectors>>("depthwise_i16"),
 };
 
 }  // namespace
 
-constinit const Table<GemmKernel> kGemms = kGemmRows;
-constinit const Table<WinogradKernel> kWinograds = kWinogradRows<RealStep>;
-constinit const Table<DepthwiseKernel> kDepthwises = kDepthwiseRows;
+constinit const Table<GemmKernel> kGemms = kGemmKernels;
+constinit const Table<WinogradKernel> kWinograds = kWinogradKernels<RealStep>;
+constinit const Table<DepthwiseKernel> kDepthwises = kDepthwiseKernels;
 
 }  // namespace tandem::portable

@@ -32,7 +32,7 @@ inline constexpr DataType kTypeOf<int32_t> = DataType::i32;
 
 /// A row named after its stem and its types, as in "quantize_f32_i8_neon". Types that are void are left out.
 template <class V, class... Types>
-consteval KernelInfo typed_row(const char* stem) {
+consteval KernelInfo typed_kernel_info(const char* stem) {
   constexpr const char* kNames[] = {"", "_f32", "_f16", "_u8", "_i8", "_i16", "_i32"};
   const char* const parts[] = {stem, kNames[static_cast<int>(kTypeOf<Types>)]...};
   char name[sizeof KernelInfo::name] = {};
@@ -40,7 +40,7 @@ consteval KernelInfo typed_row(const char* stem) {
   for (const char* part : parts) {
     while (*part != 0) name[length++] = *part++;
   }
-  return row<V>(name);
+  return kernel_info<V>(name);
 }
 
 template <class T>
@@ -175,9 +175,9 @@ class Overhang {
   TANDEM_INLINE explicit Overhang(const void* end) : last_(reinterpret_cast<uintptr_t>(end) - sizeof buffer_) {}
 
   TANDEM_INLINE const T* source(const T* at) { return fits(at) ? at : copy_in(at); }
-  /// Call finish() with the same address after writing to the result.
+  /// Call commit() with the same address after writing to the result.
   TANDEM_INLINE T* target(T* at) { return fits(at) ? at : buffer_; }
-  TANDEM_INLINE void finish(T* at) const {
+  TANDEM_INLINE void commit(T* at) const {
     if (!fits(at)) __builtin_memcpy(at, buffer_, bytes_from(at));
   }
 

@@ -10,7 +10,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<BilinearKernel>* kBlendTables[] = {TANDEM_FUNCTION_TABLES_OF(blends)};
+constexpr const Table<BilinearKernel>* kBilinearTables[] = {TANDEM_FUNCTION_TABLES_OF(bilinears)};
 
 size_t lane_bytes(size_t count) { return round_up(count + kLaneBlock, kLaneBlock) * sizeof(int32_t); }
 
@@ -39,21 +39,21 @@ class PlannedBilinear final : public CpuKernel {
   void compute(const Task& task) const override {
     Line upper{task.scratch};
     Line lower{task.scratch + lane_bytes(output_line_)};
-    std::byte* stage = task.scratch + 2 * lane_bytes(output_line_);
+    std::byte* buffer = task.scratch + 2 * lane_bytes(output_line_);
     for (auto row = static_cast<size_t>(task.units.begin); std::cmp_less(row, task.units.end); ++row) {
       const ResizeTap& tap = rows_[row % rows_.size()];
       const size_t top = row / rows_.size() * shape_[1];
       if (lower.index == top + tap.low) std::swap(upper, lower);
-      load(upper, top + tap.low, stage);
-      if (tap.high != tap.low) load(lower, top + tap.high, stage);
+      load(upper, top + tap.low, buffer);
+      if (tap.high != tap.low) load(lower, top + tap.high, buffer);
       kernel_.down(upper.lanes, (tap.high != tap.low ? lower : upper).lanes, tap,
                    output() + row * output_line_ * size_of(kernel_.type), output_line_);
     }
   }
 
-  void load(Line& line, size_t index, std::byte* stage) const {
+  void load(Line& line, size_t index, std::byte* buffer) const {
     if (std::exchange(line.index, index) == index) return;
-    kernel_.across(reader_.read(input(), index * input_line_, input_line_, stage), columns_.data(), columns_.size(),
+    kernel_.across(reader_.read(input(), index * input_line_, input_line_, buffer), columns_.data(), columns_.size(),
                    shape_[3], line.lanes);
   }
 
@@ -68,14 +68,14 @@ class PlannedBilinear final : public CpuKernel {
 Choice choose_bilinear(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   if (std::get<Resize>(*operation.op).interpolation != Interpolation::bilinear) return {};
-  return {
-      selector.find(kBlendTables, [&](const BilinearKernel& kernel) { return kernel.type == operation.input().type; }),
-      pack_nothing<PlannedBilinear, BilinearKernel>};
+  return {selector.find(kBilinearTables,
+                        [&](const BilinearKernel& kernel) { return kernel.type == operation.input().type; }),
+          pack_nothing<PlannedBilinear, BilinearKernel>};
 }
 
 }  // namespace
 
 const CpuOperator kBilinearOperator{is_one_of<Resize>, choose_bilinear,
-                                    [](RowList& rows) { append_rows(kBlendTables, rows); }};
+                                    [](KernelList& kernels) { append_kernels(kBilinearTables, kernels); }};
 
 }  // namespace tandem

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int32_t kTileElements = 2048;
 /// Kernels of 8-byte elements have blocks half as long as the longest.
-constexpr size_t kLargestBlockBytes = kLargestMapBlock * size_t{4};
+constexpr size_t kLargestBlockBytes = kLargestElementwiseBlock * size_t{4};
 
 /// May write up to 15 bytes too many.
 inline void fill(std::byte* to, const std::byte* element, size_t size, size_t bytes) {
@@ -32,26 +32,26 @@ inline void fill(std::byte* to, const std::byte* element, size_t size, size_t by
 
 }  // namespace
 
-void map_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
-               const MapParameters& parameters) {
+void apply_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output,
+                 size_t count, const ElementwiseParams& parameters) {
   const size_t rest = count & (kernel.block - 1);
   const size_t whole = count - rest;
-  kernel.map(a, b, output, whole, parameters);
+  kernel.apply(a, b, output, whole, parameters);
   if (rest == 0) return;
 
   std::byte blocks[2][kLargestBlockBytes] = {};
-  const MapSignature& types = kernel.signature;
+  const ElementwiseTypes& types = kernel.types;
   std::memcpy(blocks[0], a + whole * size_of(types.a), rest * size_of(types.a));
   if (b != nullptr) std::memcpy(blocks[1], b + whole * size_of(types.b), rest * size_of(types.b));
   std::byte result[sizeof blocks[0]];
-  kernel.map(blocks[0], blocks[1], result, kernel.block, parameters);
+  kernel.apply(blocks[0], blocks[1], result, kernel.block, parameters);
   std::memcpy(output + whole * size_of(types.output), result, rest * size_of(types.output));
 }
 
 Broadcaster::Broadcaster(const ElementwiseKernel& kernel, const Traversal& traversal)
     : kernel_(kernel),
       traversal_(traversal),
-      sizes_{size_of(kernel.signature.a), size_of(kernel.signature.b)},
+      sizes_{size_of(kernel.types.a), size_of(kernel.types.b)},
       axis_(traversal.rank - 1) {
   for (;; --axis_) {
     const Traversal::Axis& axis = traversal.axes[axis_];
@@ -60,20 +60,20 @@ Broadcaster::Broadcaster(const ElementwiseKernel& kernel, const Traversal& trave
     inner_ *= axis.extent;
   }
   steps_ = expands_[0] || expands_[1] ? kTileElements / inner_ : traversal.axes[axis_].extent;
-  if (scratch_bytes() > 0 && steps_ > kLargestMapBlock) steps_ -= steps_ % kLargestMapBlock;
+  if (scratch_bytes() > 0 && steps_ > kLargestElementwiseBlock) steps_ -= steps_ % kLargestElementwiseBlock;
 }
 
 size_t Broadcaster::tile_bytes() const { return kTileElements * std::max(sizes_[0], sizes_[1]) + kHostAlignment; }
 
 size_t Broadcaster::scratch_bytes() const { return expands_[0] || expands_[1] ? 2 * tile_bytes() : 0; }
 
-void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output, RowRange elements,
-                      const MapParameters& parameters, std::byte* scratch) const {
+void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output, IndexRange elements,
+                      const ElementwiseParams& parameters, std::byte* scratch) const {
   struct Tile {
     int32_t offset = -1, steps = 0;
   } tiles[2];
   const int32_t extent = traversal_.axes[axis_].extent;
-  const size_t output_size = size_of(kernel_.signature.output);
+  const size_t output_size = size_of(kernel_.types.output);
   const auto end = static_cast<int32_t>(elements.end);
   for (auto position = static_cast<int32_t>(elements.begin); position < end;) {
     const int32_t index = position / inner_;
@@ -90,7 +90,7 @@ void Broadcaster::run(std::array<const std::byte*, 2> inputs, std::byte* output,
       dense[i] = (expands_[i] ? scratch + i * tile_bytes() : from) + (position - start) * sizes_[i];
     }
     const int32_t stop = std::min(start + steps * inner_, end);
-    map_dense(kernel_, dense[0], dense[1], output + position * output_size, stop - position, parameters);
+    apply_dense(kernel_, dense[0], dense[1], output + position * output_size, stop - position, parameters);
     position = stop;
   }
 }

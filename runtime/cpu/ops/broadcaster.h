@@ -3,15 +3,15 @@
 // Feeds an elementwise kernel, which knows only dense inputs and whole blocks. An input that repeats is spelled out a
 // tile at a time in scratch memory, where a bias or a scalar stays from one tile to the next.
 
-#include "core/backend.h"
 #include "core/microkernels/elementwise.h"
 #include "core/ops/traversal.h"
+#include "runtime/cpu/index_range.h"
 
 namespace tandem {
 
 /// Runs the kernel on any number of elements.
-void map_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output, size_t count,
-               const MapParameters& parameters);
+void apply_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output,
+                 size_t count, const ElementwiseParams& parameters);
 
 class Broadcaster {
  public:
@@ -20,8 +20,8 @@ class Broadcaster {
   const ElementwiseKernel& kernel() const { return kernel_; }
   size_t scratch_bytes() const;
   /// Computes these elements of the output. The pointers address whole tensors.
-  void run(std::array<const std::byte*, 2> inputs, std::byte* output, RowRange elements,
-           const MapParameters& parameters, std::byte* scratch) const;
+  void run(std::array<const std::byte*, 2> inputs, std::byte* output, IndexRange elements,
+           const ElementwiseParams& parameters, std::byte* scratch) const;
 
  private:
   size_t tile_bytes() const;

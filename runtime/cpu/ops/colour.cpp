@@ -126,13 +126,13 @@ Choice choose_colour(Chain chain, Selector& selector) {
           pack_nothing<PlannedFrame, FrameKernel>};
 }
 
-void list_colour_rows(RowList& rows) {
-  append_rows(kColourTables, rows);
-  append_rows(kFrameTables, rows);
+void list_colour_kernels(KernelList& kernels) {
+  append_kernels(kColourTables, kernels);
+  append_kernels(kFrameTables, kernels);
 }
 
 }  // namespace
 
-const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour, list_colour_rows};
+const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour, list_colour_kernels};
 
 }  // namespace tandem

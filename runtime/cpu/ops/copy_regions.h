@@ -23,7 +23,7 @@ struct CopyRegion {
 std::vector<CopyRegion> copy_regions_of(const Operation& operation);
 
 /// Writes the part of a box that lies in these bytes of the output. For a fill, `source` is the pattern.
-void write_box(const CopyKernel& kernel, const CopyRegion& box, const std::byte* source, std::byte* output,
-               int32_t begin, int32_t end);
+void write_region(const CopyKernel& kernel, const CopyRegion& region, const std::byte* source, std::byte* output,
+                  int32_t begin, int32_t end);
 
 }  // namespace tandem

@@ -62,7 +62,7 @@ class Queue {
 
 class PlannedDetections final : public SerialKernel {
  public:
-  PlannedDetections(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedDetections(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<DecodeDetections>(*group[0].op)),
         anchors_(group[0].input(0).shape[1]),
@@ -170,7 +170,7 @@ class PlannedDetections final : public SerialKernel {
 
 class PlannedSuppression final : public SerialKernel {
  public:
-  PlannedSuppression(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedSuppression(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<SuppressOverlaps>(*group[0].op)),
         boxes_(group[0].input(1).shape[0]),
@@ -224,14 +224,14 @@ class PlannedSuppression final : public SerialKernel {
   Queue queue_;
 };
 
-constexpr KernelInfo kDetectionRow[] = {{"decode_detections_portable"}};
-constexpr KernelInfo kSuppressionRow[] = {{"suppress_overlaps_portable"}};
+constexpr KernelInfo kDetectionKernel[] = {{"decode_detections_portable"}};
+constexpr KernelInfo kSuppressionKernel[] = {{"suppress_overlaps_portable"}};
 
 }  // namespace
 
 const CpuOperator kDetectionOperator =
-    with_one_kernel<DecodeDetections, kDetectionRow, pack_nothing<PlannedDetections, KernelInfo>>();
+    with_one_kernel<DecodeDetections, kDetectionKernel, pack_nothing<PlannedDetections, KernelInfo>>();
 const CpuOperator kSuppressionOperator =
-    with_one_kernel<SuppressOverlaps, kSuppressionRow, pack_nothing<PlannedSuppression, KernelInfo>>();
+    with_one_kernel<SuppressOverlaps, kSuppressionKernel, pack_nothing<PlannedSuppression, KernelInfo>>();
 
 }  // namespace tandem

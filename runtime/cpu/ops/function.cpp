@@ -79,7 +79,7 @@ class PlannedFunction final : public CpuKernel {
   PlannedFunction(Chain group, const FunctionKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         parameters_(parameters_of(group.front(), kernel.op)),
-        kernel_{kernel, parameters_.types, kLaneBlock, kernel.map},
+        kernel_{kernel, parameters_.types, kLaneBlock, kernel.apply},
         broadcaster_(kernel_, traversal_of(group.front())) {
     if (kernel.op == FunctionOp::look_up) table_ = unary_table(group.front());
     parameters_.table = table_.data();
@@ -95,8 +95,8 @@ class PlannedFunction final : public CpuKernel {
   }
 
   /// For a Unary.
-  void compute_strip(const Strip& strip) const override {
-    map_dense(kernel_, strip.source, nullptr, strip.target, strip.rows.size() * work_.units_per_row, parameters_);
+  void compute_fused(const FusedRows& fused) const override {
+    apply_dense(kernel_, fused.source, nullptr, fused.target, fused.rows.size() * work_.units_per_row, parameters_);
   }
 
   FunctionParameters parameters_;
@@ -141,8 +141,9 @@ Choice choose_function(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const auto* binary = std::get_if<Binary>(operation.op);
   const TensorInfo& input = operation.input();
-  const bool has_maps = is_quantized(input) || (input.type != DataType::i8 && input.type != DataType::i64);
-  if (binary != nullptr && binary->kind <= BinaryKind::multiply && has_maps) return {};
+  const bool has_elementwise_kernel =
+      is_quantized(input) || (input.type != DataType::i8 && input.type != DataType::i64);
+  if (binary != nullptr && binary->kind <= BinaryKind::multiply && has_elementwise_kernel) return {};
   const FunctionOp op = function_of(operation);
   return {selector.find(kFunctionTables, [op](const FunctionKernel& kernel) { return kernel.op == op; }),
           pack_nothing<PlannedFunction, FunctionKernel>};
@@ -156,8 +157,8 @@ Choice choose_select(Chain /*chain*/, Selector& selector) {
 }  // namespace
 
 const CpuOperator kFunctionOperator{is_one_of<Binary, Unary, Cast>, choose_function,
-                                    [](RowList& rows) { append_rows(kFunctionTables, rows); }};
+                                    [](KernelList& kernels) { append_kernels(kFunctionTables, kernels); }};
 const CpuOperator kSelectOperator{is_one_of<Select>, choose_select,
-                                  [](RowList& rows) { append_rows(kSelectTables, rows); }};
+                                  [](KernelList& kernels) { append_kernels(kSelectTables, kernels); }};
 
 }  // namespace tandem

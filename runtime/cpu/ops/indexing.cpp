@@ -18,7 +18,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<CopyKernel>* kRunsTables[] = {TANDEM_FUNCTION_TABLES_OF(runs)};
+constexpr const Table<CopyKernel>* kCopyTables[] = {TANDEM_FUNCTION_TABLES_OF(copies)};
 
 using Pattern = std::array<std::byte, kFillPatternBytes>;
 
@@ -41,12 +41,12 @@ Work copying_work(const Operation& operation) {
           .unit_cycles = 0.1};
 }
 
-class PlannedBoxes final : public CpuKernel {
+class PlannedRegionCopy final : public CpuKernel {
  public:
-  PlannedBoxes(Chain group, const CopyKernel& kernel, ThreadPool& pool)
+  PlannedRegionCopy(Chain group, const CopyKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
-        boxes_(copy_regions_of(group.front())),
+        regions_(copy_regions_of(group.front())),
         type_(group.front().output().type),
         border_(real_zeros(group.front().output())),
         has_value_(is_one_of<Pad>(*group.front().op) && group.front().has_input(1)) {
@@ -60,7 +60,7 @@ class PlannedBoxes final : public CpuKernel {
       if (is_one_of<Concatenate>(*operation.op)) source.table = joining_table(operand.info, operation.output());
       if (source.table.empty()) continue;
       source.elements = static_cast<size_t>(operand.info.shape.elements());
-      source.staged_at = work_.shared_scratch;
+      source.rescaled_at = work_.shared_scratch;
       work_.shared_scratch += round_up(operand.info.bytes(), kHostAlignment);
     }
   }
@@ -69,16 +69,16 @@ class PlannedBoxes final : public CpuKernel {
   struct Source {
     /// If there is one, the input goes through it into scratch memory first.
     LookupTable table;
-    size_t elements = 0, staged_at = 0;
+    size_t elements = 0, rescaled_at = 0;
     const std::byte* address = nullptr;
   };
 
   Status prepare(RowRange /*rows*/) override {
     for (size_t i = 0; i < sources_.size(); ++i) {
       Source& source = sources_[i];
-      source.address = source.table.empty() ? input(i) : shared_scratch() + source.staged_at;
+      source.address = source.table.empty() ? input(i) : shared_scratch() + source.rescaled_at;
       if (source.table.empty()) continue;
-      kernel_.look_up(source.table.data(), size_of(type_), input(i), shared_scratch() + source.staged_at,
+      kernel_.look_up(source.table.data(), size_of(type_), input(i), shared_scratch() + source.rescaled_at,
                       source.elements);
     }
     if (has_value_) border_ = pattern_of(input(1), size_of(type_));
@@ -95,15 +95,15 @@ class PlannedBoxes final : public CpuKernel {
     constexpr int64_t kPiece = 16384;
     for (int64_t begin = task.units.begin; begin < task.units.end; begin += kPiece) {
       const auto end = static_cast<int32_t>(std::min(begin + kPiece, task.units.end));
-      for (const CopyRegion& box : boxes_) {
-        const std::byte* source = box.source == CopyRegion::kFill ? border_.data() : sources_[box.source].address;
-        write_box(kernel_, box, source, output(), static_cast<int32_t>(begin), end);
+      for (const CopyRegion& region : regions_) {
+        const std::byte* source = region.source == CopyRegion::kFill ? border_.data() : sources_[region.source].address;
+        write_region(kernel_, region, source, output(), static_cast<int32_t>(begin), end);
       }
     }
   }
 
   const CopyKernel& kernel_;
-  std::vector<CopyRegion> boxes_;
+  std::vector<CopyRegion> regions_;
   std::vector<Source> sources_;
   DataType type_;
   Pattern border_;
@@ -148,7 +148,7 @@ class PlannedGather final : public CpuKernel {
       int32_t offsets[kBatch];
       const int32_t found = has_wide_indices_ ? find(input<int64_t>(1) + first, count, offsets)
                                               : find(input<int32_t>(1) + first, count, offsets);
-      RunsArgs args{zeros_.data(), 0, output() + at, static_cast<size_t>(run_), 1, static_cast<size_t>(bytes), offsets};
+      CopyArgs args{zeros_.data(), 0, output() + at, static_cast<size_t>(run_), 1, static_cast<size_t>(bytes), offsets};
       if (found > 0) {
         args.from = input() + table * g_.indexed.extents.elements() * run_ + skipped;
         args.count = found;
@@ -224,15 +224,15 @@ Choice choose_indexing(Chain chain, Selector& selector) {
   const Op& op = *chain.front().op;
   const auto* resize = std::get_if<Resize>(&op);
   if (resize != nullptr && resize->interpolation != Interpolation::nearest) return {};
-  return {selector.find(kRunsTables, [](const KernelInfo&) { return true; }),
+  return {selector.find(kCopyTables, [](const KernelInfo&) { return true; }),
           resize != nullptr       ? pack_nothing<PlannedNearest, CopyKernel>
           : is_one_of<Gather>(op) ? pack_nothing<PlannedGather, CopyKernel>
-                                  : pack_nothing<PlannedBoxes, CopyKernel>};
+                                  : pack_nothing<PlannedRegionCopy, CopyKernel>};
 }
 
 }  // namespace
 
 const CpuOperator kIndexingOperator{is_one_of<Slice, Pad, Concatenate, Gather, Resize>, choose_indexing,
-                                    [](RowList& rows) { append_rows(kRunsTables, rows); }};
+                                    [](KernelList& kernels) { append_kernels(kCopyTables, kernels); }};
 
 }  // namespace tandem

@@ -14,10 +14,10 @@ class LaneReader {
         elements_(static_cast<size_t>(info.shape.elements())) {}
 
   /// The elements where they lie, if they are lanes already and there is room to read past them, or else in `stage`.
-  const void* read(const std::byte* tensor, size_t first, size_t count, void* stage) const {
+  const void* read(const std::byte* tensor, size_t first, size_t count, void* buffer) const {
     if (size_ == converter_.lane_bytes && first + count + kLaneBlock <= elements_) return tensor + first * size_;
-    converter_.widen(type_, tensor + first * size_, stage, count);
-    return stage;
+    converter_.widen(type_, tensor + first * size_, buffer, count);
+    return buffer;
   }
 
  private:

@@ -173,10 +173,10 @@ class PlannedLstm final : public SerialKernel {
         weights_(weights),
         sequence_(group[0].input()),
         results_{group[0].output(0), group[0].output(1), group[0].output(2)},
-        units_(group[0].input(kRecurrentWeights + kOutputGate).shape[0]),
+        cells_(group[0].input(kRecurrentWeights + kOutputGate).shape[0]),
         x_(zeros(sequence_.shape[2])),
         hidden_(zeros(results_[0].shape[2])),
-        cell_(zeros(units_)),
+        cell_(zeros(cells_)),
         gates_{cell_, cell_, cell_, cell_} {}
 
  private:
@@ -187,12 +187,12 @@ class PlannedLstm final : public SerialKernel {
     const size_t width = results_[0].shape[2];
     for (size_t item = 0; item < batch; ++item) {
       read_reals(results_[1], input(kHidden), item * width, width, hidden_.data());
-      read_reals(results_[2], input(kCell), item * units_, units_, cell_.data());
+      read_reals(results_[2], input(kCell), item * cells_, cells_, cell_.data());
       for (size_t time = 0; time < steps; ++time) {
         const size_t row = op_.time_major ? time * batch + item : item * steps + time;
         read_reals(sequence_, input(), row * features, features, x_.data());
         update_cell();
-        commit(cell_, units_, 2, item);
+        commit(cell_, cells_, 2, item);
         update_hidden();
         commit(hidden_, width, 1, item);
         write_reals(hidden_.data(), width, results_[0], output(), row * width);
@@ -224,10 +224,10 @@ class PlannedLstm final : public SerialKernel {
 
   void normalize(Reals& sums, const Reals& scales) const {
     float mean = 0, variance = 0;
-    for (size_t i = 0; i < units_; ++i) mean += sums[i];
-    mean /= static_cast<float>(units_);
-    for (size_t i = 0; i < units_; ++i) variance += (sums[i] - mean) * (sums[i] - mean);
-    const float deviation = std::sqrt(variance / static_cast<float>(units_) + 1e-8F);
+    for (size_t i = 0; i < cells_; ++i) mean += sums[i];
+    mean /= static_cast<float>(cells_);
+    for (size_t i = 0; i < cells_; ++i) variance += (sums[i] - mean) * (sums[i] - mean);
+    const float deviation = std::sqrt(variance / static_cast<float>(cells_) + 1e-8F);
     update(sums, [&](auto of) { return (of(sums) - mean) / deviation * of(scales); });
   }
 
@@ -256,7 +256,7 @@ class PlannedLstm final : public SerialKernel {
   const Weights& weights_;
   TensorInfo sequence_;
   TensorInfo results_[3];
-  size_t units_;
+  size_t cells_;
   Reals x_, hidden_, cell_;
   Reals gates_[kGates];
 };
@@ -274,14 +274,14 @@ class PackedLstm final : public PackedKernel {
   ThreadPool& pool_;
 };
 
-Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelInfo& /*row*/, ThreadPool& pool) {
+Result<std::unique_ptr<PackedKernel>> pack(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool) {
   return std::make_unique<PackedLstm>(group, pool);
 }
 
-constexpr KernelInfo kRow[] = {{"lstm_portable"}};
+constexpr KernelInfo kKernel[] = {{"lstm_portable"}};
 
 }  // namespace
 
-const CpuOperator kLstmOperator = with_one_kernel<Lstm, kRow, pack>();
+const CpuOperator kLstmOperator = with_one_kernel<Lstm, kKernel, pack>();
 
 }  // namespace tandem

@@ -8,11 +8,11 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<BoundsKernel>* kBoundsTables[] = {TANDEM_TABLES_OF(bounds)};
+constexpr const Table<MinMaxKernel>* kMinMaxTables[] = {TANDEM_TABLES_OF(min_maxes)};
 
 class PlannedMinMax final : public CpuKernel {
  public:
-  PlannedMinMax(Chain group, const BoundsKernel& kernel, ThreadPool& pool)
+  PlannedMinMax(Chain group, const MinMaxKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         item_size_(static_cast<size_t>(item_size(group.front().input().shape))) {
@@ -26,18 +26,18 @@ class PlannedMinMax final : public CpuKernel {
     }
   }
 
-  const BoundsKernel& kernel_;
+  const MinMaxKernel& kernel_;
   size_t item_size_;
 };
 
 Choice choose_min_max(Chain /*chain*/, Selector& selector) {
-  return {selector.find(kBoundsTables, [](const BoundsKernel&) { return true; }),
-          pack_nothing<PlannedMinMax, BoundsKernel>};
+  return {selector.find(kMinMaxTables, [](const MinMaxKernel&) { return true; }),
+          pack_nothing<PlannedMinMax, MinMaxKernel>};
 }
 
 }  // namespace
 
 const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose_min_max,
-                                  [](RowList& rows) { append_rows(kBoundsTables, rows); }};
+                                  [](KernelList& kernels) { append_kernels(kMinMaxTables, kernels); }};
 
 }  // namespace tandem

@@ -17,16 +17,16 @@ namespace {
 
 constexpr const Table<TransposeKernel>* kTransposeTables[] = {TANDEM_TABLES_OF(transposes)};
 
-constexpr KernelInfo kCopyRows[] = {{"copy_portable", Feature::none}};
-constexpr Table<KernelInfo> kCopies = kCopyRows;
-constexpr const Table<KernelInfo>* kCopyTables[] = {&kCopies};
+constexpr KernelInfo kMemcpyKernels[] = {{"copy_portable", Feature::none}};
+constexpr Table<KernelInfo> kMemcpys = kMemcpyKernels;
+constexpr const Table<KernelInfo>* kMemcpyTables[] = {&kMemcpys};
 
 constexpr size_t kLargestElement = 8;
 /// A tile is about square, so that both sides of it are long runs of memory, and fits a second-level cache.
 constexpr size_t kTileBytes = 256 * 1024;
 constexpr size_t kLongestRun = 1024;
 /// How many rows of a tile are transposed together.
-constexpr size_t kStripRows = 32;
+constexpr size_t kBandRows = 32;
 constexpr size_t kPrefetchRows = 8;
 /// Past this, a tensor is not in the nearer caches.
 constexpr size_t kLargeTensor = 1 << 20;
@@ -37,7 +37,7 @@ void prefetch(const std::byte* start, size_t bytes) {
 
 class PlannedCopy final : public CpuKernel {
  public:
-  PlannedCopy(Chain group, const KernelInfo& /*row*/, ThreadPool& pool) : CpuKernel(group, pool) {
+  PlannedCopy(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool) : CpuKernel(group, pool) {
     const auto bytes = static_cast<int64_t>(group.front().output().bytes());
     work_ = {.units_per_row = bytes / output_rows(group.front()), .granule = 64, .unit_cycles = 0.1};
   }
@@ -90,9 +90,9 @@ class PlannedPermute final : public CpuKernel {
     };
     tile_rows_ = extent(rows_.extent, columns_.extent);
     tile_columns_ = extent(columns_.extent, rows_.extent);
-    staged_ = operation.output().bytes() > kLargeTensor && has_kernel() && std::min(tile_rows_, tile_columns_) > 4;
+    buffered_ = operation.output().bytes() > kLargeTensor && has_kernel() && std::min(tile_rows_, tile_columns_) > 4;
     work_.thread_scratch =
-        staged_ ? kStripRows * staged_pitch(tile_columns_) + tile_columns_ * staged_pitch(tile_rows_) : 0;
+        buffered_ ? kBandRows * buffer_pitch(tile_columns_) + tile_columns_ * buffer_pitch(tile_rows_) : 0;
     work_.slices = ceil_div(rows_.extent, tile_rows_);
     const int64_t units = batch_.positions() * columns_.extent;
     work_.units_per_row = units / output_rows(operation);
@@ -101,7 +101,7 @@ class PlannedPermute final : public CpuKernel {
   }
 
   bool has_kernel() const { return element_ <= kLargestElement && std::has_single_bit(element_); }
-  size_t staged_pitch(size_t elements) const { return round_up(elements * element_, kHostAlignment) | kHostAlignment; }
+  size_t buffer_pitch(size_t elements) const { return round_up(elements * element_, kHostAlignment) | kHostAlignment; }
 
   void compute(const Task& task) const override {
     if (columns_outermost_) {
@@ -122,7 +122,7 @@ class PlannedPermute final : public CpuKernel {
     }
   }
 
-  void move(int64_t item, RowRange columns, const Task& task) const {
+  void move(int64_t item, IndexRange columns, const Task& task) const {
     const std::byte* from = input() + batch_.offset(item, 0) * element_;
     std::byte* to = output() + batch_.offset(item, 1) * element_;
     const size_t input_pitch = rows_.stride[0] * element_;
@@ -143,7 +143,7 @@ class PlannedPermute final : public CpuKernel {
 
   void move_tile(const TransposeArgs& tile, std::byte* scratch) const {
     if (!has_kernel()) return move_runs(tile);
-    if (staged_) return move_staged(tile, scratch);
+    if (buffered_) return move_buffered(tile, scratch);
     transpose(tile);
   }
 
@@ -151,26 +151,26 @@ class PlannedPermute final : public CpuKernel {
 
   /// Rows that are a large power of two apart fall into one set of the cache and evict each other. So such rows are
   /// touched only by whole runs, which are copied to and from scratch whose rows are an odd number of lines apart.
-  void move_staged(const TransposeArgs& tile, std::byte* scratch) const {
+  void move_buffered(const TransposeArgs& tile, std::byte* scratch) const {
     const size_t input_run = tile.columns * element_;
     const size_t output_run = tile.rows * element_;
-    const size_t strip_pitch = staged_pitch(tile.columns);
-    const bool stages_input = tile.input_pitch % kLongestRun == 0 && element_ < 4;
-    const bool stages_output = tile.output_pitch > output_run || output_run > kLongestRun / 4;
-    std::byte* const result = stages_output ? scratch + kStripRows * strip_pitch : tile.output;
-    const size_t result_pitch = stages_output ? staged_pitch(tile.rows) : tile.output_pitch;
-    for (size_t first = 0; first < tile.rows; first += kStripRows) {
-      const std::byte* const strip = tile.input + first * tile.input_pitch;
-      const size_t rows = std::min(kStripRows, tile.rows - first);
+    const size_t band_pitch = buffer_pitch(tile.columns);
+    const bool buffers_input = tile.input_pitch % kLongestRun == 0 && element_ < 4;
+    const bool buffers_output = tile.output_pitch > output_run || output_run > kLongestRun / 4;
+    std::byte* const result = buffers_output ? scratch + kBandRows * band_pitch : tile.output;
+    const size_t result_pitch = buffers_output ? buffer_pitch(tile.rows) : tile.output_pitch;
+    for (size_t first = 0; first < tile.rows; first += kBandRows) {
+      const std::byte* const band = tile.input + first * tile.input_pitch;
+      const size_t rows = std::min(kBandRows, tile.rows - first);
       for (size_t row = 0; row < rows; ++row) {
         const size_t ahead = first + row + kPrefetchRows;
         if (ahead < tile.rows) prefetch(tile.input + ahead * tile.input_pitch, input_run);
-        if (stages_input) std::memcpy(scratch + row * strip_pitch, strip + row * tile.input_pitch, input_run);
+        if (buffers_input) std::memcpy(scratch + row * band_pitch, band + row * tile.input_pitch, input_run);
       }
-      transpose({stages_input ? scratch : strip, stages_input ? strip_pitch : tile.input_pitch,
+      transpose({buffers_input ? scratch : band, buffers_input ? band_pitch : tile.input_pitch,
                  result + first * element_, result_pitch, rows, tile.columns});
     }
-    for (size_t column = 0; stages_output && column < tile.columns; ++column) {
+    for (size_t column = 0; buffers_output && column < tile.columns; ++column) {
       if (column + kPrefetchRows < tile.columns)
         prefetch(tile.output + (column + kPrefetchRows) * tile.output_pitch, output_run);
       std::memcpy(tile.output + column * tile.output_pitch, result + column * result_pitch, output_run);
@@ -193,7 +193,7 @@ class PlannedPermute final : public CpuKernel {
   Traversal::Axis rows_, columns_;
   bool columns_outermost_ = false;
   int32_t tile_rows_ = 1, tile_columns_ = 1;
-  bool staged_ = false;
+  bool buffered_ = false;
 };
 
 /// Whether a permutation moves anything depends on its shapes.
@@ -217,17 +217,17 @@ Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const Kernel
 Choice choose_movement(Chain chain, Selector& selector) {
   const auto any = [](const KernelInfo&) { return true; };
   if (is_one_of<Reshape>(*chain.front().op))
-    return {selector.find(kCopyTables, any), pack_nothing<PlannedCopy, KernelInfo>};
+    return {selector.find(kMemcpyTables, any), pack_nothing<PlannedCopy, KernelInfo>};
   return {selector.find(kTransposeTables, any), pack_permute};
 }
 
-void list_rows(RowList& rows) {
-  append_rows(kCopyTables, rows);
-  append_rows(kTransposeTables, rows);
+void list_kernels(KernelList& kernels) {
+  append_kernels(kMemcpyTables, kernels);
+  append_kernels(kTransposeTables, kernels);
 }
 
 }  // namespace
 
-const CpuOperator kMovementOperator{is_one_of<Reshape, Permute>, choose_movement, list_rows};
+const CpuOperator kMovementOperator{is_one_of<Reshape, Permute>, choose_movement, list_kernels};
 
 }  // namespace tandem

@@ -94,6 +94,6 @@ Choice choose_normalize(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kNormalizeOperator{is_one_of<Softmax, L2Normalize>, choose_normalize,
-                                     [](RowList& rows) { append_rows(kNormalizeTables, rows); }};
+                                     [](KernelList& kernels) { append_kernels(kNormalizeTables, kernels); }};
 
 }  // namespace tandem

@@ -38,7 +38,7 @@ void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t byte
 }
 
 /// The outputs whose windows meet no padding on this axis.
-RowRange interior_of(const SlidingAxis& axis) {
+IndexRange interior_of(const SlidingAxis& axis) {
   const int32_t travel = axis.input + axis.pad_before - axis.taps;
   const int32_t first = std::min(ceil_div(axis.pad_before, axis.stride), axis.output);
   return {first, travel < 0 ? first : std::max(first, std::min(travel / axis.stride + 1, axis.output))};
@@ -50,7 +50,7 @@ class PlannedPool final : public CpuKernel {
       : CpuKernel(group, pool),
         kernel_(kernel),
         pool_(pooling_of(group.front())),
-        finisher_(group.front()),
+        output_params_(group.front()),
         size_(size_of(kernel.type)) {
     const SlidingAxis& width = pool_.width;
     interior_columns_ = interior_of(width);
@@ -99,7 +99,7 @@ class PlannedPool final : public CpuKernel {
     if (pool_.rows() == pool_.batch && pool_.width.output == 1 && !has_indices()) {
       return launch(arguments_for(run_at(task.units.begin, 0, task.units.size(), task)));
     }
-    const RowRange& inner = interior_columns_;
+    const IndexRange& inner = interior_columns_;
     for (int64_t row = task.units.begin; row < task.units.end;) {
       const int64_t y = static_cast<int32_t>(row) % pool_.height.output;
       const int64_t alike = y < interior_lines_.begin ? 1 : std::min(interior_lines_.end - y, task.units.end - row);
@@ -134,8 +134,8 @@ class PlannedPool final : public CpuKernel {
                   .indices = has_indices() ? output<int32_t>(1) + run.position : nullptr,
                   .room = static_cast<size_t>(run.limit - run.position),
                   .first_index = run.item % pool_.planes * pool_.item_size() + offset,
-                  .finish = finisher_(static_cast<int32_t>(taps.positions()),
-                                      1.0 * run.depth.divisor * run.height.divisor * run.width.divisor)};
+                  .output_params = output_params_(static_cast<int32_t>(taps.positions()),
+                                                  1.0 * run.depth.divisor * run.height.divisor * run.width.divisor)};
     set_taps(args, taps);
     return args;
   }
@@ -187,17 +187,17 @@ class PlannedPool final : public CpuKernel {
 
   const PoolKernel& kernel_;
   Pooling pool_;
-  PoolOutputParams finisher_;
+  PoolOutputParams output_params_;
   size_t size_;
-  RowRange interior_columns_, interior_lines_;
+  IndexRange interior_columns_, interior_lines_;
   /// The most lines for one launch_spread(), or 0 if it does not pay, and the room for them.
   int32_t spread_lines_ = 0;
   size_t spread_elements_ = 0;
 };
 
-class PlannedReduce final : public CpuKernel {
+class PlannedMean final : public CpuKernel {
  public:
-  PlannedReduce(Chain group, const PoolKernel& kernel, ThreadPool& pool)
+  PlannedMean(Chain group, const PoolKernel& kernel, ThreadPool& pool)
       : CpuKernel(group, pool),
         kernel_(kernel),
         size_(size_of(kernel.type)),
@@ -206,7 +206,7 @@ class PlannedReduce final : public CpuKernel {
     kept_ = reduction.kept;
     const auto count = static_cast<int32_t>(reduction.reduced.positions());
     set_taps(common_, reduction.reduced);
-    common_.finish = PoolOutputParams(group.front())(count, count);
+    common_.output_params = PoolOutputParams(group.front())(count, count);
     along_ = kept_.innermost().stride[0] != 1;
     channels_ = along_ ? 1 : kept_.innermost().extent;
     if (const int axis = kept_.rank - (along_ ? 1 : 2); axis >= 0) pixels_ = kept_.axes[axis];
@@ -256,12 +256,12 @@ Choice choose_pool(Chain chain, Selector& selector) {
   const PoolKernel* found = selector.find(kPoolTables, [&](const PoolKernel& kernel) {
     return kernel.op == op_of(pool) && kernel.type == operation.input().type;
   });
-  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedReduce, PoolKernel>};
+  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedMean, PoolKernel>};
 }
 
 }  // namespace
 
 const CpuOperator kPoolOperator{is_one_of<Pool, Reduce>, choose_pool,
-                                [](RowList& rows) { append_rows(kPoolTables, rows); }};
+                                [](KernelList& kernels) { append_kernels(kPoolTables, kernels); }};
 
 }  // namespace tandem

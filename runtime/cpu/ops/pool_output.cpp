@@ -14,18 +14,18 @@ PoolOutputParams::PoolOutputParams(const Operation& operation) : type_(operation
 }
 
 PoolOutput PoolOutputParams::operator()(int32_t cells, double divisor) const {
-  PoolOutput finish = base_;
-  if (!averages_) return finish;
+  PoolOutput output_params = base_;
+  if (!averages_) return output_params;
   if (is_float(type_)) {
-    finish.inverse_count = static_cast<float>(1 / divisor);
-    return finish;
+    output_params.inverse_count = static_cast<float>(1 / divisor);
+    return output_params;
   }
-  Requantization& q = finish.requantization;
+  Requantization& q = output_params.requantization;
   const auto n = static_cast<int32_t>(divisor);
-  if (!finish.same_quantization) {
+  if (!output_params.same_quantization) {
     q.input_zero_point *= cells;
     q.multiplier = divided(q.multiplier, n);
-    return finish;
+    return output_params;
   }
   // Each cell of padding adds a zero point to the sum.
   q.input_zero_point *= cells - n;
@@ -34,11 +34,11 @@ PoolOutput PoolOutputParams::operator()(int32_t cells, double divisor) const {
   // the sum / 2^31, is below 1 / 2n.
   const double largest_sum = divisor * (is_8bit(type_) ? 256 : 32768);
   if (largest_sum * 2 * divisor >= 0x1p31) {
-    finish.divisor = n;
+    output_params.divisor = n;
   } else if (n > 1) {
     q.multiplier = {static_cast<int32_t>((1U << 31) / n + 1), 0};
   }
-  return finish;
+  return output_params;
 }
 
 }  // namespace tandem

@@ -14,7 +14,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<ReduceKernel>* kReduceTables[] = {TANDEM_FUNCTION_TABLES_OF(folds)};
+constexpr const Table<ReduceKernel>* kReduceTables[] = {TANDEM_FUNCTION_TABLES_OF(reductions)};
 
 /// The most outputs, and the most values, that one call of a kernel takes.
 constexpr int32_t kOutputs = 256;
@@ -76,7 +76,7 @@ class PlannedReduce final : public CpuKernel {
     const auto end = static_cast<int32_t>(task.units.end);
     for (auto position = static_cast<int32_t>(task.units.begin); position < end;) {
       const int32_t outputs = std::min({most, line - position % line, end - position});
-      fold(reduction_.kept.offset(position), outputs, scratch);
+      reduce(reduction_.kept.offset(position), outputs, scratch);
       if (requantization_) {
         for (int32_t& total : std::span(scratch.totals.narrow, outputs)) total = (*requantization_)(total);
       } else if (averages_) {
@@ -88,7 +88,7 @@ class PlannedReduce final : public CpuKernel {
     }
   }
 
-  void fold(int32_t first, int32_t outputs, Scratch& scratch) const {
+  void reduce(int32_t first, int32_t outputs, Scratch& scratch) const {
     if (kernel_.lanes.lane_bytes == 8) {
       std::fill_n(scratch.totals.wide, outputs, start_of(kernel_, count_));
     } else {
@@ -100,14 +100,14 @@ class PlannedReduce final : public CpuKernel {
     for (int32_t done = 0; done < count_;) {
       const int32_t steps = is_dense ? std::min(kValues / outputs, run - done % run) : 1;
       const size_t values = static_cast<size_t>(outputs) * steps;
-      kernel_.fold({.values = reader_.read(input(), first + reduction_.reduced.offset(done), values, &scratch.values),
-                    .rows = static_cast<size_t>(along_ ? outputs : steps),
-                    .length = static_cast<size_t>(along_ ? steps : outputs),
-                    .along = along_,
-                    .totals = &scratch.totals,
-                    .indices = &scratch.indices,
-                    .first_index = done,
-                    .is_narrow_and_whole = is_narrow_ && steps == count_});
+      kernel_.reduce({.values = reader_.read(input(), first + reduction_.reduced.offset(done), values, &scratch.values),
+                      .rows = static_cast<size_t>(along_ ? outputs : steps),
+                      .length = static_cast<size_t>(along_ ? steps : outputs),
+                      .along = along_,
+                      .totals = &scratch.totals,
+                      .indices = &scratch.indices,
+                      .first_index = done,
+                      .is_narrow_and_whole = is_narrow_ && steps == count_});
       done += steps;
     }
   }
@@ -127,7 +127,7 @@ class PlannedReduce final : public CpuKernel {
 /// Each step normalises a 64-bit product, which no vector unit can.
 class PlannedQuantizedProduct final : public CpuKernel {
  public:
-  PlannedQuantizedProduct(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedQuantizedProduct(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : CpuKernel(group, pool),
         reduction_(reduction_of(group.front())),
         start_(quantized_product_of(group.front())),
@@ -165,11 +165,11 @@ class PlannedQuantizedProduct final : public CpuKernel {
   DataType type_;
 };
 
-constexpr KernelInfo kProductRows[] = {{"product_quantized_portable"}};
-constexpr Table<KernelInfo> kProducts = kProductRows;
+constexpr KernelInfo kProductKernels[] = {{"product_quantized_portable"}};
+constexpr Table<KernelInfo> kProducts = kProductKernels;
 constexpr const Table<KernelInfo>* kProductTables[] = {&kProducts};
 
-Choice choose_fold(Chain chain, Selector& selector) {
+Choice choose_reduce(Chain chain, Selector& selector) {
   const TensorInfo& input = chain.front().input();
   ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
   if (kind == ReduceKind::product && is_quantized(input)) {
@@ -186,13 +186,13 @@ Choice choose_fold(Chain chain, Selector& selector) {
   return {selector.find(kReduceTables, matches), pack_nothing<PlannedReduce, ReduceKernel>};
 }
 
-void list_fold_rows(RowList& rows) {
-  append_rows(kReduceTables, rows);
-  append_rows(kProductTables, rows);
+void list_reduce_kernels(KernelList& kernels) {
+  append_kernels(kReduceTables, kernels);
+  append_kernels(kProductTables, kernels);
 }
 
 }  // namespace
 
-const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_fold, list_fold_rows};
+const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce, list_reduce_kernels};
 
 }  // namespace tandem

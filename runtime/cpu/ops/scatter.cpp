@@ -21,7 +21,7 @@ void or_run(const std::byte* from, size_t bytes, std::byte* to) {
 
 class PlannedScatter final : public SerialKernel {
  public:
-  PlannedScatter(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedScatter(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         indices_(group[0].input(0)),
         output_(group[0].output()),
@@ -59,10 +59,11 @@ class PlannedScatter final : public SerialKernel {
   std::optional<StrayIndex> stray_;
 };
 
-constexpr KernelInfo kScatterRow[] = {{"scatter_portable"}};
+constexpr KernelInfo kScatterKernel[] = {{"scatter_portable"}};
 
 }  // namespace
 
-const CpuOperator kScatterOperator = with_one_kernel<Scatter, kScatterRow, pack_nothing<PlannedScatter, KernelInfo>>();
+const CpuOperator kScatterOperator =
+    with_one_kernel<Scatter, kScatterKernel, pack_nothing<PlannedScatter, KernelInfo>>();
 
 }  // namespace tandem

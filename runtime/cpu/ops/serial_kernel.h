@@ -16,14 +16,14 @@ class SerialKernel : public CpuKernel {
   void compute(const Task& /*task*/) const final {}
 };
 
-template <class Kind, const KernelInfo (&kRow)[1], auto kPack>
+template <class Kind, const KernelInfo (&kKernel)[1], auto kPack>
 constexpr CpuOperator with_one_kernel() {
   return {is_one_of<Kind>,
           [](Chain /*chain*/, Selector& selector) {
-            constexpr Table<KernelInfo> kTable = kRow;
+            constexpr Table<KernelInfo> kTable = kKernel;
             return Choice{selector.find<KernelInfo>({&kTable}, [](const KernelInfo&) { return true; }), kPack};
           },
-          [](RowList& rows) { rows.push_back(kRow); }};
+          [](KernelList& kernels) { kernels.push_back(kKernel); }};
 }
 
 }  // namespace tandem

@@ -52,6 +52,6 @@ Choice choose_softmax(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose_softmax,
-                                   [](RowList& rows) { append_rows(kSoftmaxTables, rows); }};
+                                   [](KernelList& kernels) { append_kernels(kSoftmaxTables, kernels); }};
 
 }  // namespace tandem

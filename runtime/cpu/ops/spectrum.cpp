@@ -66,7 +66,7 @@ class Transform {
 
 class PlannedFft final : public SerialKernel {
  public:
-  PlannedFft(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedFft(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         op_(std::get<RealFft2D>(*group[0].op)),
         input_(group[0].input().shape),
@@ -121,7 +121,7 @@ class PlannedFft final : public SerialKernel {
 
 class PlannedMagnitude final : public SerialKernel {
  public:
-  PlannedMagnitude(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedMagnitude(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool), count_(group[0].output().shape.elements()) {}
 
  private:
@@ -136,13 +136,13 @@ class PlannedMagnitude final : public SerialKernel {
   size_t count_;
 };
 
-constexpr KernelInfo kFftRow[] = {{"real_fft_portable"}};
-constexpr KernelInfo kMagnitudeRow[] = {{"complex_abs_portable"}};
+constexpr KernelInfo kFftKernel[] = {{"real_fft_portable"}};
+constexpr KernelInfo kMagnitudeKernel[] = {{"complex_abs_portable"}};
 
 }  // namespace
 
-const CpuOperator kFftOperator = with_one_kernel<RealFft2D, kFftRow, pack_nothing<PlannedFft, KernelInfo>>();
+const CpuOperator kFftOperator = with_one_kernel<RealFft2D, kFftKernel, pack_nothing<PlannedFft, KernelInfo>>();
 const CpuOperator kMagnitudeOperator =
-    with_one_kernel<ComplexAbs, kMagnitudeRow, pack_nothing<PlannedMagnitude, KernelInfo>>();
+    with_one_kernel<ComplexAbs, kMagnitudeKernel, pack_nothing<PlannedMagnitude, KernelInfo>>();
 
 }  // namespace tandem

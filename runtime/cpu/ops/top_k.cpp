@@ -29,7 +29,7 @@ int64_t sort_key(DataType type, const std::byte* elements, size_t index) {
 
 class PlannedTopK final : public SerialKernel {
  public:
-  PlannedTopK(Chain group, const KernelInfo& /*row*/, ThreadPool& pool)
+  PlannedTopK(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool)
       : SerialKernel(group, pool),
         input_(group[0].input()),
         count_(std::get<TopK>(*group[0].op).count),
@@ -56,10 +56,10 @@ class PlannedTopK final : public SerialKernel {
   std::vector<std::pair<int64_t, int32_t>> entries_;
 };
 
-constexpr KernelInfo kTopKRow[] = {{"top_k_portable"}};
+constexpr KernelInfo kTopKKernel[] = {{"top_k_portable"}};
 
 }  // namespace
 
-const CpuOperator kTopKOperator = with_one_kernel<TopK, kTopKRow, pack_nothing<PlannedTopK, KernelInfo>>();
+const CpuOperator kTopKOperator = with_one_kernel<TopK, kTopKKernel, pack_nothing<PlannedTopK, KernelInfo>>();
 
 }  // namespace tandem

@@ -11,7 +11,7 @@ struct Defaults {
   std::string_view devices;
   bool splits_unaligned_vectors;
   int32_t work_group;
-  int32_t busy_items_per_unit;
+  int32_t busy_items_per_core;
   int32_t flush_interval;
 };
 
@@ -47,7 +47,7 @@ DotProduct dot_product_of(const DeviceFacts& facts) {
 Traits traits_of(const DeviceFacts& facts) {
   const Defaults& defaults = defaults_for(facts);
   const size_t work_group = std::clamp<size_t>(facts.max_work_group, 1, defaults.work_group);
-  const uint32_t units = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
+  const uint32_t cores = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
   const bool is_phone = facts.unified_memory && facts.type != DeviceType::cpu;
   return {.dot = dot_product_of(facts),
           .fp16 = facts.has("cl_khr_fp16"),
@@ -57,7 +57,7 @@ Traits traits_of(const DeviceFacts& facts) {
           .fast_local_memory = !facts.unified_memory,
           .local_bytes = static_cast<size_t>(std::min<uint64_t>(facts.local_memory_bytes, 32 << 10)),
           .image_texels = facts.max_image_texels,
-          .busy_items = static_cast<int32_t>(units) * defaults.busy_items_per_unit,
+          .busy_items = static_cast<int32_t>(cores) * defaults.busy_items_per_core,
           .flush_interval = defaults.flush_interval};
 }
 

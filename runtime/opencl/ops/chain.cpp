@@ -8,20 +8,20 @@
 namespace tandem::opencl {
 namespace {
 
-void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue followers, KernelSpec& spec) {
+void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue epilogue, KernelSpec& spec) {
   Launch launch{.kernel = "elementwise_chain",
                 .options = result_options(info.type, request.traits),
                 .tensors = {input},
                 .grid = {.units = info.shape.elements(), .line = info.shape[-1], .block = kLanes},
-                .grouping = {.unbounded = true}};
-  launch.parameters = bytes_of(followers.write(Epilogue::Least::list, launch));
+                .work_groups = {.unbounded = true}};
+  launch.parameters = bytes_of(epilogue.write(Epilogue::Least::list, launch));
   spec.launches.push_back(std::move(launch));
 }
 
-Reach reach_chain(const Request& request) { return reach_with_epilogue(request.chain, 0); }
+FusionExtent fuse_chain(const Request& request) { return fuse_epilogue(request.chain, 0); }
 
 /// One operator alone has a faster kernel.
-Fit fit_chain(const Request& request) { return reach_chain(request).length > 1 ? Fit::preferred : Fit::none; }
+Fit fit_chain(const Request& request) { return fuse_chain(request).length > 1 ? Fit::preferred : Fit::none; }
 
 void write_chain(const Request& request, KernelSpec& spec) {
   const int whole = whole_input(request.head(), true);
@@ -50,13 +50,13 @@ void write_clblast(const Request& request, KernelSpec& spec) {
                                 .columns = conv.output_channels,
                                 .depth = conv.input_channels};
   if (!request.head().has_input(kBiasInput) && conv.activation == Activation()) return;
-  Epilogue followers(request.chain, 1, conv.output_channels, spec);
-  followers.add_bias(bias_of(request.chain, 0, spec), conv.activation);
-  launch_chain(request, request.head().output(), KernelSpec::output(), std::move(followers), spec);
+  Epilogue epilogue(request.chain, 1, conv.output_channels, spec);
+  epilogue.add_bias(bias_of(request.chain, 0, spec), conv.activation);
+  launch_chain(request, request.head().output(), KernelSpec::output(), std::move(epilogue), spec);
 }
 
 constexpr Variant kChainVariants[] = {
-    {"elementwise_chain", fit_chain, write_chain, {}, reach_chain},
+    {"elementwise_chain", fit_chain, write_chain, {}, fuse_chain},
     {kClblastKernel,
      fit_clblast,
      write_clblast,

@@ -66,14 +66,14 @@ LongBounds long_bounds_of(const Activation& activation, DataType type) {
   return {long_of(bounds.min), long_of(bounds.max)};
 }
 
-int32_t team_size(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous) {
+int32_t choose_split_k(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous) {
   // Every device we know allows a work-group of 64 whatever the kernel.
   const int64_t largest = std::min<int64_t>({64, traits.work_group, std::max<int64_t>(steps, 1)});
   const int64_t wanted = std::max<int64_t>(ceil_div<int64_t>(traits.busy_items, tasks), contiguous ? 8 : 1);
   return static_cast<int32_t>(std::bit_floor(static_cast<uint64_t>(std::min(wanted, largest))));
 }
 
-Stage stage_of(const Requantization& requantization) {
+OutputStageParams stage_of(const Requantization& requantization) {
   return {.input_zero = requantization.input_zero_point,
           .factor = factor_of(requantization.multiplier),
           .output_zero = requantization.output_zero_point,

@@ -36,14 +36,14 @@ Types types_of(const Operation& operation);
 
 /// How many work-items should share each of `tasks`, which take `steps` steps each: a power of two. A team that reads
 /// `contiguous` memory is never so small that it would waste cache lines.
-int32_t team_size(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous);
+int32_t choose_split_k(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous);
 
 inline Factor factor_of(Multiplier multiplier) { return {multiplier.mantissa, multiplier.exponent}; }
 inline Bounds bounds_of(const Activation& activation) { return {activation.min, activation.max}; }
 inline Long long_of(int64_t value) { return {static_cast<int>(value), static_cast<int>(value >> 32)}; }
 /// Unused for a float type.
 LongBounds long_bounds_of(const Activation& activation, DataType type);
-Stage stage_of(const Requantization& requantization);
+OutputStageParams stage_of(const Requantization& requantization);
 Slide slide_of(const SlidingAxis& axis);
 /// Over the traversal's axes, leaving out the `skipped` innermost, for input `first` and the next.
 Walk walk_of(const Traversal& traversal, int skipped = 0, int first = 0);

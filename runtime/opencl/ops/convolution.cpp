@@ -62,14 +62,15 @@ struct Tiling {
   int32_t words, word_rows;
 };
 
-int32_t team_for(const Request& request, const Tiling& tiling) {
+int32_t split_k_for(const Request& request, const Tiling& tiling) {
   if (request.split_k > 0) {
     return static_cast<int32_t>(std::bit_floor<uint32_t>(std::min({request.split_k, request.traits.work_group, 64})));
   }
   // A separable step is long, so it pays to divide them further.
-  if (is_separable(request.tile)) return team_size(request.traits, ceil_div(tiling.tiles(), 2), tiling.words, true);
+  if (is_separable(request.tile))
+    return choose_split_k(request.traits, ceil_div(tiling.tiles(), 2), tiling.words, true);
   const int32_t steps = numbers_of(tiling.layer) == Numbers::quantized ? ceil_div(tiling.words, 2) : tiling.words;
-  return team_size(request.traits, tiling.tiles(), steps, false);
+  return choose_split_k(request.traits, tiling.tiles(), steps, false);
 }
 
 bool is_available(const Traits& traits, const Tile& tile) {
@@ -97,7 +98,7 @@ bool is_preferred(const Request& request, const Tiling& tiling) {
   if (is_staged(tile)) return request.traits.fast_local_memory && suits_staging(tile, tiling, busy);
   if (tiling.conv.output_pixels() < tile.pixels && tile.taps == 1) return false;
   if (tile.channels > kLanes) return tiling.tiles() >= 4 * busy && tiling.conv.group_outputs() % tile.channels == 0;
-  return tile.split || team_for(request, tiling) == 1;
+  return tile.split || split_k_for(request, tiling) == 1;
 }
 
 template <Numbers numbers>
@@ -137,8 +138,8 @@ Fit fit_separable(const Request& request) {
   return is_small ? Fit::preferred : Fit::possible;
 }
 
-Reach reach_convolution(const Request& request) {
-  return reach_with_epilogue(request.chain, is_separable(request.tile) ? 2 : 1);
+FusionExtent fuse_convolution(const Request& request) {
+  return fuse_epilogue(request.chain, is_separable(request.tile) ? 2 : 1);
 }
 
 /// A mixed filter is packed by the int8 program. Only a float32 or 8-bit one holds the bias.
@@ -178,17 +179,17 @@ void stage_loads(const Tile& tile, const Tiling& tiling, Launch& launch) {
   const int32_t pitch = tiling.pixels + (word_bytes == 16 ? 2 : 4);
   launch.options.define("STAGED").define("DOWN", tile.down).define("ACROSS", tile.across);
   launch.options.define("DEPTH", depth).define("PITCH", pitch);
-  launch.grid.team = tile.down * tile.across;
-  launch.grouping = {
-      .fixed = launch.grid.team,
-      .group_bytes = depth * (kBlockBytes * tiling.word_rows * tiling.channels / kLanes + pitch * word_bytes)};
+  launch.grid.cooperating = tile.down * tile.across;
+  launch.work_groups = {
+      .fixed = launch.grid.cooperating,
+      .local_bytes = depth * (kBlockBytes * tiling.word_rows * tiling.channels / kLanes + pitch * word_bytes)};
 }
 
 void split_sums(const Request& request, const Tiling& tiling, Launch& launch) {
   const size_t sum_bytes = tiling.layer.input().type == DataType::i16 ? 8 : 4;
   launch.options.define("SPLIT");
-  launch.grid.team = team_for(request, tiling);
-  launch.grouping.item_bytes = sum_bytes * tiling.pixels * tiling.channels;
+  launch.grid.cooperating = split_k_for(request, tiling);
+  launch.work_groups.local_bytes_per_item = sum_bytes * tiling.pixels * tiling.channels;
 }
 
 /// Makes the launch compute its input from the group's head.
@@ -225,39 +226,39 @@ void write_convolution(const Request& request, KernelSpec& spec) {
                 .grid = {.units = conv.output_pixels(),
                          .line = conv.filter_per_image ? conv.height.output : 0,
                          .block = tiling.pixels},
-                .grouping = {.unbounded = true}};
+                .work_groups = {.unbounded = true}};
   if (is_staged(tile)) stage_loads(tile, tiling, launch);
   if (tile.split) split_sums(request, tiling, launch);
   if (is_separable(tile)) p.depthwise = add_depthwise(request, spec, launch);
-  launch.grid.items = int64_t{tiling.columns()} * launch.grid.team;
+  launch.grid.items = int64_t{tiling.columns()} * launch.grid.cooperating;
 
   launch.tensors.push_back(write_packed_filter(request, tiling, spec));
   if (numbers >= Numbers::half) launch.tensors.push_back(bias_of(request.chain, tiling.index, spec));
   add_factors(tiling.layer, {conv.group_outputs(), tiling.group_columns * tiling.channels, kLanes}, spec, launch);
   // The residual's arithmetic is for 8 bits.
   const auto least = tiling.layer.output().type == DataType::i16 ? Epilogue::Least::none : Epilogue::Least::residual;
-  p.ending = Epilogue(request.chain, tiling.index + 1, conv.output_channels, spec).write(least, launch);
+  p.epilogue = Epilogue(request.chain, tiling.index + 1, conv.output_channels, spec).write(least, launch);
   p.layer.x.taps /= tiling.joined;
   p.layer.group_inputs = tiling.tap_inputs();
   p.layer.group_columns = tiling.group_columns;
   p.layer.columns = tiling.columns();
-  p.layer.team = launch.grid.team;
+  p.layer.split_k = launch.grid.cooperating;
   p.layer.filter_width = tiling.filter_width();
   p.layer.filter_stride = conv.filter_per_image ? tiling.filter_rows() * tiling.filter_width() : 0;
   launch.parameters = bytes_of(p);
   spec.launches.push_back(std::move(launch));
 }
 
-#define TANDEM_ROW(name, numbers, fit, ...) \
-  {name, fit<Numbers::numbers>, write_convolution, {__VA_ARGS__}, reach_convolution, is_available}
-#define TANDEM_ROWS(shape, fit, ...)                                                 \
-  TANDEM_ROW("convolution" shape, floating, fit, __VA_ARGS__),                       \
-      TANDEM_ROW("direct_convolution_quantized" shape, quantized, fit, __VA_ARGS__), \
-      TANDEM_ROW("convolution_half" shape, half, fit, __VA_ARGS__)
-#define TANDEM_DENSE(shape, ...) TANDEM_ROWS(shape, fit_convolution, __VA_ARGS__)
-#define TANDEM_SEPARABLE(shape, ...) TANDEM_ROWS("_separable" shape, fit_separable, __VA_ARGS__)
+#define TANDEM_VARIANT(name, numbers, fit, ...) \
+  {name, fit<Numbers::numbers>, write_convolution, {__VA_ARGS__}, fuse_convolution, is_available}
+#define TANDEM_VARIANTS(shape, fit, ...)                                                 \
+  TANDEM_VARIANT("convolution" shape, floating, fit, __VA_ARGS__),                       \
+      TANDEM_VARIANT("direct_convolution_quantized" shape, quantized, fit, __VA_ARGS__), \
+      TANDEM_VARIANT("convolution_half" shape, half, fit, __VA_ARGS__)
+#define TANDEM_DENSE(shape, ...) TANDEM_VARIANTS(shape, fit_convolution, __VA_ARGS__)
+#define TANDEM_SEPARABLE(shape, ...) TANDEM_VARIANTS("_separable" shape, fit_separable, __VA_ARGS__)
 // Mixed numbers are rarer and get fewer shapes.
-#define TANDEM_MIXED(shape, ...) TANDEM_ROW("convolution_mixed" shape, mixed, fit_convolution, __VA_ARGS__)
+#define TANDEM_MIXED(shape, ...) TANDEM_VARIANT("convolution_mixed" shape, mixed, fit_convolution, __VA_ARGS__)
 
 // pNcM is a tile of N pixels by M channels: a work-item's, or if staged a work-group's.
 constexpr Variant kConvolutionVariants[] = {
@@ -286,8 +287,8 @@ constexpr Variant kConvolutionVariants[] = {
 #undef TANDEM_MIXED
 #undef TANDEM_SEPARABLE
 #undef TANDEM_DENSE
-#undef TANDEM_ROWS
-#undef TANDEM_ROW
+#undef TANDEM_VARIANTS
+#undef TANDEM_VARIANT
 
 }  // namespace
 

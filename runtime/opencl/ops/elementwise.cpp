@@ -60,15 +60,15 @@ void write_output_stage(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Shape& shape = head.output().shape;
   const bool has_bias = head.has_input(1);
-  constexpr int32_t kStageLanes = 8;
+  constexpr int32_t kOutputStageLanes = 8;
   Launch launch{.kernel = "output_stage_quantized",
                 .options = BuildOptions()
                                .define("T", element_of(head.output().type, request.traits))
-                               .define("LANES", kStageLanes)
+                               .define("LANES", kOutputStageLanes)
                                .define_if(has_bias, "HAS_BIAS"),
                 .tensors = {spec.input(request.chain, 0)},
                 .parameters = bytes_of(stage_of(output_stage_of(head))),
-                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kStageLanes}};
+                .grid = {.units = shape.elements(), .line = has_bias ? shape[-1] : 0, .block = kOutputStageLanes}};
   if (has_bias) launch.tensors.push_back(spec.input(request.chain, 1));
   launch.tensors.push_back(KernelSpec::output());
   spec.launches.push_back(std::move(launch));

@@ -26,7 +26,7 @@ std::optional<int32_t> repeat_of(const Shape& operand, const Shape& shape) {
   return repeat;
 }
 
-bool follows_as(const Binary& op, const Operation& operation, int whole) {
+bool can_be_post_op(const Binary& op, const Operation& operation, int whole) {
   const TensorInfo& other = operation.input(1 - whole);
   const bool is_cheap = op.kind <= BinaryKind::multiply || op.kind == BinaryKind::prelu;
   return is_cheap && other.type == operation.output().type && operation.input(whole).type == other.type &&
@@ -43,33 +43,34 @@ bool pads_only_channels(const Pad& op, const Operation& operation) {
 bool is_short(UnaryKind kind) { return kind != UnaryKind::sin && kind != UnaryKind::cos && kind != UnaryKind::gelu; }
 
 /// A ReLU is only its bounds.
-bool needs_functions(const PostOp& follower) {
-  return follower.form == kFunctionPostOp && follower.arithmetic.kind != static_cast<int>(UnaryKind::identity);
+bool needs_functions(const PostOp& post_op) {
+  return post_op.form == kFunctionPostOp && post_op.arithmetic.kind != static_cast<int>(UnaryKind::identity);
 }
 
-enum class Role : uint8_t { none, inner, last };
+enum class EpiloguePlace : uint8_t { none, inner, last };
 
-Role role_of(const Operation& operation, bool is_head) {
+EpiloguePlace place_of(const Operation& operation, bool is_head) {
   const int whole = whole_input(operation, is_head);
   const TensorInfo& input = operation.input(whole);
   const TensorInfo& output = operation.output();
   const bool is_byte = is_8bit(input.type) && is_quantized(input) && !input.quantization.is_per_channel();
-  if (!(is_byte || is_float(input.type)) || input.shape.rank() == 0) return Role::none;
+  if (!(is_byte || is_float(input.type)) || input.shape.rank() == 0) return EpiloguePlace::none;
   // A RowRange must hold whole pixels.
-  if (pixels_of(input.shape) % output_rows(operation) != 0) return Role::none;
-  const auto role_if = [](bool follows, Role role) { return follows ? role : Role::none; };
+  if (pixels_of(input.shape) % output_rows(operation) != 0) return EpiloguePlace::none;
+  const auto place_if = [](bool can_fuse, EpiloguePlace place) { return can_fuse ? place : EpiloguePlace::none; };
 
   if (const auto* op = std::get_if<Pad>(operation.op)) {
-    return role_if(whole == 0 && pads_only_channels(*op, operation), Role::last);
+    return place_if(whole == 0 && pads_only_channels(*op, operation), EpiloguePlace::last);
   }
-  if (input.shape != output.shape) return Role::none;
+  if (input.shape != output.shape) return EpiloguePlace::none;
   if (const auto* op = std::get_if<Binary>(operation.op))
-    return role_if(follows_as(*op, operation, whole), Role::inner);
-  if (const auto* op = std::get_if<Unary>(operation.op)) return role_if(is_byte || is_short(op->kind), Role::inner);
+    return place_if(can_be_post_op(*op, operation, whole), EpiloguePlace::inner);
+  if (const auto* op = std::get_if<Unary>(operation.op))
+    return place_if(is_byte || is_short(op->kind), EpiloguePlace::inner);
   if (std::holds_alternative<Quantize>(*operation.op)) {
-    return role_if(is_8bit(output.type), output.type == input.type ? Role::inner : Role::last);
+    return place_if(is_8bit(output.type), output.type == input.type ? EpiloguePlace::inner : EpiloguePlace::last);
   }
-  return role_if(is_byte && std::holds_alternative<Dequantize>(*operation.op), Role::last);
+  return place_if(is_byte && std::holds_alternative<Dequantize>(*operation.op), EpiloguePlace::last);
 }
 
 }  // namespace
@@ -83,21 +84,21 @@ int whole_input(const Operation& operation, bool is_head) {
   return std::holds_alternative<Binary>(*operation.op) && operation.input(0).shape != operation.output().shape ? 1 : 0;
 }
 
-Reach reach_with_epilogue(Chain chain, size_t own) {
+FusionExtent fuse_epilogue(Chain chain, size_t own) {
   size_t length = own;
   for (int operands = 0; length < chain.size();) {
-    const Role role = role_of(chain[length], length == 0);
+    const EpiloguePlace place = place_of(chain[length], length == 0);
     operands += std::holds_alternative<Binary>(*chain[length].op) ? 1 : 0;
-    if (role == Role::none || operands > kPostOpOperands) break;
+    if (place == EpiloguePlace::none || operands > kPostOpOperands) break;
     ++length;
-    if (role == Role::last) break;
+    if (place == EpiloguePlace::last) break;
   }
   return {.length = static_cast<int>(length), .takes_pixel_pitch = true};
 }
 
 Epilogue::Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec)
     : spec_(spec),
-      ending_{.channels = channels, .padded_channels = channels},
+      params_{.channels = channels, .padded_channels = channels},
       output_size_(size_of(group.back().output().type)) {
   for (size_t index = own; index < group.size(); ++index) add(group, index);
 }
@@ -118,11 +119,11 @@ void Epilogue::add(Chain group, size_t index) {
                      .arithmetic = arithmetic_of(operation)});
     operands_.push_back(spec_.input(group, 1 - whole, index));
   } else if (std::holds_alternative<Pad>(*operation.op)) {
-    ending_.padded_channels = output.shape[-1];
-    ending_.fill = output.quantization.zero_point();
+    params_.padded_channels = output.shape[-1];
+    params_.fill = output.quantization.zero_point();
   } else if (is_float(input.type) != is_float(output.type)) {
-    ending_.converts = 1;
-    ending_.conversion = is_float(input.type) ? quantizing_to(output) : dequantizing_from(input.quantization);
+    params_.converts = 1;
+    params_.conversion = is_float(input.type) ? quantizing_to(output) : dequantizing_from(input.quantization);
   } else if (!is_float(input.type)) {
     add_table(unary != nullptr ? unary_table(operation) : tabulate(input.type, requantization_of(input, output)));
   } else {
@@ -140,20 +141,20 @@ void Epilogue::add_table(const LookupTable& table) {
 void Epilogue::add_bias(Region bias, const Activation& activation) {
   list_.push_back({.form = kBinaryPostOp,
                    .operand = static_cast<int>(operands_.size()),
-                   .run = ending_.channels,
+                   .run = params_.channels,
                    .arithmetic = {.kind = kAdd, .bounds = bounds_of(activation)}});
   operands_.push_back(bias);
 }
 
 bool Epilogue::is_one_residual() const {
   return list_.size() == 1 && list_[0].form == kBinaryPostOp && list_[0].arithmetic.kind == kAdd &&
-         list_[0].repeat == 1 && list_[0].run == ending_.channels;
+         list_[0].repeat == 1 && list_[0].run == params_.channels;
 }
 
 /// The tables come after the followers.
 Region Epilogue::write_list() {
   const size_t list_bytes = list_.size() * sizeof(PostOp);
-  for (PostOp& follower : list_) follower.operand += follower.form == kTablePostOp ? static_cast<int>(list_bytes) : 0;
+  for (PostOp& post_op : list_) post_op.operand += post_op.form == kTablePostOp ? static_cast<int>(list_bytes) : 0;
   std::vector<int32_t> words((list_bytes + tables_.size()) / sizeof(int32_t));
   const auto bytes = std::as_writable_bytes(std::span(words));
   std::ranges::copy(std::as_bytes(std::span(list_)), bytes.begin());
@@ -164,27 +165,27 @@ Region Epilogue::write_list() {
 // The output stands in for operands that will not be read.
 EpilogueParams Epilogue::write(Least least, Launch& launch) {
   Region output = KernelSpec::output();
-  output.pixel_pitch = static_cast<uint32_t>(ending_.padded_channels * output_size_);
+  output.pixel_pitch = static_cast<uint32_t>(params_.padded_channels * output_size_);
   launch.tensors.push_back(output);
-  ending_.followers = static_cast<int>(list_.size());
+  params_.post_op_count = static_cast<int>(list_.size());
 
-  const bool stores_plainly = ending_.converts == 0 && ending_.padded_channels == ending_.channels;
+  const bool stores_plainly = params_.converts == 0 && params_.padded_channels == params_.channels;
   const bool is_residual = least == Least::residual && is_one_residual();
   if (least == Least::list || !stores_plainly || !(list_.empty() || is_residual)) {
-    launch.options.define("FOLLOWERS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
+    launch.options.define("POST_OPS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
     operands_.resize(kPostOpOperands, KernelSpec::output());
     operands_.push_back(write_list());
   } else if (least == Least::residual) {
     launch.options.define("RESIDUAL");
     operands_.resize(1, KernelSpec::output());
-    if (is_residual) ending_.residual = list_[0].arithmetic;
+    if (is_residual) params_.residual = list_[0].arithmetic;
     if (is_residual && list_[0].swapped != 0) {
-      std::swap(ending_.residual.a_zero, ending_.residual.b_zero);
-      std::swap(ending_.residual.a, ending_.residual.b);
+      std::swap(params_.residual.a_zero, params_.residual.b_zero);
+      std::swap(params_.residual.a, params_.residual.b);
     }
   }
   launch.tensors.insert(launch.tensors.end(), operands_.begin(), operands_.end());
-  return ending_;
+  return params_;
 }
 
 }  // namespace tandem::opencl

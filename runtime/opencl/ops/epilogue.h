@@ -15,7 +15,7 @@ BuildOptions result_options(DataType type, const Traits& traits);
 
 /// For a kernel that computes the chain's first `own` operations itself, and whose pixels are runs of the last axis.
 /// With none of its own, it reads the head's whole_input().
-Reach reach_with_epilogue(Chain chain, size_t own);
+FusionExtent fuse_epilogue(Chain chain, size_t own);
 
 /// The input that holds the values being worked on: the chained one, or in a head the first of the output's shape.
 int whole_input(const Operation& operation, bool is_head);
@@ -25,7 +25,7 @@ class Epilogue {
   /// The least that the kernel is built for. Programs are shared by building for more than a layer needs.
   enum class Least : uint8_t { none, residual, list };
 
-  /// Those of a group whose length reach_with_epilogue() gave.
+  /// Those of a group whose length fuse_epilogue() gave.
   Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec);
 
   /// Adds float32 values, one for each channel, and then applies the activation.
@@ -40,7 +40,7 @@ class Epilogue {
   Region write_list();
 
   KernelSpec& spec_;
-  EpilogueParams ending_;
+  EpilogueParams params_;
   size_t output_size_;
   std::vector<PostOp> list_;
   std::vector<Region> operands_;

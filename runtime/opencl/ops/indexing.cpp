@@ -20,7 +20,7 @@ struct Pieces {
 };
 
 /// The input itself, or a copy at the output's scale.
-Region write_joined_input(const Request& request, size_t index, KernelSpec& spec) {
+Region write_concat_input(const Request& request, size_t index, KernelSpec& spec) {
   const TensorInfo& input = request.head().input(index);
   const Region source = spec.input(request.chain, index);
   if (!needs_rescaling(input, request.head().output())) return source;
@@ -38,17 +38,17 @@ void write_concatenate(const Request& request, KernelSpec& spec) {
   };
   int32_t edge = 0;
   for (size_t index = 0; edge < run_of(shape);) {
-    JoinParameters p{};
+    ConcatParameters p{};
     std::vector<Region> tensors;
-    for (; index < head.inputs.size() && tensors.size() < kJoinedInputs; ++index) {
+    for (; index < head.inputs.size() && tensors.size() < kConcatInputs; ++index) {
       if (head.input(index).bytes() == 0) continue;
       p.edges[tensors.size()] = edge;
       edge += run_of(head.input(index).shape);
-      tensors.push_back(write_joined_input(request, index, spec));
+      tensors.push_back(write_concat_input(request, index, spec));
     }
     std::ranges::fill(std::span(p.edges).subspan(tensors.size()), edge);
     // The output also stands in for the missing inputs.
-    tensors.resize(kJoinedInputs + 1, KernelSpec::output());
+    tensors.resize(kConcatInputs + 1, KernelSpec::output());
     spec.launches.push_back(
         {.kernel = "concatenate",
          .options = piece_options(pieces.bytes, pieces.lanes),

@@ -32,9 +32,9 @@ Fit fit_pool_split(const Request& request) {
   return tasks < request.traits.busy_items ? Fit::preferred : Fit::possible;
 }
 
-Reach reach_pool(const Request& request) {
+FusionExtent fuse_pool(const Request& request) {
   const Pool& op = *request.op<Pool>();
-  return op.indices || op.layout != Layout::channels_last ? Reach() : reach_with_epilogue(request.chain, 1);
+  return op.indices || op.layout != Layout::channels_last ? FusionExtent() : fuse_epilogue(request.chain, 1);
 }
 
 template <bool pairs>
@@ -68,12 +68,12 @@ void write_pool(const Request& request, KernelSpec& spec) {
                          .line = pooling.width.output,
                          .block = pairs ? lanes : 1,
                          .items = ceil_div(pooling.channels, lanes)}};
-  p.ending = Epilogue(request.chain, 1, pooling.channels, spec).write(Epilogue::Least::none, launch);
+  p.epilogue = Epilogue(request.chain, 1, pooling.channels, spec).write(Epilogue::Least::none, launch);
   if (op.indices) launch.tensors.push_back(KernelSpec::output(1));
   if (split) {
-    const SharedReduce fold{window_cells(pooling), pooling.channels <= lanes,
-                            lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
-    return add_shared_reduce(request.traits, std::move(launch), p, fold, spec);
+    const SharedReduce reduction{window_cells(pooling), pooling.channels <= lanes,
+                                 lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
+    return add_shared_reduce(request.traits, std::move(launch), p, reduction, spec);
   }
   launch.parameters = bytes_of(p);
   spec.launches.push_back(std::move(launch));
@@ -81,8 +81,8 @@ void write_pool(const Request& request, KernelSpec& spec) {
 
 constexpr Variant kPoolingVariants[] = {
     {"pool_planar_pairs", fit_pool_pairs, write_pool<true>},
-    {"pool_split", fit_pool_split, write_pool<false>, {.split = true}, reach_pool},
-    {"pool", fit_any<Pool>, write_pool<false>, {}, reach_pool},
+    {"pool_split", fit_pool_split, write_pool<false>, {.split = true}, fuse_pool},
+    {"pool", fit_any<Pool>, write_pool<false>, {}, fuse_pool},
 };
 
 }  // namespace

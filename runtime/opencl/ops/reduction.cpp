@@ -13,7 +13,7 @@
 namespace tandem::opencl {
 namespace {
 
-int fold_of(ReduceKind kind, const TensorInfo& input) {
+int reduce_op_of(ReduceKind kind, const TensorInfo& input) {
   switch (kind) {
     case ReduceKind::mean:
     case ReduceKind::sum: return kReduceSum;
@@ -29,24 +29,24 @@ int fold_of(ReduceKind kind, const TensorInfo& input) {
 
 /// Floats, and integers that end in a Requantization, have programs for each type. One serves all the rest.
 bool has_typed_program(ReduceKind kind, const TensorInfo& input) {
-  if (fold_of(kind, input) >= kReduceQuantizedProduct) return false;
+  if (reduce_op_of(kind, input) >= kReduceQuantizedProduct) return false;
   return is_float(input.type) || is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2);
 }
 
 /// Where the fold of `count` values starts, and how it ends.
-ReduceParameters folding_of(const Operation& operation, int32_t count) {
+ReduceParameters reduce_parameters_of(const Operation& operation, int32_t count) {
   const ReduceKind kind = std::get<Reduce>(*operation.op).kind;
   const TensorInfo& input = operation.input();
   ReduceParameters p{
-      .fold = fold_of(kind, input), .divisor = kind == ReduceKind::mean ? count : 1, .types = types_of(operation)};
+      .op = reduce_op_of(kind, input), .divisor = kind == ReduceKind::mean ? count : 1, .types = types_of(operation)};
   if (gives_index(kind)) {
     p.start = long_of(INT64_MIN);
     p.start_extra = long_of(INT64_MAX);
   } else if (is_float(input.type)) {
     constexpr float kStarts[] = {0, 1, -INFINITY, INFINITY};
     // NaN loses to any number, and so is left only where there is none.
-    p.start.low = std::bit_cast<int32_t>(p.fold >= kReduceMaximum && count > 0 ? NAN : kStarts[p.fold]);
-  } else if (p.fold == kReduceQuantizedProduct) {
+    p.start.low = std::bit_cast<int32_t>(p.op >= kReduceMaximum && count > 0 ? NAN : kStarts[p.op]);
+  } else if (p.op == kReduceQuantizedProduct) {
     const QuantizedProduct product = quantized_product_of(operation);
     p.start = long_of(product.magnitude);
     p.start_extra = long_of(product.exponent);
@@ -56,7 +56,7 @@ ReduceParameters folding_of(const Operation& operation, int32_t count) {
     if (!has_typed_program(kind, input)) return p;
     Requantization requantization = requantization_of(input, operation.output());
     requantization.multiplier = divided(requantization.multiplier, std::max(p.divisor, 1));
-    if (p.fold == kReduceSum) requantization.input_zero_point *= count;
+    if (p.op == kReduceSum) requantization.input_zero_point *= count;
     p.stage = stage_of(requantization);
   }
   return p;
@@ -66,12 +66,12 @@ void write_reduce(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const auto [kept, reduced] = reduction_of(head);
   const auto count = static_cast<int32_t>(reduced.positions());
-  ReduceParameters p = folding_of(head, count);
+  ReduceParameters p = reduce_parameters_of(head, count);
   p.kept = walk_of(kept);
   p.reduced = walk_of(reduced);
   p.vectors = count;
   // Its rounding depends on the order, so one lane takes all of a result's factors.
-  const bool in_order = p.fold == kReduceQuantizedProduct;
+  const bool in_order = p.op == kReduceQuantizedProduct;
   Grid grid{.units = kept.positions()};
   if (count == 0 || reduced.innermost().stride[0] != 1) {
     grid.line = kept.innermost().extent;
@@ -89,9 +89,9 @@ void write_reduce(const Request& request, KernelSpec& spec) {
                                           : BuildOptions().define("ANY_TYPE").define("WORK", "long"),
                       .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
                       .grid = grid};
-  const SharedReduce fold{in_order ? 1 : p.vectors, p.run > 0,
-                          kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t))};
-  add_shared_reduce(request.traits, launch, p, fold, spec);
+  const SharedReduce reduction{in_order ? 1 : p.vectors, p.run > 0,
+                               kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t))};
+  add_shared_reduce(request.traits, launch, p, reduction, spec);
 }
 
 /// Completes `p` from the shape.
@@ -99,12 +99,12 @@ void launch_softmax(const Request& request, SoftmaxParameters p, Region table, K
   const TensorInfo& output = request.head().output();
   const int64_t rows = output_rows(request.head());
   p.length = output.shape[-1];
-  p.team = team_size(request.traits, rows, ceil_div(p.length, kLanes), true);
+  p.split_k = choose_split_k(request.traits, rows, ceil_div(p.length, kLanes), true);
   spec.launches.push_back({.kernel = "softmax",
                            .options = summing_options(output.type, request.traits),
                            .tensors = {spec.input(request.chain, 0), table, KernelSpec::output()},
                            .parameters = bytes_of(p),
-                           .grid = {.units = rows, .items = p.team, .team = p.team}});
+                           .grid = {.units = rows, .items = p.split_k, .cooperating = p.split_k}});
 }
 
 void write_softmax(const Request& request, KernelSpec& spec) {
@@ -140,11 +140,11 @@ void write_min_max(const Request& request, KernelSpec& spec) {
     parts = ceil_div(length, kPartLength);
     const Region to = parts == 1 ? KernelSpec::output() : spec.scratch(items * parts * 2 * sizeof(float));
     const int32_t steps = ceil_div(std::min(length, kPartLength), kLanes);
-    const int32_t team = team_size(request.traits, 1, steps, true);
+    const int32_t split_k = choose_split_k(request.traits, 1, steps, true);
     spec.launches.push_back({.kernel = "min_max",
                              .tensors = {from, to},
-                             .parameters = bytes_of(MinMaxParameters{length, parts, kPartLength, team}),
-                             .grid = {.units = items * parts, .items = team, .team = team}});
+                             .parameters = bytes_of(MinMaxParameters{length, parts, kPartLength, split_k}),
+                             .grid = {.units = items * parts, .items = split_k, .cooperating = split_k}});
     from = to;
     length = parts * 2;
   } while (parts > 1);

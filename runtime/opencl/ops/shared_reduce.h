@@ -19,28 +19,29 @@ struct SharedReduce {
 };
 
 /// Adds the launches of a fold, given the one in which each work-item has a whole task, and the kernel's parameters.
-void add_shared_reduce(const Traits& traits, Launch launch, auto p, const SharedReduce& fold, KernelSpec& spec) {
+void add_shared_reduce(const Traits& traits, Launch launch, auto p, const SharedReduce& reduction, KernelSpec& spec) {
   // Below this many steps for a work-item, a second launch costs more than it saves.
   constexpr int64_t kLongRun = 64, kShortRun = 8;
   // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
   constexpr int64_t kOversupply = 4;
   const Grid alone = launch.grid;
   const int64_t tasks = alone.span({0, 1}, 1).blocks * alone.items;
-  const int32_t team = team_size(traits, tasks, fold.steps, fold.contiguous);
-  const int64_t run = fold.steps / team;
-  const auto teams = static_cast<int32_t>(
-      run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * team)));
+  const int32_t split_k = choose_split_k(traits, tasks, reduction.steps, reduction.contiguous);
+  const int64_t run = reduction.steps / split_k;
+  const auto splits = static_cast<int32_t>(
+      run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * split_k)));
   // The output stands in for partial results that will not be written.
-  launch.tensors.push_back(teams > 1 ? spec.scratch(tasks * teams * fold.state_bytes) : KernelSpec::output());
-  const auto add = [&](ReduceSplit sharing) {
-    p.sharing = sharing;
+  launch.tensors.push_back(splits > 1 ? spec.scratch(tasks * splits * reduction.state_bytes) : KernelSpec::output());
+  const auto add = [&](ReduceSplit split) {
+    p.split = split;
     launch.parameters = bytes_of(p);
-    launch.grid.team = sharing.team;
-    launch.grid.items = alone.items * sharing.team * sharing.teams;
+    launch.grid.cooperating = split.split_k;
+    launch.grid.items = alone.items * split.split_k * split.splits;
     spec.launches.push_back(launch);
   };
-  add({.team = team, .teams = teams});
-  if (teams > 1) add({.team = team_size(traits, tasks, teams, fold.contiguous), .teams = 1, .partials = teams});
+  add({.split_k = split_k, .splits = splits});
+  if (splits > 1)
+    add({.split_k = choose_split_k(traits, tasks, splits, reduction.contiguous), .splits = 1, .partials = splits});
 }
 
 }  // namespace tandem::opencl

@@ -218,7 +218,7 @@ Layer matrix_product_layer(Random& random) {
 }
 
 /// What models do next with a convolution's result. `shape` is that result's.
-Step follower(Random& random, DataType type, const Shape& shape) {
+Step post_op(Random& random, DataType type, const Shape& shape) {
   const int chained = random.between(0, 1);
   const Shape other = random.one_in(4) ? Shape{shape[-1]} : shape;
   Step step{.op = Binary{.kind = random.one_in(4) ? random.pick({BinaryKind::subtract, BinaryKind::multiply})
@@ -267,7 +267,7 @@ Case block_case(Random& random, DataType type, int index) {
   shape = {shape[0], (shape[1] + stride - 1) / stride, (shape[2] + stride - 1) / stride, channels};
   chain.steps.push_back(chained_layer(random, type, common_layer(Kind::dense, shape, 9, 1, 1)));
   shape[3] = 9;
-  chain.steps.push_back(follower(random, type, shape));
+  chain.steps.push_back(post_op(random, type, shape));
   for (Step& step : chain.steps) {
     step.inputs[0].resized.reset();
     for (size_t i = 1; i < step.inputs.size() && !std::holds_alternative<Binary>(step.op); ++i)
@@ -434,7 +434,7 @@ Cases fusion_cases(Random& random) {
         chain.steps.push_back(chained_layer(random, type, common_layer(Kind::depthwise, shape, shape[3], 3, 1)));
       if (i % 4 >= 2)
         chain.steps.push_back(chained_layer(random, type, common_layer(Kind::dense, shape, shape[3], 1, 1)));
-      chain.steps.push_back(follower(random, type, shape));
+      chain.steps.push_back(post_op(random, type, shape));
 
       // The other operand grows with the batch, unless it is a constant.
       Step& last = chain.steps.back();

@@ -38,7 +38,7 @@ Status compare(const TensorInfo& info, const Bytes& actual, const Bytes& expecte
 struct Manner {
   const char* name;
   Placement placement;
-  bool windowed = false;
+  bool in_parts = false;
   /// The input of the group's last operation that the output overwrites.
   int overwritten = -1;
 };
@@ -56,12 +56,12 @@ class Trial {
   Status check(const Manner& manner, Random& random) {
     TANDEM_TRY(bind(manner));
     const int64_t rows = output_rows(group_.back());
-    const int64_t begin = manner.windowed ? random.between(0, rows - 1) : 0;
-    const int64_t end = manner.windowed ? random.between(begin + 1, rows) : rows;
-    for (const RowRange window : {RowRange{begin, end}, RowRange{0, begin}, RowRange{end, rows}}) {
-      if (window.size() == 0) continue;
-      if (const Status status = run(window, rows); !status.ok()) {
-        return within(status, manner.name, ", rows ", window.begin, " to ", window.end, " of ", rows);
+    const int64_t begin = manner.in_parts ? random.between(0, rows - 1) : 0;
+    const int64_t end = manner.in_parts ? random.between(begin + 1, rows) : rows;
+    for (const RowRange part : {RowRange{begin, end}, RowRange{0, begin}, RowRange{end, rows}}) {
+      if (part.size() == 0) continue;
+      if (const Status status = run(part, rows); !status.ok()) {
+        return within(status, manner.name, ", rows ", part.begin, " to ", part.end, " of ", rows);
       }
     }
     for (const Watched& input : inputs_) {
@@ -78,7 +78,7 @@ class Trial {
     Bytes values;
   };
 
-  const Instance::Stage& last() const { return instance_.stage(group_.size() - 1); }
+  const Instance::StepData& last() const { return instance_.step_data(group_.size() - 1); }
 
   Result<Binding> place(std::vector<Watched>& list, const TensorInfo& info, const Bytes& values, Placement placement) {
     TANDEM_ASSIGN(PlacedTensor tensor, PlacedTensor::make(backend_, stream_, info, values, placement));
@@ -98,8 +98,8 @@ class Trial {
         if (step + 1 == group_.size() && i == manner.overwritten) {
           binding = output_bindings_[0];
         } else if (operation.has_input(i) && !operation.is_constant(i) && i != operation.chained_input) {
-          TANDEM_ASSIGN(binding,
-                        place(inputs_, operation.input(i), instance_.stage(step).input_values[i], manner.placement));
+          TANDEM_ASSIGN(
+              binding, place(inputs_, operation.input(i), instance_.step_data(step).input_values[i], manner.placement));
         }
       }
     }
@@ -110,17 +110,17 @@ class Trial {
     return {};
   }
 
-  Status run(RowRange window, int64_t rows) {
+  Status run(RowRange part, int64_t rows) {
     const Bindings bindings{input_bindings_, output_bindings_, scratch_ ? scratch_->binding() : Binding()};
     const size_t allocations = allocation_count();
-    TANDEM_TRY(kernel_.run(stream_, bindings, window));
+    TANDEM_TRY(kernel_.run(stream_, bindings, part));
     // A driver's own allocations are beyond our control.
     if (backend_.uses_host_memory() && allocation_count() != allocations) return invalid("the run allocated");
     for (size_t i = 0; i < outputs_.size(); ++i) {
       Watched& output = outputs_[i];
       const auto row = static_cast<ptrdiff_t>(std::ssize(output.values) / rows);
-      std::copy_n(last().expected[i].begin() + window.begin * row, window.size() * row,
-                  output.values.begin() + window.begin * row);
+      std::copy_n(last().expected[i].begin() + part.begin * row, part.size() * row,
+                  output.values.begin() + part.begin * row);
       TANDEM_ASSIGN(const Bytes actual, output.tensor.read(stream_));
       if (const Status status = compare(last().outputs[i], actual, output.values); !status.ok())
         return within(status, "output ", i);
@@ -139,7 +139,7 @@ class Trial {
 };
 
 std::vector<Manner> manners_for(const PlannedKernel& kernel, const Operation& last) {
-  std::vector<Manner> manners{{"whole", {}}, {"windows", {.guard_front = true, .misaligned = true}, true}};
+  std::vector<Manner> manners{{"whole", {}}, {"in parts", {.guard_front = true, .misaligned = true}, true}};
   if (kernel.takes_pitch()) manners.push_back({"pitched", {.pitched = true}, true});
   for (int i = 0; i < 2 && std::holds_alternative<Binary>(*last.op); ++i) {
     const bool fits = last.input(i).type == last.output().type && last.input(i).shape == last.output().shape;
@@ -179,18 +179,18 @@ bool resizes(const Step& step) {
 
 }  // namespace
 
-Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
+Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& test_case, uint64_t seed,
                    std::set<std::string>& ran, const Sampling& wanted) {
   std::vector<std::unique_ptr<Instance>> instances;
-  TANDEM_ASSIGN(instances.emplace_back(), Instance::make(recipe, seed, false));
-  if (std::ranges::any_of(recipe.steps, resizes)) {
-    TANDEM_ASSIGN(instances.emplace_back(), Instance::make(recipe, seed, true));
+  TANDEM_ASSIGN(instances.emplace_back(), Instance::make(test_case, seed, false));
+  if (std::ranges::any_of(test_case.steps, resizes)) {
+    TANDEM_ASSIGN(instances.emplace_back(), Instance::make(test_case, seed, true));
   }
   Random random(seed);
   for (const auto& backend : backends) {
-    for (int choice = 0; choice == 0 || !recipe.best_only || backend->uses_host_memory(); ++choice) {
+    for (int choice = 0; choice == 0 || !test_case.best_only || backend->uses_host_memory(); ++choice) {
       const Result<Selection> selection = select_without_allocating(*backend, instances[0]->chain(), choice);
-      if ((choice > 0 || recipe.optional) && selection.status().code() == StatusCode::unsupported) break;
+      if ((choice > 0 || test_case.optional) && selection.status().code() == StatusCode::unsupported) break;
       if (selection.ok() && !wanted(*selection, instances[0]->chain())) continue;
       const Status status = selection.ok() ? check_kernel(*backend, *selection, instances, random) : selection.status();
       const std::string_view kernel = selection.ok() ? selection->kernel : "no kernel";

@@ -14,7 +14,7 @@ using Sampling = std::function<bool(const Selection&, Chain)>;
 
 /// Compares with the reference every kernel that each backend offers for the case: whole, in windows, in place, with
 /// pitches and on other shapes. Integers must be identical. Adds the kernels' names to `ran`.
-Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& recipe, uint64_t seed,
+Status cross_check(std::span<const std::unique_ptr<Backend>> backends, const Case& test_case, uint64_t seed,
                    std::set<std::string>& ran, const Sampling& wanted);
 
 /// For a kernel that has no reference and is tested against known values instead.

@@ -32,7 +32,7 @@ constexpr Family kFamilies[] = {
     {"depthwise", depthwise_cases},
     {"fully_connected", fully_connected_cases},
     {"fusion", fusion_cases},
-    {"follower", epilogue_cases},
+    {"epilogue", epilogue_cases},
     {"binary", binary_cases},
     {"pool", pool_cases},
     {"reduce", reduce_cases},

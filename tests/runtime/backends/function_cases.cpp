@@ -47,8 +47,8 @@ Case binary_kind_case(Random& random, BinaryKind kind, ElementType type, int n) 
   return {{step}, concat("activation ", describe(op.activation))};
 }
 
-bool is_valid(const Case& recipe) {
-  const Step& step = recipe.steps[0];
+bool is_valid(const Case& test_case) {
+  const Step& step = test_case.steps[0];
   std::vector<Operand> inputs;
   inputs.reserve(step.inputs.size());
   for (const Input& input : step.inputs) inputs.emplace_back(input.info);
@@ -57,8 +57,8 @@ bool is_valid(const Case& recipe) {
 }
 
 /// Some kinds are not defined for some types.
-void add_if_valid(Cases& cases, Case recipe) {
-  if (is_valid(recipe)) cases.push_back(std::move(recipe));
+void add_if_valid(Cases& cases, Case test_case) {
+  if (is_valid(test_case)) cases.push_back(std::move(test_case));
 }
 
 Case unary_kind_case(Random& random, UnaryKind kind, ElementType type) {

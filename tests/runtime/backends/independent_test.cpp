@@ -19,16 +19,16 @@ using Values = std::vector<double>;
 
 /// Compares a step's output with real values, which a quantized one holds as nearly as its type allows.
 void expect_near(const Step& step, const Values& expected, double tolerance, size_t output = 0) {
-  const Case recipe{{step}};
-  const auto instance = Instance::make(recipe, 0, false);
+  const Case test_case{{step}};
+  const auto instance = Instance::make(test_case, 0, false);
   ASSERT_TRUE(instance.ok()) << instance.status().message();
-  const Instance::Stage& stage = (*instance)->stage(0);
-  const TensorInfo& info = stage.outputs[output];
+  const Instance::StepData& step_data = (*instance)->step_data(0);
+  const TensorInfo& info = step_data.outputs[output];
   ASSERT_EQ(info.shape.elements(), std::ssize(expected));
   const IntRange range = range_of(info.type);
   for (size_t i = 0; i < expected.size(); ++i) {
     const double stored = expected[i] / info.quantization.scale() + info.quantization.zero_point();
-    ASSERT_NEAR(decode(info.type, stage.expected[output], i), std::clamp<double>(stored, range.min, range.max),
+    ASSERT_NEAR(decode(info.type, step_data.expected[output], i), std::clamp<double>(stored, range.min, range.max),
                 tolerance)
         << "element " << i << (*instance)->describe();
   }
@@ -174,7 +174,7 @@ TEST(Reference, RestoresMinMaxItemsWithinOneLevel) {
     ASSERT_TRUE(instance.ok());
     for (size_t i = 0; i <= 1000; ++i) {
       const double allowed = 1e-6 + (i % 1000 == 0 ? 0 : (high - low) / 256);
-      ASSERT_NEAR(decode(f32, (*instance)->stage(1).expected[0], i), values.listed[i], allowed);
+      ASSERT_NEAR(decode(f32, (*instance)->step_data(1).expected[0], i), values.listed[i], allowed);
     }
   }
 }
@@ -226,18 +226,18 @@ TEST(Reference, KeepsQuantizedFormulasWithinOneStep) {
         continue;
       }
       ASSERT_TRUE(integers.ok()) << integers.status().message();
-      const Instance::Stage& stage = (*integers)->stage(0);
+      const Instance::StepData& step_data = (*integers)->step_data(0);
       for (int i = 0; i < formula.inputs; ++i) {
         step.inputs[i] = {.info = {DataType::f32, {60, 7}},
-                          .listed = real_values(stage.inputs[i].info, stage.input_values[i])};
+                          .listed = real_values(step_data.inputs[i].info, step_data.input_values[i])};
       }
       step.output = {};
       const auto reals = Instance::make({{step}}, 1, false);
       ASSERT_TRUE(reals.ok()) << reals.status().message();
-      const Quantization& q = stage.outputs[0].quantization;
-      for (int64_t i = 0; i < stage.outputs[0].shape.elements(); ++i) {
-        const double steps = decode(DataType::f32, (*reals)->stage(0).expected[0], i) / q.scale() + q.zero_point();
-        ASSERT_NEAR(decode(type, stage.expected[0], i), std::clamp<double>(steps, min, max), 1)
+      const Quantization& q = step_data.outputs[0].quantization;
+      for (int64_t i = 0; i < step_data.outputs[0].shape.elements(); ++i) {
+        const double steps = decode(DataType::f32, (*reals)->step_data(0).expected[0], i) / q.scale() + q.zero_point();
+        ASSERT_NEAR(decode(type, step_data.expected[0], i), std::clamp<double>(steps, min, max), 1)
             << name_of(formula.op) << " of " << name_of(type) << ", element " << i;
       }
     }

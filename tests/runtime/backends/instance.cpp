@@ -36,14 +36,15 @@ Bytes generate(const Input& input, const TensorInfo& info, Random random) {
   return encode(info.type, values);
 }
 
-Status run_reference(const Operation& operation, Instance::Stage& stage) {
+Status run_reference(const Operation& operation, Instance::StepData& step_data) {
   static const std::unique_ptr<Backend> reference = *make_reference_backend();
   std::vector<Binding> inputs;
   std::vector<Binding> outputs;
-  inputs.reserve(stage.inputs.size());
-  outputs.reserve(stage.outputs.size());
-  for (Bytes& values : stage.input_values) inputs.push_back({values.data()});
-  for (const TensorInfo& info : stage.outputs) outputs.push_back({stage.expected.emplace_back(info.bytes()).data()});
+  inputs.reserve(step_data.inputs.size());
+  outputs.reserve(step_data.outputs.size());
+  for (Bytes& values : step_data.input_values) inputs.push_back({values.data()});
+  for (const TensorInfo& info : step_data.outputs)
+    outputs.push_back({step_data.expected.emplace_back(info.bytes()).data()});
   TANDEM_ASSIGN(const auto packed, reference->pack({&operation, 1}, {}));
   TANDEM_ASSIGN(const auto planned, packed->plan({&operation, 1}));
   TANDEM_ASSIGN(const auto stream, reference->open_stream());
@@ -88,30 +89,30 @@ double decode(DataType type, const Bytes& bytes, size_t index) {
   }
 }
 
-Result<std::unique_ptr<Instance>> Instance::make(const Case& recipe, uint64_t seed, bool resized) {
+Result<std::unique_ptr<Instance>> Instance::make(const Case& test_case, uint64_t seed, bool resized) {
   auto instance = std::make_unique<Instance>();
   Random seeds(seed);
-  for (const Step& step : recipe.steps) TANDEM_TRY(instance->append(step, seeds, resized));
+  for (const Step& step : test_case.steps) TANDEM_TRY(instance->append(step, seeds, resized));
   return instance;
 }
 
 Status Instance::append(const Step& step, Random& seeds, bool resized) {
-  Stage stage;
+  StepData step_data;
   for (const Input& input : step.inputs) {
-    if (std::ssize(stage.inputs) == step.chained_input) {
-      stage.inputs.emplace_back(stages_.back().outputs[0]);
-      stage.input_values.push_back(stages_.back().expected[0]);
+    if (std::ssize(step_data.inputs) == step.chained_input) {
+      step_data.inputs.emplace_back(steps_.back().outputs[0]);
+      step_data.input_values.push_back(steps_.back().expected[0]);
       continue;
     }
-    Operand& operand = stage.inputs.emplace_back(input.info);
+    Operand& operand = step_data.inputs.emplace_back(input.info);
     if (resized && input.resized) operand.info.shape = *input.resized;
-    const Bytes& values = stage.input_values.emplace_back(generate(input, operand.info, Random(seeds.bits())));
+    const Bytes& values = step_data.input_values.emplace_back(generate(input, operand.info, Random(seeds.bits())));
     if (input.constant) operand.values = guarded_copy(values);
   }
-  stage.outputs.resize(output_count(step.op));
-  stage.outputs[0] = step.output;
-  TANDEM_TRY(infer_outputs(step.op, stage.inputs, stage.outputs));
-  Stage& kept = stages_.emplace_back(std::move(stage));
+  step_data.outputs.resize(output_count(step.op));
+  step_data.outputs[0] = step.output;
+  TANDEM_TRY(infer_outputs(step.op, step_data.inputs, step_data.outputs));
+  StepData& kept = steps_.emplace_back(std::move(step_data));
   operations_.push_back({&step.op, kept.inputs, kept.outputs, step.chained_input});
   return run_reference(operations_.back(), kept);
 }

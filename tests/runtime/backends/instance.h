@@ -18,7 +18,7 @@ double decode(DataType type, const Bytes& bytes, size_t index);
 
 class Instance {
  public:
-  struct Stage {
+  struct StepData {
     std::vector<Operand> inputs;
     std::vector<TensorInfo> outputs;
     std::vector<Bytes> input_values;
@@ -26,16 +26,16 @@ class Instance {
   };
 
   /// The recipe must outlive the result. Constants depend on the seed alone, and not on `resized`.
-  static Result<std::unique_ptr<Instance>> make(const Case& recipe, uint64_t seed, bool resized);
+  static Result<std::unique_ptr<Instance>> make(const Case& test_case, uint64_t seed, bool resized);
 
   Chain chain() const { return operations_; }
-  const Stage& stage(size_t index) const { return stages_[index]; }
+  const StepData& step_data(size_t index) const { return steps_[index]; }
   std::string describe() const;
 
  private:
   Status append(const Step& step, Random& seeds, bool resized);
 
-  std::deque<Stage> stages_;
+  std::deque<StepData> steps_;
   std::vector<Operation> operations_;
 };
 

@@ -105,7 +105,7 @@ TEST_F(Driver, BuildsEveryMappedKernel) {
       {"concatenate", defining({"T=int", "LANES=4"})},
       {"convert_colour", defining({"COLOUR_BITS=13", "LANES=8", "CHANNELS=3"})},
       {"convolution_half", defining({"T=stored_half", "WORK=float", "HALF", "PIXELS=1", "BLOCKS=1"})},
-      {"elementwise_chain", defining({"T=float", "WORK=float", "FOLLOWERS"})},
+      {"elementwise_chain", defining({"T=float", "WORK=float", "POST_OPS"})},
       {"convolution", defining({"T=float", "WORK=float", "PIXELS=1", "BLOCKS=1"})},
       {"convolution_mixed", defining({"T=float", "WORK=float", "HYBRID", "PIXELS=1", "BLOCKS=1"})},
       {"copy_strided", defining({"T=int", "LANES=4"})},
@@ -183,9 +183,9 @@ class Layer {
     return {};
   }
 
-  Status launch(RowRange window = {0, 2}) {
+  Status launch(RowRange rows = {0, 2}) {
     TANDEM_TRY(stream_->write(kInput, input_->at(0), sizeof(kInput)));
-    return planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, window);
+    return planned_->run(*stream_, {std::array{input_->at(0), Binding{}}, std::array{output_->at(0)}}, rows);
   }
 
   Status run_and_wait(bool downloads) {
@@ -195,10 +195,10 @@ class Layer {
     return stream_->finish();
   }
 
-  Status run(RowRange window = {0, 2}) {
-    TANDEM_TRY(launch(window));
+  Status run(RowRange rows = {0, 2}) {
+    TANDEM_TRY(launch(rows));
     TANDEM_ASSIGN(std::byte * mapped, stream_->map(*output_, Access::read));
-    for (int64_t row = window.begin; row < window.end; ++row) {
+    for (int64_t row = rows.begin; row < rows.end; ++row) {
       EXPECT_EQ(reinterpret_cast<const float*>(mapped)[row], row == 0 ? 21 : 43);
     }
     TANDEM_TRY(stream_->unmap(*output_, mapped));
@@ -217,9 +217,9 @@ class Layer {
 TEST_F(Driver, SetsArgumentsAgainOnlyWhenTheyChange) {
   Layer layer;
   ASSERT_TRUE(layer.prepare(api_).ok());
-  const auto arguments_set_by = [&layer](RowRange window) {
+  const auto arguments_set_by = [&layer](RowRange rows) {
     calls.clear();
-    EXPECT_TRUE(layer.run(window).ok());
+    EXPECT_TRUE(layer.run(rows).ok());
     return calls["SetKernelArg"];
   };
   EXPECT_GT(arguments_set_by({0, 2}), 1);

@@ -49,13 +49,13 @@ class PlannedDepthwise final : public CpuKernel {
         pixel_bytes_(conv_.output_channels * element_),
         line_bytes_(conv_.width.input * pixel_bytes_),
         is_narrow_(conv_.output_channels < kernel.layout.channels),
-        first_staged_(first_staged_line()),
-        lines_(round_up(conv_.height.taps, kernel.layout.group)),
+        first_copied_(first_copied_line()),
+        lines_(round_up(conv_.height.taps, kernel.layout.taps_per_lane)),
         is_hybrid_(packer_.facts().arithmetic == ConvArithmetic::hybrid),
         block_bytes_(is_hybrid_ ? (conv_.taps() + size_t{1}) * kernel.layout.channels * sizeof(float)
                                 : packer_.block_bytes()),
         expanded_at_(round_up(weights == nullptr ? packer_.bytes() : 0, kHostAlignment)),
-        staged_at_(expanded_at_ + round_up(is_hybrid_ ? blocks() * block_bytes_ + kConvertSlack : 0, kHostAlignment)),
+        copy_at_(expanded_at_ + round_up(is_hybrid_ ? blocks() * block_bytes_ + kConvertSlack : 0, kHostAlignment)),
         padding_(line_bytes_ + kSlack, zero_byte(input_)) {
     const size_t window_bytes = pixel_bytes_ * conv_.height.taps * conv_.width.stride;
     const int32_t pieces = ceil_div(conv_.width.output, std::max(kPieceBytes / window_bytes, kLeastPieceOutputs));
@@ -67,13 +67,13 @@ class PlannedDepthwise final : public CpuKernel {
     work_ = {.slices = by_channels ? conv_.output_channels / kernel.layout.channels : 1,
              .slices_first = by_channels,
              .unit_cycles = static_cast<double>(output_line) * (conv_.taps() + 3) / 12,
-             .shared_scratch = staged_at_ + (input_lines() - first_staged_) * line_bytes_ + kSlack,
+             .shared_scratch = copy_at_ + (input_lines() - first_copied_) * line_bytes_ + kSlack,
              .thread_scratch = lines_ * sizeof(void*) + (is_narrow_ ? output_line + kSlack : 0)};
   }
 
  private:
   int32_t input_lines() const { return conv_.batch * conv_.height.input; }
-  int32_t first_staged_line() const {
+  int32_t first_copied_line() const {
     if (conv_.group_outputs() > 1) return 0;
     return std::max(input_lines() - static_cast<int32_t>(is_narrow_ ? ceil_div(kSlack, line_bytes_) : 0), 0);
   }
@@ -88,50 +88,50 @@ class PlannedDepthwise final : public CpuKernel {
       kernel_.expand(packed() + block * packer_.block_bytes(), conv_.taps(),
                      shared_scratch() + expanded_at_ + block * block_bytes_);
     }
-    if (first_staged_ < input_lines()) stage_input();
+    if (first_copied_ < input_lines()) copy_input();
     return {};
   }
 
   /// Copies the last lines to where there is room to overshoot, or all with each channel repeated for each of its
   /// outputs.
-  void stage_input() const {
-    std::byte* const staged = shared_scratch() + staged_at_;
+  void copy_input() const {
+    std::byte* const copy = shared_scratch() + copy_at_;
     if (conv_.group_outputs() == 1) {
-      std::memcpy(staged, input() + first_staged_ * line_bytes_, (input_lines() - first_staged_) * line_bytes_);
+      std::memcpy(copy, input() + first_copied_ * line_bytes_, (input_lines() - first_copied_) * line_bytes_);
     } else {
       const auto repeat = element_ == 4   ? repeat_each<float>
                           : element_ == 2 ? repeat_each<uint16_t>
                                           : repeat_each<uint8_t>;
-      repeat(input(), input_.shape.elements(), conv_.group_outputs(), staged);
+      repeat(input(), input_.shape.elements(), conv_.group_outputs(), copy);
     }
   }
 
   void compute(const Task& task) const override {
     std::byte* const target = output() + task.units.begin * conv_.width.output * pixel_bytes_;
-    convolve({.rows = task.units, .target = target, .scratch = task.scratch}, task.slices);
+    convolve({.rows = {task.units.begin, task.units.end}, .target = target, .scratch = task.scratch}, task.slices);
   }
 
-  void compute_strip(const Strip& strip) const override { convolve(strip, {0, work_.slices}); }
+  void compute_fused(const FusedRows& fused) const override { convolve(fused, {0, work_.slices}); }
 
-  const std::byte* input_line(const Strip& strip, int32_t line) const {
-    if (strip.source != nullptr) {
-      const auto first = static_cast<int32_t>(strip.rows.begin);
-      return strip.source +
-             (strip.ring_rows > 0 ? line % static_cast<int32_t>(strip.ring_rows) : line - first) * line_bytes_;
+  const std::byte* input_line(const FusedRows& fused, int32_t line) const {
+    if (fused.source != nullptr) {
+      const auto first = static_cast<int32_t>(fused.rows.begin);
+      return fused.source +
+             (fused.ring_rows > 0 ? line % static_cast<int32_t>(fused.ring_rows) : line - first) * line_bytes_;
     }
-    return line < first_staged_ ? input() + line * line_bytes_
-                                : shared_scratch() + staged_at_ + (line - first_staged_) * line_bytes_;
+    return line < first_copied_ ? input() + line * line_bytes_
+                                : shared_scratch() + copy_at_ + (line - first_copied_) * line_bytes_;
   }
 
   /// Each slice is a block of channels, and the last also has all that remain.
-  void convolve(const Strip& strip, RowRange slices) const {
+  void convolve(const FusedRows& fused, IndexRange slices) const {
     const auto first_channel = static_cast<int32_t>(slices.begin * kernel_.layout.channels);
     const auto end_channel =
         slices.end == work_.slices ? conv_.output_channels : static_cast<int32_t>(slices.end * kernel_.layout.channels);
     const size_t skipped = first_channel * element_;
     const std::byte* const weights = is_hybrid_ ? shared_scratch() + expanded_at_ : packed();
-    auto** const lines = reinterpret_cast<const std::byte**>(strip.scratch);
-    std::byte* const roomy_line = strip.scratch + lines_ * sizeof(void*);
+    auto** const lines = reinterpret_cast<const std::byte**>(fused.scratch);
+    std::byte* const roomy_line = fused.scratch + lines_ * sizeof(void*);
     const size_t output_line = conv_.width.output * pixel_bytes_;
     DepthwiseArgs args{.lines = lines,
                        .tap_step = static_cast<ptrdiff_t>(conv_.width.dilation * pixel_bytes_),
@@ -143,15 +143,15 @@ class PlannedDepthwise final : public CpuKernel {
                        .flip = flip_to(input_.type, kernel_.layout.unsigned_input),
                        .weights = weights + slices.begin * block_bytes_,
                        .block_bytes = block_bytes_,
-                       .finish = packer_.facts().finish};
-    std::byte* target = strip.target + skipped;
-    for (auto line = static_cast<int32_t>(strip.rows.begin); line < strip.rows.end; ++line, target += output_line) {
+                       .output_params = packer_.facts().output_params};
+    std::byte* target = fused.target + skipped;
+    for (auto line = static_cast<int32_t>(fused.rows.begin); line < fused.rows.end; ++line, target += output_line) {
       const int32_t top = line / conv_.height.output * conv_.height.input;
       for (int32_t tap = 0; tap < lines_; ++tap) {
         const int32_t y = tap < conv_.height.taps ? conv_.height.position(line % conv_.height.output, tap) : -1;
-        lines[tap] = conv_.height.is_inside(y) ? input_line(strip, top + y) + skipped : padding_.data();
+        lines[tap] = conv_.height.is_inside(y) ? input_line(fused, top + y) + skipped : padding_.data();
       }
-      const bool is_cramped = is_narrow_ && (strip.rows.end - line - 1) * output_line < kSlack;
+      const bool is_cramped = is_narrow_ && (fused.rows.end - line - 1) * output_line < kSlack;
       convolve_line(args, is_cramped ? roomy_line : target);
       if (is_cramped) std::memcpy(target, roomy_line, output_line);
     }
@@ -182,14 +182,14 @@ class PlannedDepthwise final : public CpuKernel {
   TensorInfo input_;
   size_t element_, pixel_bytes_, line_bytes_;
   bool is_narrow_;
-  int32_t first_staged_;
+  int32_t first_copied_;
   int32_t lines_;
   int32_t piece_outputs_ = 0;
   bool is_hybrid_;
   /// As the kernel reads them.
   size_t block_bytes_;
   // The shared scratch holds weights that are packed with each run, then hybrid ones as floats, then the staged input.
-  size_t expanded_at_, staged_at_;
+  size_t expanded_at_, copy_at_;
   std::vector<std::byte> padding_;
 };
 
@@ -228,6 +228,6 @@ Choice choose_depthwise(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose_depthwise,
-                                     [](RowList& rows) { append_rows(kDepthwiseTables, rows); }};
+                                     [](KernelList& kernels) { append_kernels(kDepthwiseTables, kernels); }};
 
 }  // namespace tandem

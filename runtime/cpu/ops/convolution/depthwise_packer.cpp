@@ -22,11 +22,11 @@ int lane_of(const DepthwiseLayout& layout, int index) {
 DepthwisePacker::DepthwisePacker(const Operation& operation, const DepthwiseKernel& kernel)
     : layout_(kernel.layout),
       facts_(operation),
-      groups_per_column_(ceil_div(facts_.conv.height.taps, layout_.group)),
+      sets_per_column_(ceil_div(facts_.conv.height.taps, layout_.taps_per_lane)),
       weight_bytes_(facts_.arithmetic == ConvArithmetic::hybrid ? 1 : size_of(layout_.weights)),
-      group_bytes_(layout_.channels *
-                   (layout_.group * weight_bytes_ + (layout_.weights == DepthwiseWeights::i8_offsets ? 1 : 0))),
-      block_bytes_(group_bytes_ * groups_per_column_ * facts_.conv.width.taps +
+      set_bytes_(layout_.channels *
+                 (layout_.taps_per_lane * weight_bytes_ + (layout_.weights == DepthwiseWeights::i8_offsets ? 1 : 0))),
+      block_bytes_(set_bytes_ * sets_per_column_ * facts_.conv.width.taps +
                    layout_.channels * (facts_.bias_bytes() + facts_.scale_bytes())) {
   if (facts_.arithmetic == ConvArithmetic::int8)
     zero_point_ = flipped_zero_point(operation.input(), layout_.unsigned_input);
@@ -47,46 +47,47 @@ void DepthwisePacker::pack(FilterValues values, std::byte* packed) const {
 void DepthwisePacker::pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const {
   const Convolution& conv = facts_.conv;
   uint32_t bias = facts_.bias_bits(values, channel);
-  std::byte* group = block + facts_.bias_bytes() * layout_.channels;
+  std::byte* tap_set = block + facts_.bias_bytes() * layout_.channels;
   for (int32_t x = 0; x < conv.width.taps; ++x) {
-    for (int32_t top = 0; top < conv.height.taps; top += layout_.group, group += group_bytes_) {
-      for (int32_t row = 0; row < std::min(layout_.group, conv.height.taps - top); ++row) {
+    for (int32_t top = 0; top < conv.height.taps; top += layout_.taps_per_lane, tap_set += set_bytes_) {
+      for (int32_t row = 0; row < std::min(layout_.taps_per_lane, conv.height.taps - top); ++row) {
         const int32_t tap = (top + row) * conv.width.taps + x;
-        bias -= zero_point_ * pack_weight(values.filter, channel, tap, group, lane * layout_.group + row);
+        bias -= zero_point_ * pack_weight(values.filter, channel, tap, tap_set, lane * layout_.taps_per_lane + row);
       }
     }
   }
   std::memcpy(block + lane * facts_.bias_bytes(), &bias, facts_.bias_bytes());
   if (facts_.arithmetic == ConvArithmetic::int16) {
     // Lanes past the last channel are computed too and need a valid shift, so the first lane's goes to all.
-    std::fill_n(reinterpret_cast<WideScale*>(group) + lane, lane == 0 ? layout_.channels : 1,
+    std::fill_n(reinterpret_cast<WideScale*>(tap_set) + lane, lane == 0 ? layout_.channels : 1,
                 facts_.wide_scale(values, channel));
   } else if (facts_.arithmetic == ConvArithmetic::hybrid) {
-    reinterpret_cast<float*>(group)[lane] = facts_.quantization.scale(channel);
+    reinterpret_cast<float*>(tap_set)[lane] = facts_.quantization.scale(channel);
   } else if (facts_.arithmetic == ConvArithmetic::int8) {
-    auto* const scales = reinterpret_cast<int32_t*>(group);
+    auto* const scales = reinterpret_cast<int32_t*>(tap_set);
     scales[lane] = facts_.multipliers[channel].mantissa;
     scales[layout_.channels + lane] = facts_.multipliers[channel].exponent + layout_.exponent_bias;
   }
 }
 
-int32_t DepthwisePacker::pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* group,
+int32_t DepthwisePacker::pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* tap_set,
                                      size_t place) const {
   const size_t index = facts_.conv.filter_index(channel, tap, 0);
   if (is_float(facts_.type)) {
-    std::memcpy(group + place * weight_bytes_, static_cast<const std::byte*>(filter) + index * weight_bytes_,
+    std::memcpy(tap_set + place * weight_bytes_, static_cast<const std::byte*>(filter) + index * weight_bytes_,
                 weight_bytes_);
     return 0;
   }
   const auto stored = static_cast<int8_t>(static_cast<const uint8_t*>(filter)[index] ^ flip_to(facts_.type, false));
   const int32_t weight = stored - facts_.zero_point;
   if (weight_bytes_ == sizeof(int16_t)) {
-    reinterpret_cast<int16_t*>(group)[place] = static_cast<int16_t>(weight);
+    reinterpret_cast<int16_t*>(tap_set)[place] = static_cast<int16_t>(weight);
   } else {
-    group[place] = static_cast<std::byte>(stored);
+    tap_set[place] = static_cast<std::byte>(stored);
   }
   if (layout_.weights == DepthwiseWeights::i8_offsets) {
-    group[layout_.channels * layout_.group + place % layout_.channels] = static_cast<std::byte>(-facts_.zero_point);
+    tap_set[layout_.channels * layout_.taps_per_lane + place % layout_.channels] =
+        static_cast<std::byte>(-facts_.zero_point);
   }
   return weight;
 }

@@ -17,17 +17,17 @@ class DepthwisePacker {
   /// Allocates nothing.
   void pack(FilterValues values, std::byte* packed) const;
   /// Frees what only pack() reads.
-  void finish_packing() { facts_.multipliers = std::vector<Multiplier>(); }
+  void release_packing_data() { facts_.multipliers = std::vector<Multiplier>(); }
 
  private:
   void pack_lane(FilterValues values, int32_t channel, std::byte* block, int lane) const;
   /// Returns an integer weight less its zero point.
-  int32_t pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* group, size_t place) const;
+  int32_t pack_weight(const void* filter, int32_t channel, int32_t tap, std::byte* tap_set, size_t place) const;
 
   const DepthwiseLayout& layout_;
   FilterFacts facts_;
-  int32_t groups_per_column_;
-  size_t weight_bytes_, group_bytes_, block_bytes_;
+  int32_t sets_per_column_;
+  size_t weight_bytes_, set_bytes_, block_bytes_;
   /// The input's, as the kernel sees it.
   uint32_t zero_point_ = 0;
 };

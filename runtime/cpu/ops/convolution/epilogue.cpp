@@ -7,13 +7,13 @@ namespace tandem {
 
 Epilogue epilogue_of(Chain chain) {
   const TensorInfo& result = chain[0].output();
-  Epilogue followers{.activation = convolution_of(chain[0]).activation};
-  if (!is_float(result.type)) return followers;
+  Epilogue epilogue{.activation = convolution_of(chain[0]).activation};
+  if (!is_float(result.type)) return epilogue;
 
   // The kernel clamps once, at the end.
   const auto next = [&](BinaryKind kind) -> const Binary* {
-    if (followers.length == std::ssize(chain) || followers.activation != Activation()) return nullptr;
-    const Operation& operation = chain[followers.length];
+    if (epilogue.length == std::ssize(chain) || epilogue.activation != Activation()) return nullptr;
+    const Operation& operation = chain[epilogue.length];
     const auto* binary = std::get_if<Binary>(operation.op);
     const bool keeps_rows = operation.output() == result && output_rows(operation) == output_rows(chain[0]);
     return binary != nullptr && binary->kind == kind && keeps_rows ? binary : nullptr;
@@ -21,24 +21,24 @@ Epilogue epilogue_of(Chain chain) {
 
   if (const Binary* add = next(BinaryKind::add)) {
     const int other = 1 - chain[1].chained_input;
-    if (chain[1].is_constant(other) || chain[1].input(other) != result) return followers;
-    followers = {2, static_cast<int>(chain[0].inputs.size()) + other, nullptr, add->activation};
+    if (chain[1].is_constant(other) || chain[1].input(other) != result) return epilogue;
+    epilogue = {2, static_cast<int>(chain[0].inputs.size()) + other, nullptr, add->activation};
   }
   if (const Binary* prelu = next(BinaryKind::prelu)) {
-    const Operand& slopes = chain[followers.length].inputs[1];
+    const Operand& slopes = chain[epilogue.length].inputs[1];
     const int64_t count = slopes.info.shape.elements();
     if (!slopes.values || (count != 1 && (count != result.shape[-1] || count != slopes.info.shape[-1])))
-      return followers;
-    followers = {followers.length + 1, followers.residual_input, &slopes, prelu->activation};
+      return epilogue;
+    epilogue = {epilogue.length + 1, epilogue.residual_input, &slopes, prelu->activation};
   }
-  return followers;
+  return epilogue;
 }
 
-std::vector<std::byte> spelled_out_slopes(const Epilogue& followers, size_t channels) {
-  if (followers.slopes == nullptr) return {};
-  const auto* const given = static_cast<const std::byte*>(followers.slopes->values.get());
-  const size_t given_bytes = followers.slopes->info.bytes();
-  std::vector<std::byte> slopes(channels * size_of(followers.slopes->info.type));
+std::vector<std::byte> expanded_slopes(const Epilogue& epilogue, size_t channels) {
+  if (epilogue.slopes == nullptr) return {};
+  const auto* const given = static_cast<const std::byte*>(epilogue.slopes->values.get());
+  const size_t given_bytes = epilogue.slopes->info.bytes();
+  std::vector<std::byte> slopes(channels * size_of(epilogue.slopes->info.type));
   for (size_t i = 0; i < slopes.size(); ++i) slopes[i] = given[i % given_bytes];
   return slopes;
 }

@@ -21,7 +21,7 @@ struct Epilogue {
 Epilogue epilogue_of(Chain chain);
 
 /// One for each of so many channels, or nothing if there is no PReLU.
-std::vector<std::byte> spelled_out_slopes(const Epilogue& followers, size_t channels);
+std::vector<std::byte> expanded_slopes(const Epilogue& epilogue, size_t channels);
 /// For GemmArgs::has_gentle_slopes.
 bool are_gentle(const Operand& slopes);
 

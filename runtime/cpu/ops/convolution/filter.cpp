@@ -5,20 +5,21 @@
 namespace tandem {
 namespace {
 
-OutputParams integer_finish(const Operation& operation, const Activation& activation,
-                            std::span<const Multiplier> multipliers) {
+OutputParams integer_output_params(const Operation& operation, const Activation& activation,
+                                   std::span<const Multiplier> multipliers) {
   const TensorInfo& output = operation.output();
   const uint8_t flip = flip_to(output.type, true);
   const auto as_unsigned = [flip](int32_t value) { return static_cast<uint8_t>(value ^ flip); };
   const IntRange range = activation_range(activation, output);
-  OutputParams finish{.min = static_cast<float>(range.min),
-                      .max = static_cast<float>(range.max),
-                      .zero_point = as_unsigned(output.quantization.zero_point()),
-                      .low = as_unsigned(range.min),
-                      .high = as_unsigned(range.max),
-                      .flip = flip};
-  finish.rounding = cheapest_rounding(std::ranges::max(multipliers, {}, &Multiplier::exponent).exponent, finish);
-  return finish;
+  OutputParams output_params{.min = static_cast<float>(range.min),
+                             .max = static_cast<float>(range.max),
+                             .zero_point = as_unsigned(output.quantization.zero_point()),
+                             .low = as_unsigned(range.min),
+                             .high = as_unsigned(range.max),
+                             .flip = flip};
+  output_params.rounding =
+      cheapest_rounding(std::ranges::max(multipliers, {}, &Multiplier::exponent).exponent, output_params);
+  return output_params;
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ FilterFacts::FilterFacts(const Operation& operation)
       bias_type(operation.has_input(kBiasInput) ? operation.input(kBiasInput).type : DataType::none),
       quantization(operation.input(kFilterInput).quantization) {
   if (is_float(operation.input().type)) {
-    finish = {.min = conv.activation.min, .max = conv.activation.max};
+    output_params = {.min = conv.activation.min, .max = conv.activation.max};
     return;
   }
   if (is_8bit(type)) zero_point = flipped_zero_point(operation.input(kFilterInput), false);
@@ -43,7 +44,7 @@ FilterFacts::FilterFacts(const Operation& operation)
     const Multiplier multiplier = channel_multiplier(operation, channel);
     multipliers[channel] = multiplier.mantissa == 0 ? Multiplier{.exponent = -1} : multiplier;
   }
-  finish = integer_finish(operation, conv.activation, multipliers);
+  output_params = integer_output_params(operation, conv.activation, multipliers);
 }
 
 uint32_t FilterFacts::bias_bits(FilterValues values, size_t channel) const {

@@ -50,7 +50,7 @@ struct FilterFacts {
   int32_t zero_point = 0;
   /// For each output channel. A zero mantissa has a negative exponent, so that it does not force general rounding.
   std::vector<Multiplier> multipliers;
-  OutputParams finish{};
+  OutputParams output_params{};
 };
 
 }  // namespace tandem

@@ -36,7 +36,7 @@ constexpr size_t kLeastIndirectTapBytes = 16;
 constexpr int64_t kMostIndirectTaps = 1 << 22;
 
 /// How the kernel reaches each pixel's window.
-enum class Reach : uint8_t { direct, indirect, gathered };
+enum class InputAccess : uint8_t { direct, indirect, im2col };
 
 class PlannedGemm final : public CpuKernel {
  public:
@@ -46,25 +46,25 @@ class PlannedGemm final : public CpuKernel {
         packer_(std::move(packer)),
         conv_(convolution_of(group.front())),
         weights_(weights),
-        finish_(packer_.facts().finish),
+        output_params_(packer_.facts().output_params),
         element_(size_of(group.front().input().type)),
         depth_(conv_.taps() * conv_.group_inputs()),
         to_unsigned_(flip_to(group.front().input().type, true)),
-        gatherer_(conv_, element_, group.front().input().quantization.zero_point()) {
-    if (group.size() > 1) take_on(epilogue_of(group));
-    choose_reach(group.front().input());
+        im2col_(conv_, element_, group.front().input().quantization.zero_point()) {
+    if (group.size() > 1) set_epilogue(epilogue_of(group));
+    choose_access(group.front().input());
     plan_work(group.front());
   }
 
  private:
-  void take_on(const Epilogue& followers) {
-    residual_input_ = followers.residual_input;
-    finish_ = {.min = followers.activation.min, .max = followers.activation.max};
-    has_gentle_slopes_ = followers.slopes != nullptr && are_gentle(*followers.slopes);
-    slopes_ = spelled_out_slopes(followers, conv_.output_channels + kernel_.tile.cols);
+  void set_epilogue(const Epilogue& epilogue) {
+    residual_input_ = epilogue.residual_input;
+    output_params_ = {.min = epilogue.activation.min, .max = epilogue.activation.max};
+    has_gentle_slopes_ = epilogue.slopes != nullptr && are_gentle(*epilogue.slopes);
+    slopes_ = expanded_slopes(epilogue, conv_.output_channels + kernel_.tile.cols);
   }
 
-  void choose_reach(const TensorInfo& input) {
+  void choose_access(const TensorInfo& input) {
     const bool has_whole_taps = conv_.group_inputs() % kernel_.tile.depth == 0;
     if (is_8bit(input.type)) {
       const bool has_form = kernel_.form == (input.type == DataType::u8 ? InputForm::u8 : InputForm::i8);
@@ -79,11 +79,11 @@ class PlannedGemm final : public CpuKernel {
       converts_ = false;
     }
     if (conv_.is_pointwise() && (converts_ || has_whole_taps)) {
-      reach_ = Reach::direct;
+      access_ = InputAccess::direct;
     } else if (converts_ || !has_whole_taps || !suits_table) {
-      reach_ = Reach::gathered;
+      access_ = InputAccess::im2col;
     } else {
-      reach_ = Reach::indirect;
+      access_ = InputAccess::indirect;
       offsets_ = make_indirection(conv_, element_);
       padding_.assign(tap_bytes, zero_byte(input) ^ std::byte(flips_ ? 0x80 : 0));
     }
@@ -96,7 +96,7 @@ class PlannedGemm final : public CpuKernel {
     chunk_pixels_ = round_up<int64_t>(std::max(kChunkBytes / pixel_bytes, least_pixels), kernel_.tile.rows);
     const auto most_pixels = static_cast<size_t>(std::min(chunk_pixels_, conv_.output_pixels()));
     converted_stride_ = packer_.padded_depth() * (kernel_.form == InputForm::i16 ? 2 : 1);
-    converted_at_ = round_up(reach_ == Reach::gathered ? gatherer_.bytes(most_pixels) : 0, kHostAlignment);
+    converted_at_ = round_up(access_ == InputAccess::im2col ? im2col_.bytes(most_pixels) : 0, kHostAlignment);
     size_t converted_bytes = converts_ ? most_pixels * converted_stride_ : 0;
     if (flips_) {
       const int64_t lines = (chunk_pixels_ / conv_.width.output + 1) * conv_.height.stride + conv_.height.span();
@@ -131,14 +131,14 @@ class PlannedGemm final : public CpuKernel {
   }
 
   /// Only a pointwise layer is given a source.
-  void compute_strip(const Strip& strip) const override {
-    const RowRange pixels{strip.rows.begin * work_.units_per_row, strip.rows.end * work_.units_per_row};
-    compute_between({pixels, {0, work_.slices}, strip.scratch}, strip.source, strip.target);
+  void compute_fused(const FusedRows& fused) const override {
+    const IndexRange pixels{fused.rows.begin * work_.units_per_row, fused.rows.end * work_.units_per_row};
+    compute_between({pixels, {0, work_.slices}, fused.scratch}, fused.source, fused.target);
   }
 
   /// Some pixels, with where the first one's results go, and where its inputs are if not in the input.
   struct Chunk {
-    RowRange pixels;
+    IndexRange pixels;
     const std::byte* source;
     std::byte* target;
   };
@@ -146,16 +146,16 @@ class PlannedGemm final : public CpuKernel {
   void compute_between(const Task& task, const std::byte* source, std::byte* target) const {
     const int64_t blocks = packer_.blocks_per_group();
     for (int64_t first = task.units.begin; first < task.units.end;) {
-      const bool goes_by_image = reach_ == Reach::indirect || conv_.filter_per_image;
+      const bool goes_by_image = access_ == InputAccess::indirect || conv_.filter_per_image;
       const int64_t limit =
           goes_by_image ? std::min(task.units.end, round_up(first + 1, image_pixels())) : task.units.end;
       const int64_t even_share =
           round_up(ceil_div(limit - first, ceil_div(limit - first, chunk_pixels_)), kernel_.tile.rows);
-      const RowRange pixels{first, std::min(first + even_share, limit)};
-      for (int64_t group = task.slices.begin / blocks; group * blocks < task.slices.end; ++group) {
-        const RowRange own{std::max<int64_t>(task.slices.begin - group * blocks, 0),
-                           std::min(task.slices.end - group * blocks, blocks)};
-        multiply({pixels, source, target}, static_cast<int32_t>(group), own, task.scratch);
+      const IndexRange pixels{first, std::min(first + even_share, limit)};
+      for (int64_t conv_group = task.slices.begin / blocks; conv_group * blocks < task.slices.end; ++conv_group) {
+        const IndexRange own{std::max<int64_t>(task.slices.begin - conv_group * blocks, 0),
+                             std::min(task.slices.end - conv_group * blocks, blocks)};
+        multiply({pixels, source, target}, static_cast<int32_t>(conv_group), own, task.scratch);
       }
       first = pixels.end;
       target += pixels.size() * output_stride();
@@ -163,12 +163,12 @@ class PlannedGemm final : public CpuKernel {
     }
   }
 
-  void multiply(const Chunk& chunk, int32_t group, RowRange blocks, std::byte* scratch) const {
-    const RowRange pixels = chunk.pixels;
+  void multiply(const Chunk& chunk, int32_t conv_group, IndexRange blocks, std::byte* scratch) const {
+    const IndexRange pixels = chunk.pixels;
     const int64_t first_col = blocks.begin * kernel_.tile.cols;
-    const size_t column = (group * conv_.group_outputs() + first_col) * element_;
+    const size_t column = (conv_group * conv_.group_outputs() + first_col) * element_;
     const size_t filter = conv_.filter_per_image ? pixels.begin / image_pixels() : 0;
-    const size_t first_block = (filter * conv_.groups + group) * packer_.blocks_per_group() + blocks.begin;
+    const size_t first_block = (filter * conv_.groups + conv_group) * packer_.blocks_per_group() + blocks.begin;
     GemmArgs args{
         .taps = 1,
         .depth = packer_.padded_depth(),
@@ -182,8 +182,8 @@ class PlannedGemm final : public CpuKernel {
         .output_stride = output_stride(),
         .rows = static_cast<int>(pixels.size()),
         .cols = static_cast<int>(std::min<int64_t>(blocks.end * kernel_.tile.cols, conv_.group_outputs()) - first_col),
-        .finish = finish_};
-    const std::byte* const input_end = reach_input(chunk, group, scratch, args);
+        .output_params = output_params_};
+    const std::byte* const input_end = locate_input(chunk, conv_group, scratch, args);
     if (converts_) convert_input(input_end, scratch, args);
     if (is_hybrid()) {
       multiply_hybrid(args, scratch + converted_at_);
@@ -210,17 +210,17 @@ class PlannedGemm final : public CpuKernel {
   }
 
   /// Points `args` at the pixels' windows, and returns how far past them it is safe to read.
-  const std::byte* reach_input(const Chunk& chunk, int32_t group, std::byte* scratch, GemmArgs& args) const {
-    const RowRange pixels = chunk.pixels;
-    if (reach_ == Reach::gathered) {
-      gatherer_.gather(input(), group, pixels, scratch);
+  const std::byte* locate_input(const Chunk& chunk, int32_t conv_group, std::byte* scratch, GemmArgs& args) const {
+    const IndexRange pixels = chunk.pixels;
+    if (access_ == InputAccess::im2col) {
+      im2col_.gather(input(), conv_group, pixels, scratch);
       args.input = scratch;
-      args.input_stride = gatherer_.stride();
+      args.input_stride = im2col_.stride();
       return scratch + work_.thread_scratch;
     }
     args.input_stride = conv_.input_channels * element_;
-    const size_t group_offset = group * conv_.group_inputs() * element_;
-    if (reach_ == Reach::direct) {
+    const size_t group_offset = conv_group * conv_.group_inputs() * element_;
+    if (access_ == InputAccess::direct) {
       const std::byte* const first =
           chunk.source != nullptr ? chunk.source : input() + pixels.begin * args.input_stride;
       args.input = first + group_offset;
@@ -239,7 +239,7 @@ class PlannedGemm final : public CpuKernel {
   }
 
   /// Flips the lines under some of an image's pixels, and returns where the whole image would start.
-  const std::byte* flip_lines(const std::byte* image, RowRange pixels, std::byte* flipped) const {
+  const std::byte* flip_lines(const std::byte* image, IndexRange pixels, std::byte* flipped) const {
     const auto offset = [this](int64_t pixel, int32_t tap, int32_t beyond) {
       const int32_t y = conv_.height.position(static_cast<int32_t>(pixel) / conv_.width.output, tap) + beyond;
       return std::clamp(y, 0, conv_.height.input) * line_bytes();
@@ -281,7 +281,7 @@ class PlannedGemm final : public CpuKernel {
   GemmPacker packer_;
   Convolution conv_;
   const std::byte* weights_;
-  OutputParams finish_;
+  OutputParams output_params_;
   size_t element_;
   int32_t depth_;
   uint8_t to_unsigned_;
@@ -289,8 +289,8 @@ class PlannedGemm final : public CpuKernel {
   std::vector<std::byte> slopes_;
   bool has_gentle_slopes_ = false;
 
-  Reach reach_ = Reach::direct;
-  Im2col gatherer_;
+  InputAccess access_ = InputAccess::direct;
+  Im2col im2col_;
   std::vector<int32_t> offsets_;
   std::vector<std::byte> padding_;
 
@@ -318,6 +318,6 @@ Choice choose_gemm(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose_gemm,
-                                [](RowList& rows) { append_rows(kGemmTables, rows); }};
+                                [](KernelList& kernels) { append_kernels(kGemmTables, kernels); }};
 
 }  // namespace tandem

@@ -74,9 +74,9 @@ GemmPacker::GemmPacker(const Operation& operation, const GemmKernel& kernel)
 void GemmPacker::pack(FilterValues values, std::byte* packed) const {
   const int32_t outputs = facts_.conv.group_outputs();
   for (int32_t filter = 0; filter < filters(); ++filter) {
-    for (int32_t group = 0; group < facts_.conv.groups; ++group) {
+    for (int32_t conv_group = 0; conv_group < facts_.conv.groups; ++conv_group) {
       for (int32_t first = 0; first < outputs; first += kernel_.tile.cols, packed += block_bytes_) {
-        pack_block(values, group * outputs + first, std::min(kernel_.tile.cols, outputs - first), packed);
+        pack_block(values, conv_group * outputs + first, std::min(kernel_.tile.cols, outputs - first), packed);
       }
     }
     values.filter = static_cast<const std::byte*>(values.filter) + facts_.conv.filter_elements() * size_of(facts_.type);

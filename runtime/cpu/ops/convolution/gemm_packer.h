@@ -28,7 +28,7 @@ class GemmPacker {
   /// Allocates nothing.
   void pack(FilterValues values, std::byte* packed) const;
   /// Frees what only pack() reads.
-  void finish_packing() { facts_.multipliers = std::vector<Multiplier>(); }
+  void release_packing_data() { facts_.multipliers = std::vector<Multiplier>(); }
 
  private:
   void pack_block(FilterValues values, int32_t first_channel, int cols, std::byte* block) const;

@@ -63,7 +63,7 @@ size_t Im2col::bytes(int64_t pixels) const {
   return pixels * stride_ + cells_under(outputs, taps_per_line(outputs)) * tap_bytes_ + kCopyChunk;
 }
 
-void Im2col::gather(const std::byte* input, int32_t group, RowRange pixels, std::byte* rows) const {
+void Im2col::gather(const std::byte* input, int32_t conv_group, IndexRange pixels, std::byte* rows) const {
   const size_t line_bytes = conv_.width.input * pixel_bytes_;
   const size_t plane_bytes = conv_.height.input * line_bytes;
   std::byte* const padded = rows + pixels.size() * stride_;
@@ -75,7 +75,7 @@ void Im2col::gather(const std::byte* input, int32_t group, RowRange pixels, std:
     const int32_t taps = taps_per_line(outputs);
     const int32_t cells = cells_under(outputs, taps);
     const std::byte* const image =
-        input + plane / conv_.depth.output * plane_bytes * conv_.depth.input + group * tap_bytes_;
+        input + plane / conv_.depth.output * plane_bytes * conv_.depth.input + conv_group * tap_bytes_;
     std::byte* to = rows;
     for (int32_t tap_z = 0; tap_z < conv_.depth.taps; ++tap_z) {
       const int32_t z = conv_.depth.position(plane % conv_.depth.output, tap_z);

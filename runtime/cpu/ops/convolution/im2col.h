@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "core/backend.h"
 #include "core/ops/convolution.h"
+#include "runtime/cpu/index_range.h"
 
 namespace tandem {
 
@@ -23,7 +23,7 @@ class Im2col {
   size_t stride() const { return stride_; }
   /// What gather() needs for so many pixels: their rows, and then room to pad a line.
   size_t bytes(int64_t pixels) const;
-  void gather(const std::byte* input, int32_t group, RowRange pixels, std::byte* rows) const;
+  void gather(const std::byte* input, int32_t conv_group, IndexRange pixels, std::byte* rows) const;
 
  private:
   /// The input cells that so many neighbouring taps cross, in `outputs` neighbouring windows.

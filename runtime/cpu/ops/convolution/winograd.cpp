@@ -42,7 +42,7 @@ class WinogradPacker {
 
   const GemmPacker& plane() const { return plane_; }
   size_t bytes() const { return kWinogradPlanes * plane_.bytes(); }
-  void finish_packing() {}
+  void release_packing_data() {}
 
   void pack(FilterValues values, std::byte* packed) const {
     const size_t pairs = static_cast<size_t>(inputs_) * outputs_;
@@ -88,10 +88,10 @@ class PlannedWinograd final : public CpuKernel {
         cols_(kernel.gemm.tile.cols),
         across_(ceil_div(conv_.width.output, 2)),
         padding_(static_cast<size_t>(conv_.width.input) * conv_.input_channels) {
-    const Epilogue followers = epilogue_of(group);
-    residual_input_ = followers.residual_input;
-    activation_ = followers.activation;
-    slopes_ = spelled_out_slopes(followers, conv_.output_channels + cols_);
+    const Epilogue epilogue = epilogue_of(group);
+    residual_input_ = epilogue.residual_input;
+    activation_ = epilogue.activation;
+    slopes_ = expanded_slopes(epilogue, conv_.output_channels + cols_);
 
     const size_t tile_bytes =
         kWinogradPlanes * sizeof(float) * (conv_.input_channels + std::min(cols_, conv_.output_channels));
@@ -115,7 +115,7 @@ class PlannedWinograd final : public CpuKernel {
   };
 
   /// `tiles` counts from the start of an image.
-  void each_run(RowRange tiles, const auto& visit) const {
+  void each_run(IndexRange tiles, const auto& visit) const {
     for (auto tile = static_cast<int32_t>(tiles.begin); tile < tiles.end;) {
       const int32_t count = std::min(across_ - tile % across_, static_cast<int32_t>(tiles.end) - tile);
       visit(Run{tile / across_ * 2, tile % across_ * 2, count, tile - static_cast<int32_t>(tiles.begin)});
@@ -131,7 +131,7 @@ class PlannedWinograd final : public CpuKernel {
       const RowRange lines{std::max<int64_t>(task.units.begin - image * height, 0),
                            std::min(task.units.end - image * height, height)};
       const int64_t end = ceil_div(lines.end, 2) * across_;
-      for (RowRange tiles{0, lines.begin / 2 * across_}; tiles.end < end;) {
+      for (IndexRange tiles{0, lines.begin / 2 * across_}; tiles.end < end;) {
         tiles = {tiles.end, std::min(tiles.end + chunk_tiles_, end)};
         each_run(tiles, [&](Run run) { transform_input(image, run, inputs); });
         for (int64_t block = task.slices.begin; block < task.slices.end; ++block) {
@@ -173,7 +173,7 @@ class PlannedWinograd final : public CpuKernel {
                   .output_stride = cols_ * sizeof(float),
                   .rows = tiles,
                   .cols = cols_of(block),
-                  .finish = {.min = Activation().min, .max = Activation().max}};
+                  .output_params = {.min = Activation().min, .max = Activation().max}};
     for (int i = 0; i < kWinogradPlanes; ++i) {
       kernel_.gemm.multiply(args);
       args.input += input_step_ * sizeof(float);
@@ -234,6 +234,6 @@ Choice choose_winograd(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kWinogradOperator{is_one_of<Conv2D>, choose_winograd,
-                                    [](RowList& rows) { append_rows(kWinogradTables, rows); }};
+                                    [](KernelList& kernels) { append_kernels(kWinogradTables, kernels); }};
 
 }  // namespace tandem
