@@ -4,7 +4,7 @@ target_sources(tandem_runtime PRIVATE
   cpu_features.cpp
   cpu_kernel.cpp
   layer_fusion.cpp
-  ops/bilinear.cpp
+  ops/resize.cpp
   ops/broadcaster.cpp
   ops/colour.cpp
   ops/convolution/depthwise.cpp
@@ -17,13 +17,13 @@ target_sources(tandem_runtime PRIVATE
   ops/convolution/winograd.cpp
   ops/copy_regions.cpp
   ops/detection.cpp
-  ops/elementwise.cpp
-  ops/function.cpp
-  ops/indexing.cpp
+  ops/elementwise_kernel.cpp
+  ops/function_kernel.cpp
+  ops/gather.cpp
   ops/lstm.cpp
   ops/min_max.cpp
-  ops/movement.cpp
-  ops/normalize.cpp
+  ops/permute.cpp
+  ops/l2_normalize.cpp
   ops/pool.cpp
   ops/pool_output.cpp
   ops/reduce.cpp
