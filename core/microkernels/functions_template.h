@@ -3,6 +3,7 @@
 #include "core/microkernels/bilinear_template.h"
 #include "core/microkernels/copy_template.h"
 #include "core/microkernels/formula_template.h"
+#include "core/microkernels/normalize_template.h"
 #include "core/microkernels/reduce_template.h"
 
 namespace tandem {

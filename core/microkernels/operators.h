@@ -4,6 +4,7 @@
 
 #include "core/microkernels/colour.h"
 #include "core/microkernels/elementwise.h"
+#include "core/microkernels/min_max.h"
 #include "core/microkernels/pool.h"
 #include "core/microkernels/softmax.h"
 #include "core/microkernels/transpose.h"

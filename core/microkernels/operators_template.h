@@ -2,6 +2,7 @@
 
 #include "core/microkernels/colour_template.h"
 #include "core/microkernels/elementwise_template.h"
+#include "core/microkernels/min_max_template.h"
 #include "core/microkernels/operators.h"
 #include "core/microkernels/pool_template.h"
 #include "core/microkernels/softmax_template.h"

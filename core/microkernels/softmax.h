@@ -29,9 +29,4 @@ struct SoftmaxKernel : KernelInfo {
   void (*softmax)(const SoftmaxArgs& args);
 };
 
-struct MinMaxKernel : KernelInfo {
-  /// Writes the minimum and the maximum of at least one value.
-  void (*find)(const float* values, size_t count, float* bounds);
-};
-
 }  // namespace tandem

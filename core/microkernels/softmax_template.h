@@ -28,13 +28,6 @@ TANDEM_INLINE auto exp_of_negative(typename V::F32 x) {
   return x < -87 ? typename V::F32{} : sum * power;
 }
 
-/// The vector at `at`, with `filler` past the first `count` lanes.
-template <class V, class T, int kLanes>
-TANDEM_INLINE auto load_masked(Overhang<V, T, kLanes>& source, const T* at, size_t count, T filler) {
-  if (count >= kLanes) return V::load(at);
-  return lane_indices<V, T>() < static_cast<T>(count) ? V::load(source.source(at)) : V::splat(filler);
-}
-
 template <class V, class T, int kLanes>
 TANDEM_INLINE T largest_of(Overhang<V, T, kLanes>& source, const T* values, size_t count) {
   auto largest = V::splat(values[0]);
@@ -133,35 +126,10 @@ void softmax_bytes(const SoftmaxArgs& arguments) {
 }
 
 template <class V>
-void find_min_max(const float* values, size_t count, float* bounds) {
-  using F32 = typename V::F32;
-  const F32 infinity = V::splat(__builtin_inff());
-  F32 low[4] = {infinity, infinity, infinity, infinity};
-  F32 high[4] = {-infinity, -infinity, -infinity, -infinity};
-  const auto include = [&](int chain, F32 x) TANDEM_INLINE_LAMBDA {
-    low[chain] = improved<V, false>(low[chain], x);
-    high[chain] = improved<V, true>(high[chain], x);
-  };
-  size_t i = 0;
-  for (; i + 4 * V::kLanes <= count; i += 4 * V::kLanes) {
-    TANDEM_UNROLL
-    for (int chain = 0; chain < 4; ++chain) include(chain, V::load(values + i + chain * V::kLanes));
-  }
-  Overhang<V, float, V::kLanes> source(values + count);
-  for (; i < count; i += V::kLanes) include(0, load_masked(source, values + i, count - i, values[0]));
-  bounds[0] = -V::max_lanes(-V::min(V::min(low[0], low[1]), V::min(low[2], low[3])));
-  bounds[1] = V::max_lanes(V::max(V::max(high[0], high[1]), V::max(high[2], high[3])));
-  if (bounds[0] > bounds[1]) bounds[0] = bounds[1] = __builtin_nanf("");
-}
-
-template <class V>
 constexpr SoftmaxKernel kSoftmaxKernels[] = {
     {kernel_info<V>("softmax_f32"), DataType::f32, softmax_reals<V>},
     {kernel_info<V>("softmax_u8"), DataType::u8, softmax_bytes<V, uint8_t>},
     {kernel_info<V>("softmax_i8"), DataType::i8, softmax_bytes<V, int8_t>},
 };
-
-template <class V>
-constexpr MinMaxKernel kMinMaxKernels[] = {{kernel_info<V>("min_max_f32"), find_min_max<V>}};
 
 }  // namespace tandem

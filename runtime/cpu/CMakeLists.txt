@@ -4,8 +4,9 @@ target_sources(tandem_runtime PRIVATE
   cpu_features.cpp
   cpu_kernel.cpp
   layer_fusion.cpp
-  ops/resize.cpp
+  ops/binary.cpp
   ops/broadcaster.cpp
+  ops/cast.cpp
   ops/colour.cpp
   ops/convolution/depthwise.cpp
   ops/convolution/depthwise_packer.cpp
@@ -20,17 +21,23 @@ target_sources(tandem_runtime PRIVATE
   ops/elementwise_kernel.cpp
   ops/function_kernel.cpp
   ops/gather.cpp
+  ops/l2_normalize.cpp
   ops/lstm.cpp
   ops/min_max.cpp
   ops/permute.cpp
-  ops/l2_normalize.cpp
   ops/pool.cpp
   ops/pool_output.cpp
+  ops/quantize.cpp
   ops/reduce.cpp
+  ops/reshape.cpp
+  ops/resize.cpp
   ops/scatter.cpp
+  ops/select.cpp
+  ops/slice_pad_concatenate.cpp
   ops/softmax.cpp
   ops/spectrum.cpp
   ops/top_k.cpp
+  ops/unary.cpp
   system_files.cpp
   thread_pool.cpp
   topology.cpp

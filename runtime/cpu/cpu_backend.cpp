@@ -23,9 +23,12 @@ class CpuBackend final : public HostBackend {
 
   std::vector<KernelEntry> kernels() const override {
     KernelList kernels;
-    for (const CpuOperator* family : kCpuOperators) family->list_kernels(kernels);
+    for (const CpuOperator* cpu_operator : kCpuOperators) cpu_operator->list_kernels(kernels);
     std::vector<KernelEntry> entries;
-    for (const KernelInfo* info : kernels) entries.push_back({info->name, includes(features_, info->needs)});
+    for (const KernelInfo* info : kernels) {
+      // Several operators may share a kernel.
+      if (std::ranges::count(entries, std::string_view(info->name), &KernelEntry::name) == 0) entries.push_back({info->name, includes(features_, info->needs)});
+    }
     return entries;
   }
 
@@ -54,9 +57,9 @@ class CpuBackend final : public HostBackend {
   Result<Choice> choose(Chain chain, int choice) const {
     const Operation& head = chain.front();
     Selector selector(features_, choice);
-    for (const CpuOperator* family : kCpuOperators) {
-      if (!family->handles(*head.op)) continue;
-      if (const Choice chosen = family->choose(chain, selector); chosen.info != nullptr) return chosen;
+    for (const CpuOperator* cpu_operator : kCpuOperators) {
+      if (!cpu_operator->handles(*head.op)) continue;
+      if (const Choice chosen = cpu_operator->choose(chain, selector); chosen.info != nullptr) return chosen;
     }
     return unsupported("the CPU has no ", choice > 0 ? "other " : "", "kernel from ", head.input().type, " to ",
                        head.output().type);

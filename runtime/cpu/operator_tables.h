@@ -13,3 +13,22 @@
 #define TANDEM_FUNCTION_TABLES_OF(member) \
   TANDEM_ON_ARM(&neon::kFunctions.member) \
   TANDEM_ON_X86(&x86::kAvx2Functions.member) TANDEM_UNLESS_AARCH64(&portable::kFunctions.member)
+
+namespace tandem {
+
+// The lists that several operators choose from. A list that only one operator uses is in that operator's file.
+
+// clang-format off
+inline constexpr const Table<ElementwiseKernel>* kElementwiseTables[] = {
+    TANDEM_ON_AARCH64(&neon::kSve2Elementwise, &neon::kSveElementwise, &neon::kFp16Elementwise)
+    TANDEM_ON_ARM(&neon::kQuantizedSums)
+    TANDEM_ON_X86(&x86::kAvx512Elementwise)
+    TANDEM_TABLES_OF(elementwise)
+};
+// clang-format on
+inline constexpr const Table<PoolKernel>* kPoolTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
+inline constexpr const Table<FunctionKernel>* kFunctionTables[] = {TANDEM_FUNCTION_TABLES_OF(functions)};
+inline constexpr const Table<NormalizeKernel>* kNormalizeTables[] = {TANDEM_FUNCTION_TABLES_OF(normalizers)};
+inline constexpr const Table<CopyKernel>* kCopyTables[] = {TANDEM_FUNCTION_TABLES_OF(copies)};
+
+}  // namespace tandem

@@ -1,50 +1,49 @@
 #pragma once
 
-// The families of operators that the CPU backend runs. Each is defined in the file of its name, in this shape:
+// The operators that the CPU backend runs. Each is defined in one file of runtime/cpu/ops/, in this shape:
 //
-//   constexpr const Table<PoolKernel>* kPoolTables[] = {
-//       TANDEM_ON_ARM(&neon::kPools) TANDEM_ON_X86(&x86::kAvx2Pools) &portable::kPools};
-//   class PlannedPool final : public CpuKernel { ... };
-//   Choice choose_pool(Chain chain, Selector& selector) {
-//     return {selector.find(kPoolTables, ...), pack_nothing<PlannedPool, PoolKernel>};
+//   constexpr const Table<MinMaxKernel>* kMinMaxTables[] = {TANDEM_TABLES_OF(min_maxes)};
+//   class PlannedMinMax final : public CpuKernel { ... };
+//   Choice choose_min_max(Chain chain, Selector& selector) {
+//     return {selector.find(kMinMaxTables, any_kernel), pack_nothing<PlannedMinMax, MinMaxKernel>};
 //   }
-//   const CpuOperator kPoolOperator{is_one_of<Pool>, choose_pool,
-//                                   [](KernelList& kernels) { append_kernels(kPoolTables, kernels); }};
+//   const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose_min_max, list_tables<kMinMaxTables>};
 
 #include "runtime/cpu/selector.h"
 
 namespace tandem {
 
-extern const CpuOperator kDepthwiseOperator;
-extern const CpuOperator kWinogradOperator;
-extern const CpuOperator kGemmOperator;
-extern const CpuOperator kElementwiseOperator;
-extern const CpuOperator kPoolOperator;
-extern const CpuOperator kSoftmaxOperator;
-extern const CpuOperator kMinMaxOperator;
-extern const CpuOperator kMovementOperator;
-extern const CpuOperator kColourOperator;
-extern const CpuOperator kFunctionOperator;
-extern const CpuOperator kSelectOperator;
-extern const CpuOperator kReduceOperator;
-extern const CpuOperator kNormalizeOperator;
-extern const CpuOperator kIndexingOperator;
-extern const CpuOperator kBilinearOperator;
-// In tasks/.
-extern const CpuOperator kDetectionOperator;
-extern const CpuOperator kSuppressionOperator;
-extern const CpuOperator kTopKOperator;
-extern const CpuOperator kScatterOperator;
-extern const CpuOperator kFftOperator;
-extern const CpuOperator kMagnitudeOperator;
-extern const CpuOperator kLstmOperator;
+extern const CpuOperator kDepthwiseOperator;  // convolution/depthwise.cpp
+extern const CpuOperator kWinogradOperator;  // convolution/winograd.cpp
+extern const CpuOperator kGemmOperator;  // convolution/gemm.cpp
+extern const CpuOperator kBinaryOperator;  // binary.cpp
+extern const CpuOperator kCastOperator;  // cast.cpp
+extern const CpuOperator kColourOperator;  // colour.cpp
+extern const CpuOperator kDetectionOperator;  // detection.cpp
+extern const CpuOperator kSuppressionOperator;  // detection.cpp
+extern const CpuOperator kGatherOperator;  // gather.cpp
+extern const CpuOperator kL2NormalizeOperator;  // l2_normalize.cpp
+extern const CpuOperator kLstmOperator;  // lstm.cpp
+extern const CpuOperator kMinMaxOperator;  // min_max.cpp
+extern const CpuOperator kMinMaxConversionOperator;  // min_max.cpp
+extern const CpuOperator kPermuteOperator;  // permute.cpp
+extern const CpuOperator kPoolOperator;  // pool.cpp
+extern const CpuOperator kQuantizeOperator;  // quantize.cpp
+extern const CpuOperator kDequantizeOperator;  // quantize.cpp
+extern const CpuOperator kOutputStageOperator;  // quantize.cpp
+extern const CpuOperator kReduceOperator;  // reduce.cpp
+extern const CpuOperator kReshapeOperator;  // reshape.cpp
+extern const CpuOperator kResizeOperator;  // resize.cpp
+extern const CpuOperator kScatterOperator;  // scatter.cpp
+extern const CpuOperator kSelectOperator;  // select.cpp
+extern const CpuOperator kRegionCopyOperator;  // slice_pad_concatenate.cpp
+extern const CpuOperator kSoftmaxOperator;  // softmax.cpp
+extern const CpuOperator kFftOperator;  // spectrum.cpp
+extern const CpuOperator kMagnitudeOperator;  // spectrum.cpp
+extern const CpuOperator kTopKOperator;  // top_k.cpp
+extern const CpuOperator kUnaryOperator;  // unary.cpp
 
-inline constexpr const CpuOperator* kCpuOperators[] = {
-    &kDetectionOperator,   &kSuppressionOperator, &kTopKOperator,      &kScatterOperator,  &kFftOperator,
-    &kMagnitudeOperator,   &kLstmOperator,        &kDepthwiseOperator, &kWinogradOperator, &kGemmOperator,
-    &kElementwiseOperator, &kPoolOperator,        &kSoftmaxOperator,   &kMinMaxOperator,   &kMovementOperator,
-    &kColourOperator,      &kFunctionOperator,    &kSelectOperator,    &kReduceOperator,   &kNormalizeOperator,
-    &kIndexingOperator,    &kBilinearOperator,
-};
+/// Selection asks these in order. That matters only for the first three, which are different ways to convolve.
+inline constexpr const CpuOperator* kCpuOperators[] = {&kDepthwiseOperator, &kWinogradOperator, &kGemmOperator, &kBinaryOperator, &kCastOperator, &kColourOperator, &kDetectionOperator, &kSuppressionOperator, &kGatherOperator, &kL2NormalizeOperator, &kLstmOperator, &kMinMaxOperator, &kMinMaxConversionOperator, &kPermuteOperator, &kPoolOperator, &kQuantizeOperator, &kDequantizeOperator, &kOutputStageOperator, &kReduceOperator, &kReshapeOperator, &kResizeOperator, &kScatterOperator, &kSelectOperator, &kRegionCopyOperator, &kSoftmaxOperator, &kFftOperator, &kMagnitudeOperator, &kTopKOperator, &kUnaryOperator, };
 
 }  // namespace tandem

@@ -54,13 +54,20 @@ class Selector {
   int to_pass_;
 };
 
+/// The `matches` of an operator that every kernel of its tables can compute.
+inline bool any_kernel(const KernelInfo& /*kernel*/) { return true; }
+
 using KernelList = std::vector<const KernelInfo*>;
 
-template <class Info, size_t kCount>
-void append_kernels(const Table<Info>* const (&tables)[kCount], KernelList& kernels) {
-  for (const Table<Info>* table : tables) {
-    for (const Info& info : std::span(table->rows, table->size)) kernels.push_back(&info);
-  }
+/// The CpuOperator::list_kernels of an operator that chooses from these lists of tables.
+template <const auto&... kLists>
+void list_tables(KernelList& kernels) {
+  const auto append = [&kernels](const auto& tables) {
+    for (const auto* table : tables) {
+      for (const KernelInfo& info : std::span(table->rows, table->size)) kernels.push_back(&info);
+    }
+  };
+  (append(kLists), ...);
 }
 
 struct Choice {

@@ -199,4 +199,11 @@ class Overhang {
   uintptr_t last_;
 };
 
+/// The vector at `at`, with `filler` past the first `count` lanes.
+template <class V, class T, int kLanes>
+TANDEM_INLINE auto load_masked(Overhang<V, T, kLanes>& source, const T* at, size_t count, T filler) {
+  if (count >= kLanes) return V::load(at);
+  return lane_indices<V, T>() < static_cast<T>(count) ? V::load(source.source(at)) : V::splat(filler);
+}
+
 }  // namespace tandem

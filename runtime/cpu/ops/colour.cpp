@@ -126,13 +126,8 @@ Choice choose_colour(Chain chain, Selector& selector) {
           pack_nothing<PlannedFrame, FrameKernel>};
 }
 
-void list_colour_kernels(KernelList& kernels) {
-  append_kernels(kColourTables, kernels);
-  append_kernels(kFrameTables, kernels);
-}
-
 }  // namespace
 
-const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour, list_colour_kernels};
+const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour, list_tables<kColourTables, kFrameTables>};
 
 }  // namespace tandem

@@ -1,6 +1,4 @@
-// Permute, and Reshape where it is not a view.
-
-#include "core/ops/movement.h"
+// Permute, as a batch of matrix transposes that are cut into tiles to suit the caches.
 
 #include <algorithm>
 #include <bit>
@@ -9,17 +7,15 @@
 
 #include "core/integers.h"
 #include "core/memory.h"
+#include "core/ops/movement.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
+#include "runtime/cpu/ops/copying.h"
 
 namespace tandem {
 namespace {
 
 constexpr const Table<TransposeKernel>* kTransposeTables[] = {TANDEM_TABLES_OF(transposes)};
-
-constexpr KernelInfo kMemcpyKernels[] = {{"copy_portable", Feature::none}};
-constexpr Table<KernelInfo> kMemcpys = kMemcpyKernels;
-constexpr const Table<KernelInfo>* kMemcpyTables[] = {&kMemcpys};
 
 constexpr size_t kLargestElement = 8;
 /// A tile is about square, so that both sides of it are long runs of memory, and fits a second-level cache.
@@ -34,19 +30,6 @@ constexpr size_t kLargeTensor = 1 << 20;
 void prefetch(const std::byte* start, size_t bytes) {
   for (size_t i = 0; i < bytes; i += kHostAlignment) __builtin_prefetch(start + i, 0, 2);
 }
-
-class PlannedCopy final : public CpuKernel {
- public:
-  PlannedCopy(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool) : CpuKernel(group, pool) {
-    const auto bytes = static_cast<int64_t>(group.front().output().bytes());
-    work_ = {.units_per_row = bytes / output_rows(group.front()), .granule = 64, .unit_cycles = 0.1};
-  }
-
- private:
-  void compute(const Task& task) const override {
-    std::memcpy(output() + task.units.begin, input() + task.units.begin, static_cast<size_t>(task.units.size()));
-  }
-};
 
 /// A batch of matrices to transpose: their rows are the output's innermost axis, and their columns the input's. Where
 /// those are the same axis, its runs are the elements of the next two.
@@ -197,37 +180,27 @@ class PlannedPermute final : public CpuKernel {
 };
 
 /// Whether a permutation moves anything depends on its shapes.
-Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const KernelInfo& row, ThreadPool& pool) {
+Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const KernelInfo& kernel, ThreadPool& pool) {
   class Packed final : public PackedKernel {
    public:
     Packed(const KernelInfo& chosen, ThreadPool& threads)
-        : row_(static_cast<const TransposeKernel&>(chosen)), pool_(threads) {}
+        : kernel_(static_cast<const TransposeKernel&>(chosen)), pool_(threads) {}
     Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
-      if (permutation_of(group.front()).rank == 1) return std::make_unique<PlannedCopy>(group, row_, pool_);
-      return std::make_unique<PlannedPermute>(group, row_, pool_);
+      if (permutation_of(group.front()).rank == 1) return std::make_unique<PlannedCopy>(group, kernel_, pool_);
+      return std::make_unique<PlannedPermute>(group, kernel_, pool_);
     }
 
    private:
-    const TransposeKernel& row_;
+    const TransposeKernel& kernel_;
     ThreadPool& pool_;
   };
-  return std::make_unique<Packed>(row, pool);
+  return std::make_unique<Packed>(kernel, pool);
 }
 
-Choice choose_movement(Chain chain, Selector& selector) {
-  const auto any = [](const KernelInfo&) { return true; };
-  if (is_one_of<Reshape>(*chain.front().op))
-    return {selector.find(kMemcpyTables, any), pack_nothing<PlannedCopy, KernelInfo>};
-  return {selector.find(kTransposeTables, any), pack_permute};
-}
-
-void list_kernels(KernelList& kernels) {
-  append_kernels(kMemcpyTables, kernels);
-  append_kernels(kTransposeTables, kernels);
-}
+Choice choose_permute(Chain /*chain*/, Selector& selector) { return {selector.find(kTransposeTables, any_kernel), pack_permute}; }
 
 }  // namespace
 
-const CpuOperator kMovementOperator{is_one_of<Reshape, Permute>, choose_movement, list_kernels};
+const CpuOperator kPermuteOperator{is_one_of<Permute>, choose_permute, list_tables<kTransposeTables>};
 
 }  // namespace tandem

@@ -1,13 +1,11 @@
-// Pool and Reduce, which share their kernels.
-
-#include "core/ops/pool.h"
+// Pool: average, maximum and L2 pooling.
 
 #include <cstring>
 #include <utility>
 
 #include "core/integers.h"
 #include "core/memory.h"
-#include "core/ops/reduce.h"
+#include "core/ops/pool.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 #include "runtime/cpu/ops/pool_output.h"
@@ -15,18 +13,7 @@
 namespace tandem {
 namespace {
 
-constexpr const Table<PoolKernel>* kPoolTables[] = {TANDEM_ON_AARCH64(&neon::kFp16Pools) TANDEM_TABLES_OF(pools)};
-
 constexpr size_t kSpreadBytes = 8192;
-
-/// A Reduction has no more than three axes of taps, since they alternate with kept ones.
-void set_taps(PoolArgs& args, const Traversal& taps) {
-  for (int i = 0; i < 3; ++i) {
-    const int axis = taps.rank - 3 + i;
-    args.taps[i] = axis < 0 ? 1 : taps.axes[axis].extent;
-    args.tap_step[i] = axis < 0 ? 0 : taps.axes[axis].stride[0];
-  }
-}
 
 /// Packs together `count` pixels that are `stride` apart. May read a vector past the last.
 void take_pixels(const std::byte* from, std::byte* to, size_t count, size_t bytes, size_t stride) {
@@ -195,73 +182,21 @@ class PlannedPool final : public CpuKernel {
   size_t spread_elements_ = 0;
 };
 
-class PlannedMean final : public CpuKernel {
- public:
-  PlannedMean(Chain group, const PoolKernel& kernel, ThreadPool& pool)
-      : CpuKernel(group, pool),
-        kernel_(kernel),
-        size_(size_of(kernel.type)),
-        input_bytes_(group.front().input().bytes()) {
-    const Reduction reduction = reduction_of(group.front());
-    kept_ = reduction.kept;
-    const auto count = static_cast<int32_t>(reduction.reduced.positions());
-    set_taps(common_, reduction.reduced);
-    common_.output_params = PoolOutputParams(group.front())(count, count);
-    along_ = kept_.innermost().stride[0] != 1;
-    channels_ = along_ ? 1 : kept_.innermost().extent;
-    if (const int axis = kept_.rank - (along_ ? 1 : 2); axis >= 0) pixels_ = kept_.axes[axis];
-    work_ = {.units_per_row = kept_.positions() / kept_.axes[0].extent,
-             .granule = along_ && count > 1024 ? 1 : 64,
-             .unit_cycles = 2.0 * count / kernel.block + (along_ ? 10 : 1)};
-  }
 
- private:
-  void compute(const Task& task) const override {
-    PoolArgs args = common_;
-    args.input_end = input() + input_bytes_;
-    args.pixel_step = pixels_.stride[0];
-    const auto end = static_cast<int32_t>(task.units.end);
-    for (auto position = static_cast<int32_t>(task.units.begin); position < end;
-         position += args.pixels * args.channels) {
-      args.channels = std::min(channels_ - position % channels_, end - position);
-      const int32_t left_on_axis = pixels_.extent - position / channels_ % pixels_.extent;
-      args.pixels = args.channels == channels_ ? std::min(left_on_axis, (end - position) / channels_) : 1;
-      args.input = input() + kept_.offset(position) * size_;
-      args.output = output() + position * size_;
-      args.room = end - position;
-      (along_ ? kernel_.along_taps : kernel_.across_channels)(args);
-    }
-  }
-
-  const PoolKernel& kernel_;
-  size_t size_, input_bytes_;
-  Traversal kept_;
-  PoolArgs common_{};
-  /// Whether the innermost axis is reduced.
-  bool along_;
-  int32_t channels_;
-  Traversal::Axis pixels_;
-};
-
-PoolOp op_of(const Pool* pool) {
-  if (pool == nullptr || pool->kind == PoolKind::average) return PoolOp::average;
-  return pool->kind == PoolKind::l2 ? PoolOp::l2 : pool->indices ? PoolOp::max_with_indices : PoolOp::max;
+PoolOp pool_op_of(const Pool& pool) {
+  if (pool.kind == PoolKind::average) return PoolOp::average;
+  return pool.kind == PoolKind::l2 ? PoolOp::l2 : pool.indices ? PoolOp::max_with_indices : PoolOp::max;
 }
 
 Choice choose_pool(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
-  const auto* pool = std::get_if<Pool>(operation.op);
-  const auto* reduce = std::get_if<Reduce>(operation.op);
-  if (reduce != nullptr && reduce->kind != ReduceKind::mean) return {};
-  const PoolKernel* found = selector.find(kPoolTables, [&](const PoolKernel& kernel) {
-    return kernel.op == op_of(pool) && kernel.type == operation.input().type;
-  });
-  return {found, pool != nullptr ? pack_nothing<PlannedPool, PoolKernel> : pack_nothing<PlannedMean, PoolKernel>};
+  const PoolOp op = pool_op_of(std::get<Pool>(*operation.op));
+  const auto matches = [&](const PoolKernel& kernel) { return kernel.op == op && kernel.type == operation.input().type; };
+  return {selector.find(kPoolTables, matches), pack_nothing<PlannedPool, PoolKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kPoolOperator{is_one_of<Pool, Reduce>, choose_pool,
-                                [](KernelList& kernels) { append_kernels(kPoolTables, kernels); }};
+const CpuOperator kPoolOperator{is_one_of<Pool>, choose_pool, list_tables<kPoolTables>};
 
 }  // namespace tandem

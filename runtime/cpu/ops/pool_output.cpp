@@ -4,6 +4,14 @@
 
 namespace tandem {
 
+void set_taps(PoolArgs& args, const Traversal& taps) {
+  for (int i = 0; i < 3; ++i) {
+    const int axis = taps.rank - 3 + i;
+    args.taps[i] = axis < 0 ? 1 : taps.axes[axis].extent;
+    args.tap_step[i] = axis < 0 ? 0 : taps.axes[axis].stride[0];
+  }
+}
+
 PoolOutputParams::PoolOutputParams(const Operation& operation) : type_(operation.input().type) {
   if (const auto* pool = std::get_if<Pool>(operation.op)) {
     base_.activation = pool->activation;

@@ -1,8 +1,13 @@
 #pragma once
 
 #include "core/microkernels/pool.h"
+#include "core/ops/traversal.h"
 
 namespace tandem {
+
+/// Sets the window that each output combines. `taps` has at most three axes. That covers every reduction too, whose
+/// reduced axes alternate with kept ones.
+void set_taps(PoolArgs& args, const Traversal& taps);
 
 /// Works out a PoolOutput for each size of window.
 class PoolOutputParams {

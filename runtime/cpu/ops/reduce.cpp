@@ -1,4 +1,5 @@
-// Every kind of Reduce but the mean of floats and narrow integers, which is a pooling.
+// Reduce. The mean of floats and of integers up to 16 bits runs on the average-pooling kernels. A quantized product has a
+// scalar loop of its own, and everything else runs on the ReduceKernels.
 
 #include <algorithm>
 #include <bit>
@@ -10,6 +11,7 @@
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operator_tables.h"
 #include "runtime/cpu/ops/lane_reader.h"
+#include "runtime/cpu/ops/pool_output.h"
 
 namespace tandem {
 namespace {
@@ -165,6 +167,55 @@ class PlannedQuantizedProduct final : public CpuKernel {
   DataType type_;
 };
 
+/// An average pooling whose window is the reduced axes.
+class PlannedMean final : public CpuKernel {
+ public:
+  PlannedMean(Chain group, const PoolKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        size_(size_of(kernel.type)),
+        input_bytes_(group.front().input().bytes()) {
+    const Reduction reduction = reduction_of(group.front());
+    kept_ = reduction.kept;
+    const auto count = static_cast<int32_t>(reduction.reduced.positions());
+    set_taps(common_, reduction.reduced);
+    common_.output_params = PoolOutputParams(group.front())(count, count);
+    along_ = kept_.innermost().stride[0] != 1;
+    channels_ = along_ ? 1 : kept_.innermost().extent;
+    if (const int axis = kept_.rank - (along_ ? 1 : 2); axis >= 0) pixels_ = kept_.axes[axis];
+    work_ = {.units_per_row = kept_.positions() / kept_.axes[0].extent,
+             .granule = along_ && count > 1024 ? 1 : 64,
+             .unit_cycles = 2.0 * count / kernel.block + (along_ ? 10 : 1)};
+  }
+
+ private:
+  void compute(const Task& task) const override {
+    PoolArgs args = common_;
+    args.input_end = input() + input_bytes_;
+    args.pixel_step = pixels_.stride[0];
+    const auto end = static_cast<int32_t>(task.units.end);
+    for (auto position = static_cast<int32_t>(task.units.begin); position < end;
+         position += args.pixels * args.channels) {
+      args.channels = std::min(channels_ - position % channels_, end - position);
+      const int32_t left_on_axis = pixels_.extent - position / channels_ % pixels_.extent;
+      args.pixels = args.channels == channels_ ? std::min(left_on_axis, (end - position) / channels_) : 1;
+      args.input = input() + kept_.offset(position) * size_;
+      args.output = output() + position * size_;
+      args.room = end - position;
+      (along_ ? kernel_.along_taps : kernel_.across_channels)(args);
+    }
+  }
+
+  const PoolKernel& kernel_;
+  size_t size_, input_bytes_;
+  Traversal kept_;
+  PoolArgs common_{};
+  /// Whether the innermost axis is reduced.
+  bool along_;
+  int32_t channels_;
+  Traversal::Axis pixels_;
+};
+
 constexpr KernelInfo kProductKernels[] = {{"product_quantized_portable"}};
 constexpr Table<KernelInfo> kProducts = kProductKernels;
 constexpr const Table<KernelInfo>* kProductTables[] = {&kProducts};
@@ -173,11 +224,15 @@ Choice choose_reduce(Chain chain, Selector& selector) {
   const TensorInfo& input = chain.front().input();
   ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
   if (kind == ReduceKind::product && is_quantized(input)) {
-    return {selector.find(kProductTables, [](const KernelInfo&) { return true; }),
+    return {selector.find(kProductTables, any_kernel),
             pack_nothing<PlannedQuantizedProduct, KernelInfo>};
   }
   const bool is_long = input.type == DataType::i64 || (kind == ReduceKind::mean && input.type == DataType::i32);
-  if (kind == ReduceKind::mean && is_long) kind = ReduceKind::sum;
+  if (kind == ReduceKind::mean && !is_long) {
+    const auto averages = [&](const PoolKernel& kernel) { return kernel.op == PoolOp::average && kernel.type == input.type; };
+    return {selector.find(kPoolTables, averages), pack_nothing<PlannedMean, PoolKernel>};
+  }
+  if (kind == ReduceKind::mean) kind = ReduceKind::sum;
   if (kind == ReduceKind::any) kind = ReduceKind::maximum;
   if (kind == ReduceKind::all) kind = ReduceKind::minimum;
   const auto matches = [&](const ReduceKernel& kernel) {
@@ -186,13 +241,8 @@ Choice choose_reduce(Chain chain, Selector& selector) {
   return {selector.find(kReduceTables, matches), pack_nothing<PlannedReduce, ReduceKernel>};
 }
 
-void list_reduce_kernels(KernelList& kernels) {
-  append_kernels(kReduceTables, kernels);
-  append_kernels(kProductTables, kernels);
-}
-
 }  // namespace
 
-const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce, list_reduce_kernels};
+const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce, list_tables<kReduceTables, kProductTables, kPoolTables>};
 
 }  // namespace tandem

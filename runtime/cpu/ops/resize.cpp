@@ -1,5 +1,6 @@
-// The bilinear Resize. Each input line is blended across once, and then serves every output line that it touches.
+// Resize, bilinear and nearest.
 
+#include <cstring>
 #include <utility>
 
 #include "core/integers.h"
@@ -14,6 +15,7 @@ constexpr const Table<BilinearKernel>* kBilinearTables[] = {TANDEM_FUNCTION_TABL
 
 size_t lane_bytes(size_t count) { return round_up(count + kLaneBlock, kLaneBlock) * sizeof(int32_t); }
 
+/// Interpolates each input line horizontally once, and keeps it for every output line that lies next to it.
 class PlannedBilinear final : public CpuKernel {
  public:
   PlannedBilinear(Chain group, const BilinearKernel& kernel, ThreadPool& pool)
@@ -65,9 +67,47 @@ class PlannedBilinear final : public CpuKernel {
   size_t input_line_, output_line_;
 };
 
-Choice choose_bilinear(Chain chain, Selector& selector) {
+/// Copies whole pixels, or the previous output line where that came from the same input line.
+class PlannedNearest final : public CpuKernel {
+ public:
+  PlannedNearest(Chain group, const CopyKernel& kernel, ThreadPool& pool)
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        shape_(group.front().input().shape),
+        pixel_(shape_[3] * size_of(group.front().input().type)),
+        rows_(resize_taps(group.front(), 1)) {
+    for (const ResizeTap& tap : resize_taps(group.front(), 2))
+      columns_.push_back(tap.low * static_cast<int32_t>(pixel_));
+    work_.unit_cycles = static_cast<double>(columns_.size()) * (0.1 * static_cast<double>(pixel_) + 1);
+  }
+
+ private:
+  void compute(const Task& task) const override {
+    const size_t line = columns_.size() * pixel_;
+    const std::byte* previous = nullptr;
+    for (auto row = static_cast<size_t>(task.units.begin); std::cmp_less(row, task.units.end); ++row) {
+      const std::byte* from =
+          input() + (row / rows_.size() * shape_[1] + rows_[row % rows_.size()].low) * shape_[2] * pixel_;
+      std::byte* to = output() + row * line;
+      if (std::exchange(previous, from) == from) {
+        std::memcpy(to, to - line, line);
+      } else {
+        kernel_.copy({from, 0, to, pixel_, columns_.size(), pixel_, columns_.data()});
+      }
+    }
+  }
+
+  const CopyKernel& kernel_;
+  Shape shape_;
+  size_t pixel_;
+  std::vector<ResizeTap> rows_;
+  /// In bytes.
+  std::vector<int32_t> columns_;
+};
+
+Choice choose_resize(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
-  if (std::get<Resize>(*operation.op).interpolation != Interpolation::bilinear) return {};
+  if (std::get<Resize>(*operation.op).interpolation == Interpolation::nearest) return {selector.find(kCopyTables, any_kernel), pack_nothing<PlannedNearest, CopyKernel>};
   return {selector.find(kBilinearTables,
                         [&](const BilinearKernel& kernel) { return kernel.type == operation.input().type; }),
           pack_nothing<PlannedBilinear, BilinearKernel>};
@@ -75,7 +115,6 @@ Choice choose_bilinear(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kBilinearOperator{is_one_of<Resize>, choose_bilinear,
-                                    [](KernelList& kernels) { append_kernels(kBilinearTables, kernels); }};
+const CpuOperator kResizeOperator{is_one_of<Resize>, choose_resize, list_tables<kBilinearTables, kCopyTables>};
 
 }  // namespace tandem

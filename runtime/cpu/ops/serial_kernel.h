@@ -21,7 +21,7 @@ constexpr CpuOperator with_one_kernel() {
   return {is_one_of<Kind>,
           [](Chain /*chain*/, Selector& selector) {
             constexpr Table<KernelInfo> kTable = kKernel;
-            return Choice{selector.find<KernelInfo>({&kTable}, [](const KernelInfo&) { return true; }), kPack};
+            return Choice{selector.find<KernelInfo>({&kTable}, any_kernel), kPack};
           },
           [](KernelList& kernels) { kernels.push_back(kKernel); }};
 }

@@ -1,14 +1,17 @@
-// Softmax of floats and 8-bit integers. normalize.cpp has the rest.
+// Softmax and its logarithm.
+
+#include <algorithm>
 
 #include "core/integers.h"
-#include "runtime/cpu/cpu_kernel.h"
-#include "runtime/cpu/operator_tables.h"
+#include "core/ops/softmax.h"
+#include "runtime/cpu/ops/normalize_kernel.h"
 
 namespace tandem {
 namespace {
 
 constexpr const Table<SoftmaxKernel>* kSoftmaxTables[] = {TANDEM_TABLES_OF(softmaxes)};
 
+/// The plain softmax of float32 and of 8-bit integers.
 class PlannedSoftmax final : public CpuKernel {
  public:
   PlannedSoftmax(Chain group, const SoftmaxKernel& kernel, ThreadPool& pool)
@@ -42,16 +45,45 @@ class PlannedSoftmax final : public CpuKernel {
   QuantizedSoftmax quantized_;
 };
 
+
+/// The logarithm for every type, and the plain softmax of int16.
+class PlannedGeneralSoftmax final : public PlannedNormalize {
+ public:
+  PlannedGeneralSoftmax(Chain group, const NormalizeKernel& kernel, ThreadPool& pool) : PlannedNormalize(group, kernel, pool), op_(std::get<Softmax>(*group.front().op)) {
+    if (!is_float(group.front().input().type)) quantized_ = quantized_softmax_of(group.front());
+  }
+
+ private:
+  void normalize_floats(const float* from, float* to, size_t rows) const override { kernel_.log_softmax(from, to, rows, length_, op_.beta); }
+
+  void normalize_quantized(std::span<int32_t> row) const override {
+    const int32_t largest = std::ranges::max(row);
+    const bool log = op_.log;
+    int64_t sum = 0;
+    for (int32_t& x : row) {
+      const int32_t exponential = quantized_.exponential(largest - x);
+      sum += exponential;
+      x = log ? largest - x : exponential;
+    }
+    kernel_.rescale(row.data(), row.size(), log ? quantized_.distance_steps : quantized_.row_multiplier(sum));
+    if (!log) return;
+    const int64_t offset = int64_t{quantized_.row_logarithm(sum)} + 128;
+    for (int32_t& x : row) x = -static_cast<int32_t>((x + offset) >> 8);
+  }
+
+  Softmax op_;
+  QuantizedSoftmax quantized_;
+};
+
 Choice choose_softmax(Chain chain, Selector& selector) {
-  if (std::get<Softmax>(*chain.front().op).log) return {};
   const DataType type = chain.front().input().type;
+  if (std::get<Softmax>(*chain.front().op).log || type == DataType::i16) return {selector.find(kNormalizeTables, any_kernel), pack_nothing<PlannedGeneralSoftmax, NormalizeKernel>};
   return {selector.find(kSoftmaxTables, [type](const SoftmaxKernel& kernel) { return kernel.type == type; }),
           pack_nothing<PlannedSoftmax, SoftmaxKernel>};
 }
 
 }  // namespace
 
-const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose_softmax,
-                                   [](KernelList& kernels) { append_kernels(kSoftmaxTables, kernels); }};
+const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose_softmax, list_tables<kSoftmaxTables, kNormalizeTables>};
 
 }  // namespace tandem

@@ -228,6 +228,6 @@ Choice choose_depthwise(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose_depthwise,
-                                     [](KernelList& kernels) { append_kernels(kDepthwiseTables, kernels); }};
+                                     list_tables<kDepthwiseTables>};
 
 }  // namespace tandem

@@ -318,6 +318,6 @@ Choice choose_gemm(Chain chain, Selector& selector) {
 }  // namespace
 
 const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose_gemm,
-                                [](KernelList& kernels) { append_kernels(kGemmTables, kernels); }};
+                                list_tables<kGemmTables>};
 
 }  // namespace tandem

@@ -227,13 +227,13 @@ Choice choose_winograd(Chain chain, Selector& selector) {
       std::min(conv.input_channels, conv.output_channels) < kLeastWinogradChannels) {
     return {};
   }
-  return {selector.find(kWinogradTables, [](const KernelInfo&) { return true; }),
+  return {selector.find(kWinogradTables, any_kernel),
           PackedFilter<WinogradKernel, WinogradPacker, PlannedWinograd>::pack, epilogue_of(chain).length};
 }
 
 }  // namespace
 
 const CpuOperator kWinogradOperator{is_one_of<Conv2D>, choose_winograd,
-                                    [](KernelList& kernels) { append_kernels(kWinogradTables, kernels); }};
+                                    list_tables<kWinogradTables>};
 
 }  // namespace tandem

@@ -1,0 +1,16 @@
+// Reshape, where the planner cannot make its output a view of its input.
+
+#include "runtime/cpu/operators.h"
+#include "runtime/cpu/ops/copying.h"
+#include "runtime/cpu/ops/serial_kernel.h"
+
+namespace tandem {
+namespace {
+
+constexpr KernelInfo kReshapeKernel[] = {{"copy_portable"}};
+
+}  // namespace
+
+const CpuOperator kReshapeOperator = with_one_kernel<Reshape, kReshapeKernel, pack_nothing<PlannedCopy, KernelInfo>>();
+
+}  // namespace tandem
