@@ -4,6 +4,7 @@ if(NOT TANDEM_WITH_OPENCL)
 endif()
 
 tandem_add_component(tandem_opencl
+  constant_layout.cpp
   driver/api.cpp
   driver/clblast.cpp
   driver/device.cpp

@@ -34,12 +34,11 @@ bool Launch::uses_only_constants() const { return all_constant(tensors); }
 Region KernelSpec::input(Chain group, size_t index, size_t operation) {
   const Operation& reader = group[operation];
   if (reader.input(index).bytes() == 0) return output();
-  if (reader.is_constant(index)) {
-    constants.push_back({reader.constant(index), reader.input(index).bytes()});
-    return {Region::Kind::constant, constants.size() - 1};
-  }
-  for (const Operation& earlier : group.first(operation)) index += earlier.inputs.size();
-  return {Region::Kind::input, index};
+  size_t in_group = index;
+  for (const Operation& earlier : group.first(operation)) in_group += earlier.inputs.size();
+  if (!reader.is_constant(index)) return {Region::Kind::input, in_group};
+  constants.push_back({.values = reader.constant(index), .bytes = reader.input(index).bytes(), .input = in_group});
+  return {Region::Kind::constant, constants.size() - 1};
 }
 
 Region KernelSpec::scratch(size_t bytes) {
@@ -67,6 +66,17 @@ Region KernelSpec::table(std::vector<int32_t> values) {
 Region KernelSpec::index_report() {
   reports_indices = true;
   return {Region::Kind::report};
+}
+
+bool KernelSpec::is_read_by_runs(size_t constant) const {
+  const auto is_it = [this, constant](Region region) {
+    return region.kind == Region::Kind::constant &&
+           (region.index == constant || constants[region.index].image_of == constant);
+  };
+  if (product && (is_it(product->inputs) || is_it(product->weights))) return true;
+  return std::ranges::any_of(launches, [&is_it](const Launch& launch) {
+    return !launch.uses_only_constants() && std::ranges::any_of(launch.tensors, is_it);
+  });
 }
 
 }  // namespace tandem::opencl

@@ -30,6 +30,8 @@ struct Region {
   size_t index = 0;
   /// If not 0, the kernel also takes the bytes between pixels: these, unless the Binding has its own.
   uint32_t pixel_pitch = 0;
+
+  bool operator==(const Region&) const = default;
 };
 
 /// How a launch's work-items cover its units, such as elements or pixels. See Span.
@@ -92,6 +94,8 @@ struct KernelSpec {
     size_t bytes = 0;
     /// If set, it is instead an image of four integers a texel over that earlier constant.
     std::optional<size_t> image_of;
+    /// Which of the group's inputs `values` came from, numbered as in Bindings::inputs.
+    std::optional<size_t> input;
   };
 
   /// An input of one of the group's operations, whether constant or not. An empty one has no memory and is never read,
@@ -107,6 +111,9 @@ struct KernelSpec {
   Region table(std::vector<int32_t> values);
   /// An IndexReport, which is clear when the launches start and reaches the host after them.
   Region index_report();
+
+  /// Whether a run reads the constant, directly or through an image. If not, packing frees it once it has been used.
+  bool is_read_by_runs(size_t constant) const;
 
   /// Comes before the launches.
   std::optional<LibraryProduct> product;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "runtime/opencl/constant_layout.h"
 #include "runtime/opencl/index_reporter.h"
 #include "runtime/opencl/launcher.h"
 
@@ -66,13 +67,20 @@ class Planned final : public PlannedKernel {
 
 class Packed final : public PackedKernel {
  public:
-  Packed(DeviceResources& resources, const Variant& variant, const Selection& selection, Buffers constants)
-      : resources_(resources), variant_(variant), selection_(selection), constants_(std::move(constants)) {}
+  Packed(DeviceResources& resources, const Variant& variant, const Selection& selection, const KernelSpec& spec,
+         Buffers constants)
+      : resources_(resources),
+        variant_(variant),
+        selection_(selection),
+        layout_(spec),
+        constants_(std::move(constants)) {}
 
   Result<std::unique_ptr<PlannedKernel>> plan(Chain group) const override {
     Device& device = resources_.device;
     TANDEM_ASSIGN(const Variant* variant, variant_for(group));
     const KernelSpec spec = variant->spec_for(group, device.traits(), selection_.split_k);
+    if (const Status status = layout_.check(spec); !status.ok())
+      return within(status, "the OpenCL kernel ", variant->name, " cannot be planned for ", group[0].input());
     Buffers tables;
     for (const std::vector<int32_t>& values : spec.tables) {
       TANDEM_ASSIGN(tables.emplace_back(), device.upload(values.data(), values.size() * sizeof(int32_t)));
@@ -107,6 +115,7 @@ class Packed final : public PackedKernel {
   DeviceResources& resources_;
   const Variant& variant_;
   Selection selection_;
+  ConstantLayout layout_;
   Buffers constants_;
 };
 
@@ -118,23 +127,12 @@ Status run_once(DeviceResources& resources, const Launch& launch, const Buffers&
   return resources.setup->finish();
 }
 
-bool is_read_by_runs(const KernelSpec& spec, size_t constant) {
-  const auto is_it = [&spec, constant](Region region) {
-    return region.kind == Region::Kind::constant &&
-           (region.index == constant || spec.constants[region.index].image_of == constant);
-  };
-  if (spec.product && (is_it(spec.product->inputs) || is_it(spec.product->weights))) return true;
-  return std::ranges::any_of(spec.launches, [&is_it](const Launch& launch) {
-    return !launch.uses_only_constants() && std::ranges::any_of(launch.tensors, is_it);
-  });
-}
-
 /// Images come last, since they show what the launches wrote.
 Result<Buffers> make_constants(DeviceResources& resources, const KernelSpec& spec) {
   Device& device = resources.device;
   Buffers constants(spec.constants.size());
   for (size_t index = 0; index < constants.size(); ++index) {
-    const auto& [values, bytes, image_of] = spec.constants[index];
+    const auto& [values, bytes, image_of, input] = spec.constants[index];
     if (image_of) continue;
     TANDEM_ASSIGN(constants[index],
                   values != nullptr ? device.upload(values, bytes) : device.create_buffer(bytes, CL_MEM_READ_WRITE));
@@ -143,10 +141,10 @@ Result<Buffers> make_constants(DeviceResources& resources, const KernelSpec& spe
     if (launch.uses_only_constants()) TANDEM_TRY(run_once(resources, launch, constants));
   }
   for (size_t index = 0; index < constants.size(); ++index) {
-    if (const auto& [values, bytes, image_of] = spec.constants[index]; image_of) {
+    if (const auto& [values, bytes, image_of, input] = spec.constants[index]; image_of) {
       TANDEM_ASSIGN(constants[index], device.create_image(constants[*image_of].get(), bytes));
     }
-    if (!is_read_by_runs(spec, index)) constants[index].reset();
+    if (!spec.is_read_by_runs(index)) constants[index].reset();
   }
   return constants;
 }
@@ -165,7 +163,7 @@ Result<std::unique_ptr<PackedKernel>> pack_variant(DeviceResources& resources, C
   for (const Launch& launch : spec.launches) {
     TANDEM_TRY(resources.programs.program(launch.kernel, launch.options).status());
   }
-  return std::make_unique<Packed>(resources, *variant, selection, std::move(constants));
+  return std::make_unique<Packed>(resources, *variant, selection, spec, std::move(constants));
 }
 
 }  // namespace tandem::opencl

@@ -1,4 +1,5 @@
-// The kernel library and the OpenCL backend's dealings with its driver. tests/backends checks what kernels compute.
+// The kernel library and the OpenCL backend's dealings with its driver. tests/runtime/backends checks what kernels
+// compute.
 
 #include <dlfcn.h>
 #include <gtest/gtest.h>
@@ -10,6 +11,7 @@
 #include <thread>
 
 #include "cl_kernels/kernel_library.h"
+#include "runtime/opencl/constant_layout.h"
 #include "runtime/opencl/driver/program_store.h"
 
 namespace tandem::opencl {
@@ -30,6 +32,34 @@ TEST(KernelLibrary, MapsEveryKernelToTheFileThatDefinesIt) {
   EXPECT_EQ(defined, mapped);
   EXPECT_TRUE(mapped.contains("direct_convolution_1x1_3x3_5x5_quantized.cl: output_stage_quantized"));
   EXPECT_PRED_FORMAT2(IsSubstring, "no kernel sharpen", program_source("sharpen").status().message());
+}
+
+TEST(ConstantLayout, RefusesASpecWhoseConstantsDiffer) {
+  // A filter, which a launch packs once into constant 2, and a bias of the same size. Runs read only the last two.
+  constexpr auto kConstant = Region::Kind::constant;
+  const KernelSpec packed{
+      .launches = {{.kernel = "pack_filter", .tensors = {{kConstant, 0}, {kConstant, 2}}, .parameters = bytes_of(1)},
+                   {.kernel = "convolution", .tensors = {{kConstant, 2}, {kConstant, 1}, KernelSpec::output()}}},
+      .constants = {{.bytes = 16, .input = 1}, {.bytes = 16, .input = 2}, {.bytes = 64}}};
+  const std::pair<void (*)(KernelSpec&), const char*> changes[] = {
+      {[](KernelSpec& spec) { spec.constants.push_back({.bytes = 4}); }, "needs 4 constants, but was packed with 3"},
+      {[](KernelSpec& spec) { std::swap(spec.constants[0], spec.constants[1]); }, "constant 0 is not the one"},
+      {[](KernelSpec& spec) { spec.constants[2].bytes = 128; }, "constant 2 is not the one"},
+      {[](KernelSpec& spec) { spec.constants[2].image_of = 1; }, "constant 2 is not the one"},
+      {[](KernelSpec& spec) { spec.launches[1].tensors[0].index = 0; }, "reads constant 0, which packing freed"},
+      {[](KernelSpec& spec) { spec.launches[0].parameters = bytes_of(2); }, "packed in another layout"},
+  };
+  const ConstantLayout layout(packed);
+  KernelSpec resized = packed;
+  resized.launches[1].grid.units = 100;
+  EXPECT_TRUE(layout.check(resized).ok());
+  for (const auto& [change, message] : changes) {
+    KernelSpec planned = packed;
+    change(planned);
+    const Status status = layout.check(planned);
+    EXPECT_EQ(status.code(), StatusCode::unsupported) << message;
+    EXPECT_PRED_FORMAT2(IsSubstring, message, status.message());
+  }
 }
 
 TEST(Loading, SaysWhyThereIsNoDevice) {
@@ -230,6 +260,24 @@ TEST_F(Driver, SetsArgumentsAgainOnlyWhenTheyChange) {
   EXPECT_GT(arguments_set_by({1, 2}), 0);
 }
 
+TEST_F(Driver, PlansOnlyWithTheConstantsThatWerePacked) {
+  const auto backend = open_opencl_backend({.api = &api_});
+  ASSERT_TRUE(backend.ok());
+  const Op op = FullyConnected{};
+  std::array<Operand, 2> inputs{TensorInfo{DataType::f32, {2, 2}}, TensorInfo{DataType::f32, {1, 2}}};
+  inputs[1].values = std::make_shared<std::array<float, 2>>();
+  std::array outputs{TensorInfo{DataType::f32, {2, 1}}};
+  const std::array chain{Operation{&op, inputs, outputs}};
+  const auto packed = (*backend)->pack(chain, *(*backend)->select(chain, 0));
+  ASSERT_TRUE(packed.ok());
+
+  inputs[0].info.shape[0] = outputs[0].shape[0] = 5;
+  EXPECT_TRUE((*packed)->plan(chain).ok());
+  inputs[1].values = nullptr;
+  EXPECT_PRED_FORMAT2(IsSubstring, "needs 0 constants, but was packed with 2",
+                      (*packed)->plan(chain).status().message());
+}
+
 TEST_F(Driver, NamesAnyCallThatFailsAndReleasesEverything) {
   int failures = 0;
   for (int call = 0; calls_until_failure < 0; ++call) {
@@ -342,8 +390,11 @@ TEST_F(Driver, LeavesClblastUnloadedUntilATuningResultNamesIt) {
   options.tuning.set(TuningTable::device(facts.maker, "", "", ""), "a layer", {"clblast"});
   ASSERT_TRUE(open_opencl_backend(options).ok());
   const bool was_loaded = dlopen("libclblast.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr;
-  const bool is_installed = dlopen("libclblast.so.1", RTLD_LAZY) != nullptr;
-  EXPECT_EQ(was_loaded, is_installed);
+  if (dlopen("libclblast.so.1", RTLD_LAZY) == nullptr) {
+    ASSERT_EQ(std::getenv("TANDEM_TEST_REQUIRE_CLBLAST"), nullptr) << "libclblast.so.1 is not installed";
+    GTEST_SKIP() << "libclblast.so.1 is not installed";
+  }
+  EXPECT_TRUE(was_loaded);
 }
 
 }  // namespace
