@@ -27,7 +27,8 @@ class CpuBackend final : public HostBackend {
     std::vector<KernelEntry> entries;
     for (const KernelInfo* info : kernels) {
       // Several operators may share a kernel.
-      if (std::ranges::count(entries, std::string_view(info->name), &KernelEntry::name) == 0) entries.push_back({info->name, includes(features_, info->needs)});
+      if (std::ranges::count(entries, std::string_view(info->name), &KernelEntry::name) == 0)
+        entries.push_back({info->name, includes(features_, info->needs)});
     }
     return entries;
   }

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Cross-validates the GPU's kernels on other OpenCL implementations than the installed one, installing what is missing.
 #
-#   mali      the layer that passes for each of four Malis, over the installed driver
-#   intel     Intel's CPU runtime, which has half arithmetic and the Khronos dot product, alone and under that layer
-#   oclgrind  Oclgrind with race detection, where any diagnostic is a failure
+#   mali        the layer that passes for each of four Malis, over the installed driver
+#   intel       Intel's CPU runtime, which has half arithmetic and the Khronos dot product, alone and under that layer
+#   intel-half  only the half arithmetic on Intel's runtime, and the cases in ../shared/wanted/half if there are any
+#   oclgrind    Oclgrind with race detection, where any diagnostic is a failure
 #
-# With no names it runs all three. TANDEM_TEST_STEP=N takes every Nth case, and INTEL_OPENCL_PREFIX names an existing
+# With no names it runs all four. TANDEM_TEST_STEP=N takes every Nth case, and INTEL_OPENCL_PREFIX names an existing
 # installation of Intel's runtime.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
@@ -42,16 +43,33 @@ on_mali() {
   done
 }
 
-on_intel() {
+# Installs Intel's runtime if it is missing, and sets `intel` to the settings that select it.
+find_intel() {
   local prefix=${INTEL_OPENCL_PREFIX:-$PWD/build/intel-opencl}
   if [[ ! -d $prefix/etc/OpenCL/vendors ]]; then
     command -v micromamba >/dev/null || fail "install micromamba, or set INTEL_OPENCL_PREFIX"
     say "Installing Intel's OpenCL runtime into $prefix"
     quietly micromamba create --yes --prefix "$prefix" --channel conda-forge intel-opencl-rt
   fi
-  local intel=(OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors" LD_LIBRARY_PATH="$prefix/lib:$prefix/lib/intel-ocl-cpu")
+  intel=(OCL_ICD_VENDORS="$prefix/etc/OpenCL/vendors" LD_LIBRARY_PATH="$prefix/lib:$prefix/lib/intel-ocl-cpu")
+}
+
+on_intel() {
+  find_intel
   validate "every kernel on Intel's runtime" '*gpu_*' "${intel[@]}"
   as_mali G77 "the default layers with half arithmetic" "$dot_products:*gpu_depthwise" TANDEM_TEST_CHOICES=1 "${intel[@]}"
+}
+
+on_intel-half() {
+  local shared=../shared
+  find_intel
+  # The test fails unless kernels with each kind of half arithmetic ran.
+  validate "half arithmetic on Intel's runtime" OptionalKernels.HalfArithmeticMatchesReference \
+    TANDEM_TEST_REQUIRE_HALF=1 "${intel[@]}"
+  [[ -d $shared/wanted/half && -f $shared/tools/check-cases ]] || return 0
+  say "Running $shared/wanted/half in half precision on Intel's runtime"
+  env "${intel[@]}" python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends gpu --flags='--precision f16' \
+    --tandem build/release/tandem "$shared/wanted/half" || failures+=("$shared/wanted/half")
 }
 
 on_oclgrind() {
@@ -67,10 +85,12 @@ on_oclgrind() {
   fi
 }
 
-(($# > 0)) || set -- mali intel oclgrind
-for name in "$@"; do [[ $name =~ ^(mali|intel|oclgrind)$ ]] || fail "$name is not mali, intel or oclgrind"; done
+(($# > 0)) || set -- mali intel intel-half oclgrind
+for name in "$@"; do
+  [[ $name =~ ^(mali|intel|intel-half|oclgrind)$ ]] || fail "$name is not mali, intel, intel-half or oclgrind"
+done
 install_build_packages googletest
-for target in tandem_backend_tests mali_layer; do build release "$target" -DTANDEM_BUILD_TESTS=ON; done
+for target in tandem_backend_tests mali_layer tandem_cli; do build release "$target" -DTANDEM_BUILD_TESTS=ON; done
 for name in "$@"; do "on_$name"; done
 ((${#failures[@]} == 0)) || fail "failed: $(printf '%s; ' "${failures[@]}")"
 say "Passed"

@@ -17,8 +17,8 @@ ElementwiseOp of_kind(ElementwiseOp add, BinaryKind kind) {
 ElementwiseCall quantized_call(const Binary& op, const Operation& operation) {
   QuantizedBinary q = quantized_binary_of(operation);
   ElementwiseCall call{.op = of_kind(ElementwiseOp::add_quantized, op.kind),
-                  .second = SecondInput::input,
-                  .traversal = broadcast_of(operation)};
+                       .second = SecondInput::input,
+                       .traversal = broadcast_of(operation)};
   int32_t a_factor = 1 << q.left_shift >> 1;
   call.swapped = operation.input(0).quantization.scale() < operation.input(1).quantization.scale();
   if (call.swapped) {
@@ -31,14 +31,14 @@ ElementwiseCall quantized_call(const Binary& op, const Operation& operation) {
     a_factor = -a_factor;
   }
   call.parameters = {.requantization = {q.a_zero_point, q.output, q.output_zero_point, q.range},
-                        .b_zero_point = q.b_zero_point,
-                        .a_factor = a_factor,
-                        .b_multiplier = q.b};
+                     .b_zero_point = q.b_zero_point,
+                     .a_factor = a_factor,
+                     .b_multiplier = q.b};
   return call;
 }
 
 ElementwiseCall arithmetic_call(const Operation& operation) {
-const auto& op = std::get<Binary>(*operation.op);
+  const auto& op = std::get<Binary>(*operation.op);
   const TensorInfo& output = operation.output();
   if (is_quantized(output)) return quantized_call(op, operation);
   const bool wraps = op.overflow == Overflow::wrap && !is_float(output.type);
@@ -57,7 +57,6 @@ int32_t whole_exponent(const Binary& op, const Operation& operation) {
   const float exponent = *operation.constant<float>(1);
   return exponent == 2 || exponent == 3 || exponent == 4 ? static_cast<int32_t>(exponent) : 0;
 }
-
 
 FunctionOp binary_function(const Binary& op, const Operation& operation) {
   const TensorInfo& input = operation.input();

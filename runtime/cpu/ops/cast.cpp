@@ -11,7 +11,6 @@ bool is_long_cast(DataType from, DataType to) {
   return is_float(from) && to == DataType::i64;
 }
 
-
 FunctionCall cast_call(const Operation& operation) { return {operation, Activation()}; }
 
 Choice choose_cast(Chain chain, Selector& selector) {

@@ -36,7 +36,9 @@ inline Work copying_work(const Operation& operation) {
 /// Copies the input to the output unchanged.
 class PlannedCopy final : public CpuKernel {
  public:
-  PlannedCopy(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool) : CpuKernel(group, pool) { work_ = copying_work(group.front()); }
+  PlannedCopy(Chain group, const KernelInfo& /*kernel*/, ThreadPool& pool) : CpuKernel(group, pool) {
+    work_ = copying_work(group.front());
+  }
 
  private:
   void compute(const Task& task) const override {

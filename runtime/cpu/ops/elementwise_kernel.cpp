@@ -10,9 +10,10 @@ Traversal along_axis(const Shape& shape, int axis) {
   return traversal;
 }
 
-
 Work elementwise_work(const Operation& operation, double element_cycles) {
-  return {.units_per_row = operation.output().shape.elements() / output_rows(operation), .granule = 64, .unit_cycles = element_cycles};
+  return {.units_per_row = operation.output().shape.elements() / output_rows(operation),
+          .granule = 64,
+          .unit_cycles = element_cycles};
 }
 
 Work elementwise_work(const Operation& operation) {
@@ -28,33 +29,37 @@ const ElementwiseKernel* find_elementwise_kernel(const Operation& operation, Ele
   });
 }
 
-PlannedElementwise::PlannedElementwise(Chain group, const ElementwiseKernel& kernel, const ElementwiseCall& call, ThreadPool& pool)
-    : CpuKernel(group, pool), call_(call), quantization_(group.front().input().quantization), broadcaster_(kernel, call_.traversal) {
+PlannedElementwise::PlannedElementwise(Chain group, const ElementwiseKernel& kernel, const ElementwiseCall& call,
+                                       ThreadPool& pool)
+    : CpuKernel(group, pool),
+      call_(call),
+      quantization_(group.front().input().quantization),
+      broadcaster_(kernel, call_.traversal) {
   work_ = elementwise_work(group.front());
   work_.thread_scratch = broadcaster_.scratch_bytes();
 }
 
-  const void* PlannedElementwise::second() const {
-    static constexpr int32_t kZero = 0;
-    if (call_.second == SecondInput::input) return input(call_.swapped ? 0 : 1);
-    if (call_.second == SecondInput::scales) return quantization_.scales().data();
-    return &kZero;
-  }
+const void* PlannedElementwise::second() const {
+  static constexpr int32_t kZero = 0;
+  if (call_.second == SecondInput::input) return input(call_.swapped ? 0 : 1);
+  if (call_.second == SecondInput::scales) return quantization_.scales().data();
+  return &kZero;
+}
 
-  void PlannedElementwise::compute(const Task& task) const {
-    broadcaster_.run({input(call_.swapped ? 1 : 0), static_cast<const std::byte*>(second())}, output(), task.units,
-                     call_.parameters, task.scratch);
-  }
+void PlannedElementwise::compute(const Task& task) const {
+  broadcaster_.run({input(call_.swapped ? 1 : 0), static_cast<const std::byte*>(second())}, output(), task.units,
+                   call_.parameters, task.scratch);
+}
 
-  void PlannedElementwise::compute_fused(const FusedRows& fused) const {
-    const ElementwiseKernel& kernel = broadcaster_.kernel();
-    const auto operand = [&](int index) {
-      return index == fused.chained_input
-                 ? fused.source
-                 : input(index) + fused.rows.begin * work_.units_per_row * size_of(kernel.types.a);
-    };
-    apply_dense(kernel, operand(call_.swapped ? 1 : 0), operand(call_.swapped ? 0 : 1), fused.target,
-                fused.rows.size() * work_.units_per_row, call_.parameters);
-  }
+void PlannedElementwise::compute_fused(const FusedRows& fused) const {
+  const ElementwiseKernel& kernel = broadcaster_.kernel();
+  const auto operand = [&](int index) {
+    return index == fused.chained_input
+               ? fused.source
+               : input(index) + fused.rows.begin * work_.units_per_row * size_of(kernel.types.a);
+  };
+  apply_dense(kernel, operand(call_.swapped ? 1 : 0), operand(call_.swapped ? 0 : 1), fused.target,
+              fused.rows.size() * work_.units_per_row, call_.parameters);
+}
 
 }  // namespace tandem

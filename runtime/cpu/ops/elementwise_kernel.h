@@ -60,7 +60,8 @@ Choice choose_elementwise(Chain chain, Selector& selector) {
     Planned(Chain group, const ElementwiseKernel& kernel, ThreadPool& pool)
         : PlannedElementwise(group, kernel, kCallOf(group.front()), pool) {}
   };
-  return {find_elementwise_kernel(chain.front(), kCallOf(chain.front()).op, selector), pack_nothing<Planned, ElementwiseKernel>};
+  return {find_elementwise_kernel(chain.front(), kCallOf(chain.front()).op, selector),
+          pack_nothing<Planned, ElementwiseKernel>};
 }
 
 }  // namespace tandem

@@ -16,7 +16,10 @@ FunctionCall::FunctionCall(const Operation& operation, const Activation& activat
 }
 
 PlannedFunction::PlannedFunction(Chain group, const FunctionKernel& kernel, FunctionCall call, ThreadPool& pool)
-    : CpuKernel(group, pool), call_(std::move(call)), kernel_{kernel, call_.parameters.types, kLaneBlock, kernel.apply}, broadcaster_(kernel_, call_.traversal) {
+    : CpuKernel(group, pool),
+      call_(std::move(call)),
+      kernel_{kernel, call_.parameters.types, kLaneBlock, kernel.apply},
+      broadcaster_(kernel_, call_.traversal) {
   call_.parameters.table = call_.table.data();
   const bool is_costly = kernel.op == FunctionOp::binary_quantized || call_.parameters.unary.kind >= UnaryKind::sqrt;
   work_ = elementwise_work(group.front(), is_costly ? 2 : 0.5);

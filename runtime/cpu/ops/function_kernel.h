@@ -43,7 +43,8 @@ Choice choose_function(FunctionOp op, Selector& selector) {
     Planned(Chain group, const FunctionKernel& kernel, ThreadPool& pool)
         : PlannedFunction(group, kernel, kCallOf(group.front()), pool) {}
   };
-  return {selector.find(kFunctionTables, [op](const FunctionKernel& kernel) { return kernel.op == op; }), pack_nothing<Planned, FunctionKernel>};
+  return {selector.find(kFunctionTables, [op](const FunctionKernel& kernel) { return kernel.op == op; }),
+          pack_nothing<Planned, FunctionKernel>};
 }
 
 }  // namespace tandem

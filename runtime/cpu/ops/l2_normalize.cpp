@@ -8,12 +8,15 @@ namespace {
 
 class PlannedL2Normalize final : public PlannedNormalize {
  public:
-  PlannedL2Normalize(Chain group, const NormalizeKernel& kernel, ThreadPool& pool) : PlannedNormalize(group, kernel, pool) {
+  PlannedL2Normalize(Chain group, const NormalizeKernel& kernel, ThreadPool& pool)
+      : PlannedNormalize(group, kernel, pool) {
     if (!is_float(group.front().input().type)) normalization_ = normalization_of(group.front());
   }
 
  private:
-  void normalize_floats(const float* from, float* to, size_t rows) const override { kernel_.l2_normalize(from, to, rows, length_); }
+  void normalize_floats(const float* from, float* to, size_t rows) const override {
+    kernel_.l2_normalize(from, to, rows, length_);
+  }
 
   void normalize_quantized(std::span<int32_t> row) const override {
     const int32_t zero_point = normalization_.input_zero_point;

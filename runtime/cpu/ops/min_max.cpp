@@ -31,8 +31,7 @@ class PlannedMinMax final : public CpuKernel {
 };
 
 Choice choose_min_max(Chain /*chain*/, Selector& selector) {
-  return {selector.find(kMinMaxTables, any_kernel),
-          pack_nothing<PlannedMinMax, MinMaxKernel>};
+  return {selector.find(kMinMaxTables, any_kernel), pack_nothing<PlannedMinMax, MinMaxKernel>};
 }
 
 /// Calls the micro-kernel once for each item, since each has its own scale and offset.
@@ -61,16 +60,17 @@ class PlannedMinMaxConversion final : public CpuKernel {
   const ElementwiseKernel& kernel_;
 };
 
-
 Choice choose_min_max_conversion(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
-  const ElementwiseOp op = is_one_of<QuantizeMinMax>(*operation.op) ? ElementwiseOp::quantize_min_max : ElementwiseOp::dequantize_min_max;
+  const ElementwiseOp op =
+      is_one_of<QuantizeMinMax>(*operation.op) ? ElementwiseOp::quantize_min_max : ElementwiseOp::dequantize_min_max;
   return {find_elementwise_kernel(operation, op, selector), pack_nothing<PlannedMinMaxConversion, ElementwiseKernel>};
 }
 
 }  // namespace
 
 const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose_min_max, list_tables<kMinMaxTables>};
-const CpuOperator kMinMaxConversionOperator{is_one_of<QuantizeMinMax, DequantizeMinMax>, choose_min_max_conversion, list_tables<kElementwiseTables>};
+const CpuOperator kMinMaxConversionOperator{is_one_of<QuantizeMinMax, DequantizeMinMax>, choose_min_max_conversion,
+                                            list_tables<kElementwiseTables>};
 
 }  // namespace tandem

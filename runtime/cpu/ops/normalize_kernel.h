@@ -14,7 +14,11 @@ namespace tandem {
 class PlannedNormalize : public CpuKernel {
  protected:
   PlannedNormalize(Chain group, const NormalizeKernel& kernel, ThreadPool& pool)
-      : CpuKernel(group, pool), kernel_(kernel), length_(group.front().input().shape[-1]), type_(group.front().input().type), zero_point_(group.front().output().quantization.zero_point()) {
+      : CpuKernel(group, pool),
+        kernel_(kernel),
+        length_(group.front().input().shape[-1]),
+        type_(group.front().input().type),
+        zero_point_(group.front().output().quantization.zero_point()) {
     work_.unit_cycles = 4.0 * static_cast<double>(length_) + 60;
     if (!is_float(type_)) work_.thread_scratch = (length_ + kLaneBlock) * sizeof(int32_t);
   }

@@ -197,7 +197,9 @@ Result<std::unique_ptr<PackedKernel>> pack_permute(Chain /*group*/, const Kernel
   return std::make_unique<Packed>(kernel, pool);
 }
 
-Choice choose_permute(Chain /*chain*/, Selector& selector) { return {selector.find(kTransposeTables, any_kernel), pack_permute}; }
+Choice choose_permute(Chain /*chain*/, Selector& selector) {
+  return {selector.find(kTransposeTables, any_kernel), pack_permute};
+}
 
 }  // namespace
 

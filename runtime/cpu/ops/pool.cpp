@@ -182,7 +182,6 @@ class PlannedPool final : public CpuKernel {
   size_t spread_elements_ = 0;
 };
 
-
 PoolOp pool_op_of(const Pool& pool) {
   if (pool.kind == PoolKind::average) return PoolOp::average;
   return pool.kind == PoolKind::l2 ? PoolOp::l2 : pool.indices ? PoolOp::max_with_indices : PoolOp::max;
@@ -191,7 +190,9 @@ PoolOp pool_op_of(const Pool& pool) {
 Choice choose_pool(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
   const PoolOp op = pool_op_of(std::get<Pool>(*operation.op));
-  const auto matches = [&](const PoolKernel& kernel) { return kernel.op == op && kernel.type == operation.input().type; };
+  const auto matches = [&](const PoolKernel& kernel) {
+    return kernel.op == op && kernel.type == operation.input().type;
+  };
   return {selector.find(kPoolTables, matches), pack_nothing<PlannedPool, PoolKernel>};
 }
 

@@ -1,5 +1,5 @@
-// Reduce. The mean of floats and of integers up to 16 bits runs on the average-pooling kernels. A quantized product has a
-// scalar loop of its own, and everything else runs on the ReduceKernels.
+// Reduce. The mean of floats and of integers up to 16 bits runs on the average-pooling kernels. A quantized product has
+// a scalar loop of its own, and everything else runs on the ReduceKernels.
 
 #include <algorithm>
 #include <bit>
@@ -224,12 +224,13 @@ Choice choose_reduce(Chain chain, Selector& selector) {
   const TensorInfo& input = chain.front().input();
   ReduceKind kind = std::get<Reduce>(*chain.front().op).kind;
   if (kind == ReduceKind::product && is_quantized(input)) {
-    return {selector.find(kProductTables, any_kernel),
-            pack_nothing<PlannedQuantizedProduct, KernelInfo>};
+    return {selector.find(kProductTables, any_kernel), pack_nothing<PlannedQuantizedProduct, KernelInfo>};
   }
   const bool is_long = input.type == DataType::i64 || (kind == ReduceKind::mean && input.type == DataType::i32);
   if (kind == ReduceKind::mean && !is_long) {
-    const auto averages = [&](const PoolKernel& kernel) { return kernel.op == PoolOp::average && kernel.type == input.type; };
+    const auto averages = [&](const PoolKernel& kernel) {
+      return kernel.op == PoolOp::average && kernel.type == input.type;
+    };
     return {selector.find(kPoolTables, averages), pack_nothing<PlannedMean, PoolKernel>};
   }
   if (kind == ReduceKind::mean) kind = ReduceKind::sum;
@@ -243,6 +244,7 @@ Choice choose_reduce(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce, list_tables<kReduceTables, kProductTables, kPoolTables>};
+const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce,
+                                  list_tables<kReduceTables, kProductTables, kPoolTables>};
 
 }  // namespace tandem

@@ -107,7 +107,8 @@ class PlannedNearest final : public CpuKernel {
 
 Choice choose_resize(Chain chain, Selector& selector) {
   const Operation& operation = chain.front();
-  if (std::get<Resize>(*operation.op).interpolation == Interpolation::nearest) return {selector.find(kCopyTables, any_kernel), pack_nothing<PlannedNearest, CopyKernel>};
+  if (std::get<Resize>(*operation.op).interpolation == Interpolation::nearest)
+    return {selector.find(kCopyTables, any_kernel), pack_nothing<PlannedNearest, CopyKernel>};
   return {selector.find(kBilinearTables,
                         [&](const BilinearKernel& kernel) { return kernel.type == operation.input().type; }),
           pack_nothing<PlannedBilinear, BilinearKernel>};

@@ -43,8 +43,7 @@ class PlannedSelect final : public CpuKernel {
 };
 
 Choice choose_select(Chain /*chain*/, Selector& selector) {
-  return {selector.find(kSelectTables, any_kernel),
-          pack_nothing<PlannedSelect, SelectKernel>};
+  return {selector.find(kSelectTables, any_kernel), pack_nothing<PlannedSelect, SelectKernel>};
 }
 
 }  // namespace

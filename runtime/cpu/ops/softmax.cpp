@@ -45,16 +45,18 @@ class PlannedSoftmax final : public CpuKernel {
   QuantizedSoftmax quantized_;
 };
 
-
 /// The logarithm for every type, and the plain softmax of int16.
 class PlannedGeneralSoftmax final : public PlannedNormalize {
  public:
-  PlannedGeneralSoftmax(Chain group, const NormalizeKernel& kernel, ThreadPool& pool) : PlannedNormalize(group, kernel, pool), op_(std::get<Softmax>(*group.front().op)) {
+  PlannedGeneralSoftmax(Chain group, const NormalizeKernel& kernel, ThreadPool& pool)
+      : PlannedNormalize(group, kernel, pool), op_(std::get<Softmax>(*group.front().op)) {
     if (!is_float(group.front().input().type)) quantized_ = quantized_softmax_of(group.front());
   }
 
  private:
-  void normalize_floats(const float* from, float* to, size_t rows) const override { kernel_.log_softmax(from, to, rows, length_, op_.beta); }
+  void normalize_floats(const float* from, float* to, size_t rows) const override {
+    kernel_.log_softmax(from, to, rows, length_, op_.beta);
+  }
 
   void normalize_quantized(std::span<int32_t> row) const override {
     const int32_t largest = std::ranges::max(row);
@@ -77,7 +79,8 @@ class PlannedGeneralSoftmax final : public PlannedNormalize {
 
 Choice choose_softmax(Chain chain, Selector& selector) {
   const DataType type = chain.front().input().type;
-  if (std::get<Softmax>(*chain.front().op).log || type == DataType::i16) return {selector.find(kNormalizeTables, any_kernel), pack_nothing<PlannedGeneralSoftmax, NormalizeKernel>};
+  if (std::get<Softmax>(*chain.front().op).log || type == DataType::i16)
+    return {selector.find(kNormalizeTables, any_kernel), pack_nothing<PlannedGeneralSoftmax, NormalizeKernel>};
   return {selector.find(kSoftmaxTables, [type](const SoftmaxKernel& kernel) { return kernel.type == type; }),
           pack_nothing<PlannedSoftmax, SoftmaxKernel>};
 }

@@ -14,6 +14,7 @@ tandem_add_test(tandem_backend_tests
   cross_validation_test.cpp
   independent_test.cpp
   cpu_only_test.cpp
+  optional_kernels_test.cpp
 )
 set_source_files_properties(${harness} PROPERTIES COMPILE_OPTIONS -O1)
 # Its helper f32() would clash with the other files' `using enum DataType`.
