@@ -1,4 +1,5 @@
-// Elementwise operators of broadcast inputs. Units are output elements. Reading one element fills every lane with it.
+// Binary and Select, with broadcasting. Units are output elements, and a line is the innermost axis. An input that is
+// broadcast along the line is read with a count of 1, which fills every lane with that element.
 
 #include "any_type.clh"
 

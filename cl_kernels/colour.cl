@@ -1,4 +1,5 @@
-// Camera frames, as core/ops/colour.h defines them. The host defines COLOUR_BITS, WEIGHT_BITS and BLEND_BITS from it.
+// ConvertColour and PrepareFrame, which read NV12 and NV21 camera frames. core/ops/colour.h defines their arithmetic,
+// and the host passes its constants as COLOUR_BITS, WEIGHT_BITS and BLEND_BITS.
 
 #include "quantization.clh"
 

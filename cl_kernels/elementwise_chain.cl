@@ -1,4 +1,5 @@
-// Several elementwise operators in one pass. Units are elements, and a line is a pixel. epilogue.clh has the options.
+// Several elementwise operators in one pass over memory: a kernel that is nothing but an epilogue. Units are elements,
+// and a line is a pixel. epilogue.clh has the options.
 
 #include "epilogue.clh"
 

@@ -1,4 +1,5 @@
-// Unary and Cast, as core/ops/unary.h defines them. Units are elements.
+// Unary and Cast, as core/ops/unary.h defines them. The kind of function and the types are arguments, so few programs
+// are needed. Units are elements.
 
 #include "any_type.clh"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The OpenCL kernels by name. Their files are embedded in the library when it is built.
+// The source of the OpenCL kernels, by kernel name. The .cl and .clh files are embedded in the library when it is
+// built, so nothing is read from disk.
 
 #include <span>
 #include <string>

@@ -1,5 +1,6 @@
-// Rows of int16 times rows of int16 weights, summed in 64 bits. Units are the input's rows, and a line is those that
-// share their weights. A work-item computes four rows by four channels.
+// A matrix product of int16 inputs and int16 weights, summed in 64 bits, as in quantized attention. Neither side is
+// packed. Units are the input's rows, and a line is the rows that share one weight matrix. A work-item computes four
+// rows by four channels.
 
 #include "vectors.clh"
 
@@ -23,7 +24,8 @@ kernel void matrix_product(INPUT(input), INPUT(weights), INPUT(bias), INPUT(fact
 
   long4 start = 0;
   if (p.bias_bytes == 4) start = READ(int, long, SOURCE(int, bias) + channel, count);
-  if (p.bias_bytes == 8) start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM);
+  if (p.bias_bytes == 8) start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM,
+                                         LARGEST_WIDE_SUM);
   long4 sums[4] = {start, start, start, start};
   for (int k = 0; k < p.depth; k += 4) {
     int4 x[4], w[4];

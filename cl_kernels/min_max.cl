@@ -1,12 +1,13 @@
-// Min/max quantization, as core/ops/min_max.h defines it.
+// MinMax, QuantizeMinMax and DequantizeMinMax, as core/ops/min_max.h defines them. An item is one entry of the batch,
+// and has its own bounds.
 
 #pragma OPENCL FP_CONTRACT OFF
 
 #include "vectors.clh"
 
 #ifdef KERNEL_min_max
-// Writes a minimum and a maximum for each part of each item. Units are parts, and a team shares each. The pairs of an
-// item's parts have the item's own bounds, so a second launch over them finishes a large item.
+// Writes a minimum and a maximum for each part of each item. Units are parts, and split_k work-items share each. For a
+// large item, the host launches it again over those pairs until one is left.
 kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, struct Span span) {
   const struct Split split = split_of(p.split_k, true);
   const struct Part part = part_of(span, split.task, 1);

@@ -1,4 +1,4 @@
-// Kernels that move elements without looking at them.
+// Kernels that copy elements without arithmetic: strided copies, concatenation, gathering and transposing.
 //
 // -DT  an integer type that fits a whole number of times into an element
 

@@ -1,13 +1,17 @@
 // The structs that kernels take by value. The host and the device compile this same file, so they cannot disagree.
-// Members are 32 bits wide, which gives both the same layout.
+// Every member is 32 bits wide, which gives both the same layout. Flags are ints, and 64-bit values are a struct Long.
 
 #ifdef __cplusplus
 #pragma once
 namespace tandem::opencl {
 #endif
 
-/// The share of a launch's units, such as elements or pixels, that a RowRange covers. Units form lines, and each line
-/// is cut into blocks, the first of which starts at the line's first unit inside [begin, end).
+/// The part of the output that one launch computes.
+///
+/// A kernel counts its work in units, such as elements or pixels, and this launch has units [begin, end). Units form
+/// lines of `line_units`, such as the rows of an image. Each line is cut into blocks, which never cross into the next
+/// line, and the first of which starts at the line's first unit inside the range. part_of() in common.clh finds a block
+/// by its number.
 struct Span {
   int begin, end;
   int line_units;
@@ -31,7 +35,7 @@ struct Factor {
   int mantissa, exponent;
 };
 
-/// Takes x to output_zero + rescale(x - input_zero, factor), clamped to [low, high].
+/// A requantization: takes x to output_zero + rescale(x - input_zero, factor), clamped to [low, high].
 struct OutputStageParams {
   int input_zero;
   struct Factor factor;
@@ -78,6 +82,8 @@ enum {
 };
 // clang-format on
 
+/// The scalars of one Binary. The zero points, factors and output stage are as in QuantizedBinary, and `bounds` is for
+/// floats.
 struct Arithmetic {
   int kind;
   int wrap;
@@ -98,6 +104,7 @@ struct BinaryParameters {
   struct LongBounds range;
 };
 
+/// For Select.
 struct ChoiceParameters {
   struct Walk conditions, values;
   int step_condition, step_a, step_b;
@@ -123,25 +130,27 @@ enum { kPostOpOperands = 3 };
 
 /// An elementwise operator that a kernel applies to its results before it stores them.
 struct PostOp {
+  /// kBinaryPostOp, kFunctionPostOp or kTablePostOp.
   int form;
   /// Which of the kernel's operands a binary one reads. For a table, its byte offset from the first PostOp.
   int operand;
-  /// The operand has a run of `run` elements, one or one for each channel, for every `repeat` pixels.
+  /// How a binary operand broadcasts. It has `run` elements, which is 1 or the channels, for every `repeat`
+  /// neighbouring pixels. With a `repeat` of 0, all pixels share one run.
   int repeat, run;
-  /// Whether the operand is `a`.
+  /// Whether the operand is the operator's first input, and the kernel's result its second.
   int swapped;
   float alpha;
   /// A function uses only its kind and bounds.
   struct Arithmetic arithmetic;
 };
 
-/// How a kernel's results become its output. epilogue.clh has the two ways.
+/// How a kernel's results become its output: see epilogue.clh.
 struct EpilogueParams {
   int channels;
   int post_op_count;
-  /// For the one follower that needs no list: an addition of the same shape, with the result as `a`.
+  /// For -DRESIDUAL: the addition, with the kernel's result as its first input.
   struct Arithmetic residual;
-  /// Channels up to this one are padding, which holds `fill`.
+  /// The output's channels. Those from `channels` on are padding, and hold `fill`.
   int padded_channels, fill;
   /// Whether floats are quantized, or integers dequantized, as they are stored.
   int converts;
@@ -186,11 +195,12 @@ struct FilterParameters {
   int has_bias;
 };
 
-/// How a launch shares out each task of a fold.
+/// How a launch divides each task of a reduction among work-items: see shared_reduce.clh.
 struct ReduceSplit {
-  /// The work-items in a team, and the teams on each task. Several teams leave partial results for another launch.
+  /// Each task has `splits` sets of `split_k` work-items. With more than one set, each writes a partial result, and a
+  /// second launch combines those.
   int split_k, splits;
-  /// How many of those each task has, in the launch that reads them instead of the input. Otherwise 0.
+  /// In that second launch, the number of partial results for each task. Otherwise 0.
   int partials;
 };
 
@@ -220,11 +230,11 @@ struct ReduceParameters {
   int vectors;
   /// The length of a contiguous run of reduced elements, or 0 if lanes are separate results.
   int run;
-  /// How many a team computes.
+  /// How many results one task computes.
   int results;
   struct ReduceSplit split;
   int op, divisor;
-  /// What the fold starts from. A float is in the low half.
+  /// The reduction's initial value. A float is in the low half.
   struct Long start, start_extra;
   struct Types types;
   /// Its input_zero is taken from a total, but from each factor of a product.

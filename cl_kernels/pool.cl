@@ -1,4 +1,5 @@
-// Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels.
+// Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels
+// of one.
 //
 // Besides those of epilogue.clh:
 // -DMAXIMUM     rather than an average

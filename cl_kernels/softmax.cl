@@ -1,5 +1,5 @@
-// Softmax, its logarithm and L2Normalize, as core/ops/softmax.h and l2_normalize.h define them. Each sums a term of
-// every element of a row, and then normalises the row by that total. Units are rows, and a team shares each.
+// Softmax, its logarithm and L2Normalize, as core/ops/softmax.h and l2_normalize.h define them. Each sums one term for
+// every element of a row, and then normalises the row by that total. Units are rows, and split_k work-items share each.
 //
 // -DT, -DWORK  the element type, and the type of its terms
 // -DQUANTIZED  for integers, with a table of 256 exponentials and then 256 coarse ones

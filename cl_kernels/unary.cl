@@ -1,4 +1,4 @@
-// Elementwise operators of one input. Units are elements.
+// Quantize, Dequantize and requantizing. The Unary operator is in function.cl. Units are elements.
 //
 // -DIN, -DOUT  the element types
 // -DWORK       the type that FUNCTION takes

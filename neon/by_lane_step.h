@@ -1,5 +1,7 @@
 #pragma once
 
+// The inner loop of NEON's float32 and float16 GEMM kernels: a Step for core/microkernels/gemm_template.h.
+
 #include "core/microkernels/gemm_template.h"
 
 namespace tandem::neon {

@@ -1,5 +1,7 @@
 #pragma once
 
+// NEON's convolution micro-kernels. Those for i8mm, dot products and fp16 are defined only on AArch64.
+
 #include "core/microkernels/depthwise.h"
 #include "core/microkernels/winograd.h"
 

@@ -1,4 +1,4 @@
-// The float16 operators that lose nothing by computing in float16. Sums need float32, and use the baseline rows.
+// The float16 operators that lose nothing by computing in float16. Averages need float32, and use the baseline kernels.
 
 #include "core/microkernels/elementwise_template.h"
 #include "core/microkernels/pool_template.h"

@@ -1,12 +1,14 @@
 #pragma once
 
+// The NEON vector layer with the steps that 8-bit requantization needs: see core/microkernels/requantize.h.
+
 #include "core/microkernels/requantize.h"
 #include "neon/vectors.h"
 
 namespace tandem::neon {
 namespace {
 
-/// The vector layer with what int8 convolutions add to it.
+/// The base of the vector layer of every 8-bit GEMM and depthwise kernel.
 struct Int8Vectors : GenericRequantize<Vectors> {
   // A saturating shift by 17 + exponent leaves the result in the upper halves, and one shuffle collects two vectors of
   // those on any pipe. Narrowing takes two instructions on the only pipe that can shift.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The NEON and SVE micro-kernels other than convolution's.
+
 #include "core/microkernels/functions.h"
 #include "core/microkernels/operators.h"
 
@@ -7,6 +9,7 @@ namespace tandem::neon {
 
 extern const FunctionTables kFunctions;
 extern const OperatorTables kOperators;
+/// Faster 8-bit addition and subtraction than those in kOperators.
 extern const Table<ElementwiseKernel> kQuantizedSums;
 
 // On AArch64 only.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Predicated loops for any vector length.
+// What the SVE and SVE2 kernels share: predicated loops that work at any vector length.
 
 #include <arm_sve.h>
 

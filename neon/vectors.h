@@ -1,6 +1,6 @@
 #pragma once
 
-// The vector layer on NEON, for AArch64 and Armv7.
+// The vector layer of core/microkernels/simd/vectors.h on NEON, for AArch64 and Armv7.
 
 #include <arm_neon.h>
 

@@ -1,12 +1,14 @@
 #pragma once
 
+// The AVX2 vector layer with the steps that 8-bit requantization needs: see core/microkernels/requantize.h.
+
 #include "core/microkernels/requantize.h"
 #include "x86/avx2_vectors.h"
 
 namespace tandem::x86 {
 namespace {
 
-/// The vector layer with what int8 convolutions add to it.
+/// Its packing instructions work within each 128-bit half, so results need in_lane_order().
 struct Avx2Int8Vectors : GenericRequantize<Avx2Vectors> {
   TANDEM_INLINE static I16 shift_all_but_one(I32 y0, I32 exponent0, I32 y1, I32 exponent1) {
     return as<I16>(_mm256_packs_epi32(raw(y0 >> ~exponent0), raw(y1 >> ~exponent1)));

@@ -1,6 +1,6 @@
 #pragma once
 
-// The vector layer on AVX2.
+// The vector layer of core/microkernels/simd/vectors.h on AVX2, with FMA and F16C.
 
 #include <immintrin.h>
 

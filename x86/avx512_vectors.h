@@ -1,6 +1,7 @@
 #pragma once
 
-// The vector layer on AVX-512, as far as convolutions and quantized Binary need it.
+// The vector layer of core/microkernels/simd/vectors.h on AVX-512. It has only what convolutions and quantized Binary
+// need, since the other operators are limited by memory and use AVX2.
 
 #include <immintrin.h>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The convolution micro-kernels for x86-64.
+
 #include "core/microkernels/depthwise.h"
 #include "core/microkernels/winograd.h"
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The micro-kernels for x86-64 other than convolution's.
+
 #include "core/microkernels/functions.h"
 #include "core/microkernels/operators.h"
 

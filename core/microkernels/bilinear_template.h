@@ -1,12 +1,14 @@
 #pragma once
 
-// The BilinearKernels.
+// The BilinearKernels of functions.h, for any vector layer V. They interpolate horizontally and then vertically, in
+// 32-bit lanes.
 
 #include "core/microkernels/convert_template.h"
 
 namespace tandem {
 
-/// blend() of core/ops/resize.h, rounded and shifted right.
+/// Interpolates one vector between `low` and `high` as blend() in core/ops/resize.h does, then shifts it right by
+/// kShift with rounding.
 template <class V, int kShift>
 TANDEM_INLINE auto interpolate_lanes(const int32_t* low, const int32_t* high, const ResizeTap& tap) {
   // With one product instead of two, the terms may wrap on the way to a sum that fits.

@@ -1,6 +1,7 @@
 #pragma once
 
-// The contracts of the kernels that read camera frames. core/ops/colour.h gives their arithmetic.
+// The contracts of the micro-kernels that read camera frames, which are a plane of luma and a half-size plane of
+// interleaved chroma (NV12 or NV21). core/ops/colour.h defines their arithmetic.
 
 #include "core/microkernels/kernel_info.h"
 #include "core/ops/colour.h"
@@ -8,11 +9,11 @@
 
 namespace tandem {
 
-/// Two lines of pixels, and the line of chroma that they share.
+/// One call of ConvertColour: two lines of luma, and the line of chroma that they share.
 struct ColourArgs {
   const uint8_t* luma[2];
   const uint8_t* chroma;
-  /// For each line, its pixels or its three planes.
+  /// For each of the two lines: its packed pixels in [0], or its three planes.
   uint8_t* output[2][3];
   size_t width;
   ColourCoefficients coefficients;
@@ -23,13 +24,14 @@ struct ColourKernel : KernelInfo {
   void (*convert)(const ColourArgs& args);
 };
 
-/// A FrameTap in bytes from the start of each plane. A pixel's place is the sum of one from each of the output's axes.
+/// The two neighbouring source positions that one output row or column interpolates between, as byte offsets into each
+/// plane, and the weight of the second. A sample's offset is its row's plus its column's.
 struct PlaneTap {
   ptrdiff_t luma[2], chroma[2];
   int32_t weight;
 };
 
-/// One line of PrepareFrame's output.
+/// One call of PrepareFrame, which samples, converts and normalises one line of its output.
 struct FrameArgs {
   const uint8_t* luma;
   const uint8_t* chroma;
@@ -38,7 +40,7 @@ struct FrameArgs {
   size_t width;
   void* output;
   ColourCoefficients coefficients;
-  // For each channel, of a value with kBlendBits fraction bits.
+  // For each of R, G and B. They apply to an interpolated value that has kBlendBits fraction bits.
   float mean[3], gain[3];
   Requantization requantization[3];
 };

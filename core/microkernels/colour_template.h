@@ -1,5 +1,7 @@
 #pragma once
 
+// The ColourKernels and FrameKernels of colour.h, for any vector layer V.
+
 #include "core/microkernels/colour.h"
 #include "core/microkernels/simd/lanes.h"
 #include "core/microkernels/simd/shuffles.h"

@@ -1,13 +1,14 @@
 #pragma once
 
-// The LaneConverter, and a way to run a kernel on lanes over tensors of any type.
+// Widening tensors of any type to 32-bit lanes and narrowing them back, for any vector layer V. This implements the
+// LaneConverter of functions.h, and lets one loop over float32 or int32 serve every type.
 
 #include "core/microkernels/functions.h"
 #include "core/microkernels/simd/lanes.h"
 
 namespace tandem {
 
-/// Four vectors of values that fit T.
+/// Stores four vectors of 32-bit lanes as T. The values must fit T.
 template <class V, class T>
 TANDEM_INLINE void store_narrow(T* to, const Wide<V, T, 4>& x) {
   if constexpr (kIsReal<T>) {
@@ -93,7 +94,7 @@ template <class V>
 template <class V>
 constexpr LaneConverter kLaneConverter{4, widen_any<V>, narrow_any<V>};
 
-/// Between lanes of 64 bits and int32 or int64.
+/// Converts int32 or int64 elements to 64-bit lanes, or without kWidens back.
 template <class V, bool kWidens>
 void convert_longs(DataType type, const void* from, void* to, size_t count) {
   if (type == DataType::i64) {
@@ -108,6 +109,8 @@ constexpr LaneConverter kLongConverter{8, convert_longs<V, true>, convert_longs<
 
 using LaneFunction = void (*)(const void* a, const void* b, void* output, size_t count, const FunctionParameters& p);
 
+/// Runs `function`, which works on 32-bit lanes, on tensors of the types in `p`. Other types go through buffers on the
+/// stack.
 template <class V>
 [[gnu::noinline]] void apply_widened(LaneFunction function, const void* a, const void* b, void* output, size_t count,
                                      const FunctionParameters& p) {

@@ -1,13 +1,15 @@
 #pragma once
 
-// The kernels that move elements without arithmetic: runs, table look-ups and Select.
+// The micro-kernels of functions.h that move elements without arithmetic, for any vector layer V: strided copies and
+// fills, table look-ups, and Select.
 
 #include "core/microkernels/functions.h"
 #include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 
-/// For runs of at least kPiece bytes, and below a vector, of fewer than twice that. The last piece overlaps.
+/// Copies or fills each run in pieces of kPiece bytes, the last of which overlaps the one before. A run must be at
+/// least one piece, and at most two unless a piece is a whole vector.
 template <class V, size_t kPiece, bool kFills>
 TANDEM_INLINE void move_pieces(const CopyArgs& args) {
   const size_t last = args.bytes - kPiece;

@@ -1,13 +1,13 @@
 #pragma once
 
-// Depthwise kernels, over an instruction family that is FloatLanes or WideLanes, or derives from Int8Lanes and
-// supplies:
+// The loops of the depthwise micro-kernels in depthwise.h. An instruction set supplies only the multiply-add, as a Step
+// class. FloatLanes and WideLanes are complete Steps. An 8-bit Step derives from Int8Lanes and adds:
 //
 //   kLayout                         how its weights are packed
-//   Weights                         one group's, as they lie in memory
-//   kHoldsWeights                   whether a 3x3 filter's fit in registers
-//   kInOrder                        if present: each group's weights are loaded while the last group's are in use
-//   combine(const Block* rows)      makes an operand from the input blocks under one group of taps
+//   Weights                         the weights of one tap set, as they lie in memory
+//   kHoldsWeights                   whether all the weights of a 3x3 filter fit in registers
+//   kInOrder                        optional, for in-order cores: loads each set's weights one set ahead of their use
+//   combine(const Block* rows)      rearranges the input under one tap set into the multiply-add's operand
 //   accumulate(sums, operand, weights)
 
 #include "core/microkernels/depthwise.h"
@@ -16,6 +16,7 @@
 
 namespace tandem {
 
+/// The Step for float32 and float16, with kVectors vectors in a block.
 template <class Vectors, int kVectors, class Real = float>
 struct FloatLanes {
   using V = Vectors;
@@ -35,7 +36,7 @@ struct FloatLanes {
     for (int i = 0; i < kVectors; ++i) sums.part[i] = V::multiply_add(sums.part[i], input.part[i], weights.part[i]);
   }
 
-  /// Moves blocks between memory and registers.
+  /// Loads blocks of input, and clamps and stores blocks of sums.
   template <bool kClamps>
   class BlockIo {
    public:
@@ -58,7 +59,8 @@ struct FloatLanes {
     Reals min_, max_;
   };
 
-  /// Calls body.template operator()<Port, whether it is common enough to unroll>() with the cheapest that suits.
+  /// Calls body.template operator()<BlockIo, kIsCommon>() with the cheapest BlockIo that is right for the layer.
+  /// kIsCommon says whether that case is worth the code of an unrolled loop.
   TANDEM_INLINE static void with_io(const OutputParams& output_params, const auto& body) {
     if (output_params.min == -__builtin_inff() && output_params.max == __builtin_inff())
       return body.template operator()<BlockIo<false>, true>();
@@ -66,6 +68,7 @@ struct FloatLanes {
   }
 };
 
+/// The base of the 8-bit Steps: it loads bytes, and requantizes and stores sums.
 template <class Vectors>
 struct Int8Lanes {
   using V = Vectors;
@@ -99,7 +102,7 @@ struct Int8Lanes {
   }
 };
 
-/// For int16 inputs, on any vector layer.
+/// The Step for int16 inputs, on any vector layer.
 template <class Vectors>
 struct WideLanes {
   using V = Vectors;
@@ -136,20 +139,20 @@ struct WideLanes {
   }
 };
 
-template <class Family>
+template <class Step>
 class Depthwise {
-  using V = typename Family::V;
-  using Block = typename Family::Block;
-  using Sums = typename Family::Sums;
-  using Weights = typename Family::Weights;
-  static constexpr DepthwiseLayout kLayout = Family::kLayout;
+  using V = typename Step::V;
+  using Block = typename Step::Block;
+  using Sums = typename Step::Sums;
+  using Weights = typename Step::Weights;
+  static constexpr DepthwiseLayout kLayout = Step::kLayout;
   static constexpr int kTapsPerLane = kLayout.taps_per_lane;
-  static constexpr size_t kElementBytes = sizeof(typename Family::Element);
+  static constexpr size_t kElementBytes = sizeof(typename Step::Element);
 
  public:
   template <int kSize, int kStride>
   static void convolve(const DepthwiseArgs& args) {
-    Family::with_io(args.output_params, [&]<class BlockIo, bool kIsCommon>() TANDEM_INLINE_LAMBDA {
+    Step::with_io(args.output_params, [&]<class BlockIo, bool kIsCommon>() TANDEM_INLINE_LAMBDA {
       each_block<kSize, kStride, BlockIo, kSize == 3 && kIsCommon>(args);
     });
   }
@@ -174,8 +177,8 @@ class Depthwise {
   TANDEM_INLINE static void slide(const DepthwiseArgs& args, const BlockIo& io, const std::byte* packed, size_t at) {
     constexpr int kSets = (kSize + kTapsPerLane - 1) / kTapsPerLane;
     constexpr int kOpen = (kSize + kStride - 1) / kStride;
-    constexpr bool kHolds = Family::kHoldsWeights && kSize == 3;
-    constexpr bool kLoadsAhead = requires { Family::kInOrder; };
+    constexpr bool kHolds = Step::kHoldsWeights && kSize == 3;
+    constexpr bool kLoadsAhead = requires { Step::kInOrder; };
     const auto* const biases = reinterpret_cast<const Sums*>(packed);
     const auto* const weights = reinterpret_cast<const Weights*>(biases + 1);
     Weights held[kSize * kSets];
@@ -209,7 +212,7 @@ class Depthwise {
         for (int y = kSize; y < kSets * kTapsPerLane; ++y) column[y] = column[kSize - 1];
         TANDEM_UNROLL
         for (int set = 0; set < kSets; ++set) {
-          const auto operand = Family::combine(column + set * kTapsPerLane);
+          const auto operand = Step::combine(column + set * kTapsPerLane);
           TANDEM_UNROLL
           for (int age = kOpen - 1; age >= 0; --age) {
             const int x = age * kStride + phase;
@@ -218,10 +221,10 @@ class Depthwise {
               Weights current = ahead;
               ahead = weights[age > 0 ? (x - kStride) * kSets + set : set + 1 < kSets ? oldest * kSets + set + 1 : 0];
               settle(current);
-              Family::accumulate(open[age], operand, current);
+              Step::accumulate(open[age], operand, current);
               settle(open[age]);
             } else {
-              Family::accumulate(open[age], operand, (kHolds ? held : weights)[x * kSets + set]);
+              Step::accumulate(open[age], operand, (kHolds ? held : weights)[x * kSets + set]);
             }
           }
         }
@@ -265,7 +268,7 @@ class Depthwise {
           TANDEM_UNROLL
           for (int i = 0; i < kTapsPerLane; ++i)
             rows[i] = io.load(is_inside ? args.lines[y + i] + at + position : args.padding);
-          Family::accumulate(sums, Family::combine(rows), *weights++);
+          Step::accumulate(sums, Step::combine(rows), *weights++);
         }
       }
       io.store(args.output + at + output * args.output_step, sums, weights);
@@ -273,19 +276,20 @@ class Depthwise {
   }
 };
 
-template <class Family, int kSize = 0, int kStride = 0>
+/// Describes a Step's kernel for one filter size and stride, or by default for any.
+template <class Step, int kSize = 0, int kStride = 0>
 constexpr DepthwiseKernel depthwise_kernel(const char* stem) {
-  using V = typename Family::V;
-  DepthwiseKernel kernel{kernel_info<V>(stem), Family::kLayout, kSize, kStride,
-                         Depthwise<Family>::template convolve<kSize, kStride>};
-  if constexpr (Family::kLayout.weights == DepthwiseWeights::f32) kernel.expand = expand<V, Family::kLayout.channels>;
+  using V = typename Step::V;
+  DepthwiseKernel kernel{kernel_info<V>(stem), Step::kLayout, kSize, kStride,
+                         Depthwise<Step>::template convolve<kSize, kStride>};
+  if constexpr (Step::kLayout.weights == DepthwiseWeights::f32) kernel.expand = expand<V, Step::kLayout.channels>;
   return kernel;
 }
 
-/// A family's rows: those for the common filters, and then the one for any.
-#define TANDEM_DEPTHWISE_KERNELS(Family, stem)                                                    \
-  depthwise_kernel<Family, 3, 1>(stem "_3x3"), depthwise_kernel<Family, 3, 2>(stem "_3x3s2"),     \
-      depthwise_kernel<Family, 5, 1>(stem "_5x5"), depthwise_kernel<Family, 5, 2>(stem "_5x5s2"), \
-      depthwise_kernel<Family>(stem)
+/// A Step's table entries: the kernels for the common filters, and then the one for any filter.
+#define TANDEM_DEPTHWISE_KERNELS(Step, stem)                                                  \
+  depthwise_kernel<Step, 3, 1>(stem "_3x3"), depthwise_kernel<Step, 3, 2>(stem "_3x3s2"),     \
+      depthwise_kernel<Step, 5, 1>(stem "_5x5"), depthwise_kernel<Step, 5, 2>(stem "_5x5s2"), \
+      depthwise_kernel<Step>(stem)
 
 }  // namespace tandem

@@ -1,7 +1,9 @@
 #pragma once
 
-// The contract of the elementwise kernels: dense inputs a and b, of which b may be unused, map to a dense output that
-// may be either of them. Broadcasting, and counts that are not whole blocks, are the caller's work.
+// The contract of the elementwise micro-kernels that are compiled for fixed types. A call computes output[i] from a[i]
+// and, if the operator has a second input, b[i]. All three are dense, and the output may be the same memory as an
+// input. The caller deals with broadcasting, and with counts that are not whole blocks: see
+// runtime/cpu/ops/broadcaster.h.
 
 #include "core/microkernels/kernel_info.h"
 #include "core/ops/quantize.h"
@@ -9,7 +11,7 @@
 namespace tandem {
 
 enum class ElementwiseOp : uint8_t {
-  // Each three are in BinaryKind's order. The first saturate integers.
+  // Three triples, each in BinaryKind's order: floats or saturating integers, wrapping integers, and quantized values.
   add,
   subtract,
   multiply,
@@ -29,26 +31,29 @@ enum class ElementwiseOp : uint8_t {
   dequantize_min_max,
 };
 
+/// The scalars of a call. Each operator reads only those that concern it.
 struct ElementwiseParams {
   /// For floats.
   Activation activation;
-  /// Its input's zero point is a's. Plain integers use only its range.
+  /// Its input zero point is that of a. Plain integers use only its range.
   Requantization requantization;
   int32_t b_zero_point = 0;
-  /// A quantized sum is a' * a_factor +- rescale(b' << left_shift, b_multiplier). In QuantizedBinary, the input with
-  /// the larger scale has a multiplier of exactly 1/2, so with that one as `a`, a_factor is +-2^(left_shift - 1).
+  /// With a' and b' the inputs less their zero points, a quantized sum is a' * a_factor +- rescale(b' << left_shift,
+  /// b_multiplier). QuantizedBinary gives the input with the larger scale a multiplier of exactly 1/2. The caller
+  /// passes that input as `a`, so a_factor is +-2^(left_shift - 1).
   int32_t a_factor = 0;
   Multiplier b_multiplier;
   /// quantize divides by the scale. quantize_min_max is (a - offset) * scale, and its inverse offset + a * scale.
   float scale = 1, offset = 0;
 };
 
+/// What a kernel computes. The type of an unused input is `none`.
 struct ElementwiseTypes {
   ElementwiseOp op;
   DataType a, b, output;
 };
 
-/// No row's block has more elements.
+/// No kernel's block has more elements.
 inline constexpr int kLargestElementwiseBlock = 64;
 
 struct ElementwiseKernel : KernelInfo {

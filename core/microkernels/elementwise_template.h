@@ -1,7 +1,7 @@
 #pragma once
 
-// The elementwise kernels. Each operator is an overload of apply_block(), on V::kBytes elements, and a row for each
-// type.
+// The ElementwiseKernels of elementwise.h, for any vector layer V. Each operator is an overload of apply_block(), which
+// computes V::kBytes elements, and has an entry in kElementwiseKernels for each combination of types.
 
 #include "core/microkernels/elementwise.h"
 #include "core/microkernels/simd/lanes.h"
@@ -199,7 +199,7 @@ void apply_blocks(const void* a, const void* b, void* output, size_t count, cons
   }
 }
 
-/// A row's name and signature. The name lists the types, or just one if they are all the same.
+/// Describes a kernel whose loop is `apply`. Its name lists the types, or just one if they are all the same.
 template <class V, ElementwiseOp kOp, class A, class B, class Out>
 consteval ElementwiseKernel describe_elementwise(int block, decltype(ElementwiseKernel::apply) apply) {
   constexpr const char* kStems[] = {"add",
@@ -231,7 +231,7 @@ consteval ElementwiseKernel elementwise_kernel() {
   return describe_elementwise<V, kOp, A, B, Out>(V::kBytes, apply_blocks<V, kOp, A, B, Out>);
 }
 
-// The rows of Binary, for `row`, a template like elementwise_kernel.
+// Table entries for add, subtract and multiply. `make` is a template with the parameters of elementwise_kernel().
 #define TANDEM_BINARY_KERNELS(make, V, suffix, ...)                                                            \
   make<V, ElementwiseOp::add##suffix, __VA_ARGS__>(), make<V, ElementwiseOp::subtract##suffix, __VA_ARGS__>(), \
       make<V, ElementwiseOp::multiply##suffix, __VA_ARGS__>()

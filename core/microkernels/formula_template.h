@@ -1,6 +1,8 @@
 #pragma once
 
-// The FunctionKernels. Each chooses among the kinds once, and then runs one short loop.
+// The FunctionKernels of functions.h for floats and quantized values, and the table of them all, for any vector layer
+// V. Each switches on the kind of operation once, and then runs one short loop. integer_template.h has those for plain
+// integers.
 
 #include "core/microkernels/copy_template.h"
 #include "core/microkernels/integer_template.h"
@@ -9,7 +11,8 @@
 
 namespace tandem {
 
-/// Exact. Below 2^24, doubles hold a whole quotient and its product with the divisor.
+/// The exact floor modulo. While the quotient is below 2^24, doubles hold both it and its product with the divisor
+/// exactly. Other vectors go a lane at a time.
 template <class V>
 TANDEM_INLINE auto floor_modulo_lanes(typename V::F32 x, typename V::F32 y) {
   using E = Elementary<V>;
@@ -95,7 +98,7 @@ void binary_quantized(const void* a, const void* b, void* output, size_t count, 
   }
 }
 
-/// x times a gate between 0 and 1, which wins over infinity.
+/// x times a gate between 0 and 1. A gate of 0 gives 0 even for minus infinity.
 template <class V>
 TANDEM_INLINE auto gated(typename V::F32 x, typename V::F32 gate) {
   return V::max(x, V::splat(-0x1p127F)) * gate;
@@ -159,7 +162,7 @@ void apply_function(const void* a, const void* b, void* output, size_t count, co
   apply_widened<V>(kFunction, a, b, output, count, static_cast<const FunctionParameters&>(p));
 }
 
-/// For int64. A comparison's flags are narrowed from a stage.
+/// Runs a function on int64 tensors. A comparison's 64-bit flags go through a buffer, and are narrowed to bool.
 template <class V, LaneFunction kFunction>
 void apply_to_longs(const void* a, const void* b, void* output, size_t count, const ElementwiseParams& parameters) {
   const auto& p = static_cast<const FunctionParameters&>(parameters);

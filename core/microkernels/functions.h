@@ -1,8 +1,10 @@
 #pragma once
 
-// The contracts of the kernels that serve many types each, by computing in lanes of 32 bits: float32 for floats, and
-// int32 for integers and bool. Other types are widened and narrowed a block at a time, which keeps the code small.
-// Only int64, and the sums behind a mean of int32, have lanes of 64 bits.
+// The contracts of the micro-kernels that serve many types each. They compute in 32-bit lanes: float32 for floats, and
+// int32 for integers and bool. Other types are widened before and narrowed after, a block at a time, which keeps the
+// library small. Only int64, and the sums behind a mean of int32, use 64-bit lanes.
+//
+// An "array of lanes" below is memory that holds values in that widened form.
 
 #include "core/microkernels/elementwise.h"
 #include "core/ops/binary.h"
@@ -13,15 +15,17 @@ namespace tandem {
 /// Arrays of lanes are read and written in blocks of up to this many, so they need as much room past their end.
 inline constexpr int kLaneBlock = 32;
 
-/// These touch exactly `count` elements of the type. Integers keep their low bits.
+/// Converts between a tensor's elements and an array of lanes. Both functions touch exactly `count` elements of the
+/// tensor. Narrowing keeps an integer's low bits.
 struct LaneConverter {
   size_t lane_bytes;
   void (*widen)(DataType type, const void* from, void* lanes, size_t count);
   void (*narrow)(DataType type, const void* lanes, void* to, size_t count);
 };
 
+/// Which FunctionKernel. "Reals" are floats, "integers" plain ones of up to 32 bits, and "longs" int64.
 enum class FunctionOp : uint8_t {
-  binary_reals,  ///< Like the next, for the kinds after multiply.
+  binary_reals,  ///< This and the next are for the BinaryKinds after multiply.
   binary_quantized,
   binary_integers,
   binary_longs,
@@ -30,12 +34,12 @@ enum class FunctionOp : uint8_t {
   unary_integers,
   unary_longs,
   look_up,
-  cast,  ///< int64 only where its low 32 bits are all that matter.
+  cast,  ///< Takes int64 only where its low 32 bits are all that matter.
   cast_longs,
 };
 
-/// What a FunctionKernel's ElementwiseParams really are. Integers are clamped to the requantization's range, which
-/// `bounds` repeats in 64 bits.
+/// The parameters that a FunctionKernel must be given: it downcasts its ElementwiseParams to these. Integers are
+/// clamped to the requantization's range, or if they are int64 to `bounds`.
 struct FunctionParameters : ElementwiseParams {
   ElementwiseTypes types{};
   PlainBounds bounds{};
@@ -47,18 +51,19 @@ struct FunctionParameters : ElementwiseParams {
   const uint8_t* table = nullptr;
 };
 
-/// A ElementwiseKernel with a block of kLaneBlock, whose types are parameters.
+/// An elementwise kernel that reads its types from its parameters. Its block is kLaneBlock.
 struct FunctionKernel : KernelInfo {
   FunctionOp op;
   decltype(ElementwiseKernel::apply) apply;
 };
 
+/// output[i] = condition[i] ? a[i] : b[i], for `count` elements of `element` bytes each.
 struct SelectArgs {
   const uint8_t* condition;
   const void *a, *b;
   void* output;
   size_t count, element;
-  /// 0 or 1, for each of the three inputs.
+  /// For the condition, a and b: 1 if the input is dense, or 0 if one element is repeated.
   int32_t steps[3];
 };
 
@@ -66,33 +71,36 @@ struct SelectKernel : KernelInfo {
   void (*select)(const SelectArgs& args);
 };
 
-/// Takes a matrix of lanes into running totals. Integers wrap.
+/// Reduces a dense [rows][length] array of lanes along one axis, and combines the results into `totals`. A long
+/// reduction takes several calls. Integer sums and products wrap.
 struct ReduceArgs {
   const void* values;
   size_t rows, length;
-  /// Whether there is a total for each row, and otherwise for each column.
+  /// If true each row is reduced to one total, and otherwise each column.
   bool along;
   void* totals;
-  /// For arg_max and arg_min: where each total was found, and the index of the matrix's first column or row.
+  /// For arg_max and arg_min: where each total was found, counting this call's first column or row as `first_index`.
   /// Indices are as wide as the lanes.
   void* indices;
   int32_t first_index;
-  /// That values and indices fit 16 bits and no other matrix adds to these totals, which then need not be written.
+  /// Promises that values and indices fit 16 bits, and that this is the only call for these totals. arg_max and arg_min
+  /// can then find both in one pass, and need not write the totals.
   bool is_narrow_and_whole;
 };
 
 struct ReduceKernel : KernelInfo {
-  /// Not mean, any or all, which are a sum and extremes.
+  /// Never mean, any or all, which the caller computes as a sum, a maximum and a minimum.
   ReduceKind kind;
   bool is_real;
   void (*reduce)(const ReduceArgs& args);
   LaneConverter lanes;
 };
 
+/// Normalises each of `rows` dense rows of `length` floats.
 struct NormalizeKernel : KernelInfo {
   void (*log_softmax)(const float* input, float* output, size_t rows, size_t length, float beta);
   void (*l2_normalize)(const float* input, float* output, size_t rows, size_t length);
-  /// rescale(), in place.
+  /// For the quantized forms: applies rescale() of core/quantization.h to an array of lanes, in place.
   void (*rescale)(int32_t* lanes, size_t count, Multiplier multiplier);
   LaneConverter lanes;
 };
@@ -108,26 +116,28 @@ struct CopyArgs {
   const int32_t* offsets;
 };
 
-/// One element, repeated.
+/// The size of a fill's pattern, which is one element repeated.
 inline constexpr size_t kFillPatternBytes = 32;
 
 struct CopyKernel : KernelInfo {
   void (*copy)(const CopyArgs& args);
   /// Fills each run from a pattern at `from`.
   void (*fill)(const CopyArgs& args);
-  /// Through a LookupTable, for elements of 1 or 2 bytes.
+  /// Replaces each element by its entry in a LookupTable. `element` is its size: 1 or 2 bytes.
   void (*look_up)(const uint8_t* table, size_t element, const void* from, void* to, size_t count);
 };
 
 /// The two steps of a bilinear Resize.
 struct BilinearKernel : KernelInfo {
   DataType type;
-  /// From an input line to a line of the output's width, both in lanes.
+  /// Interpolates an input line horizontally to the output's width. Both are arrays of lanes.
   void (*across)(const void* input, const ResizeTap* taps, size_t width, size_t channels, void* line);
+  /// Interpolates between two results of across(), and writes `count` elements of the output's type.
   void (*down)(const void* upper, const void* lower, const ResizeTap& tap, void* output, size_t count);
   LaneConverter lanes;
 };
 
+/// One instruction set's tables of the kernels above.
 struct FunctionTables {
   Table<FunctionKernel> functions;
   Table<SelectKernel> selects;

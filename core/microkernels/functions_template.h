@@ -1,5 +1,7 @@
 #pragma once
 
+// Instantiates every micro-kernel of functions.h for a vector layer V.
+
 #include "core/microkernels/bilinear_template.h"
 #include "core/microkernels/copy_template.h"
 #include "core/microkernels/formula_template.h"

@@ -1,6 +1,7 @@
 #pragma once
 
-// GemmKernel::convert and expand. The first needs V::add_bytes(sums, bytes), which adds every byte to some lane.
+// GemmKernel::convert and GemmKernel::expand, for any vector layer V. The first also needs V::add_bytes(sums, bytes),
+// which adds each byte to any one of the 32-bit lanes.
 
 #include "core/microkernels/gemm.h"
 

@@ -1,11 +1,12 @@
 #pragma once
 
-// Everything in a matrix kernel but its inner step, which an instruction family supplies by deriving from GemmStep:
+// The loops of the GEMM micro-kernels in gemm.h, with their bias, epilogue and requantization. An instruction set
+// supplies only the inner loop, as a Step class that derives from GemmStep and has:
 //
 //   template <int kR, int kC>
 //   static void accumulate(Sum (&sums)[kR][kC], const Input* const (&rows)[kR], const Weight* weights, int depth);
 //
-// adds `depth` products to kR rows of the first kC vectors of a block's columns.
+// That adds `depth` products to each sum in a tile of kR rows by kC vectors, using the first columns of a block.
 
 #include "core/microkernels/gemm.h"
 #include "core/microkernels/gemm_convert.h"
@@ -14,6 +15,7 @@
 
 namespace tandem {
 
+/// A Step's tile: kTileRows rows by kTileVectors vectors, with kTileDepth products for each instruction.
 template <class Vectors, InputForm kInputForm, class InputType, int kTileRows, int kTileVectors, int kTileDepth>
 struct GemmStep {
   using V = Vectors;
@@ -25,7 +27,8 @@ struct GemmStep {
   static constexpr int kCols = kVectors * kLanes;
   static constexpr int kDepth = kTileDepth;
 
-  // A step that keeps its sums in another arrangement converts from rows of columns here, and back.
+  // A Step whose instructions need the sums in another order, as smmla does, overrides these. They are called before
+  // and after accumulating.
   TANDEM_INLINE static void arrange(auto& /*sums*/) {}
   TANDEM_INLINE static void restore(auto& /*sums*/) {}
 };
@@ -83,6 +86,7 @@ class Gemm {
     int first, count;
   };
 
+  /// Computes all the rows for one block of columns, with the narrowest tile that covers those columns.
   template <int kC, bool kIndirect>
   TANDEM_INLINE static void narrowest_panel(const GemmArgs& args, Columns columns) {
     if constexpr (kC % 2 == 0 && kC * Step::kLanes > 8) {
@@ -102,6 +106,7 @@ class Gemm {
     }
   }
 
+  /// Computes rows [first_row, end_row) for one block of columns, in tiles of kR rows by kC vectors.
   template <int kR, int kC, bool kIndirect>
   [[gnu::noinline]] static void panel(const GemmArgs& __restrict args, Columns columns, size_t first_row,
                                       size_t end_row) {
@@ -132,7 +137,8 @@ class Gemm {
     }
   }
 
-  /// The same for float16 sums of more than one block. A block is whole taps, or part of one.
+  /// As panel(), for float16 sums of more than kHalfSumBlock products, which are added in blocks as half_sums.h
+  /// explains. A block is some whole taps, or part of one.
   template <int kR, int kC, bool kIndirect>
   [[gnu::noinline]] static void long_panel(const GemmArgs& __restrict args, Columns columns, size_t first_row,
                                            size_t end_row) {
@@ -207,6 +213,7 @@ class Gemm {
     }
   }
 
+  /// PReLU.
   TANDEM_INLINE static Sum leak(Sum sum, const std::byte* slopes) {
     const Sum slope = V::template read<Sum>(slopes);
     if constexpr (Step::kForm == InputForm::f16) {
@@ -269,7 +276,7 @@ class Gemm {
     each_vector(sums, stride, [&](Sum& sum, size_t at) TANDEM_INLINE_LAMBDA { V::store(output + at, sum); });
   }
 
-  /// The same for a tile with fewer columns than lanes.
+  /// As clamp_and_store(), for a tile that the output's last column cuts short.
   [[gnu::noinline]] static void store_ragged(const Sum* sums, int rows, int vectors, const GemmArgs& args,
                                              size_t corner, Columns columns) {
     const Sum min = V::splat(static_cast<Input>(args.output_params.min));

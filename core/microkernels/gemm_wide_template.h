@@ -1,6 +1,7 @@
 #pragma once
 
-// The matrix kernel for int16 inputs, over any inner step that multiplies 16-bit inputs by int8 weights.
+// The GEMM micro-kernel for int16 inputs, whose sums need 64 bits. It runs any Step of gemm_template.h that multiplies
+// int16 inputs by int8 weights, and moves its 32-bit sums to 64-bit totals before they can overflow.
 
 #include "core/microkernels/gemm.h"
 
@@ -78,7 +79,7 @@ class WideGemm {
   }
 };
 
-/// Its kernel takes no indirection table.
+/// The kernel ignores GemmArgs::offsets, so the caller must use im2col.
 template <class Step>
 constexpr GemmKernel wide_gemm_kernel(const char* stem) {
   return {kernel_info<typename Step::V>(stem),

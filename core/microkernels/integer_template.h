@@ -1,7 +1,7 @@
 #pragma once
 
-// The FunctionKernels for plain integers that have no ElementwiseKernel. They are rare, so each serves every kind and
-// both policies for overflow with little code.
+// The FunctionKernels of functions.h for plain (not quantized) integers, for any vector layer V. These operations are
+// rare in models, so one loop serves many types and both overflow policies.
 
 #include "core/integers.h"
 #include "core/microkernels/elementwise_template.h"

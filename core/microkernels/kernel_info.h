@@ -1,19 +1,20 @@
 #pragma once
 
-// How micro-kernels are listed. Each instruction set exports constant tables of rows, which selection, tests and
-// benchmarks all walk.
+// How micro-kernels are listed. A micro-kernel is an inner loop for one instruction set: it never allocates, starts
+// threads or keeps state. Each kind has a struct that derives from KernelInfo and adds function pointers and tile
+// sizes. Each instruction set exports constant Tables of those, which selection, tests and benchmarks all read.
 //
-// Files built with extra instruction-set flags include the headers in this folder. Whatever they instantiate must have
-// internal linkage, or the linker could hand their copy to baseline code that then dies on an older core. So
-// everything here is evaluated or inlined at compile time, or is a template over a vector layer in an unnamed
-// namespace, and calls nothing in std::.
+// Files that are built with extra instruction-set flags include the headers in this folder. Whatever they instantiate
+// must have internal linkage. Otherwise the linker could give their copy of a function to baseline code, which would
+// then hit an illegal instruction on an older core. So everything here is evaluated or inlined at compile time, or is a
+// template over a vector layer from an unnamed namespace, and nothing calls a function of std::.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace tandem {
 
-/// Optional instructions, as a set of bits.
+/// Optional instruction-set extensions, as a set of bits.
 enum class Feature : uint32_t {
   none = 0,
   neon = 1 << 0,
@@ -31,13 +32,14 @@ enum class Feature : uint32_t {
   return static_cast<Feature>(static_cast<uint32_t>(a) | static_cast<uint32_t>(b));
 }
 
-/// What every row starts with.
+/// The base of every micro-kernel's description: the name that `tandem inspect` shows, and the features that the
+/// processor must have.
 struct KernelInfo {
   char name[44];
   Feature needs;
 };
 
-/// Names a kernel after the vector layer it is built on, as in "add_f32_neon".
+/// Names a kernel after the vector layer V that it is built on: the stem "add_f32" gives "add_f32_neon".
 template <class V>
 constexpr KernelInfo kernel_info(const char* stem, Feature also_needs = Feature::none) {
   KernelInfo result{.name = {}, .needs = V::kNeeds | also_needs};
@@ -49,7 +51,7 @@ constexpr KernelInfo kernel_info(const char* stem, Feature also_needs = Feature:
   return result;
 }
 
-/// One instruction set's rows for one kind of kernel, best first.
+/// One instruction set's micro-kernels of one kind, best first.
 template <class Row>
 struct Table {
   template <size_t kSize>

@@ -1,6 +1,7 @@
 #pragma once
 
-// The kernels that are written once over the vector layer, and that every baseline instruction set has in full.
+// The tables of the micro-kernels that are compiled for each type, other than convolution's. NEON, AVX2 and portable
+// C++ each have all of them. functions.h has the kernels that take their types as parameters.
 
 #include "core/microkernels/colour.h"
 #include "core/microkernels/elementwise.h"

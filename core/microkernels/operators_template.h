@@ -1,5 +1,7 @@
 #pragma once
 
+// Instantiates every micro-kernel of operators.h for a vector layer V.
+
 #include "core/microkernels/colour_template.h"
 #include "core/microkernels/elementwise_template.h"
 #include "core/microkernels/min_max_template.h"

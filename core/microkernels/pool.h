@@ -1,6 +1,6 @@
 #pragma once
 
-// The contract of the kernels that combine many inputs into each output, for pooling and for reductions.
+// The contract of the pooling micro-kernels, which also compute means over any axes.
 
 #include "core/microkernels/kernel_info.h"
 #include "core/ops/quantize.h"
@@ -9,17 +9,17 @@ namespace tandem {
 
 enum class PoolOp : uint8_t { max, max_with_indices, average, l2 };
 
-/// How what a window gathered becomes an output.
+/// How a window's sum or maximum becomes an output. It depends on the window's size, so it differs at the borders.
 struct PoolOutput {
   // Floats.
   float inverse_count = 1;
   Activation activation;
 
-  /// Takes a sum or a maximum of stored integers to the output.
+  /// For integers. In an average, its multiplier includes the division by the window's size.
   Requantization requantization;
-  /// If not 0, an exact division that rounds ties away from zero takes the multiplier's place.
+  /// If not 0, the sum is divided by this exactly, with ties away from zero, and the multiplier is not used.
   int32_t divisor = 0;
-  /// Whether a Pool keeps its quantization, so that a maximum needs only its clamp.
+  /// Whether the output has the input's scale and zero point, so that a maximum needs only clamping.
   bool same_quantization = false;
 };
 
@@ -35,7 +35,8 @@ struct PoolArgs {
 
   void* output;
   int32_t* indices;
-  /// How many elements may be written at each of the two, if more than the outputs.
+  /// How many elements may be written from `output` and from `indices`. With more room than outputs, a kernel stores
+  /// whole vectors.
   size_t room;
   /// The index to report for input[0].
   int32_t first_index;
@@ -45,14 +46,14 @@ struct PoolArgs {
 struct PoolKernel : KernelInfo {
   PoolOp op;
   DataType type;
-  /// The channels that cost as much as one.
+  /// How many channels the kernel computes at once.
   int block;
-  /// With lanes across the channels.
+  /// Vectorised over the channels.
   void (*across_channels)(const PoolArgs& args);
-  /// With lanes along the innermost taps, for one channel and a tap_step[2] of 1. May be null.
+  /// Vectorised over the innermost taps, for one channel and a tap_step[2] of 1. May be null.
   void (*along_taps)(const PoolArgs& args);
-  /// As across_channels, but output [p][c] starts at input[p * pixel_step + 2 * c]: a plane at a stride of 2. May be
-  /// null.
+  /// As across_channels, but output [p][c] starts at input[p * pixel_step + 2 * c]. That pools a line of a
+  /// single-channel image at a stride of 2. May be null.
   void (*every_other)(const PoolArgs& args);
 };
 

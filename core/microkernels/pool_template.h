@@ -1,9 +1,11 @@
 #pragma once
 
-// The pooling kernels: two ways to walk the taps, over a reducer that says what to do with each block of them.
+// The PoolKernels of pool.h, for any vector layer V. There are two loops, pool_across_channels() and pool_along_taps(),
+// and each is a template over a reducer, which holds the running sum or maximum.
 //
-// A reducer has add(block, offset), which takes kBlock elements, and store(). One that can also work along the taps has
-// a kNeutral element, and fold(), which combines its lanes into one of another's.
+// A reducer has add(block, offset), which takes in kBlock elements, and store(). To work along the taps it also needs
+// kNeutral, an element that changes nothing, and reduce_lanes(into, lane), which combines all its lanes into one lane
+// of another reducer.
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The ReduceKernels and the NormalizeKernel.
+// The ReduceKernels of functions.h, for any vector layer V.
 
 #include <utility>
 
@@ -26,7 +26,7 @@ struct Reducer {
     if constexpr (kExtreme) return extreme_of<V, kLargest>(a, b);
     return kKind == ReduceKind::sum ? a + b : a * b;
   }
-  /// The same, where `a` is not NaN if this is an extreme.
+  /// As combine(), but cheaper. For a maximum or minimum, `a` must not be NaN.
   TANDEM_INLINE static Vector take_in(Vector a, Vector b) {
     if constexpr (kExtreme) return improved<V, kLargest>(a, b);
     return combine(a, b);
@@ -40,7 +40,8 @@ struct Reducer {
     return value[0];
   }
 
-  /// A narrow value leaves room below it for its index, so that one pass finds both.
+  /// arg_max or arg_min of each row, for 16-bit values. Each is packed with its index into one 32-bit key, so one pass
+  /// finds both.
   static void along_with_keys(const ReduceArgs& args) {
     constexpr int32_t kFlip = kLargest ? 0xffff : 0;
     const size_t last = (args.length - 1) / kLanes * kLanes;

@@ -1,28 +1,31 @@
 #pragma once
 
-// How a convolution's sums become outputs: a clamp for floats, and for integers rescale() from core/quantization.h,
-// rearranged so that it is still exact but costs little more than its multiplication.
+// How a convolution's sums become outputs. Floats are only clamped. Integers are requantized by rescale() of
+// core/quantization.h, rearranged here so that it gives the same bits but costs little more than its multiplication.
 //
-// With y the high product and n the right shift, rounding ties upward is ((y >> (n - 1)) + 1) >> 1. Only the first
-// shift needs 32-bit lanes; the rest happens on twice as many lanes of 16 bits, where saturation cannot change a result
-// that ends in 8. Ties go away from zero if negative y first steps down by 1.
+// rescale() takes the rounded high half y of sum * mantissa, and shifts it right by n with rounding. Rounding ties
+// upward is ((y >> (n - 1)) + 1) >> 1. Only the first of those shifts needs 32-bit lanes. The rest runs on twice as
+// many 16-bit lanes, where saturation cannot change a result that ends as 8 bits. To round ties away from zero instead,
+// as rescale() does, a negative y is first reduced by 1.
 
 #include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 
-/// The cheapest sequence that is exact for every channel of a layer.
+/// The three instruction sequences, cheapest first. A layer uses the cheapest that is exact for all its channels.
 enum class Rounding : uint8_t {
   rectified,  ///< As `shrinking`, and the activation discards negative values, however they round.
   shrinking,  ///< Every exponent is negative.
   general,
 };
 
+/// What a micro-kernel needs to turn its sums into outputs, besides each channel's scale.
 struct OutputParams {
-  /// For floats, and for int16.
+  /// The activation's bounds, for floats and for int16.
   float min, max;
 
-  // For 8-bit outputs, in uint8's terms: int8's values are 128 higher here, and `flip` takes them back.
+  // For 8-bit outputs. The zero point and the bounds are given as uint8, so an int8 value is 128 higher here. XOR with
+  // `flip` converts a result back.
   Rounding rounding;
   uint8_t zero_point, low, high, flip;
 };
@@ -32,7 +35,7 @@ TANDEM_INLINE constexpr Rounding cheapest_rounding(int32_t largest_exponent, con
   return output_params.low == output_params.zero_point ? Rounding::rectified : Rounding::shrinking;
 }
 
-/// What takes one channel's sum to an int16 output: its bias and its WideMultiplier.
+/// The bias and the WideMultiplier that take one channel's sum to an int16 output.
 struct WideScale {
   int64_t bias;
   int32_t mantissa, shift;
@@ -50,7 +53,8 @@ TANDEM_INLINE void store_wide(const Sum* sums, const WideScale* scales, int coun
   }
 }
 
-/// What Requantizer needs beyond the vector layer V. An instruction set hides what it can do better.
+/// Adds to the vector layer V the steps that Requantizer needs, in portable form. An instruction set derives from this
+/// and replaces those that it has instructions for.
 template <class V>
 struct GenericRequantize : V {
   using typename V::I16;
@@ -74,6 +78,7 @@ struct GenericRequantize : V {
   TANDEM_INLINE static U8 in_lane_order(U8 bytes) { return bytes; }
 };
 
+/// Requantizes four vectors of 32-bit sums to one vector of bytes.
 template <class V, Rounding kRounding>
 class Requantizer {
   using I16 = typename V::I16;
@@ -81,7 +86,7 @@ class Requantizer {
   using U8 = typename V::U8;
 
  public:
-  /// As many as make one vector of bytes.
+  /// As many 32-bit vectors as narrow to one vector of bytes.
   using Quad = Several<I32, 4>;
 
   TANDEM_INLINE explicit Requantizer(const OutputParams& output_params)

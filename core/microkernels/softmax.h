@@ -1,6 +1,6 @@
 #pragma once
 
-// The contracts of the kernels that look at a whole vector first: softmax, and the bounds for MinMax.
+// The contract of the softmax micro-kernels, for float32 and 8-bit integers.
 
 #include "core/microkernels/kernel_info.h"
 #include "core/ops/softmax.h"
@@ -10,6 +10,7 @@ namespace tandem {
 /// Scratch is read in blocks of at most this many elements.
 inline constexpr int kSoftmaxBlock = 32;
 
+/// The softmax of each of `rows` dense rows of `length` elements.
 struct SoftmaxArgs {
   const void* input;
   void* output;
@@ -20,7 +21,7 @@ struct SoftmaxArgs {
   const QuantizedSoftmax* quantized;
   const int32_t* exponentials;
   IntRange range;
-  /// For a row's length, rounded up to kSoftmaxBlock.
+  /// Room for `length` values, rounded up to kSoftmaxBlock.
   int32_t* scratch;
 };
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// The SoftmaxKernels of softmax.h for any vector layer V, and the vector exponential that they share with other
+// kernels.
+
 #include "core/microkernels/simd/extremes.h"
 #include "core/microkernels/simd/lanes.h"
 #include "core/microkernels/softmax.h"

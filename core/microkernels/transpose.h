@@ -1,6 +1,6 @@
 #pragma once
 
-// The contract of the kernels that move elements, which need not be aligned.
+// The contract of the matrix-transpose micro-kernels behind Permute. Memory need not be aligned.
 
 #include <cstddef>
 

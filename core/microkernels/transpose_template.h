@@ -1,5 +1,8 @@
 #pragma once
 
+// The TransposeKernels of transpose.h, for any vector layer V. There are three cases: square tiles in registers, images
+// of two to four channels, and other matrices that are thinner than a tile.
+
 #include "core/microkernels/simd/shuffles.h"
 #include "core/microkernels/transpose.h"
 

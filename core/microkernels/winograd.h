@@ -1,7 +1,8 @@
 #pragma once
 
-// Winograd's F(2x2, 3x3) for float32, which takes 16 products for a tile of four outputs instead of 36. With d a 4x4
-// patch of the input and g a filter, the tile is A' ((G g G') * (B' d B)) A, where * is elementwise and
+// The contract of the Winograd F(2x2, 3x3) micro-kernels for float32. They take 16 products for a tile of 2x2 outputs,
+// where direct convolution takes 36. With d a 4x4 patch of the input and g a filter, the tile is A' ((G g G') * (B' d
+// B)) A, where * is elementwise, ' is the transpose, and
 //
 //   B' = 1  0 -1  0      G = 1    0    0        A' = 1  1  1  0
 //        0  1  1  0          1/2  1/2  1/2           0  1 -1 -1
@@ -17,15 +18,15 @@ namespace tandem {
 inline constexpr int kWinogradPlanes = 16;
 /// This plane is added once to every output of a tile, so it carries the bias.
 inline constexpr int kWinogradBiasPlane = 5;
-/// No vector has more lanes.
+/// The fewest channels that the transforms take. They need one whole vector, and no vector has more lanes than this.
 inline constexpr int kLeastWinogradChannels = 16;
 
-/// For neighbouring tiles along a line. Steps are in floats.
+/// Computes B' d B for a run of horizontally adjacent tiles. Steps are in floats.
 struct WinogradInputArgs {
-  /// Each is `padding`, a line of zeros, if it is outside the input.
+  /// The four input lines under the tiles. One that is outside the input is `padding`, a line of zeros.
   const float* lines[4];
   const float* padding;
-  /// Cells outside [0, width) are padding too.
+  /// The x of the first tile's first pixel, and the input's width. Pixels outside [0, width) read as zeros.
   int first_cell, width;
   int tiles, channels;
   /// [plane][tile][channel].
@@ -33,6 +34,7 @@ struct WinogradInputArgs {
   size_t plane_step;
 };
 
+/// Applies A' and A to a run of tiles, and then the epilogue and the clamp.
 struct WinogradOutputArgs {
   /// [plane][tile][Tile::cols].
   const float* planes;

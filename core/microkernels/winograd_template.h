@@ -1,11 +1,13 @@
 #pragma once
 
+// The WinogradKernel of winograd.h, for any float32 Step of gemm_template.h.
+
 #include "core/microkernels/gemm_template.h"
 #include "core/microkernels/winograd.h"
 
 namespace tandem {
 
-/// The two transforms around the matrix kernel of a float Step.
+/// The input and output transforms. The Step's own GEMM kernel runs between them.
 template <class Step>
 class Winograd {
   using V = typename Step::V;

@@ -1,6 +1,7 @@
 #pragma once
 
-// What an Arm core's main ID register (MIDR) tells about it.
+// Identifies Arm cores by their main ID register (MIDR), to tell big cores from little ones and to correct the features
+// that Linux reports.
 
 #include <cstdint>
 #include <span>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The entry to the CPU backend, which runs micro-kernels on a thread pool. docs/internals/cpu.md describes it.
+
 #include <memory>
 
 #include "core/backend.h"
@@ -10,9 +12,9 @@ namespace tandem {
 inline constexpr int kMaxThreads = 256;
 
 struct CpuOptions {
-  /// Counting the caller; 0 follows default_thread_count() as it changes.
+  /// How many threads compute, counting the caller. With 0 it is default_thread_count(), and changes when that does.
   int threads = 0;
-  /// Masks the detected features.
+  /// The instruction-set extensions that may be used, if the processor has them.
   Feature allowed = Feature::all;
 };
 

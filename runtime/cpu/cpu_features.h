@@ -1,5 +1,7 @@
 #pragma once
 
+// Which optional instructions this processor has.
+
 #include <string_view>
 #include <vector>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The base of every planned CPU kernel: it turns bindings into addresses, and a window into tasks for the threads.
+// The base of every planned CPU kernel. It turns Bindings into addresses, and divides the rows of a run into tasks for
+// the thread pool. A derived class describes its work in its constructor, and overrides compute().
 
 #include <memory>
 #include <vector>
@@ -11,38 +12,41 @@
 
 namespace tandem {
 
-/// How a kernel's work divides. A row is made of units, such as pixels or elements, and every unit of the same slices,
-/// such as blocks of channels.
+/// How a kernel's work can be divided, along two dimensions. Each output row is a number of units, such as pixels or
+/// elements. Each unit is a number of slices, such as blocks of channels. A task is a range of units by a range of
+/// slices.
 struct Work {
   int64_t units_per_row = 1;
-  /// Tasks start a multiple of this many units into the window.
+  /// Each task starts a multiple of this many units after the run's first, so that tiles are not cut.
   int64_t granule = 1;
   int64_t slices = 1;
-  /// Divides the slices before the units, for when each slice has much data of its own.
+  /// Gives each thread its own slices rather than its own units. That is faster when the weights outweigh the input.
   bool slices_first = false;
   /// Roughly, the cycles that one unit takes. Jobs too small to be worth sharing stay on the caller.
   double unit_cycles = 1;
+  /// Bytes of scratch memory: for all threads together, and for each thread.
   size_t shared_scratch = 0;
   size_t thread_scratch = 0;
 };
 
+/// One call of compute().
 struct Task {
-  /// Counted from the start of the output, not of the window.
+  /// Counted from the start of the output, whichever rows are being run.
   IndexRange units;
   IndexRange slices;
   /// Work::thread_scratch bytes that no other running task has.
   std::byte* scratch = nullptr;
 };
 
-/// A few whole rows of one stage of runtime/cpu/layer_fusion.h.
+/// One call of compute_fused(): a few whole rows of a layer that runs inside runtime/cpu/layer_fusion.h.
 struct FusedRows {
   RowRange rows;
-  /// If not null, stands for the input of this index, from the first of those rows...
+  /// If not null, the previous layer's results, to be read in place of the input numbered `chained_input`.
   const std::byte* source = nullptr;
   int chained_input = 0;
-  /// ...or unless this is 0, with each row of it at its index modulo this.
+  /// If 0, `source` starts at the first of `rows`. Otherwise it is a ring buffer that has input row r at r % ring_rows.
   int64_t ring_rows = 0;
-  /// Takes the rows, in place of the output.
+  /// Where to write the first of `rows`, in place of the output.
   std::byte* target = nullptr;
   std::byte* scratch = nullptr;
 };
@@ -54,18 +58,19 @@ class CpuKernel : public PlannedKernel {
   /// Stops keeping a constant that is read only in its packed form.
   void release_constant(size_t index) { constants_[index] = nullptr; }
 
-  // The parts of run(), for a kernel that runs others.
+  // The parts of run(), for layer fusion, which runs several kernels as one.
 
   const Work& work() const { return work_; }
   void bind(const Bindings& bindings);
-  /// Runs on the caller before any task.
+  /// Runs once for each run, on the calling thread, before any task.
   virtual Status prepare(RowRange /*rows*/) { return {}; }
-  /// Only the kernels that can be a stage have it.
+  /// Computes the rows on the calling thread. Only the kernels that layer fusion accepts override it.
   virtual void compute_fused(const FusedRows& /*fused*/) const {}
 
  protected:
   CpuKernel(Chain group, ThreadPool& pool);
 
+  /// Called on several threads at once, with tasks that do not overlap.
   virtual void compute(const Task& task) const = 0;
 
   // The tensors of the run in progress, indexed as in Bindings but with the constants filled in.

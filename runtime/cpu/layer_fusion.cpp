@@ -12,13 +12,14 @@
 namespace tandem {
 namespace {
 
-// Each strip fetches all of a layer's weights again, and layers with more than this have small images anyway.
+// A step is the few rows that go through all the layers together. Each step fetches all of a layer's weights again, and
+// layers with more than this have small images anyway.
 constexpr size_t kMostWeights = 40'000;
 // The same for a layer that feeds a depthwise one, some of whose lines each of two threads will need.
 constexpr size_t kMostFeedingWeights = 8192;
 constexpr size_t kStepBytes = 32 << 10;
 constexpr int64_t kLeastStepPixels = 64;
-/// A kernel may overshoot a strip by this much.
+/// A kernel may write this far past a step's rows.
 constexpr size_t kStepSlack = 128;
 
 /// A convolution that has nothing to prepare before a run.
@@ -42,7 +43,7 @@ bool is_residual_sum(const Operation& operation) {
 
 struct FusedLayer {
   std::unique_ptr<CpuKernel> kernel;
-  /// Its share of the group's inputs, and the one among those that the last stage writes.
+  /// Its range of the group's inputs, and the one among those that the previous layer writes.
   size_t first_input, inputs;
   int chained_input;
   /// Of its output.
@@ -60,7 +61,7 @@ struct FusedLayer {
   }
 };
 
-/// The stage after the first that reads several rows for each, or else the first.
+/// The index of the later layer that reads several input rows for each output row, or 0 if there is none.
 size_t sliding_layer(const std::vector<FusedLayer>& layers) {
   const auto found = std::find_if(layers.begin() + 1, layers.end(),
                                   [](const FusedLayer& layer) { return !layer.height.is_identity(); });
@@ -137,7 +138,7 @@ class PlannedFusion final : public CpuKernel {
     progress = {rows.end, lines.end};
   }
 
-  /// Takes some rows through the stages [first, end).
+  /// Takes some rows through the layers [first, end).
   void pass(size_t first, size_t end, RowRange rows, std::byte* target, std::byte* scratch) const {
     FusedRows fused{.rows = rows,
                     .source = first > 0 ? scratch + ring_at_ : nullptr,
@@ -153,16 +154,16 @@ class PlannedFusion final : public CpuKernel {
   }
 
   std::vector<FusedLayer> layers_;
-  /// The stages before this one fill a ring of lines for it.
+  /// The layers before this one fill a ring of lines for it.
   size_t slider_;
   std::vector<Bindings> bound_;
   int64_t step_rows_ = 0, ring_rows_ = 0;
-  // A thread's scratch holds its Progress, then the scratch of any stage, two strips, and the ring.
+  // A thread's scratch holds its Progress, then the scratch of any layer, two buffers of one step each, and the ring.
   size_t buffers_at_ = 0, buffer_bytes_ = 0, ring_at_ = 0;
 };
 
-/// One stage after another, each shared between the threads in its own way, for when there are too few rows to go
-/// round.
+/// Runs the layers one after another, each divided among the threads in its own way. It is used when there are too few
+/// rows to give each thread its own.
 class PlannedSequence final : public PlannedKernel {
  public:
   explicit PlannedSequence(std::vector<FusedLayer> layers) : layers_(std::move(layers)), rows_(layers_.size()) {

@@ -1,12 +1,13 @@
 #pragma once
 
-// Neighbouring layers that run a few lines of an image at a time, so that what passes between them stays in one core's
-// cache, and the threads meet once instead of after each:
+// Layer fusion: neighbouring layers run together, a few rows of the image at a time. The tensors between them then stay
+// in one core's cache and take no room in the arena, and the threads synchronise once instead of after each layer. The
+// pattern is any two or three neighbours of an inverted residual block:
 //
-//   (convolution)  ->  (depthwise  ->  (1x1 convolution))
+//   convolution  ->  depthwise  ->  1x1 convolution
 //
-// Each may be followed by functions of one value, such as a table activation, and by residual additions. Every stage
-// is the kernel that would have run alone, so the results are the same bytes.
+// Each layer, even a lone one, may be followed by unary operators and residual additions. Every layer runs the kernel
+// that it would have run alone, so the results are the same bytes.
 
 #include <memory>
 #include <vector>
@@ -15,12 +16,15 @@
 
 namespace tandem {
 
-/// Whether the operation at `next` may join those before it. It depends on no extent that resizing may change.
+/// Whether chain[next] may be fused with the operations before it. The answer depends on no extent that resizing can
+/// change.
 bool can_fuse_next(Chain chain, size_t next);
 
+/// One of the kernels to fuse.
 struct PackedLayer {
-  /// Plans a CpuKernel.
+  /// Its plan() must give a CpuKernel that overrides compute_fused().
   std::unique_ptr<PackedKernel> kernel;
+  /// How many operations it computes.
   int length;
 };
 

@@ -1,11 +1,13 @@
 #pragma once
 
+// Lists of the micro-kernel tables that this build has, best instruction set first, for Selector::find().
+
 #include "core/microkernels/portable/operator_tables.h"
 #include "neon/operator_tables.h"
 #include "runtime/cpu/operators.h"
 #include "x86/operator_tables.h"
 
-/// One member of every OperatorTables in this build, best first.
+/// Expands to the address of one member of each instruction set's OperatorTables.
 #define TANDEM_TABLES_OF(member)          \
   TANDEM_ON_ARM(&neon::kOperators.member) \
   TANDEM_ON_X86(&x86::kAvx2Operators.member) TANDEM_UNLESS_AARCH64(&portable::kOperators.member)

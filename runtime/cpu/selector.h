@@ -1,6 +1,6 @@
 #pragma once
 
-// Choosing a row from the selector tables, and what each family of operators gives the CPU backend.
+// How an operator on the CPU chooses its micro-kernel, and the interface that it gives the backend.
 
 #include <memory>
 #include <variant>
@@ -32,13 +32,14 @@
 
 namespace tandem {
 
-/// Walks tables in order. The first match wins, unless an earlier choice was asked to be passed over.
+/// Finds the kernel for one call of Backend::select(). It skips the first `choice` kernels that match, which is how
+/// tests and benchmarks reach every one.
 class Selector {
  public:
   Selector(Feature features, int choice) : features_(features), to_pass_(choice) {}
 
-  /// The chosen row among those that this processor can run and `matches` accepts, or null. A later call continues the
-  /// same count, so a family can try several kinds of kernel in turn.
+  /// Searches the tables in order for a kernel that this processor can run and `matches` accepts, or returns null. A
+  /// later call goes on skipping where this one stopped, so several kinds of kernel can be tried in turn.
   template <class Info, size_t kCount>
   const Info* find(const Table<Info>* const (&tables)[kCount], const auto& matches) {
     for (const Table<Info>* table : tables) {
@@ -70,17 +71,19 @@ void list_tables(KernelList& kernels) {
   (append(kLists), ...);
 }
 
+/// The kernel that an operator chose for the head of a chain, and how to pack it.
 struct Choice {
   /// Null if there is none.
   const KernelInfo* info = nullptr;
   Result<std::unique_ptr<PackedKernel>> (*pack)(Chain group, const KernelInfo& info, ThreadPool& pool) = nullptr;
-  /// The operations fused.
+  /// How many operations of the chain the kernel computes.
   int length = 1;
-  /// Whether the planned kernel has compute_fused(), and so may be the first stage of runtime/cpu/layer_fusion.h.
+  /// Whether the kernel may be the first layer in runtime/cpu/layer_fusion.h.
   bool leads_fusion = false;
 };
 
-/// One family of operators on the CPU.
+/// One operator on the CPU, or a few that share their code. `choose` is called only for a chain whose head it
+/// `handles`. `list_kernels` appends every kernel that it could choose.
 struct CpuOperator {
   bool (*handles)(const Op& op);
   Choice (*choose)(Chain chain, Selector& selector);
@@ -92,7 +95,7 @@ bool is_one_of(const Op& op) {
   return (std::holds_alternative<Kinds>(op) || ...);
 }
 
-/// The Choice::pack of a kernel that has no constants to rearrange, and is constructed as Kernel(group, row, pool).
+/// The Choice::pack of a kernel that has no constants to rearrange, and is constructed as Kernel(group, info, pool).
 template <class Kernel, class Info>
 Result<std::unique_ptr<PackedKernel>> pack_nothing(Chain /*group*/, const KernelInfo& info, ThreadPool& pool) {
   class Packed final : public PackedKernel {

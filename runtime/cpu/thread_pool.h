@@ -1,5 +1,7 @@
 #pragma once
 
+// The CPU backend's threads: a work-stealing pool for jobs that last only microseconds.
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -13,19 +15,19 @@
 
 namespace tandem {
 
-/// Shares numbered tasks between the calling thread and some workers.
+/// Divides numbered tasks between the calling thread and some workers.
 ///
-/// Each thread has a range of its own, so that from layer to layer it meets the data it just wrote. It works through
-/// that from the front, in ever shorter runs, and then takes from the back of the others', so that a slow core does
-/// less. The caller never waits for a worker to wake. Idle workers spin briefly, since the next layer is usually
-/// microseconds away, and then sleep.
+/// Each thread starts with its own contiguous range of the tasks, so that from layer to layer it reads the data that it
+/// just wrote. It claims half of what is left of that range at a time, from the front. It then steals from the back of
+/// the others' ranges, so a slow core does less. The caller never waits for a worker to wake. Idle workers spin
+/// briefly, since the next layer is usually microseconds away, and then sleep.
 class ThreadPool {
  public:
   static constexpr int kMostTasks = 0xffff;
   /// About a millisecond of one core's work.
   static constexpr int32_t kCyclesBetweenLooks = 3'000'000;
 
-  /// `threads` counts the caller. Workers that the system refuses are done without.
+  /// `threads` counts the caller. If the system refuses to start a worker, the pool is smaller.
   explicit ThreadPool(int threads);
   /// A pool that follows its callers' affinity mask: it uses as many threads as `topology` gives for the mask, up to
   /// `limit`, and gives its workers the same mask.
@@ -36,10 +38,11 @@ class ThreadPool {
 
   /// How many threads share a job at present. A forked child has no workers.
   int threads() const { return stamp_.is_inherited() ? 1 : threads_.load(std::memory_order_relaxed); }
-  /// How many ever will, which is what scratch memory must be sized for.
+  /// The most that threads() can ever be. Scratch memory must be sized for this many.
   int most_threads() const { return static_cast<int>(shares_.size()); }
-  /// threads(), for a job of roughly so many cycles. Once in kCyclesBetweenLooks, a pool that follows the mask first
-  /// looks at it. That is a system call, and starts workers if the mask allows more than ever before.
+  /// Returns threads(), and counts a job of roughly so many cycles. After every kCyclesBetweenLooks, a pool that
+  /// follows the affinity mask first reads it again. That is a system call, and starts workers if the mask allows more
+  /// than it ever did.
   int threads_for_job(double cycles) {
     if (topology_ && !stamp_.is_inherited()) count_cycles(cycles);
     return threads();
@@ -72,7 +75,7 @@ class ThreadPool {
   };
 
   void run(int tasks, const void* body, Call call);
-  /// Returns whether there were any.
+  /// Runs the unclaimed tasks of a share, and returns whether there were any.
   static bool take_from(Share& share, bool is_own, int thread);
   void take_tasks(int thread);
   void count_cycles(double cycles);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Which cores are worth a thread each.
+// How many threads to use on a chip whose cores differ in speed.
 
 #include <sched.h>
 

@@ -1,12 +1,14 @@
 #pragma once
 
+// Brings the report of an out-of-range index from a Gather kernel to the host, without an extra wait.
+
 #include "cl_kernels/parameters.h"
 #include "runtime/opencl/driver/stream.h"
 
 namespace tandem::opencl {
 
-/// Carries a kernel's IndexReport to the host. Its download is queued behind the kernel, so whichever wait ends the
-/// run covers it too. It must stay where it is while work is pending.
+/// The download of the IndexReport is queued behind the kernel, so the wait that ends the run covers it too. It writes
+/// into this object, which must therefore not move while work is pending.
 class IndexReporter {
  public:
   explicit IndexReporter(Handle<cl_mem> buffer) : buffer_(std::move(buffer)) {}

@@ -1,7 +1,7 @@
 #pragma once
 
-// How a group of operations is computed, as data: some launches and the memory they use. Kernel families only write
-// recipes, and make no OpenCL call.
+// A KernelSpec describes, as plain data, how the GPU computes one fused group of operations: some launches and the
+// memory that they use. The variants in ops/ only write specs, and make no OpenCL call. packing.h carries them out.
 
 #include <cstddef>
 #include <cstdint>
@@ -16,7 +16,7 @@
 
 namespace tandem::opencl {
 
-/// Memory that a kernel takes as a tensor.
+/// Names the memory of one tensor argument. It becomes a cl_mem and an offset when the launch is planned or run.
 struct Region {
   enum class Kind : uint8_t {
     input,     ///< An entry of Bindings::inputs.
@@ -28,26 +28,29 @@ struct Region {
   };
   Kind kind = Kind::input;
   size_t index = 0;
-  /// If not 0, the kernel also takes the bytes between pixels: these, unless the Binding has its own.
+  /// If not 0, the kernel takes one more argument: the bytes between pixels. It is this value, unless the Binding has a
+  /// pixel_pitch of its own.
   uint32_t pixel_pitch = 0;
 
   bool operator==(const Region&) const = default;
 };
 
-/// How a launch's work-items cover its units, such as elements or pixels. See Span.
+/// How a launch's work-items cover its units, such as elements or pixels. Span in cl_kernels/parameters.h explains
+/// units, lines and blocks.
 struct Grid {
-  /// A multiple of the operation's rows, unless `whole`.
+  /// In the whole output. Unless `whole` is set, it is a multiple of the operation's output_rows().
   int64_t units = 1;
   /// Units in a line, or 0 if all make one.
   int64_t line = 0;
   /// Units in a block, and the work-items that each block takes.
   int32_t block = 1;
   int64_t items = 1;
-  /// Those of a block's work-items that must be in one work-group.
+  /// How many of a block's work-items exchange data through local memory, and so must be in one work-group.
   int32_t cooperating = 1;
   /// Covers every unit, whatever the RowRange.
   bool whole = false;
 
+  /// The Span for `rows` out of the operation's `all_rows`.
   Span span(RowRange rows, int64_t all_rows) const;
 };
 
@@ -55,9 +58,9 @@ struct Grid {
 struct WorkGroupNeeds {
   /// The only size that the kernel works with, or 0.
   int32_t fixed = 0;
-  /// Whether the size may exceed Traits::work_group, since nothing in the program depends on that.
+  /// Whether the size may exceed Traits::work_group. It may if the kernel sizes no array by WORK_GROUP.
   bool unbounded = false;
-  /// Local memory, for the group and for each of its work-items.
+  /// The kernel's argument of local memory has this many bytes, and so many more for each work-item.
   size_t local_bytes = 0;
   size_t local_bytes_per_item = 0;
 };
@@ -71,7 +74,7 @@ struct Launch {
   Grid grid;
   WorkGroupNeeds work_groups;
 
-  /// Such a launch runs once, when the kernel is packed.
+  /// Whether all its tensors are constants. Such a launch runs once, during packing, which is how filters are packed.
   bool uses_only_constants() const;
 };
 
@@ -87,8 +90,11 @@ struct LibraryProduct {
   int64_t rows = 0, columns = 0, depth = 0;
 };
 
+/// A variant writes one for packing and another for each plan. Both must declare the same constants in the same order,
+/// which constant_layout.h checks.
 struct KernelSpec {
-  /// Memory that is filled by packing and shared by every plan: from `values`, or if that is null by a launch.
+  /// A buffer that packing fills and every plan shares. It is uploaded from `values`, or if that is null written by a
+  /// launch.
   struct Constant {
     const void* values = nullptr;
     size_t bytes = 0;
@@ -98,8 +104,8 @@ struct KernelSpec {
     std::optional<size_t> input;
   };
 
-  /// An input of one of the group's operations, whether constant or not. An empty one has no memory and is never read,
-  /// so the output stands in for it.
+  /// Input `index` of group[operation]. A constant input is added to `constants`. An empty input has no memory and is
+  /// never read, so the output stands in for it.
   Region input(Chain group, size_t index, size_t operation = 0);
   static Region output(size_t index = 0) { return {Region::Kind::output, index}; }
   Region scratch(size_t bytes);
@@ -107,7 +113,7 @@ struct KernelSpec {
   Region derived(size_t bytes, std::span<const Region> sources);
   /// A constant seen as an image.
   Region image(Region constant);
-  /// A few 32-bit values that the host works out for each plan.
+  /// A small read-only buffer of values that the host computes for each plan, such as per-channel multipliers.
   Region table(std::vector<int32_t> values);
   /// An IndexReport, which is clear when the launches start and reaches the host after them.
   Region index_report();

@@ -1,5 +1,7 @@
 #pragma once
 
+// Turns one Launch of a KernelSpec into a cl_kernel, and enqueues it on each run.
+
 #include <span>
 #include <string_view>
 #include <vector>
@@ -18,14 +20,15 @@ struct OwnMemory {
 
 Binding binding_of(Region region, const Bindings& bindings, OwnMemory memory);
 
-/// A Launch with a cl_kernel of its own. It sets an argument again only when that has changed.
+/// Remembers its kernel's arguments, and calls clSetKernelArg only for those that have changed since the last run.
 class Launcher {
  public:
-  /// `work_group` is a wish, which is brought within what the launch and the device allow. With 0 there is none.
+  /// `work_group` is the preferred size, or 0 for the device's default. It is brought within what the launch and the
+  /// device allow.
   static Result<Launcher> make(const Device& device, ProgramStore& programs, const Launch& launch, OwnMemory memory,
                                int32_t work_group = 0);
 
-  /// The window is not empty, and is out of `rows`.
+  /// Enqueues the kernel for `rows`, which must not be empty, out of the operation's `all_rows`.
   Status run(Queue& queue, const Bindings& bindings, RowRange rows, int64_t all_rows);
 
  private:

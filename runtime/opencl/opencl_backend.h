@@ -1,6 +1,6 @@
 #pragma once
 
-// The way into the OpenCL backend. This header needs no OpenCL headers.
+// The entry to the OpenCL backend, which docs/internals/opencl.md describes. Including it needs no OpenCL headers.
 
 #include <cstddef>
 #include <cstdint>
@@ -22,11 +22,12 @@ struct OpenClOptions {
   std::string library;
   /// Functions to call instead of loading a driver. They are copied.
   const OpenClApi* api = nullptr;
-  /// Where what is learnt about the device is kept from one process to the next. If empty, nothing is.
+  /// The folder in which compiled programs and tuning results are kept from one process to the next. If empty, nothing
+  /// is kept.
   std::string cache_dir;
-  /// Results that came with the app. Those in the cache folder overrule them.
+  /// Tuning results that were shipped with the app. Those in the cache folder overrule them.
   TuningTable tuning;
-  /// If set, is posted what of the cache folder cannot be used. It must outlive the backend.
+  /// If set, receives a warning for each damaged file in the cache folder. It must outlive the backend.
   Log* log = nullptr;
 };
 

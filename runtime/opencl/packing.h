@@ -1,6 +1,8 @@
 #pragma once
 
-// Turns a variant's spec into the PackedKernel and PlannedKernel that core/backend.h asks for.
+// Carries out a variant's KernelSpec, as the PackedKernel and PlannedKernel of core/backend.h. Packing uploads the
+// constants, runs the launches that use only constants, and builds the programs. Planning writes the spec again for the
+// current shapes, and makes a Launcher for each other launch.
 
 #include <memory>
 #include <mutex>
@@ -15,7 +17,7 @@ namespace tandem::opencl {
 struct DeviceResources {
   Device& device;
   ProgramStore programs;
-  /// Runs the launches that fill constants, for whoever holds the mutex.
+  /// The queue for the launches that fill constants. Hold `setup_mutex` while using it.
   std::unique_ptr<Queue> setup;
   std::mutex setup_mutex;
 };

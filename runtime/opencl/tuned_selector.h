@@ -1,5 +1,7 @@
 #pragma once
 
+// Backend::select() for OpenCL, and the tuning results that it follows.
+
 #include <mutex>
 #include <optional>
 #include <string>
@@ -10,7 +12,8 @@
 
 namespace tandem::opencl {
 
-/// Selects what was measured fastest, and failing that what the families prefer.
+/// The first choice for a layer is the variant that was measured fastest, if there is a result. The others follow in
+/// the default order.
 class TunedSelector final : public KernelTuning {
  public:
   TunedSelector(const DeviceFacts& facts, const Traits& traits, const OpenClOptions& options);

@@ -1,7 +1,8 @@
 #pragma once
 
-// The backend's selector tables. A family is one way of computing some operators, and a variant is a family with its
-// parameters fixed.
+// The kernels that the OpenCL backend selects from. A Variant is one way to compute some operators: an OpenCL kernel
+// with its tile and other build options fixed. Each file in ops/ has a table of them. Their names are stored in tuning
+// files, and must not change.
 
 #include <span>
 #include <string_view>
@@ -13,23 +14,25 @@
 
 namespace tandem::opencl {
 
-/// The parameters of the families that have any.
+/// What distinguishes the variants of one OpenCL kernel. Only convolution, depthwise and pooling use it.
 struct Tile {
-  /// What one work-item computes.
+  /// The output pixels and channels that one work-item computes.
   int32_t pixels = 1;
   int32_t channels = 4;
-  /// Whether a team of work-items shares each sum.
+  /// Whether several work-items share each sum (split-K).
   bool split = false;
   /// The square window and horizontal stride that the variant is compiled for, or 0 for any.
   int32_t taps = 0;
   int32_t stride = 0;
   /// Whether the weights are read as an image.
   bool image = false;
-  /// The tiles of a work-group that stages its loads in local memory, or 0 if it does not.
+  /// For a variant that stages its loads in local memory: the work-items of its work-group along the pixels and along
+  /// the channels. Otherwise 0.
   int32_t down = 0;
   int32_t across = 0;
 };
 
+/// What a variant is asked about: a chain of operations, on a device, with the variant's own tile.
 struct Request {
   Chain chain;
   const Traits& traits;
@@ -45,9 +48,10 @@ struct Request {
   }
 };
 
+/// Whether a variant can compute the head of a chain, and whether it is a good default for it.
 enum class Fit : uint8_t { none, possible, preferred };
 
-/// What a variant makes of a chain that it fits.
+/// How many operations of a chain a variant computes, and whether it can write its output at a Binding::pixel_pitch.
 struct FusionExtent {
   int length = 1;
   bool takes_pixel_pitch = false;
@@ -56,10 +60,10 @@ struct FusionExtent {
 struct Variant {
   std::string_view name;
   Fit (*fit)(const Request& request);
-  /// For a request that fits, whose chain is the group.
+  /// Writes the spec for a request that fits. Its chain is then exactly the fused group.
   void (*write)(const Request& request, KernelSpec& spec);
   Tile tile;
-  /// Null for the default.
+  /// Null for a variant that computes only the head.
   FusionExtent (*fuse)(const Request& request) = nullptr;
   /// Null if every device has what it needs.
   bool (*available)(const Traits& traits, const Tile& tile) = nullptr;

@@ -1,5 +1,7 @@
 #pragma once
 
+// The convolution micro-kernels in portable C++. AArch64 builds leave them out.
+
 #include "core/microkernels/depthwise.h"
 #include "core/microkernels/winograd.h"
 

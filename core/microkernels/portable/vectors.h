@@ -1,11 +1,13 @@
 #pragma once
 
+// The vector layer in portable C++, with no instruction set's intrinsics.
+
 #include "core/microkernels/simd/vectors.h"
 
 namespace tandem::portable {
 namespace {
 
-/// For any processor: the last row of every table.
+/// Runs on any processor, so its kernels are the last choice for every operator.
 struct Vectors : GenericVectors<16, Vectors> {
   static constexpr const char* kName = "portable";
   static constexpr Feature kNeeds = Feature::none;

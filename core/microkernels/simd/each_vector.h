@@ -1,12 +1,12 @@
 #pragma once
 
-// The loops that FunctionKernels are made of.
+// The loops that FunctionKernels are built from: each applies a lambda to every vector of one or two arrays.
 
 #include "core/microkernels/convert_template.h"
 
 namespace tandem {
 
-/// As many as V has lanes.
+/// A vector of doubles with as many lanes as V::F32.
 template <class V>
 using Doubles = typename VectorOf<double, 2 * V::kBytes>::Type;
 
@@ -23,7 +23,8 @@ TANDEM_INLINE void each_vector(const void* a, const void* b, void* output, size_
   }
 }
 
-// Each is one case of a switch, in a function that has an `each` to call with it.
+// One case of a switch over kinds. It passes the expression, as a lambda of x or of x and y, to a callable named `each`
+// that must be in scope.
 #define TANDEM_CASE_OF_X(kind, expression) \
   case kind: return each([=](auto x) TANDEM_INLINE_LAMBDA { return expression; })
 #define TANDEM_CASE_OF_XY(kind, expression) \

@@ -1,6 +1,7 @@
 #pragma once
 
-// Elementary functions on vectors of floats. Each is within a few parts in 10^7, and takes NaN to NaN.
+// exp, log, sine, tanh and the like on vectors of floats. Each is accurate to a few parts in 10^7, and takes NaN to
+// NaN.
 
 #include "core/microkernels/softmax_template.h"
 
@@ -76,7 +77,7 @@ struct Elementary {
     const F32 e = expm1_of_negative(abs(x) * -2);
     return copy_sign(e / (e + 2), x);
   }
-  /// The standard normal distribution's, within 10^-7: formula 7.1.26 of Abramowitz and Stegun.
+  /// The standard normal distribution function, within 10^-7: formula 7.1.26 of Abramowitz and Stegun.
   TANDEM_INLINE static F32 normal_integral(F32 x) {
     const F32 t = 1 / V::multiply_add(V::splat(1.0F), abs(x), V::splat(0.3275911F * 0.707106781F));
     const F32 tail = polynomial(t, {1.061405429F, -1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) *

@@ -1,7 +1,8 @@
 #pragma once
 
-// Choosing among values, where NaN loses to any number: see docs/internals/arithmetic.md. V::max and V::min are for
-// clamping, and keep NaN instead.
+// Maximum and minimum for operators that choose among values, where NaN loses to any number: see
+// docs/internals/arithmetic.md. V::max and V::min are for clamping, and propagate NaN instead. kLargest selects the
+// maximum, and "better" below means larger or smaller accordingly.
 
 #include <type_traits>
 #include <utility>

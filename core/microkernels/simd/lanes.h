@@ -1,6 +1,7 @@
 #pragma once
 
-// Elements of any type, a few vectors at a time, in lanes of 32 bits: loading, rescaling and storing them.
+// Loading elements of any type into 32-bit lanes, rescaling them, and storing them back, a few vectors at a time.
+// Overhang lets such loops end without touching memory past a tensor.
 
 #include <type_traits>
 
@@ -30,7 +31,7 @@ inline constexpr DataType kTypeOf<int16_t> = DataType::i16;
 template <>
 inline constexpr DataType kTypeOf<int32_t> = DataType::i32;
 
-/// A row named after its stem and its types, as in "quantize_f32_i8_neon". Types that are void are left out.
+/// Names a kernel after its stem and its types, as in "quantize_f32_i8_neon". Types that are void are left out.
 template <class V, class... Types>
 consteval KernelInfo typed_kernel_info(const char* stem) {
   constexpr const char* kNames[] = {"", "_f32", "_f16", "_u8", "_i8", "_i16", "_i32"};
@@ -48,7 +49,8 @@ using WideScalar = std::conditional_t<kIsReal<T>, float, int32_t>;
 template <class V, class T, int kParts>
 using Wide = Several<typename V::template Of<WideScalar<T>>, kParts>;
 
-/// kParts * V::kLanes elements, which must fill whole vectors as they are stored. Integers lose `zero_point`.
+/// Loads kParts * V::kLanes elements, which must be a whole number of vectors of T, and widens them. `zero_point` is
+/// subtracted from integers of 8 and 16 bits.
 template <class V, int kParts, class T>
 TANDEM_INLINE Wide<V, T, kParts> load_wide(const T* from, int32_t zero_point = 0) {
   constexpr int kStored = V::kBytes / sizeof(T);
@@ -141,7 +143,7 @@ TANDEM_INLINE void store_quantized(T* to, const Several<typename V::I32, kParts>
     V::store(to + i * V::kLanes, narrow_quantized<V, T>(values.part + i, zero_point, range));
 }
 
-/// All of a Requantization but its input's zero point.
+/// Rescales, adds the output's zero point, clamps and stores. The caller has subtracted the input's zero point.
 template <class V, class T, int kParts>
 TANDEM_INLINE void store_requantized(T* to, Several<typename V::I32, kParts> values, const Requantization& q) {
   rescale_lanes<V>(values, q.multiplier);
@@ -167,13 +169,15 @@ TANDEM_INLINE auto lane_indices() {
   return indices;
 }
 
-/// Lets a kernel work on whole blocks of kCount elements. A block may run on into whatever follows it, which is read
-/// in vain or written again later; only one that would cross `end` goes through this buffer.
+/// Lets a loop read or write whole blocks of kCount elements with no scalar tail. A block may run past its row into the
+/// rest of the tensor: the extra lanes are ignored if read, and overwritten later if written. Only a block that would
+/// cross `end`, the end of that memory, goes through a buffer here.
 template <class V, class T, int kCount>
 class Overhang {
  public:
   TANDEM_INLINE explicit Overhang(const void* end) : last_(reinterpret_cast<uintptr_t>(end) - sizeof buffer_) {}
 
+  /// Where to load the block at `at` from.
   TANDEM_INLINE const T* source(const T* at) { return fits(at) ? at : copy_in(at); }
   /// Call commit() with the same address after writing to the result.
   TANDEM_INLINE T* target(T* at) { return fits(at) ? at : buffer_; }

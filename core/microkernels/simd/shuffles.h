@@ -1,7 +1,7 @@
 #pragma once
 
-// Rearranging lanes within 128 bits, which every instruction set does well. Each such piece of a wider vector is
-// treated alike, and apart from the others.
+// Interleaving and transposing lanes. Every shuffle stays within 128 bits, which all instruction sets do cheaply. A
+// wider vector is treated as several independent 128-bit pieces.
 
 #include <utility>
 

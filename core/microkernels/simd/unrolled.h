@@ -1,10 +1,13 @@
 #pragma once
 
+// Control over the compiler's unrolling and instruction scheduling in inner loops.
+
 #include "core/microkernels/simd/vectors.h"
 
 namespace tandem {
 
-/// Calls body.template operator()<i>() for each i below kCount, for where the index must be a constant from the start.
+/// Calls body.template operator()<i>() for each i below kCount. Use it instead of TANDEM_UNROLL where the index must be
+/// a constant expression.
 template <int kCount, int kIndex = 0, class Body>
 TANDEM_INLINE void unrolled(const Body& body) {
   if constexpr (kIndex < kCount) {
@@ -13,8 +16,8 @@ TANDEM_INLINE void unrolled(const Body& body) {
   }
 }
 
-/// Has a vector computed by this point, and what reads it after. Left alone, a compiler may start so much at once that
-/// it runs out of registers, or put a load just before its use.
+/// A scheduling barrier for one vector, on AArch64: it is computed before this point, and used only after it. Without
+/// it, a compiler may start so much work at once that it spills registers, or move a load to just before its use.
 template <class Vector>
 TANDEM_INLINE void settle([[maybe_unused]] Vector& vector) {
 #ifdef __aarch64__

@@ -1,8 +1,9 @@
 #pragma once
 
-// The vector layer. Vectors are the compiler's own, so arithmetic, comparisons, shifts and ?: work on them directly.
-// GenericVectors adds the rest in portable C++, and each instruction set derives from it and hides what it can do
-// better. Kernels are templates over the derived class, by convention V.
+// The vector layer: the thin SIMD interface that micro-kernels are written against. Vectors are the compiler's own
+// vector types, so arithmetic, comparisons, shifts and ?: work on them directly. GenericVectors adds everything else in
+// portable C++. Each instruction set derives from it, passing itself as V, and replaces the functions that it has
+// instructions for. A micro-kernel is a template over that derived class, which is always named V.
 
 #include <cstddef>
 #include <cstdint>
@@ -26,7 +27,7 @@ struct VectorOf {
   typedef T Type __attribute__((vector_size(kBytes)));
 };
 
-/// A few vectors that travel together, in lane order.
+/// A fixed number of vectors, which stay in registers. The lanes of part[0] come first.
 template <class Vector, int kCount>
 struct Several {
   Vector part[kCount];
@@ -35,7 +36,7 @@ struct Several {
 template <int kVectorBytes, class V>
 struct GenericVectors {  // NOLINT(bugprone-crtp-constructor-accessibility): it has only static members.
   static constexpr int kBytes = kVectorBytes;
-  /// Of 32 bits.
+  /// The 32-bit lanes in a vector.
   static constexpr int kLanes = kBytes / 4;
 
   template <class T>

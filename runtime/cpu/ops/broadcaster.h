@@ -1,7 +1,8 @@
 #pragma once
 
-// Feeds an elementwise kernel, which knows only dense inputs and whole blocks. An input that repeats is spelled out a
-// tile at a time in scratch memory, where a bias or a scalar stays from one tile to the next.
+// Broadcasting for elementwise micro-kernels, which take only dense inputs in whole blocks. A broadcast input is
+// expanded into scratch memory one tile at a time. The expansion is reused while it stays the same, as it does for a
+// bias or a scalar.
 
 #include "core/microkernels/elementwise.h"
 #include "core/ops/traversal.h"
@@ -9,7 +10,7 @@
 
 namespace tandem {
 
-/// Runs the kernel on any number of elements.
+/// Runs the kernel on any number of dense elements. A last partial block goes through a buffer. `b` may be null.
 void apply_dense(const ElementwiseKernel& kernel, const std::byte* a, const std::byte* b, std::byte* output,
                  size_t count, const ElementwiseParams& parameters);
 
@@ -25,7 +26,8 @@ class Broadcaster {
 
  private:
   size_t tile_bytes() const;
-  /// Writes `steps` indices of an axis densely, and perhaps a few bytes more. Returns their end.
+  /// Writes `steps` indices of an axis of one input densely at `to`, and returns their end. It may write up to 15 bytes
+  /// more.
   std::byte* expand(int input, int axis, int32_t steps, const std::byte* from, std::byte* to) const;
 
   const ElementwiseKernel& kernel_;

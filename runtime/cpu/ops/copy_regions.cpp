@@ -15,8 +15,8 @@ struct Placement {
   PerAxis at{};
 };
 
-/// A kernel is called for each line of runs. So where those lines are very short, as when a photo's channels are
-/// reversed, each place in them becomes a box.
+/// The micro-kernel is called once for each innermost line of runs. Where those lines are very short, as when a photo's
+/// channels are reversed, each position in the line becomes a region of its own instead.
 void add_with_long_lines(CopyRegion region, std::vector<CopyRegion>& regions) {
   constexpr int32_t kShortLine = 8;
   Traversal::Axis line;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Slice, Pad and Concatenate as strided copies: boxes that together cover the output once.
+// Slice, Pad and Concatenate as a list of strided copies and fills, which together write each byte of the output once.
 
 #include <vector>
 
@@ -9,20 +9,23 @@
 
 namespace tandem {
 
-/// Everything is in bytes.
+/// Copies equally long runs of contiguous bytes from one input to the output. Offsets, strides and lengths are in
+/// bytes.
 struct CopyRegion {
   static constexpr int kFill = -1;
   /// Which input it copies, or kFill.
   int source = 0;
+  /// Where the first run starts in the source, and in the output.
   int32_t from = 0, to = 0;
   /// Where each run starts, with the source's strides and then the output's.
   Traversal runs;
+  /// The length of each run.
   int32_t run = 0;
 };
 
 std::vector<CopyRegion> copy_regions_of(const Operation& operation);
 
-/// Writes the part of a box that lies in these bytes of the output. For a fill, `source` is the pattern.
+/// Writes the part of a region that lies in bytes [begin, end) of the output. For a fill, `source` is the pattern.
 void write_region(const CopyKernel& kernel, const CopyRegion& region, const std::byte* source, std::byte* output,
                   int32_t begin, int32_t end);
 

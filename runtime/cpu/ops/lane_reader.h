@@ -1,10 +1,12 @@
 #pragma once
 
+// Reads parts of a tensor as the arrays of lanes that the micro-kernels of core/microkernels/functions.h take.
+
 #include "core/microkernels/functions.h"
 
 namespace tandem {
 
-/// Gives parts of a tensor as the lanes that the kernels of core/microkernels/functions.h read.
+/// Converts only when it must.
 class LaneReader {
  public:
   LaneReader(const LaneConverter& converter, const TensorInfo& info)
@@ -13,7 +15,8 @@ class LaneReader {
         size_(size_of(info.type)),
         elements_(static_cast<size_t>(info.shape.elements())) {}
 
-  /// The elements where they lie, if they are lanes already and there is room to read past them, or else in `stage`.
+  /// Elements [first, first + count) as lanes. The result points into the tensor if its type needs no widening and
+  /// kLaneBlock more elements follow. Otherwise they are converted into `buffer`.
   const void* read(const std::byte* tensor, size_t first, size_t count, void* buffer) const {
     if (size_ == converter_.lane_bytes && first + count + kLaneBlock <= elements_) return tensor + first * size_;
     converter_.widen(type_, tensor + first * size_, buffer, count);

@@ -1,5 +1,7 @@
 #pragma once
 
+// What Pool and the mean of Reduce share: filling in the arguments of the pooling micro-kernels.
+
 #include "core/microkernels/pool.h"
 #include "core/ops/traversal.h"
 
@@ -9,13 +11,13 @@ namespace tandem {
 /// reduced axes alternate with kept ones.
 void set_taps(PoolArgs& args, const Traversal& taps);
 
-/// Works out a PoolOutput for each size of window.
+/// Works out the PoolOutput for each size of window, which varies at the image's borders.
 class PoolOutputParams {
  public:
   /// For a Pool or a Reduce.
   explicit PoolOutputParams(const Operation& operation);
 
-  /// For a window with this many cells inside the input, and this divisor.
+  /// For a window that has `cells` positions inside the input, and whose sum an average divides by `divisor`.
   PoolOutput operator()(int32_t cells, double divisor) const;
 
  private:

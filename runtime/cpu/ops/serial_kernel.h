@@ -1,13 +1,14 @@
 #pragma once
 
-// For operators that only the CPU runs, whose steps depend on each other or on the data. Each has one kernel.
+// Support for simple operators: those whose steps depend on each other or on the data, so that they run on one thread,
+// and those that have a single portable kernel.
 
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/selector.h"
 
 namespace tandem {
 
-/// Does all its work in prepare(), on the calling thread.
+/// A derived class does all its work in prepare(), on the calling thread.
 class SerialKernel : public CpuKernel {
  protected:
   using CpuKernel::CpuKernel;
@@ -16,6 +17,7 @@ class SerialKernel : public CpuKernel {
   void compute(const Task& /*task*/) const final {}
 };
 
+/// The CpuOperator for the operator Kind, whose only kernel is named by kKernel and packed by kPack.
 template <class Kind, const KernelInfo (&kKernel)[1], auto kPack>
 constexpr CpuOperator with_one_kernel() {
   return {is_one_of<Kind>,

@@ -1,6 +1,7 @@
 #pragma once
 
-// OpenCL as a table of functions, so that one binary runs with or without a driver and tests can stand in for one.
+// The OpenCL API as a table of function pointers, loaded at run time. So one binary runs with or without a driver, and
+// tests can substitute their own functions. This header also has owning handles and error checking.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

@@ -1,6 +1,7 @@
 #pragma once
 
-// CLBlast's matrix product, where that library is installed. It is loaded on request, and is never required.
+// CLBlast's float32 matrix product, which the tuner tries as one more variant if that library is installed. It is
+// loaded with dlopen, and is never required.
 
 #include <atomic>
 #include <cstddef>
@@ -23,14 +24,15 @@ inline constexpr std::string_view kClblastKernel = "clblast";
 
 class Clblast {
  public:
-  /// CLBlast calls the system's OpenCL itself, so it is left out unless `api` is that one.
+  /// CLBlast calls the system's OpenCL library directly, so it is used only if `api` came from that same library.
   explicit Clblast(const OpenClApi& api) : launch_(api.EnqueueNDRangeKernel) {}
   Clblast(const Clblast&) = delete;
   Clblast& operator=(const Clblast&) = delete;
   /// Drops the programs that CLBlast keeps, which would hold the context alive.
   ~Clblast();
 
-  /// Looks for the library, the first time. Selecting must not allocate, so this comes before any that may want it.
+  /// Looks for the library on the first call. That allocates, which Backend::select() must not, so call this before any
+  /// selection that may want CLBlast.
   void load() const;
   bool is_loaded() const { return is_loaded_; }
   /// Queues `rows` of product = inputs x transposed weights. The first call compiles, and any may

@@ -1,5 +1,7 @@
 #pragma once
 
+// An open OpenCL device with its context, and the creation of queues and memory objects on it.
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -12,14 +14,15 @@
 
 namespace tandem::opencl {
 
-/// An open device and its context. Every function may be called from several threads at once.
+/// Every function may be called from several threads at once.
 class Device {
  public:
-  /// Opens the best one.
+  /// Opens the first device that find_devices() lists.
   static Result<std::unique_ptr<Device>> open(const OpenClApi& api);
   Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> context);
 
-  /// Every call goes through here, so that the driver's reports can be told from its remarks on a call.
+  /// Make every OpenCL call through this. It marks the calling thread as ours, which driver_reports.h needs to tell a
+  /// fault from a remark on a call.
   const OpenClApi& api() const {
     mark_caller_thread();
     return api_;
@@ -40,8 +43,8 @@ class Device {
   /// Fails as unsupported if the driver would have to copy.
   Result<Handle<cl_mem>> import_memory(const ExternalMemory& memory);
 
-  /// Changes with each new buffer. A new one may get the handle of one that was released, so equal handles mean the
-  /// same memory only while this stays the same.
+  /// Changes whenever a buffer is created. A new buffer may get the handle of a released one, so two equal handles mean
+  /// the same memory only if this has not changed in between.
   uint32_t buffer_epoch() const { return buffer_epoch_.load(std::memory_order_relaxed); }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// Recognises a GPU from the strings that its driver reports. The results select its defaults and its tuning.
+
 #include "runtime/opencl/opencl_backend.h"
 
 namespace tandem::opencl {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finding a driver's devices.
+// Lists a driver's devices with their properties, leaving out those that cannot run our kernels.
 
 #include <vector>
 

@@ -1,9 +1,11 @@
 #pragma once
 
-// What drivers say through a context's callback, which may be the only sign that a kernel was terminated.
+// Collects the messages that drivers send to a context's error callback. One may be the only sign that a kernel was
+// terminated.
 //
-// A report made during one of our calls is ignored: that call's result speaks for it, and it may be no more than
-// advice. Reports are kept for the whole process, because a driver may make one after its context has been released.
+// A report that arrives on one of our own threads is ignored. It was made during a call whose return value already says
+// whether it failed, and it may be only advice. Reports are counted for the whole process, because a driver may send
+// one after its context has been released.
 
 #include <cstdint>
 #include <string>
@@ -12,7 +14,7 @@
 
 namespace tandem::opencl {
 
-/// The callback.
+/// The callback to give clCreateContext.
 void CL_CALLBACK receive_report(const char* text, const void* details, size_t detail_bytes, void* unused);
 
 /// Says that the calling thread is not one of a driver's own.

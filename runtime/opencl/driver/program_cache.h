@@ -1,6 +1,7 @@
 #pragma once
 
-// Program binaries on disk, one to a file. docs/internals/mali.md gives the format.
+// Keeps compiled OpenCL programs on disk, one to a file, so that a later process need not compile them.
+// docs/internals/mali.md gives the format.
 
 #include <cstdint>
 #include <optional>
@@ -21,7 +22,7 @@ class ProgramCache {
 
   bool keeps_anything() const { return !folder_.empty(); }
 
-  /// Everything that a binary depends on.
+  /// The text that identifies a binary: a hash of the source, the device and its driver, and the build options.
   std::string key_of(std::string_view source, std::string_view options) const;
   std::string path_of(std::string_view key) const;
 

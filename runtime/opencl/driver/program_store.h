@@ -1,5 +1,7 @@
 #pragma once
 
+// The OpenCL programs of one device, in memory. Each is compiled, or restored from the ProgramCache, on first use.
+
 #include <atomic>
 #include <map>
 #include <mutex>

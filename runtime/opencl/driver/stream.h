@@ -1,6 +1,6 @@
 #pragma once
 
-// The backend's buffers and streams. A Binding's memory is a cl_mem.
+// The Buffer and the Stream of core/backend.h on OpenCL. On this backend, a Binding's memory is a cl_mem.
 
 #include "core/backend.h"
 #include "runtime/opencl/driver/device.h"
@@ -12,8 +12,11 @@ inline cl_mem memory_of(const Binding& binding) { return static_cast<cl_mem>(bin
 Result<std::unique_ptr<Buffer>> allocate_buffer(Device& device, size_t bytes, MemoryKind kind);
 Result<std::unique_ptr<Buffer>> import_buffer(Device& device, const ExternalMemory& external);
 
-/// clFinish may succeed although a command was terminated. So a wait also asks for the status of the last command, to
-/// which drivers pass on an earlier one's, and looks for the driver's reports. Launches have no events of their own.
+/// An in-order command queue.
+///
+/// clFinish may succeed although a command was terminated. So each wait also reads the status of the last command,
+/// which drivers set to an error if an earlier one failed, and checks for reports from the driver. Launches have no
+/// events of their own.
 class Queue final : public Stream {
  public:
   static Result<std::unique_ptr<Queue>> open(const Device& device);
@@ -29,7 +32,7 @@ class Queue final : public Stream {
   Status finish() override;
 
   const Device& device() const { return device_; }
-  /// For queuing one command or more.
+  /// The queue, for enqueuing commands. Call it again after each wait, since it notes that there is work to check.
   cl_command_queue handle();
 
   /// Queues `items` work-items in one dimension, a multiple of `work_group`.

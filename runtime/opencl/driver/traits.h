@@ -1,6 +1,7 @@
 #pragma once
 
-// How kernels should be shaped for a device, concluded from its facts.
+// The decisions that depend on the device, such as work-group sizes and which dot product to use. They are derived from
+// its DeviceFacts, and are all that variants know of it.
 
 #include <cstdint>
 
@@ -17,13 +18,13 @@ struct Traits {
   bool fp16 = false;
   /// The compiler turns vloadn into one load for each element, so kernels need a second path for aligned tensors.
   bool splits_unaligned_vectors = false;
-  /// A power of two.
+  /// The default size of a work-group: a power of two.
   int32_t work_group = 64;
-  /// The largest that any kernel is sure to be allowed, however many registers it takes.
+  /// The largest work-group that every kernel is sure to be allowed, however many registers it takes.
   int32_t sure_work_group = 64;
   /// Whether local memory is a store of its own, so that staging tiles in it pays.
   bool fast_local_memory = false;
-  /// What one work-group may use.
+  /// The local memory that one work-group may use.
   size_t local_bytes = 0;
   size_t image_texels = 0;
   /// Null without a device.

@@ -1,4 +1,5 @@
-// Launches that do nothing but follow: a run of elementwise operators, and the end of a product by CLBlast.
+// The variants whose only launch of ours is an epilogue: a run of elementwise operators, and CLBlast's product with its
+// bias.
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the kernel families share: core's descriptions in the kernels' terms, and sizing teams.
+// What the variants share: translating core's descriptions of operators into the structs of cl_kernels/parameters.h and
+// into build options, and choosing split_k.
 
 #include <string_view>
 
@@ -12,7 +13,7 @@
 
 namespace tandem::opencl {
 
-/// In a kernel's vectors, unless its options say otherwise.
+/// The lanes in a kernel's vectors, unless its options define LANES.
 inline constexpr int32_t kLanes = 4;
 
 /// Fits every operation of type T.
@@ -21,21 +22,22 @@ Fit fit_any(const Request& request) {
   return request.op<T>() != nullptr ? Fit::preferred : Fit::none;
 }
 
-/// The type's name in a kernel.
+/// The type's name in OpenCL C.
 std::string_view element_of(DataType type, const Traits& traits);
 /// How many elements fill 16 bytes, the vector of the GPUs we know.
 int32_t lanes_of(DataType type);
-/// The WORK type in which it is summed, and QUANTIZED if that is an integer.
+/// Defines WORK as the type in which `type` is summed, float or int, and QUANTIZED if that is int.
 BuildOptions work_options(DataType type);
-/// The same with T.
+/// As work_options(), and defines T as the element type.
 BuildOptions summing_options(DataType type, const Traits& traits);
-/// T and LANES for moving pieces of this many bytes.
+/// Defines T as an integer type of `bytes` bytes, and LANES, for kernels that only copy.
 BuildOptions piece_options(size_t bytes, int32_t lanes);
-/// Of the first input and output.
+/// The type codes of the first input and the first output.
 Types types_of(const Operation& operation);
 
-/// How many work-items should share each of `tasks`, which take `steps` steps each: a power of two. A team that reads
-/// `contiguous` memory is never so small that it would waste cache lines.
+/// How many work-items should share each of `tasks` reductions of `steps` steps, so that the device is busy: a power of
+/// two, at most 64. If neighbouring steps read `contiguous` memory it is at least 8 where there are that many steps, so
+/// that cache lines are not wasted.
 int32_t choose_split_k(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous);
 
 inline Factor factor_of(Multiplier multiplier) { return {multiplier.mantissa, multiplier.exponent}; }

@@ -1,4 +1,5 @@
-// Convolutions and fully connected layers, with their followers, and with a depthwise layer before them if separable.
+// Convolutions and fully connected layers, with their epilogues. A separable variant also computes the depthwise layer
+// before.
 
 #include <algorithm>
 #include <array>
@@ -18,8 +19,9 @@ constexpr int64_t kTriflingProducts = 700;
 bool is_separable(const Tile& tile) { return tile.taps > 1; }
 bool is_staged(const Tile& tile) { return tile.down > 0; }
 
-/// How many neighbouring taps are read as one. Thin ones waste most of their words and give a team nothing to share,
-/// but without padding a whole row of them is contiguous. The packed filter outlives shapes, so they play no part.
+/// How many neighbouring taps are read as one. Thin taps waste most of each word and are too short to split, but
+/// without padding a whole row of them is contiguous. The answer must not depend on the input's size, since the packed
+/// filter is kept after resizing.
 int32_t joined_taps(const Operation& layer, const Convolution& conv) {
   const auto* op = std::get_if<Conv2D>(layer.op);
   if (op == nullptr || op->padding.same || op->padding.left > 0 || op->padding.right > 0) return 1;
@@ -86,7 +88,8 @@ bool suits_staging(const Tile& tile, const Tiling& tiling, int64_t busy) {
          tiling.tap_inputs() % kLanes == 0;
 }
 
-/// Rows go from the most reuse to the most work-items, and the first that keeps the device busy is preferred.
+/// The table goes from the most reuse to the most work-items, and the first variant that keeps the device busy is
+/// preferred.
 bool is_preferred(const Request& request, const Tiling& tiling) {
   const Tile& tile = request.tile;
   const int64_t busy = request.traits.busy_items;

@@ -1,13 +1,14 @@
 #pragma once
 
-// What the convolution and depthwise families share: one layer's numbers, options and arguments.
+// What the convolution and depthwise variants share: one layer's arithmetic, build options and arguments.
 
 #include "core/ops/convolution.h"
 #include "runtime/opencl/ops/epilogue.h"
 
 namespace tandem::opencl {
 
-/// Mixed numbers are those whose int8 filter is widened as it is read.
+/// Which kernel's arithmetic a layer needs: float32, 8-bit, float16, or mixed. A mixed layer has float32 or int16
+/// inputs and an int8 filter, which is widened as it is read.
 enum class Numbers : uint8_t { floating, quantized, half, mixed };
 
 Numbers numbers_of(const Operation& layer);
@@ -15,18 +16,20 @@ Numbers numbers_of(const Operation& layer);
 /// The options of convolution_output.clh.
 BuildOptions number_options(const Operation& layer, const Traits& traits);
 
-/// All but how the launch is tiled.
+/// Fills in everything but the members that depend on the variant's tile.
 ConvolutionParameters parameters_of(const Operation& layer);
 
-/// The bias of one of the group's operations, or enough zeros to be read as one.
+/// The bias of group[layer], or a table of zeros if it has none.
 Region bias_of(Chain group, size_t layer, KernelSpec& spec);
 
-/// How channels are laid out for a kernel: each run of them is padded, and cut into blocks.
+/// How a kernel counts output channels: each `run` of them, which is one group of a grouped convolution, is padded to
+/// `padded_run` and cut into blocks of `block`.
 struct ChannelLayout {
   int32_t run, padded_run, block;
 };
 
-/// Appends the layer's Factors, if its filter is quantized.
+/// If the filter is quantized, appends its per-channel multipliers to the launch's tensors, as the Factors of
+/// convolution_output.clh.
 void add_factors(const Operation& layer, ChannelLayout layout, KernelSpec& spec, Launch& launch);
 
 /// Whether a depthwise layer has the window that the tile is compiled for, and whole vectors of `lanes` channels.

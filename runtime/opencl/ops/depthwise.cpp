@@ -1,11 +1,12 @@
-// Depthwise convolution, with its followers.
+// Depthwise convolution, with its epilogue.
 
 #include "runtime/opencl/ops/convolution_layer.h"
 
 namespace tandem::opencl {
 namespace {
 
-/// Rows go from the most reuse to the most work-items, and the first that keeps the device busy is preferred.
+/// The table goes from the most reuse to the most work-items, and the first variant that keeps the device busy is
+/// preferred.
 template <Numbers numbers>
 Fit fit_depthwise(const Request& request) {
   if (!request.op<DepthwiseConv2D>() || numbers_of(request.head()) != numbers) return Fit::none;

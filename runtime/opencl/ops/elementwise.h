@@ -1,6 +1,6 @@
 #pragma once
 
-// The elementwise launches that other families use as steps of their own.
+// The elementwise launches that other variants use as one of their steps.
 
 #include "core/lookup_table.h"
 #include "runtime/opencl/ops/common.h"
@@ -13,7 +13,7 @@ struct Placed {
   Region region;
 };
 
-/// Multiplies an input with a scale for each channel by those scales.
+/// Dequantizes an input that has a scale for each channel, as a broadcast multiplication.
 void write_channel_scaling(const Request& request, KernelSpec& spec);
 
 // These cover every element of `from`, whatever the RowRange, unless `to` is an output.

@@ -47,6 +47,7 @@ bool needs_functions(const PostOp& post_op) {
   return post_op.form == kFunctionPostOp && post_op.arithmetic.kind != static_cast<int>(UnaryKind::identity);
 }
 
+/// Where an operation can stand in an epilogue: nowhere, anywhere, or only at its end.
 enum class EpiloguePlace : uint8_t { none, inner, last };
 
 EpiloguePlace place_of(const Operation& operation, bool is_head) {
@@ -151,7 +152,7 @@ bool Epilogue::is_one_residual() const {
          list_[0].repeat == 1 && list_[0].run == params_.channels;
 }
 
-/// The tables come after the followers.
+/// The look-up tables come after the post-ops.
 Region Epilogue::write_list() {
   const size_t list_bytes = list_.size() * sizeof(PostOp);
   for (PostOp& post_op : list_) post_op.operand += post_op.form == kTablePostOp ? static_cast<int>(list_bytes) : 0;

@@ -1,7 +1,8 @@
 #pragma once
 
-// The elementwise operators that a kernel applies to its results before it stores them. cl_kernels/epilogue.clh is the
-// device's side.
+// A kernel's epilogue: the elementwise operators after it, called post-ops, that it applies to its results before it
+// stores them. They are passed as data, so that layers with different epilogues share a program.
+// cl_kernels/epilogue.clh is the device's side.
 
 #include <vector>
 
@@ -13,24 +14,29 @@ namespace tandem::opencl {
 /// The options of epilogue.clh that depend only on the type.
 BuildOptions result_options(DataType type, const Traits& traits);
 
-/// For a kernel that computes the chain's first `own` operations itself, and whose pixels are runs of the last axis.
-/// With none of its own, it reads the head's whole_input().
+/// How much of the chain a kernel can compute, if it computes the first `own` operations itself and as many as possible
+/// of the rest as post-ops. Its output must have the channels as its last axis. With an `own` of 0, it starts from the
+/// head's whole_input().
 FusionExtent fuse_epilogue(Chain chain, size_t own);
 
-/// The input that holds the values being worked on: the chained one, or in a head the first of the output's shape.
+/// The index of the input that carries the values through the chain. In the head it is the first input that has the
+/// output's shape, and later the chained input.
 int whole_input(const Operation& operation, bool is_head);
 
+/// Collects a group's post-ops, and adds them to a Launch.
 class Epilogue {
  public:
-  /// The least that the kernel is built for. Programs are shared by building for more than a layer needs.
+  /// The least epilogue code to build into the kernel. Building more than a layer needs lets it share a program with
+  /// others.
   enum class Least : uint8_t { none, residual, list };
 
-  /// Those of a group whose length fuse_epilogue() gave.
+  /// Takes the operations from group[own] on. The group's length must have come from fuse_epilogue().
   Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec);
 
   /// Adds float32 values, one for each channel, and then applies the activation.
   void add_bias(Region bias, const Activation& activation);
-  /// Gives the launch its option and its RESULT_ARGUMENTS.
+  /// Adds the build options and the tensors of RESULT_ARGUMENTS to the launch, and returns the parameters to pass. Call
+  /// it once.
   EpilogueParams write(Least least, Launch& launch);
 
  private:

@@ -1,3 +1,5 @@
+// Pool: average, maximum and L2 pooling.
+
 #include <algorithm>
 
 #include "core/ops/pool.h"

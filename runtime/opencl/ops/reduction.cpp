@@ -1,4 +1,4 @@
-// Operators that combine whole axes into each result.
+// Reduce, Softmax, L2Normalize and MinMax: the operators that combine whole axes into each result.
 
 #include <algorithm>
 #include <bit>
@@ -33,7 +33,7 @@ bool has_typed_program(ReduceKind kind, const TensorInfo& input) {
   return is_float(input.type) || is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2);
 }
 
-/// Where the fold of `count` values starts, and how it ends.
+/// The parameters that say how a reduction of `count` values starts and ends.
 ReduceParameters reduce_parameters_of(const Operation& operation, int32_t count) {
   const ReduceKind kind = std::get<Reduce>(*operation.op).kind;
   const TensorInfo& input = operation.input();

@@ -1,6 +1,6 @@
 #pragma once
 
-// Dealing a long fold out among work-items. cl_kernels/shared_reduce.clh is the device's side.
+// Divides a long reduction among work-items, in one launch or two. cl_kernels/shared_reduce.clh is the device's side.
 
 #include <algorithm>
 
@@ -8,17 +8,18 @@
 
 namespace tandem::opencl {
 
-/// How the tasks of a launch's Grid are folded.
+/// Describes the reduction that each task of a launch performs.
 struct SharedReduce {
-  /// How many of each task's may be dealt out.
+  /// How many steps of a task may be given to different work-items.
   int64_t steps = 0;
   /// Whether neighbouring steps read neighbouring memory.
   bool contiguous = false;
-  /// Of the kernel's State.
+  /// The size of the kernel's State, which is one partial result.
   size_t state_bytes = 0;
 };
 
-/// Adds the launches of a fold, given the one in which each work-item has a whole task, and the kernel's parameters.
+/// Adds the launches of a reduction to the spec. `launch` has the grid in which each work-item does one whole task, and
+/// `p` is the kernel's parameters, whose `split` is filled in here.
 void add_shared_reduce(const Traits& traits, Launch launch, auto p, const SharedReduce& reduction, KernelSpec& spec) {
   // Below this many steps for a work-item, a second launch costs more than it saves.
   constexpr int64_t kLongRun = 64, kShortRun = 8;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the cross-validation suite runs: recipes for short chains of operations, drawn from a seed.
+// What the cross-validation suite runs: descriptions of short chains of operations, drawn from a seed.
 
 #include <initializer_list>
 #include <optional>

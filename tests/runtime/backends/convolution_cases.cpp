@@ -248,7 +248,7 @@ Case separable_case(Random& random, DataType type, int32_t stride) {
   return chain;
 }
 
-/// Expand, depthwise and project, with table activations between some, tall enough to go in strips on three threads.
+/// Expand, depthwise and project, with table activations between some, tall enough for layer fusion on three threads.
 Case block_case(Random& random, DataType type, int index) {
   const int32_t channels = index % 4 == 0 ? 72 : edgy_size(random);
   const int32_t stride = 1 + index % 2;

@@ -136,7 +136,7 @@ TEST_P(CrossValidation, MatchesReference) {
 
   Random random(setting("TANDEM_TEST_SEED", 1));
   const Cases cases = family.cases(random);
-  // Against itself, the reference can only show that it honours windows, which a sample does.
+  // Against itself, the reference can only show that it honours row ranges, which a sample does.
   const size_t usual_step = kind == BackendKind::reference ? 13 : 1;
   const auto step = static_cast<size_t>(std::max<uint64_t>(setting("TANDEM_TEST_STEP", usual_step), 1));
   const uint64_t choices = setting("TANDEM_TEST_CHOICES", kEvery), trials = setting("TANDEM_TEST_TRIALS", kEvery);

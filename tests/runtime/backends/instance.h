@@ -25,7 +25,7 @@ class Instance {
     std::vector<Bytes> expected;
   };
 
-  /// The recipe must outlive the result. Constants depend on the seed alone, and not on `resized`.
+  /// The case must outlive the result. Constants depend on the seed alone, and not on `resized`.
   static Result<std::unique_ptr<Instance>> make(const Case& test_case, uint64_t seed, bool resized);
 
   Chain chain() const { return operations_; }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Loads the driver in mali/, which passes for a Mali's, for the tests that run on it.
+
 #include <dlfcn.h>
 
 #include <cstdlib>

@@ -188,7 +188,7 @@ class PlannedDepthwise final : public CpuKernel {
   bool is_hybrid_;
   /// As the kernel reads them.
   size_t block_bytes_;
-  // The shared scratch holds weights that are packed with each run, then hybrid ones as floats, then the staged input.
+  // The shared scratch holds weights that are packed with each run, then hybrid ones as floats, then the input's copy.
   size_t expanded_at_, copy_at_;
   std::vector<std::byte> padding_;
 };

@@ -1,11 +1,14 @@
 #pragma once
 
+// Packs a depthwise filter in the layout that core/microkernels/depthwise.h describes.
+
 #include "core/microkernels/depthwise.h"
 #include "runtime/cpu/ops/convolution/filter.h"
 
 namespace tandem {
 
-/// Lays a filter out as core/microkernels/depthwise.h describes. The input's zero point goes into the bias.
+/// The input's zero point times the sum of a channel's weights is subtracted from its bias, so kernels multiply stored
+/// values.
 class DepthwisePacker {
  public:
   DepthwisePacker(const Operation& operation, const DepthwiseKernel& kernel);
@@ -14,7 +17,7 @@ class DepthwisePacker {
   size_t block_bytes() const { return block_bytes_; }
   size_t bytes() const;
 
-  /// Allocates nothing.
+  /// Writes bytes() bytes. It allocates nothing, so it can be called during a run.
   void pack(FilterValues values, std::byte* packed) const;
   /// Frees what only pack() reads.
   void release_packing_data() { facts_.multipliers = std::vector<Multiplier>(); }

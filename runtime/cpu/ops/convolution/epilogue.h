@@ -1,26 +1,30 @@
 #pragma once
 
+// The epilogue of a float convolution: the operations after it that a GEMM or Winograd kernel applies while its sums
+// are still in registers.
+
 #include <vector>
 
 #include "core/operation.h"
 
 namespace tandem {
 
-/// What a float matrix kernel does for the operations after its convolution while the sums are still in registers:
-/// adding a tensor of the same shape, then PReLU with constant slopes, either of which may be missing.
+/// A residual addition of a tensor of the same shape, and then a PReLU with constant slopes. Either may be missing.
 struct Epilogue {
-  /// Counting the convolution.
+  /// How many operations are fused, counting the convolution.
   int length = 1;
-  /// Among the group's inputs; -1 if there is none.
+  /// The residual's index in Bindings::inputs, or -1 if there is none.
   int residual_input = -1;
-  /// One for each channel, or just one.
+  /// PReLU's slopes, one for each channel or one for all. Null if there is no PReLU.
   const Operand* slopes = nullptr;
+  /// That of the last fused operation.
   Activation activation;
 };
 
+/// The longest epilogue for the convolution at the head of the chain.
 Epilogue epilogue_of(Chain chain);
 
-/// One for each of so many channels, or nothing if there is no PReLU.
+/// The slopes repeated to fill `channels` elements, or nothing if there is no PReLU.
 std::vector<std::byte> expanded_slopes(const Epilogue& epilogue, size_t channels);
 /// For GemmArgs::has_gentle_slopes.
 bool are_gentle(const Operand& slopes);

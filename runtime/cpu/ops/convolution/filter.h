@@ -1,6 +1,6 @@
 #pragma once
 
-// What the matrix and depthwise routes share: reading a convolution's filter, and finishing its sums.
+// What the GEMM and depthwise packers share: a convolution's filter, bias and requantization in the kernels' terms.
 
 #include <cstring>
 #include <vector>
@@ -10,13 +10,14 @@
 
 namespace tandem {
 
-/// What makes a value of an 8-bit type the same-ranked value of uint8, or of int8.
+/// The XOR mask that maps an 8-bit type to uint8, or to int8, and keeps the order: 0x80 if the signedness changes, and
+/// otherwise 0.
 inline uint8_t flip_to(DataType from, bool to_unsigned) { return (from == DataType::u8) == to_unsigned ? 0 : 0x80; }
 
-/// The byte that a tensor's real zeros are made of.
+/// The byte to fill padding with: an 8-bit tensor's zero point, and 0 for other types.
 inline std::byte zero_byte(const TensorInfo& info) { return static_cast<std::byte>(info.quantization.zero_point()); }
 
-/// The tensor's zero point once it is flipped.
+/// An 8-bit tensor's zero point after flip_to() has been applied to its values.
 int32_t flipped_zero_point(const TensorInfo& info, bool to_unsigned);
 
 /// Whether the filter and any bias are constants, so that they are packed once.
@@ -29,14 +30,15 @@ struct FilterValues {
   const void* bias;
 };
 
-/// Everything that packing needs but the values, which may arrive only with a run.
+/// Everything that packing needs except the filter's and the bias's values, which may arrive only with a run.
 struct FilterFacts {
   explicit FilterFacts(const Operation& operation);
 
-  /// A float's bits, or an int32 to be summed with wrap-around.
+  /// A channel's bias as the bits of a float or of an int32. It is 0 without a bias, and for int16 layers, whose bias
+  /// is in wide_scale().
   uint32_t bias_bits(FilterValues values, size_t channel) const;
   WideScale wide_scale(FilterValues values, size_t channel) const;
-  /// A packed channel's bias, and what follows its weights.
+  /// The bytes that one packed channel has before its weights, and after them.
   size_t bias_bytes() const { return arithmetic == ConvArithmetic::f16 ? 2 : 4; }
   size_t scale_bytes() const;
 
@@ -46,7 +48,7 @@ struct FilterFacts {
   /// `none` if there is no bias.
   DataType bias_type;
   Quantization quantization;
-  /// As int8.
+  /// The filter's zero point, as int8.
   int32_t zero_point = 0;
   /// For each output channel. A zero mantissa has a negative exponent, so that it does not force general rounding.
   std::vector<Multiplier> multipliers;

@@ -31,11 +31,11 @@ constexpr size_t kChunkBytes = 24 << 10;
 constexpr size_t kLeastChunkPixels = 64;
 // The input lines that two chunks share are flipped twice.
 constexpr size_t kLeastFlippedLines = 4;
-// Thinner taps are gathered, and so are those whose table would be larger than this many entries.
+// Thinner taps use im2col, and so do layers whose indirection table would have more entries than this.
 constexpr size_t kLeastIndirectTapBytes = 16;
 constexpr int64_t kMostIndirectTaps = 1 << 22;
 
-/// How the kernel reaches each pixel's window.
+/// How the kernel reads each pixel's window: in place, through an indirection table, or from a copy.
 enum class InputAccess : uint8_t { direct, indirect, im2col };
 
 class PlannedGemm final : public CpuKernel {
@@ -297,7 +297,7 @@ class PlannedGemm final : public CpuKernel {
   /// Each chunk's rows are converted, unless flipping the lines under it, before the table reads them, is all it takes.
   bool converts_ = false, flips_ = false;
   int64_t chunk_pixels_ = 0;
-  // A thread's scratch holds a chunk's gathered rows, then its converted rows or expanded block, then its row terms.
+  // A thread's scratch holds a chunk's im2col rows, then its converted rows or expanded block, then its row terms.
   size_t converted_at_ = 0, converted_stride_ = 0, row_terms_at_ = 0;
 };
 

@@ -1,13 +1,16 @@
 #pragma once
 
+// Packs a filter in the layout that core/microkernels/gemm.h describes.
+
 #include "core/microkernels/gemm.h"
 #include "runtime/cpu/ops/convolution/filter.h"
 
 namespace tandem {
 
-/// Lays a filter out as core/microkernels/gemm.h describes, one group after another, and so one image's after another.
+/// A grouped convolution has the blocks of one group after another. A batched matrix product has one whole filter after
+/// another.
 ///
-/// For 8 bits, with x and w as the kernel sees them and zx and zw their zero points,
+/// For 8 bits, with x and w the values that the kernel multiplies, and zx and zw their zero points,
 ///
 ///   sum (x - zx)(w - zw)  =  sum xw  -  zx sum w  -  zw sum (x - zx)
 ///
@@ -17,7 +20,7 @@ class GemmPacker {
   GemmPacker(const Operation& operation, const GemmKernel& kernel);
 
   const FilterFacts& facts() const { return facts_; }
-  /// Over all taps, rounded up to the tile's.
+  /// Taps times input channels, rounded up to a multiple of Tile::depth.
   int32_t padded_depth() const { return padded_depth_; }
   int32_t blocks_per_group() const { return blocks_per_group_; }
   size_t block_bytes() const { return block_bytes_; }
@@ -25,7 +28,7 @@ class GemmPacker {
   int32_t filters() const { return facts_.conv.filter_per_image ? facts_.conv.batch : 1; }
   size_t bytes() const { return filter_bytes() * filters(); }
 
-  /// Allocates nothing.
+  /// Writes bytes() bytes. It allocates nothing, so it can be called during a run.
   void pack(FilterValues values, std::byte* packed) const;
   /// Frees what only pack() reads.
   void release_packing_data() { facts_.multipliers = std::vector<Multiplier>(); }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Finding the input under each output pixel's window, for the matrix kernels.
+// The two ways in which a GEMM kernel reads the windows of a convolution that is not pointwise: an indirection table,
+// and im2col.
 
 #include <vector>
 
@@ -9,20 +10,21 @@
 
 namespace tandem {
 
-/// GemmArgs::offsets for every output pixel of one 2-D image.
+/// GemmArgs::offsets for every output pixel of one 2-D image. `element` is the size of an input element.
 std::vector<int32_t> make_indirection(const Convolution& conv, size_t element);
 
-/// Copies windows into contiguous rows, for taps too thin to be worth a pointer each, such as a photo's three channels,
-/// and for inputs that must be converted anyway.
+/// Copies each output pixel's window into one contiguous row. It is used when taps are too thin to be worth an offset
+/// each, such as a photo's three channels, and for inputs that must be converted anyway.
 class Im2col {
  public:
-  /// `zero` is the byte that a real zero is made of.
+  /// `element` is the size of an input element, and `zero` the byte to fill padding with.
   Im2col(const Convolution& conv, size_t element, uint8_t zero);
 
-  /// Between the rows that gather() writes.
+  /// The bytes between the rows that gather() writes.
   size_t stride() const { return stride_; }
-  /// What gather() needs for so many pixels: their rows, and then room to pad a line.
+  /// The memory that gather() needs for so many pixels: their rows, and then room for one padded input line.
   size_t bytes(int64_t pixels) const;
+  /// Writes a row for each of the output's `pixels`, with the channels of one group of a grouped convolution.
   void gather(const std::byte* input, int32_t conv_group, IndexRange pixels, std::byte* rows) const;
 
  private:

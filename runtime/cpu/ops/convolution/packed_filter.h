@@ -1,5 +1,7 @@
 #pragma once
 
+// The PackedKernel of every CPU convolution: GEMM, Winograd and depthwise.
+
 #include <optional>
 
 #include "core/backend.h"
@@ -11,10 +13,14 @@
 
 namespace tandem {
 
-/// The packed stage of either route. A Packer is made from an operation and a Row, and has bytes(),
-/// release_packing_data() and pack(values, destination). The planned Kernel is constructed as Kernel(group, row,
-/// packer, weights, pool), where the weights are null if their values arrive with each run; it then packs them into its
-/// scratch. The packer of constant weights dates from before any resizing, so only what it says of the filter holds.
+/// Packs constant weights once, and shares them with every plan.
+///
+/// Info is the micro-kernel's description. Packer is constructed as Packer(operation, info), and has bytes(),
+/// pack(values, destination) and release_packing_data(). Kernel is constructed as Kernel(group, info, packer, weights,
+/// pool).
+///
+/// If the filter or the bias is not constant, `weights` is null and Kernel packs them into its scratch on each run.
+/// Otherwise the packer was made before any resizing, so Kernel may trust only what it says about the filter.
 template <class Info, class Packer, class Kernel>
 class PackedFilter final : public PackedKernel {
  public:
