@@ -24,8 +24,9 @@ kernel void matrix_product(INPUT(input), INPUT(weights), INPUT(bias), INPUT(fact
 
   long4 start = 0;
   if (p.bias_bytes == 4) start = READ(int, long, SOURCE(int, bias) + channel, count);
-  if (p.bias_bytes == 8) start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM,
-                                         LARGEST_WIDE_SUM);
+  if (p.bias_bytes == 8) {
+    start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM);
+  }
   long4 sums[4] = {start, start, start, start};
   for (int k = 0; k < p.depth; k += 4) {
     int4 x[4], w[4];
