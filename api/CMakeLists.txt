@@ -14,3 +14,4 @@ tandem_build_planner(tandem_api)
 # These are on every run's path.
 tandem_build_files_for_size(-Os operator.cpp runner.cpp)
 add_subdirectory(c)
+add_subdirectory(inspection)

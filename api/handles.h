@@ -1,5 +1,7 @@
 #pragma once
 
+// The way from the public handle classes to their private state.
+
 #include <utility>
 
 namespace tandem {

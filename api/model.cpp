@@ -23,21 +23,22 @@ std::vector<Port> ports_of(const Network& network, std::span<const TensorIndex> 
   return ports;
 }
 
-/// So many bytes of constants are computed without knowing whether the whole model is within its limits.
+/// Constant folding may compute this many bytes before it is known whether the whole model is within its limits.
 constexpr int64_t kComputedOnTrust = 32 << 20;
 
 Status check_footprint(const Network& network) {
   return network.budget.check(standing_bytes(network) + activation_bytes(network));
 }
 
-/// A model that computes more than a few constants is read twice, the first time only to count them.
+/// A model that folds more than kComputedOnTrust is imported twice. The first pass only counts the constants' bytes, so
+/// that a model over its limits is refused before they are allocated.
 Result<Network> read_source(ContextState& context, const ModelSource& source, const Limits& limits,
                             const Resizing& resizing) {
   TANDEM_TRY(validate(limits));
   NetworkBuilder builder(&context, resizing, Budget(limits));
   builder.postpone_after(kComputedOnTrust);
   Status status = source(builder);
-  // Any other failure may be for want of a postponed value.
+  // A failure that is not the budget's may be due only to a constant that the first pass did not compute.
   if (builder.has_postponed() && !builder.network().budget.has_refused()) {
     if (status.ok()) TANDEM_TRY(check_footprint(builder.network()));
     builder = NetworkBuilder(&context, resizing, Budget(limits));
@@ -84,8 +85,9 @@ ModelState::~ModelState() {
 }
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
-                                                     const ModelOptions& options, const Resizing& resizing) {
-  const Resizing shapes{resizing.inputs.empty() ? options.input_shapes : resizing.inputs, resizing.batch};
+                                                     const ModelOptions& options) {
+  if (options.batch < 0) return invalid("there cannot be a batch of ", options.batch);
+  const Resizing shapes{options.input_shapes, options.batch};
   TANDEM_ASSIGN(Network network, read_source(context, source, options.limits, shapes));
   if (shapes.inputs.size() > network.inputs.size()) {
     return invalid("the model has ", network.inputs.size(), " inputs, but ", shapes.inputs.size(), " shapes are given");
@@ -104,9 +106,9 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
 }
 
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
-                         const Resizing& resizing, std::shared_ptr<ModelFamily> family) {
+                         std::shared_ptr<ModelFamily> family) {
   ContextState& backends = *Handles::state_of(context);
-  TANDEM_ASSIGN(auto network, build_network(backends, source, options, resizing));
+  TANDEM_ASSIGN(auto network, build_network(backends, source, options));
   TANDEM_TRY(tune_if_asked(backends, *network, options));
   if (!family) family = std::make_shared<ModelFamily>();
   auto model = std::make_shared<ModelState>(context, std::move(source), options, std::move(family), std::move(network));
@@ -123,18 +125,15 @@ Result<Model> make_model(const Context& context, ModelSource source, const Model
   return Handles::make<Model>(std::move(model));
 }
 
-Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,
-                         const Resizing& resizing) {
-  TANDEM_ASSIGN(const FileBytes file, map_file(path));
-  const auto source = [file, path, signature = options.signature](NetworkBuilder& builder) {
-    const Status status = tflite::import_model(file, builder, signature);
-    return status.ok() ? status : within(status, path);
-  };
-  return make_model(context, source, options, resizing);
-}
-
 Result<Model> Model::load(const Context& context, const std::string& path, const ModelOptions& options) {
-  return without_exceptions([&] { return load_model(context, path, options); });
+  return without_exceptions([&]() -> Result<Model> {
+    TANDEM_ASSIGN(const FileBytes file, map_file(path));
+    const auto source = [file, path, signature = options.signature](NetworkBuilder& builder) {
+      const Status status = tflite::import_model(file, builder, signature);
+      return status.ok() ? status : within(status, path);
+    };
+    return make_model(context, source, options);
+  });
 }
 
 Result<Model> Model::load(const Context& context, std::span<const std::byte> bytes, const ModelOptions& options,
@@ -168,10 +167,15 @@ Result<Model> Model::resized(List<Shape> inputs) const {
     if (inputs.size() > state_->inputs.size()) {
       return invalid("the model has ", state_->inputs.size(), " inputs, not ", inputs.size());
     }
-    Resizing resizing;
-    for (const Port& port : state_->inputs) resizing.inputs.push_back(port.info.shape);
-    std::ranges::copy(inputs, resizing.inputs.begin());
-    return make_model(state_->context, state_->source, state_->options, resizing, state_->family);
+    ModelOptions options = state_->options;
+    options.input_shapes.assign(inputs.begin(), inputs.end());
+    for (const Port& port : std::span(state_->inputs).subspan(inputs.size()))
+      options.input_shapes.push_back(port.info.shape);
+    for (const Shape& shape : inputs) {
+      if (options.batch == 0 || shape.rank() == 0 || shape[0] == options.batch) continue;
+      return invalid("the model was loaded with a batch of ", options.batch, ", which ", shape, " does not have");
+    }
+    return make_model(state_->context, state_->source, options, state_->family);
   });
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The state behind a Model, and the steps of loading one: import, run the passes, and start the scheduler.
+
 #include <list>
 #include <memory>
 #include <vector>
@@ -18,31 +20,28 @@ struct ModelState {
   ModelState& operator=(const ModelState&) = delete;
   ~ModelState();
 
-  /// First, so that the backends outlive the kernels.
+  /// Declared first and so destroyed last, because the backends must outlive the kernels.
   Context context;
+  /// Kept so that the model can be built again with other shapes or options.
   ModelSource source;
   ModelOptions options;
   std::shared_ptr<ModelFamily> family;
   std::shared_ptr<const Network> network;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  /// Is set by a benchmark before its first run. An index outside its axis then fails no run.
-  mutable bool has_seeded_inputs = false;
-  /// Shared with its thread, which may outlive the model.
+  /// Shared with the scheduler's background thread, which may outlive the model.
   std::shared_ptr<Scheduler> scheduler;
   /// The scheduler's thread, if it has one. A list can be handed to the family without allocating.
   std::list<BackgroundThread> threads;
 };
 
-/// Builds the source's network within the options' limits, and runs the passes over it.
+/// Builds the source's network at the options' shapes and within their limits, and runs the passes over it.
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
-                                                     const ModelOptions& options = {}, const Resizing& resizing = {});
+                                                     const ModelOptions& options = {});
 
+/// The body of Model::load() and Model::create(). With a `family`, the model reuses the kernels that its members have
+/// packed. It may throw std::bad_alloc.
 Result<Model> make_model(const Context& context, ModelSource source, const ModelOptions& options,
-                         const Resizing& resizing = {}, std::shared_ptr<ModelFamily> family = nullptr);
-
-/// make_model() on a .tflite file, naming the file in a failure.
-Result<Model> load_model(const Context& context, const std::string& path, const ModelOptions& options,
-                         const Resizing& resizing = {});
+                         std::shared_ptr<ModelFamily> family = nullptr);
 
 }  // namespace tandem

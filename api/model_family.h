@@ -1,5 +1,7 @@
 #pragma once
 
+// State that outlives a single Model, because models made by Model::resized() share it.
+
 #include <list>
 
 #include "graph/lowering/kernel_cache.h"
@@ -7,13 +9,14 @@
 
 namespace tandem {
 
-/// What a model shares with those that are resized from it. Thread-safe.
+/// The packed kernels of a model and of those that are resized from it, and their leftover threads. Thread-safe.
 class ModelFamily {
  public:
   KernelCache& kernels() { return kernels_; }
 
-  /// Takes over the interrupted threads of a member that is being destroyed, which then need not wait for a compiler.
-  /// They may still read the model's bytes, so the family waits for them when it is itself destroyed.
+  /// Takes over the scheduler threads of a model that is being destroyed. They have been told to stop, but may be
+  /// inside the GPU's compiler, and this way the model's destructor need not wait for that. They may still read the
+  /// model's bytes, so the family joins them when it is itself destroyed.
   void adopt(std::list<BackgroundThread>& threads) {
     std::list<BackgroundThread> ended;
     const std::lock_guard lock(mutex_);

@@ -16,23 +16,23 @@ constexpr int kMostFrames = 1024;
 struct Frame {
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
-  PlanKind role = PlanKind::fastest;
+  PlanKind plan_kind = PlanKind::fastest;
   /// Set when the frame is done.
   std::optional<Status> result;
 };
 
-/// A thread for one processor. It queues a frame on the GPU before it waits for the one before, so the GPU never idles,
-/// and no second thread contends for the driver's locks.
+/// The state of a thread that feeds one processor. With two runners it can queue a frame on the GPU before it waits for
+/// the previous one, so the GPU never idles, and no second thread contends for the driver's locks.
 struct PipelineWorker {
   std::array<std::unique_ptr<RunnerState>, 2> runners;
-  /// None while the lane is of no use.
-  std::optional<PlanKind> role;
+  /// The plan that it runs frames on. It is empty while the worker is not to take any.
+  std::optional<PlanKind> plan_kind;
   std::condition_variable has_work;
 };
 
 }  // namespace
 
-/// Frames are numbered as they arrive, and each lane takes the oldest that nobody has. Waking a thread is a system
+/// Frames are numbered as they arrive, and each worker takes the oldest that nobody has. Waking a thread is a system
 /// call, so only one that has something to do is woken, and never with the mutex held.
 class FrameQueue {
  public:
@@ -42,15 +42,15 @@ class FrameQueue {
   ~FrameQueue() = default;
 
   Status start() {
-    const size_t lanes = overlaps() && scheduler().is_automatic() ? lanes_.size() : 1;
-    if (lanes > 1) scheduler().prepare_streams();
+    const size_t workers = overlaps() && scheduler().is_automatic() ? workers_.size() : 1;
+    if (workers > 1) scheduler().prepare_streams();
     follow_scheduler();
-    for (size_t i = 0; i < lanes; ++i) {
-      for (std::unique_ptr<RunnerState>& runner : lanes_[i].runners) {
+    for (size_t i = 0; i < workers; ++i) {
+      for (std::unique_ptr<RunnerState>& runner : workers_[i].runners) {
         TANDEM_ASSIGN(runner, make_runner(model_));
       }
-      if (i == 0) TANDEM_TRY(follow_plan(*lanes_[0].runners[0], *lanes_[0].role));
-      workers_[i].emplace([this, i] { serve(lanes_[i]); }, [this] { close(); });
+      if (i == 0) TANDEM_TRY(follow_plan(*workers_[0].runners[0], *workers_[0].plan_kind));
+      threads_[i].emplace([this, i] { serve(workers_[i]); }, [this] { close(); });
     }
     return {};
   }
@@ -66,10 +66,10 @@ class FrameQueue {
     next.outputs.assign(outputs.begin(), outputs.end());
     ++submitted_;
     if (generation_ != scheduler().generation()) follow_scheduler();
-    if (unfinished_++ == 0 && choice_) busy_since_ = Clock::now();
-    const size_t lanes = lanes_[1].role ? 2 : 1;
+    if (unfinished_++ == 0 && policy_) busy_since_ = Clock::now();
+    const size_t workers = workers_[1].plan_kind ? 2 : 1;
     lock.unlock();
-    for (PipelineWorker& lane : std::span(lanes_).first(lanes)) lane.has_work.notify_one();
+    for (PipelineWorker& worker : std::span(workers_).first(workers)) worker.has_work.notify_one();
     return {};
   }
 
@@ -98,32 +98,32 @@ class FrameQueue {
 
   void follow_scheduler() {
     generation_ = scheduler().generation();
-    choice_ = std::nullopt;
-    if (overlaps() && scheduler().streams_on_both(frames_.size())) choice_.emplace(frames_.size());
-    assign_roles();
+    policy_ = std::nullopt;
+    if (overlaps() && scheduler().streams_on_both(frames_.size())) policy_.emplace(frames_.size());
+    assign_plans();
   }
 
-  void assign_roles() {
-    const bool both = choice_ && choice_->uses_both();
-    lanes_[0].role = both ? PlanKind::cpu : PlanKind::fastest;
-    lanes_[1].role = both ? std::optional(PlanKind::gpu) : std::nullopt;
+  void assign_plans() {
+    const bool both = policy_ && policy_->uses_both();
+    workers_[0].plan_kind = both ? PlanKind::cpu : PlanKind::fastest;
+    workers_[1].plan_kind = both ? std::optional(PlanKind::gpu) : std::nullopt;
   }
 
   void close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;
-    for (PipelineWorker& lane : lanes_) lane.has_work.notify_one();
+    for (PipelineWorker& worker : workers_) worker.has_work.notify_one();
     oldest_done_.notify_all();
   }
 
-  /// Null once the pipeline is closed, or if there is no frame and the lane may not wait for one.
-  Frame* take(PipelineWorker& lane, bool may_wait) {
+  /// Null once the pipeline is closed, or if there is no frame and the worker may not wait for one.
+  Frame* take(PipelineWorker& worker, bool may_wait) {
     std::unique_lock lock(mutex_);
-    const auto has_frame = [&] { return lane.role && taken_ < submitted_; };
-    if (may_wait) lane.has_work.wait(lock, [&] { return closed_ || has_frame(); });
+    const auto has_frame = [&] { return worker.plan_kind && taken_ < submitted_; };
+    if (may_wait) worker.has_work.wait(lock, [&] { return closed_ || has_frame(); });
     if (closed_ || !has_frame()) return nullptr;
     Frame& taken = frame(taken_++);
-    taken.role = *lane.role;
+    taken.plan_kind = *worker.plan_kind;
     return &taken;
   }
 
@@ -131,30 +131,32 @@ class FrameQueue {
     std::unique_lock lock(mutex_);
     done.result = std::move(result);
     --unfinished_;
-    if (choice_) {
+    if (policy_) {
       const Clock::time_point now = Clock::now();
-      choice_->add_frame(time_since(std::exchange(busy_since_, now), now));
-      assign_roles();
+      policy_->add_frame(time_since(std::exchange(busy_since_, now), now));
+      assign_plans();
     }
     const bool is_oldest = &done == &frame(received_);
     lock.unlock();
     if (is_oldest) oldest_done_.notify_all();
   }
 
-  void serve(PipelineWorker& lane) {
-    auto& [runner, other_runner] = lane.runners;
-    const RunPhase stage = overlaps() ? RunPhase::queue : RunPhase::whole;
+  void serve(PipelineWorker& worker) {
+    auto& [runner, other_runner] = worker.runners;
+    const RunPhase phase = overlaps() ? RunPhase::queue : RunPhase::whole;
     // The frame that `other_runner` has queued.
     Frame* queued = nullptr;
     const auto finish_queued = [&] {
       if (Frame* const earlier = std::exchange(queued, nullptr))
-        deliver(*earlier, finish_run(*lane.runners[1], earlier->outputs));
+        deliver(*earlier, run_model(*worker.runners[1], earlier->inputs, earlier->outputs, earlier->plan_kind,
+                                    RunPhase::collect));
     };
-    for (const auto& each : lane.runners) each->shared.serve_pipeline(std::ref(finish_queued));
+    for (const auto& each : worker.runners) each->imported_io.serve_pipeline(std::ref(finish_queued));
     for (;;) {
-      Frame* const next = take(lane, queued == nullptr);
+      Frame* const next = take(worker, queued == nullptr);
       if (next == nullptr && queued == nullptr) return;
-      Status started = next != nullptr ? start_run(*runner, next->inputs, next->outputs, next->role, stage) : Status();
+      Status started =
+          next != nullptr ? run_model(*runner, next->inputs, next->outputs, next->plan_kind, phase) : Status();
       finish_queued();
       if (runner->is_queued) queued = next;
       // With nothing to overlap, the runner that has just finished is used again: the other may have no memory yet.
@@ -175,14 +177,15 @@ class FrameQueue {
   uint64_t received_ = 0;
   size_t unfinished_ = 0;
   bool closed_ = false;
-  /// The scheduler's, when `choice_` was made. There is none if two lanes cannot pay.
+  /// The scheduler's generation() when `policy_` was last set.
   uint32_t generation_ = 0;
-  std::optional<PipelinePolicy> choice_;
+  /// Chooses between one worker and two. It is empty if a second cannot help.
+  std::optional<PipelinePolicy> policy_;
   /// When a frame last ended, or came to an idle stream.
   Clock::time_point busy_since_;
-  std::array<PipelineWorker, 2> lanes_;
+  std::array<PipelineWorker, 2> workers_;
   /// Last, so that they stop first.
-  std::array<std::optional<BackgroundThread>, 2> workers_;
+  std::array<std::optional<BackgroundThread>, 2> threads_;
 };
 
 class PipelineState : public ProcessBound<FrameQueue> {

@@ -47,16 +47,6 @@ Result<Tensor> tensor_named(std::string_view role, std::span<const Tensor> tenso
   });
 }
 
-Status check_tensors(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports) {
-  if (tensors.size() != ports.size())
-    return invalid("the model has ", ports.size(), " ", role, "s, not ", tensors.size());
-  for (size_t i = 0; i < ports.size(); ++i) {
-    const Status status = check_tensor(tensors[i], ports[i].info);
-    if (!status.ok()) return within(status, describe_tensor(role, i, ports[i].name));
-  }
-  return {};
-}
-
 /// Strided tensors are read before the run or written after it, so only dense ones can be in each other's way.
 Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
@@ -69,64 +59,78 @@ Status check_disjoint(std::span<const Tensor> inputs, std::span<const Tensor> ou
   return {};
 }
 
-Scheduler& scheduler_of(const RunnerState& runner) { return *Handles::state_of(runner.model)->scheduler; }
+const ModelState& model_of(const RunnerState& runner) { return *Handles::state_of(runner.model); }
+ContextState& context_of(const RunnerState& runner) { return *Handles::state_of(model_of(runner).context); }
 
-Status execute(RunnerState& runner, PlanKind role, RunPhase stage) {
-  if (stage != RunPhase::collect) TANDEM_TRY(follow_plan(runner, role));
-  RunOptions options{.phase = stage, .cancelled = &runner.cancelled, .imported = &runner.shared};
+/// Points `runner.ports` at this run's memory, and copies strided inputs into the runner's own tensors.
+Status bind_tensors(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs) {
+  if (const ImportedRegions& regions = context_of(runner).imported_regions(); regions.are_used()) {
+    TANDEM_TRY(runner.imported_io.begin_run(regions, inputs, outputs, inputs.size() + runner.states.size()));
+  }
+  auto port = runner.ports.begin();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
+    *port++ = (inputs[i].is_dense() ? inputs[i] : runner.inputs[i]).data();
+  }
+  for (const auto& [current, next] : runner.states) *port++ = current.data();
+  for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
+  for (const auto& [current, next] : runner.states) *port++ = next.data();
+  return {};
+}
+
+/// One attempt, on the scheduler's present plan.
+Status call_executor(RunnerState& runner, PlanKind kind, RunPhase phase) {
+  if (phase != RunPhase::collect) TANDEM_TRY(follow_plan(runner, kind));
+  RunOptions options{.phase = phase, .cancelled = &runner.cancelled, .imported = &runner.imported_io};
   if (runner.trace != nullptr) {
-    runner.trace->resize(runner.executor->plan()->steps.size());
-    options.times = *runner.trace;
+    runner.trace->steps.resize(runner.executor->plan()->steps.size());
+    options.times = runner.trace->steps;
+    options.awaits_every_kernel = runner.trace->awaits_every_kernel;
   }
   TANDEM_TRY(runner.executor->run(runner.ports, options));
-  runner.is_queued = stage == RunPhase::queue && runner.executor->has_two_phases();
-  if (runner.is_queued || Handles::state_of(runner.model)->has_seeded_inputs) return {};
+  runner.is_queued = phase == RunPhase::queue && runner.executor->has_two_phases();
+  if (runner.is_queued || model_of(runner).options.unchecked_indices) return {};
   return runner.executor->check_indices();
 }
 
-/// Inputs and state are still intact when the GPU fails, so the CPU can start over.
-Status execute_or_fall_back(RunnerState& runner, PlanKind role, RunPhase stage) {
-  Status status = execute(runner, role, stage);
+bool is_gpu_fault(const RunnerState& runner, const Status& status) {
   const bool is_callers = status.code() == StatusCode::invalid_argument || status.code() == StatusCode::cancelled;
-  if (status.ok() || is_callers || !runner.executor || !runner.executor->plan()->uses_device()) return status;
-  Scheduler& scheduler = scheduler_of(runner);
-  scheduler.report_fault(status);
-  return scheduler.is_automatic() ? execute(runner, role, RunPhase::whole) : status;
+  return !is_callers && runner.executor && runner.executor->plan()->uses_device();
 }
 
-Status execute_in_turn(RunnerState& runner, PlanKind role, RunPhase stage) {
-  Scheduler& scheduler = scheduler_of(runner);
-  const MeasurementGate::Run turn(Handles::state_of(Handles::state_of(runner.model)->context)->measurement_gate(),
-                                  scheduler.patience());
-  const bool is_timed = scheduler.is_automatic() && runner.untimed_runs == 0;
+/// Computes the outputs, on the CPU if the GPU fails, and tells the scheduler of faults and times.
+Status compute(RunnerState& runner, PlanKind kind, RunPhase phase) {
+  Scheduler& scheduler = *model_of(runner).scheduler;
+  const MeasurementGate::Run gate(context_of(runner).measurement_gate(), scheduler.patience());
+  // A profiled run is slower than others, which must not make the scheduler measure again.
+  const bool is_reported = scheduler.is_automatic() && runner.trace == nullptr;
+  const bool is_timed = is_reported && runner.untimed_runs == 0;
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point();
-  TANDEM_TRY(execute_or_fall_back(runner, role, stage));
-  if (is_timed) runner.elapsed = (stage == RunPhase::collect ? runner.elapsed : 0) + time_since(start);
-  if (runner.is_queued || !scheduler.is_automatic()) return {};
+  if (Status status = call_executor(runner, kind, phase); !status.ok()) {
+    if (!is_gpu_fault(runner, status)) return status;
+    scheduler.report_fault(status);
+    if (!scheduler.is_automatic()) return status;
+    // The plan is now the CPU's. Inputs and state are still intact, so it can start over.
+    TANDEM_TRY(call_executor(runner, kind, RunPhase::whole));
+  }
+  if (is_timed) runner.elapsed = (phase == RunPhase::collect ? runner.elapsed : 0) + time_since(start);
+  if (runner.is_queued || !is_reported) return {};
   runner.untimed_runs =
-      is_timed ? scheduler.report_run(runner.elapsed, role == PlanKind::fastest) : runner.untimed_runs - 1;
+      is_timed ? scheduler.report_run(runner.elapsed, kind == PlanKind::fastest) : runner.untimed_runs - 1;
   return {};
 }
 
-ImportedRegions& regions_of(const RunnerState& runner) {
-  return Handles::state_of(Handles::state_of(runner.model)->context)->imported_regions();
-}
-
-/// Executes a stage, and commits the run if that ends it.
-Status advance(RunnerState& runner, std::span<const Tensor> outputs, PlanKind role, RunPhase stage) {
-  runner.is_queued = false;
-  Status status = without_exceptions([&] { return execute_in_turn(runner, role, stage); });
-  if (runner.is_queued) return status;
+/// Releases any shared memory. If the run succeeded, it also fills strided outputs and makes the new state current.
+void commit(RunnerState& runner, std::span<const Tensor> outputs, Status& status) {
   for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
     if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
   }
-  if (regions_of(runner).are_used()) {
-    Status ended = without_exceptions([&] { return runner.shared.end_run(); });
-    if (status.ok()) status = std::move(ended);
+  if (context_of(runner).imported_regions().are_used()) {
+    Status released = runner.imported_io.end_run();
+    if (status.ok()) status = std::move(released);
   }
-  if (!status.ok()) return status;
+  if (!status.ok()) return;
   for (auto& [current, next] : runner.states) std::swap(current, next);
-  return {};
 }
 
 }  // namespace
@@ -155,12 +159,23 @@ Result<std::unique_ptr<RunnerState>> make_runner(const Model& model) {
   return runner;
 }
 
-Status follow_plan(RunnerState& runner, PlanKind role) {
-  const uint32_t generation = scheduler_of(runner).generation();
-  if (runner.executor && generation == runner.generation && role == runner.role) return {};
-  TANDEM_TRY(scheduler_of(runner).update(role, runner.executor));
+Status follow_plan(RunnerState& runner, PlanKind kind) {
+  Scheduler& scheduler = *model_of(runner).scheduler;
+  const uint32_t generation = scheduler.generation();
+  if (runner.executor && generation == runner.generation && kind == runner.plan_kind) return {};
+  TANDEM_TRY(scheduler.update(kind, runner.executor));
   runner.generation = generation;
-  runner.role = role;
+  runner.plan_kind = kind;
+  return {};
+}
+
+Status check_tensors(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports) {
+  if (tensors.size() != ports.size())
+    return invalid("the model has ", ports.size(), " ", role, "s, not ", tensors.size());
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const Status status = check_tensor(tensors[i], ports[i].info);
+    if (!status.ok()) return within(status, describe_tensor(role, i, ports[i].name));
+  }
   return {};
 }
 
@@ -170,26 +185,18 @@ Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<c
   return check_disjoint(inputs, outputs);
 }
 
-Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, PlanKind role,
-                 RunPhase stage) {
-  runner.cancelled.store(false, std::memory_order_relaxed);
-  if (const ImportedRegions& regions = regions_of(runner); regions.are_used()) {
-    const size_t first_output = inputs.size() + runner.states.size();
-    TANDEM_TRY(without_exceptions([&] { return runner.shared.begin_run(regions, inputs, outputs, first_output); }));
-  }
-  auto port = runner.ports.begin();
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i].is_dense()) copy_to_dense(inputs[i], runner.inputs[i].data());
-    *port++ = (inputs[i].is_dense() ? inputs[i] : runner.inputs[i]).data();
-  }
-  for (const auto& [current, next] : runner.states) *port++ = current.data();
-  for (size_t i = 0; i < outputs.size(); ++i) *port++ = (outputs[i].is_dense() ? outputs[i] : runner.outputs[i]).data();
-  for (const auto& [current, next] : runner.states) *port++ = next.data();
-  return advance(runner, outputs, role, stage);
-}
-
-Status finish_run(RunnerState& runner, std::span<const Tensor> outputs) {
-  return advance(runner, outputs, runner.role, RunPhase::collect);
+Status run_model(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs, PlanKind kind,
+                 RunPhase phase) {
+  runner.is_queued = false;
+  Status status = without_exceptions([&] {
+    if (phase != RunPhase::collect) {
+      runner.cancelled.store(false, std::memory_order_relaxed);
+      TANDEM_TRY(bind_tensors(runner, inputs, outputs));
+    }
+    return compute(runner, kind, phase);
+  });
+  if (!runner.is_queued) commit(runner, outputs, status);
+  return status;
 }
 
 Runner::Runner() = default;
@@ -222,13 +229,11 @@ void Runner::reset() {
 
 void Runner::cancel() const { state_->cancelled.store(true, std::memory_order_relaxed); }
 
-Status Runner::run() { return start_run(*state_, state_->inputs, state_->outputs); }
+Status Runner::run() { return run_model(*state_, state_->inputs, state_->outputs); }
 
 Status Runner::run(List<Tensor> inputs, List<Tensor> outputs) {
-  return without_exceptions([&] {
-    TANDEM_TRY(check_run(state_->model, inputs, outputs));
-    return start_run(*state_, inputs, outputs);
-  });
+  TANDEM_TRY(without_exceptions([&] { return check_run(state_->model, inputs, outputs); }));
+  return run_model(*state_, inputs, outputs);
 }
 
 }  // namespace tandem

@@ -1,5 +1,7 @@
 #pragma once
 
+// The state behind a Runner, and the one function through which a Runner or a Pipeline runs a model.
+
 #include <atomic>
 #include <span>
 #include <utility>
@@ -9,28 +11,37 @@
 
 namespace tandem {
 
+/// Receives the times of a profiled run.
+struct RunTrace {
+  /// As in RunOptions.
+  bool awaits_every_kernel = false;
+  /// One for each step of the plan that ran.
+  std::vector<StepTimes> steps;
+};
+
 struct RunnerState {
   explicit RunnerState(Model to_run) : model(std::move(to_run)) {}
 
   Model model;
   /// Null until one is needed, and after a failure to make one.
   std::unique_ptr<Executor> executor;
-  /// What the executor was made for.
+  /// The scheduler's generation() when the executor was made, and the kind of plan that it follows.
   uint32_t generation = 0;
-  PlanKind role = PlanKind::fastest;
+  PlanKind plan_kind = PlanKind::fastest;
+  /// The runner's own tensors, through which a caller's strided ones are copied too.
   std::vector<Tensor> inputs;
   std::vector<Tensor> outputs;
-  /// A run reads the first of each pair and writes the second. Swapping them commits it.
+  /// Recurrent state. A run reads the first of each pair and writes the second, and they are swapped if it succeeds.
   std::vector<std::pair<Tensor, Tensor>> states;
-  /// The memory of this run's sources, then of its sinks.
+  /// This run's dense memory, as Executor::run() takes it: inputs, present states, outputs and next states.
   std::vector<void*> ports;
-  ImportedIo shared;
-  /// If set, gets the times of each run's steps.
-  std::vector<StepTimes>* trace = nullptr;
+  ImportedIo imported_io;
+  /// Set while a run is profiled.
+  RunTrace* trace = nullptr;
   std::atomic<bool> cancelled = false;
-  /// Between start_run() and finish_run().
+  /// Whether a run has been queued on the GPU and is still to be collected.
   bool is_queued = false;
-  /// How many runs may pass before one is timed for the scheduler, and the time of that one so far.
+  /// The scheduler samples run times. This many runs may pass before the next is timed, and `elapsed` sums its phases.
   int untimed_runs = 0;
   Nanoseconds elapsed = 0;
 };
@@ -38,19 +49,21 @@ struct RunnerState {
 /// The index of a model's input or output, as `role` says. A failure lists the names that there are.
 Result<size_t> find_port(std::string_view role, std::span<const Port> ports, std::string_view name);
 
-/// A runner that has no executor yet.
+/// Allocates a runner's tensors. Its executor is made by follow_plan(), or by its first run.
 Result<std::unique_ptr<RunnerState>> make_runner(const Model& model);
 
-/// Gives the runner an executor for the role's present plan.
-Status follow_plan(RunnerState& runner, PlanKind role);
+/// Gives the runner an executor for the scheduler's present plan of that kind, unless it has one.
+Status follow_plan(RunnerState& runner, PlanKind kind);
 
-/// Whether a run can take the caller's tensors.
+/// Checks the count, types and shapes of a caller's inputs or outputs, as `role` says.
+Status check_tensors(std::string_view role, std::span<const Tensor> tensors, std::span<const Port> ports);
+/// The same for both, and that no output overlaps another tensor.
 Status check_run(const Model& model, std::span<const Tensor> inputs, std::span<const Tensor> outputs);
 
-/// Runs on tensors that check_run() accepted. With RunPhase::queue it may leave the runner `is_queued`, and then the
-/// run ends with finish_run() on the same outputs. Neither throws.
-Status start_run(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
-                 PlanKind role = PlanKind::fastest, RunPhase stage = RunPhase::whole);
-Status finish_run(RunnerState& runner, std::span<const Tensor> outputs);
+/// Runs the model on tensors that check_run() has accepted, and does not throw. RunPhase::queue may return while the
+/// GPU is still working, and then leaves the runner `is_queued`. The caller must then call again with the same
+/// arguments and RunPhase::collect.
+Status run_model(RunnerState& runner, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
+                 PlanKind kind = PlanKind::fastest, RunPhase phase = RunPhase::whole);
 
 }  // namespace tandem

@@ -9,6 +9,7 @@ tandem_add_component(tandem_graph
   ir/footprint.cpp
   ir/network.cpp
   ir/queries.cpp
+  ir/short_name.cpp
   ir/work.cpp
   lowering/groups.cpp
   lowering/kernel_cache.cpp

@@ -4,8 +4,10 @@ tandem_add_component(tandem_c_api
   context.cpp
   conversions.cpp
   graph.cpp
+  inspection.cpp
   model.cpp
   operator.cpp
+  reports.cpp
   runner.cpp
   tensor.cpp
 )

@@ -1,6 +1,7 @@
 #pragma once
 
-// What every function of the C API shares: null arguments and exceptions become a status, whose message is kept.
+// The wrapper around every function of the C API. It checks for null arguments, catches exceptions, keeps a failure's
+// message for tandem_last_error(), and returns its code.
 
 #include <cstddef>
 #include <initializer_list>
@@ -10,7 +11,7 @@
 
 namespace tandem::c_api {
 
-/// Arguments that must not be null. Make it with TANDEM_NEEDS.
+/// The arguments that must not be null, with their names for the message. Make it with TANDEM_NEEDS.
 struct Needs {
   struct Argument {
     Argument(const auto* pointer) : address(static_cast<const void*>(pointer)) {}
@@ -26,7 +27,7 @@ Status check(const Needs& needs);
 Status check_array(const char* name, const void* items, size_t count);
 Status check_index(const char* role, size_t index, size_t count);
 
-/// Refers to a function that returns a Status, so that one copy of call() serves them all.
+/// A non-owning reference to a lambda that returns a Status. With it call() is no template, and is compiled only once.
 class Body {
  public:
   template <class Function>
@@ -40,12 +41,15 @@ class Body {
   Status (*call_)(const void*);
 };
 
+/// Runs `body` unless a needed argument is null.
 tandem_status call(const Needs& needs, Body body);
 
-/// call() for a change to an object that keeps its first failure in `kept`, which is null if the object is.
+/// call() for objects that remember their first failure, as ops and graphs do. If `*kept` holds one, that is returned
+/// and `body` is not run. Otherwise a new failure is stored there. `kept` is null if the object is.
 tandem_status change(Status* kept, const Needs& needs, Body body);
 
-/// call() for a `body` that returns the Result which a new handle is to hold.
+/// call() for functions that create a handle. `body` returns a Result, whose value the new handle holds. `*handle` is
+/// null after a failure.
 template <class Handle>
 tandem_status create(Handle** handle, const Needs& needs, const auto& body) {
   if (handle != nullptr) *handle = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the C API's plain values, which are not trusted, and those of the C++ API.
+// Converts between the C API's values and the C++ API's. Those from C are validated, since any integer can be passed.
 
 #include <cstddef>
 #include <vector>
@@ -16,14 +16,15 @@ Result<TensorInfo> info_from(const tandem_tensor_info& info);
 Result<std::vector<TensorInfo>> outputs_from(const tandem_tensor_info* outputs, size_t count);
 Result<Tensor> wrap(const tandem_tensor_info& info, const void* data, std::span<const size_t> strides = {});
 
-/// It points into `info` for channel scales.
+/// The result's channel scales point into `info`, which must outlive it.
 tandem_tensor_info to_c(const TensorInfo& info);
 
 inline const char* text_or_empty(const char* text) { return text != nullptr ? text : ""; }
 
 Status read_sized(const void* given, void* known, size_t size, size_t alignment);
 
-/// The options of a caller that may have been built with fewer fields or more, or has given none.
+/// Copies an options struct that starts with its size, from a caller that may have been built with an older or a newer
+/// header. Fields that the caller lacks become zero, as all do if `given` is null. It fails if an unknown one is set.
 template <class Options>
 Status read_options(const Options* given, Options& known) {
   return read_sized(given, &known, sizeof(Options), alignof(Options));

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the C API's opaque handles hold.
+// The definitions of the C API's opaque handles. Each wraps the C++ class of its name as `value`.
 
 #include <cstddef>
 #include <string>
@@ -11,14 +11,15 @@
 
 namespace tandem::c_api {
 
-/// A run's tensors side by side, as the C++ API takes them. A handle keeps one, so that its runs need not allocate.
+/// Gathers C's arrays of tensor pointers into the spans of Tensor that the C++ API takes. A handle reuses one, so that
+/// its runs do not allocate.
 class Frame {
  public:
   Status hold(const tandem_tensor* const* inputs, size_t input_count, const tandem_tensor* const* outputs,
               size_t output_count);
   std::span<const Tensor> inputs() const { return std::span(tensors_).first(input_count_); }
   std::span<const Tensor> outputs() const { return std::span(tensors_).subspan(input_count_); }
-  /// Lets go of the tensors, and passes on how their run ended.
+  /// Drops the references to the tensors, and returns the run's status unchanged.
   Status release(Status ended) {
     tensors_.clear();
     return ended;

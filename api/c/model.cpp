@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "api/c/conversions.h"
 #include "api/runner.h"
 
@@ -7,7 +9,7 @@ using namespace tandem::c_api;
 namespace {
 
 // Padding at the end would be taken for the fields that later versions put there.
-static_assert(sizeof(tandem_model_options) == offsetof(tandem_model_options, input_shape_count) + sizeof(size_t));
+static_assert(sizeof(tandem_model_options) == offsetof(tandem_model_options, batch) + sizeof(int64_t));
 
 Result<std::vector<Shape>> shapes_from(const char* name, const tandem_shape* given, size_t count) {
   TANDEM_TRY(check_array(name, given, count));
@@ -25,12 +27,15 @@ struct Options {
   Status read(const tandem_model_options* options) {
     tandem_model_options given;
     TANDEM_TRY(read_options(options, given));
-    if (given.flags >= 2 * TANDEM_MODEL_BORROW_BYTES)
+    if (given.flags >= 2 * TANDEM_MODEL_UNCHECKED_INDICES)
       return unsupported("a flag is set that Tandem ", version(), " lacks");
     TANDEM_ASSIGN(value.backend, backend_from(given.backend));
     value.wait_until_settled = (given.flags & TANDEM_MODEL_WAIT_UNTIL_SETTLED) != 0;
     value.frozen = (given.flags & TANDEM_MODEL_FROZEN) != 0;
     value.half_precision = (given.flags & TANDEM_MODEL_HALF_PRECISION) != 0;
+    value.unchecked_indices = (given.flags & TANDEM_MODEL_UNCHECKED_INDICES) != 0;
+    if (!std::in_range<int32_t>(given.batch)) return invalid("there cannot be a batch of ", given.batch);
+    value.batch = static_cast<int32_t>(given.batch);
     borrows = (given.flags & TANDEM_MODEL_BORROW_BYTES) != 0;
     value.signature = text_or_empty(given.signature);
     value.tuning_seconds = given.tuning_seconds;

@@ -1,18 +1,20 @@
-#include "tools/command/clusters.h"
+#include "api/inspection/clusters.h"
 
 #include <algorithm>
+#include <array>
+#include <cstdio>
 #include <cstdlib>
-#include <fstream>
-#include <map>
+#include <memory>
 #include <string_view>
 
 #include "core/errors.h"
 #include "runtime/cpu/topology.h"
+#include "runtime/text.h"
 
-namespace tandem::command {
+namespace tandem {
 namespace {
 
-constexpr std::string_view kArm = "0x41";
+constexpr std::string_view kArmImplementer = "0x41";
 
 /// By the part number in the main ID register.
 constexpr std::pair<std::string_view, std::string_view> kArmCores[] = {
@@ -26,49 +28,56 @@ constexpr std::pair<std::string_view, std::string_view> kArmCores[] = {
     {"0xd87", "Cortex-A725"},
 };
 
-using Fields = std::map<std::string, std::string>;
+/// The lines of /proc/cpuinfo that tell a core's kind. Arm cores have the first two, and others the last.
+struct CoreKind {
+  std::string implementer;
+  std::string part;
+  std::string model_name;
+};
 
-/// Each core's "key : value" lines.
-std::map<int, Fields> read_cpuinfo(const std::string& path) {
-  std::map<int, Fields> cores;
-  std::ifstream file(path);
-  int core = -1;
-  for (std::string line; std::getline(file, line);) {
-    const size_t colon = line.find(": ");
-    if (colon == std::string::npos) continue;
-    const std::string key = line.substr(0, line.find_last_not_of(" \t:", colon) + 1);
-    const std::string value = line.substr(colon + 2);
-    if (key == "processor") core = static_cast<int>(std::strtol(value.c_str(), nullptr, 10));
-    cores[core][key] = value;
+/// One entry for each of `cores`. The file has lines of "key : value", and each core's start with its "processor".
+std::vector<CoreKind> read_cpuinfo(const std::string& path, std::span<const int> cores) {
+  std::vector<CoreKind> kinds(cores.size());
+  const auto close_file = [](std::FILE* opened) { std::fclose(opened); };
+  const std::unique_ptr<std::FILE, decltype(close_file)> file(std::fopen(path.c_str(), "re"), close_file);
+  size_t current = cores.size();
+  for (std::array<char, 256> text{}; file && std::fgets(text.data(), text.size(), file.get()) != nullptr;) {
+    const std::string_view line = text.data();
+    const size_t colon = line.find(':');
+    if (colon == std::string_view::npos) continue;
+    const std::string_view key = trimmed(line.substr(0, colon));
+    const std::string_view value = trimmed(line.substr(colon + 1), " \n");
+    if (key == "processor") current = std::ranges::find(cores, std::strtol(value.data(), nullptr, 10)) - cores.begin();
+    if (current == cores.size()) continue;
+    if (key == "CPU implementer") kinds[current].implementer = value;
+    if (key == "CPU part") kinds[current].part = value;
+    if (key == "model name") kinds[current].model_name = value;
   }
-  return cores;
+  return kinds;
 }
 
-std::string kind_of(Fields& core) {
-  const std::string& implementer = core["CPU implementer"];
-  const std::string& part = core["CPU part"];
-  if (part.empty()) return core["model name"];
-  for (const auto& [number, name] : kArmCores) {
-    if (implementer == kArm && part == number) return std::string(name);
+std::string name_of_kind(const CoreKind& core) {
+  if (core.part.empty()) return core.model_name;
+  for (const auto& [part, name] : kArmCores) {
+    if (core.implementer == kArmImplementer && core.part == part) return std::string(name);
   }
-  return concat("implementer ", implementer, " part ", part);
+  return concat("implementer ", core.implementer, " part ", core.part);
 }
 
 }  // namespace
 
-std::vector<Cluster> clusters_of(std::span<const int> cores, const std::string& root) {
-  std::map<int, Fields> cpuinfo = read_cpuinfo(root + "/proc/cpuinfo");
-  std::vector<Cluster> clusters;
-  for (const int core : cores) {
-    const CoreSpeed speed = speed_of(core, root);
-    const Cluster alone{kind_of(cpuinfo[core]), speed.max_khz / 1000, speed.capacity};
-    auto cluster = std::ranges::find_if(clusters, [&](const Cluster& other) {
+std::vector<ClusterReport> clusters_of(std::span<const int> cores, const std::string& root) {
+  const std::vector<CoreKind> kinds = read_cpuinfo(root + "/proc/cpuinfo", cores);
+  std::vector<ClusterReport> clusters;
+  for (size_t i = 0; i < cores.size(); ++i) {
+    const CoreSpeed speed = speed_of(cores[i], root);
+    const ClusterReport alone{name_of_kind(kinds[i]), speed.max_khz / 1000, speed.capacity};
+    const auto found = std::ranges::find_if(clusters, [&](const ClusterReport& other) {
       return other.kind == alone.kind && other.max_mhz == alone.max_mhz && other.capacity == alone.capacity;
     });
-    if (cluster == clusters.end()) cluster = clusters.insert(cluster, alone);
-    cluster->cores.push_back(core);
+    (found != clusters.end() ? *found : clusters.emplace_back(alone)).cores.push_back(cores[i]);
   }
   return clusters;
 }
 
-}  // namespace tandem::command
+}  // namespace tandem

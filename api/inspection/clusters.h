@@ -1,24 +1,16 @@
 #pragma once
 
+// Groups CPU cores by kind and speed, from what Linux reports in /proc/cpuinfo and /sys.
+
 #include <span>
 #include <string>
 #include <vector>
 
-namespace tandem::command {
+#include "tandem/inspection.h"
 
-/// Cores of one kind and speed. What the system does not tell is empty or 0.
-struct Cluster {
-  /// As in "Cortex-A76".
-  std::string kind;
-  long max_mhz = 0;
-  /// Linux's estimate of a core's speed, where the fastest has 1024.
-  long capacity = 0;
-  std::vector<int> cores;
+namespace tandem {
 
-  bool operator==(const Cluster&) const = default;
-};
+/// In the order of their first cores. `root` is put before each path, so that tests can supply their own files.
+std::vector<ClusterReport> clusters_of(std::span<const int> cores, const std::string& root = "");
 
-/// In the order of their first cores. `root` holds proc/ and sys/.
-std::vector<Cluster> clusters_of(std::span<const int> cores, const std::string& root = "");
-
-}  // namespace tandem::command
+}  // namespace tandem

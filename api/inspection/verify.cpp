@@ -2,16 +2,15 @@
 #include <cmath>
 
 #include "api/handles.h"
-#include "api/model.h"
+#include "api/runner.h"
 #include "core/errors.h"
+#include "core/tensor.h"
 #include "core/tensor_info.h"
 #include "graph/ir/queries.h"
-#include "tools/command/commands.h"
-#include "tools/command/inputs.h"
-#include "tools/command/terminal.h"
-#include "tools/command/values.h"
+#include "runtime/boundary.h"
+#include "tandem/inspection.h"
 
-namespace tandem::command {
+namespace tandem {
 namespace {
 
 /// How far half precision may move an output: this share of its root mean square, or of its elements if they are
@@ -22,45 +21,68 @@ constexpr double kElementTolerance = 0.25;
 /// Values below the least normal float16, such as the score of what is absent, count as that large.
 constexpr double kLeastOutputScale = 0x1p-14;
 
+/// Gives a missing driver and one that fails to start the same code, which tells both from a kernel that fails.
+Status open_backend(const ModelState& model, BackendKind kind) {
+  if (kind == BackendKind::automatic) return invalid("verifying needs the backend cpu, gpu or reference, not auto");
+  const Status status = Handles::state_of(model.context)->backend(kind).status();
+  if (status.ok() || status.code() == StatusCode::invalid_argument) return status;
+  return failure(StatusCode::unavailable, status.message());
+}
+
+/// Dense values for the model's inputs and then for its state. They are seeded where the caller gives none.
+Result<std::vector<Tensor>> source_values(const ModelState& model, std::span<const Tensor> inputs) {
+  if (!inputs.empty()) TANDEM_TRY(check_tensors("input", inputs, model.inputs));
+  TANDEM_ASSIGN(std::vector<Tensor> sources, seeded_tensors(*model.network, sources_of(*model.network)));
+  for (size_t i = 0; i < inputs.size(); ++i) copy_to_dense(inputs[i], sources[i].data());
+  return sources;
+}
+
 std::string kernels_of(std::span<const FusedGroup> groups) {
   std::string names;
   for (const FusedGroup& group : groups) names += concat(names.empty() ? "" : " + ", group.selection.kernel);
   return names;
 }
 
-/// Both backends are given what `trusted` computed, so an error shows at its own kernel and no later one.
-Result<std::string> compare(const ModelState& model, std::span<const Tensor> sources, BackendKind trusted,
-                            BackendKind tested) {
+Result<VerifyReport> compare_kernels(const ModelState& model, std::span<const Tensor> sources, BackendKind tested,
+                                     BackendKind trusted) {
   ContextState& context = *Handles::state_of(model.context);
   const Network& network = *model.network;
-  TANDEM_ASSIGN(std::vector<Segment> units, select_segments(context, network, trusted, tested, {}));
+  TANDEM_ASSIGN(std::vector<Segment> segments, select_segments(context, network, trusted, tested, {}));
   Sampler sampler(context, network, sources);
   NodeChain chain(context, network);
-  size_t compared = 0;
-  for (Segment& unit : units) {
-    for (std::vector<FusedGroup>* groups : {&unit.cpu, &unit.gpu}) {
+  VerifyReport report;
+  for (Segment& segment : segments) {
+    for (std::vector<FusedGroup>* groups : {&segment.cpu, &segment.gpu}) {
       for (FusedGroup& group : *groups) TANDEM_TRY(model.family->kernels().pack(network, chain, group));
     }
-    TANDEM_ASSIGN(const std::string mismatch, sampler.compare(unit));
+    TANDEM_ASSIGN(const std::string mismatch, sampler.compare(segment));
     if (!mismatch.empty()) {
-      return failure(StatusCode::device_error, describe(network, network.nodes[unit.last_node()]), ": the ",
-                     name_of(tested), " kernel ", kernels_of(unit.gpu), " differs from the ", name_of(trusted),
-                     " kernel ", kernels_of(unit.cpu), ": ", mismatch);
+      report.mismatch = concat(describe(network, network.nodes[segment.last_node()]), ": the ", name_of(tested),
+                               " kernel ", kernels_of(segment.gpu), " differs from the ", name_of(trusted), " kernel ",
+                               kernels_of(segment.cpu), ": ", mismatch);
+      break;
     }
-    for (const FusedGroup& group : unit.gpu) compared += group.backend->kind() == tested ? 1 : 0;
-    unit = {};
+    for (const FusedGroup& group : segment.gpu) report.matched += group.backend->kind() == tested ? 1 : 0;
+    // Frees the packed weights, so that only one segment's are held at a time.
+    segment = {};
   }
-  return concat(compared, " ", name_of(tested), " kernels match the ", name_of(trusted), " backend");
+  return report;
 }
 
-/// Empty if they are close enough; otherwise says where not.
-std::string output_difference(const Tensor& expected, const Tensor& actual) {
-  const TensorInfo& info = expected.info();
-  const auto elements = static_cast<size_t>(info.shape.elements());
+Result<std::vector<double>> all_real_values(const Tensor& tensor) {
+  const TensorInfo& info = tensor.info();
+  std::vector<double> values(static_cast<size_t>(info.shape.elements()) * (info.type == DataType::c64 ? 2 : 1));
+  TANDEM_TRY(read_real_values(tensor, values));
+  return values;
+}
+
+/// Empty if the outputs are close enough. Otherwise it names the element that is furthest off.
+std::string output_difference(const TensorInfo& info, std::span<const double> expected,
+                              std::span<const double> actual) {
   double largest = 0, squares = 0, worst_error = 0, squared_errors = 0;
   size_t worst = 0, unequal = 0;
-  for (size_t i = 0; i < elements; ++i) {
-    const double wanted = real_at(expected, i), got = real_at(actual, i);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    const double wanted = expected[i], got = actual[i];
     const double magnitude = std::isfinite(wanted) ? std::max(std::abs(wanted), kLeastOutputScale) : 0;
     largest = std::max(largest, magnitude);
     squares += magnitude * magnitude;
@@ -71,75 +93,62 @@ std::string output_difference(const Tensor& expected, const Tensor& actual) {
     if (error > worst_error) worst = i;
     worst_error = std::max(worst_error, error);
   }
-  const bool is_close = is_float(info.type) || is_quantized(info)
+  const bool is_close = is_float(info.type) || info.type == DataType::c64 || is_quantized(info)
                             ? worst_error <= kElementTolerance * largest &&
                                   std::sqrt(squared_errors) <= kOutputTolerance * std::sqrt(squares)
-                            : static_cast<double>(unequal) <= kOutputTolerance * static_cast<double>(elements);
-  return is_close ? "" : concat("element ", worst, " is ", real_at(actual, worst), ", not ", real_at(expected, worst));
+                            : static_cast<double>(unequal) <= kOutputTolerance * static_cast<double>(expected.size());
+  return is_close ? "" : concat("element ", worst, " is ", actual[worst], ", not ", expected[worst]);
 }
 
-/// Runs the model afresh with other options, on the leading `sources`.
-Result<std::vector<Tensor>> outputs_on(const ModelState& state, std::span<const Tensor> sources, BackendKind backend,
-                                       bool half_precision) {
-  ModelOptions options = state.options;
-  options.backend = backend;
-  options.half_precision = half_precision;
+/// Builds the model again with `options`, and runs it once from its initial state.
+Result<std::vector<Tensor>> outputs_with(const ModelState& state, const ModelOptions& options,
+                                         std::span<const Tensor> inputs) {
   TANDEM_ASSIGN(const Model model, make_model(state.context, state.source, options));
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
-  std::vector<Tensor> outputs;
-  for (const Port& port : model.outputs()) {
-    TANDEM_ASSIGN(outputs.emplace_back(), Tensor::allocate(port.info));
-  }
-  TANDEM_TRY(runner.run(sources.first(model.inputs().size()), outputs));
-  TANDEM_ASSIGN(const Schedule schedule, model.schedule());
-  TANDEM_TRY(schedule.gpu_fault);
+  const std::vector<Tensor>& outputs = Handles::state_of(runner)->outputs;
+  TANDEM_TRY(runner.run(inputs, outputs));
   return outputs;
-}
-
-/// Every float16 kernel can be right while the model is wrong, as when a value overflows on all backends alike.
-Result<std::string> compare_outputs(const ModelState& model, std::span<const Tensor> sources, BackendKind tested) {
-  TANDEM_ASSIGN(const std::vector<Tensor> expected, outputs_on(model, sources, BackendKind::cpu, false));
-  TANDEM_ASSIGN(const std::vector<Tensor> actual, outputs_on(model, sources, tested, true));
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const std::string mismatch = output_difference(expected[i], actual[i]);
-    if (mismatch.empty()) continue;
-    return invalid(describe_tensor("output", i, model.outputs[i].name), " in half precision on the ", name_of(tested),
-                   " backend is not the float32 model's: ", mismatch, "; run this model with --precision f32");
-  }
-  return concat(expected.size(), " outputs of the ", name_of(tested), " backend match the float32 model's");
 }
 
 }  // namespace
 
-Status verify(const Arguments& arguments) {
-  Arguments on_cpu = arguments;
-  on_cpu.backend = BackendKind::cpu;
-  TANDEM_ASSIGN(const Model model, open_model(on_cpu));
-  const ModelState& state = *Handles::state_of(model);
-  TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(*state.network, sources_of(*state.network)));
-  if (!arguments.inputs.empty()) TANDEM_TRY(read_inputs(arguments, model.inputs(), sources));
-
-  std::vector<std::string> lines;
-  if (arguments.backend != BackendKind::gpu) {
-    TANDEM_ASSIGN(lines.emplace_back(), compare(state, sources, BackendKind::reference, BackendKind::cpu));
-    if (arguments.half_precision) {
-      const BackendKind host = arguments.backend == BackendKind::automatic ? BackendKind::cpu : arguments.backend;
-      TANDEM_ASSIGN(lines.emplace_back(), compare_outputs(state, sources, host));
-    }
-  }
-  if (arguments.backend == BackendKind::gpu || arguments.backend == BackendKind::automatic) {
-    const Status gpu = Handles::state_of(state.context)->backend(BackendKind::gpu).status();
-    if (gpu.ok() || arguments.backend == BackendKind::gpu) {
-      TANDEM_ASSIGN(lines.emplace_back(), compare(state, sources, BackendKind::cpu, BackendKind::gpu));
-      if (arguments.half_precision) {
-        TANDEM_ASSIGN(lines.emplace_back(), compare_outputs(state, sources, BackendKind::gpu));
-      }
-    } else {
-      print_message(concat("note: ", gpu.message()));
-    }
-  }
-  for (const std::string& line : lines) print_line(line);
-  return {};
+Result<VerifyReport> verify_kernels(const Model& model, BackendKind tested, BackendKind trusted, List<Tensor> inputs) {
+  return without_exceptions([&]() -> Result<VerifyReport> {
+    const ModelState& state = *Handles::state_of(model);
+    if (tested == trusted) return invalid("verifying needs two different backends");
+    TANDEM_TRY(open_backend(state, tested));
+    TANDEM_TRY(open_backend(state, trusted));
+    TANDEM_ASSIGN(const std::vector<Tensor> sources, source_values(state, inputs));
+    return compare_kernels(state, sources, tested, trusted);
+  });
 }
 
-}  // namespace tandem::command
+Result<VerifyReport> verify_outputs(const Model& model, BackendKind tested, List<Tensor> inputs) {
+  return without_exceptions([&]() -> Result<VerifyReport> {
+    const ModelState& state = *Handles::state_of(model);
+    TANDEM_TRY(open_backend(state, tested));
+    TANDEM_ASSIGN(const std::vector<Tensor> sources, source_values(state, inputs));
+    const auto given = std::span(sources).first(state.inputs.size());
+    ModelOptions options{.backend = BackendKind::cpu,
+                         .limits = state.options.limits,
+                         .input_shapes = state.options.input_shapes,
+                         .batch = state.options.batch,
+                         .unchecked_indices = state.options.unchecked_indices || inputs.empty()};
+    TANDEM_ASSIGN(const std::vector<Tensor> expected, outputs_with(state, options, given));
+    options.backend = tested;
+    options.half_precision = state.options.half_precision;
+    TANDEM_ASSIGN(const std::vector<Tensor> actual, outputs_with(state, options, given));
+    for (size_t i = 0; i < expected.size(); ++i) {
+      TANDEM_ASSIGN(const std::vector<double> wanted, all_real_values(expected[i]));
+      TANDEM_ASSIGN(const std::vector<double> got, all_real_values(actual[i]));
+      const std::string mismatch = output_difference(expected[i].info(), wanted, got);
+      if (mismatch.empty()) continue;
+      return VerifyReport{i, concat(describe_tensor("output", i, state.outputs[i].name),
+                                    options.half_precision ? " in half precision" : "", " on the ", name_of(tested),
+                                    " backend is not the float32 model's: ", mismatch)};
+    }
+    return VerifyReport{expected.size()};
+  });
+}
+
+}  // namespace tandem

@@ -1,6 +1,7 @@
 #pragma once
 
-// Failures, text and handles between C++ and Java.
+// Helpers for the JNI functions. A failure raises a Java exception and then unwinds the C++ stack to guarded(). Text
+// crosses as arrays of UTF-8 bytes, because JNI's own strings use a modified UTF-8. Pointers cross as Java longs.
 
 #include <jni.h>
 
@@ -16,7 +17,7 @@ namespace tandem::jni {
 /// Unwinds to guarded() once a Java exception is pending.
 struct Pending {};
 
-/// For what a JNI function returns, which is null if it threw.
+/// Checks the result of a JNI function, which is null if that raised a Java exception.
 template <class T>
 T made(T result) {
   if (result == nullptr) throw Pending();
@@ -47,6 +48,7 @@ inline std::string to_text(JNIEnv* env, jbyteArray bytes) {
   return text;
 }
 
+/// Raises a TandemException if the status is a failure.
 inline void must(JNIEnv* env, tandem_status status) {
   if (status == TANDEM_OK) return;
   jbyteArray message = to_java(env, tandem_last_error());

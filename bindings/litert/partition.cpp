@@ -62,7 +62,7 @@ Result<Partition::Planned> Partition::plan(const litert::Context& context) const
   Planned planned;
   // The model keeps this source, but calls it again only if it is resized, which ours never is.
   const auto source = [&](NetworkBuilder& builder) { return describe(context, builder, planned); };
-  TANDEM_ASSIGN(const Model model, make_model(claim_->settings.context, source, claim_->settings.model, {}, family_));
+  TANDEM_ASSIGN(const Model model, make_model(claim_->settings.context, source, claim_->settings.model, family_));
   TANDEM_ASSIGN(planned.runner, Runner::create(model));
   return planned;
 }

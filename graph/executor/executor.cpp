@@ -73,6 +73,7 @@ Status Executor::allocate() {
   const int64_t bytes = std::accumulate(scratch_bytes.begin(), scratch_bytes.end(), plan_->arena_bytes(),
                                         [](int64_t sum, size_t more) { return sum + static_cast<int64_t>(more); });
   TANDEM_TRY(plan_->network->budget.check(bytes));
+  scratch_bytes_ = bytes - plan_->arena_bytes();
   for (size_t i = 0; i < plan_->spaces.size(); ++i) {
     const Space& space = plan_->spaces[i];
     SpaceMemory& memory = memory_.emplace_back();
@@ -165,9 +166,11 @@ Status Executor::perform(const Step& step) {
   return {};
 }
 
-Status Executor::perform_timed(size_t index, StepTimes& times) {
+Status Executor::perform_timed(size_t index, const RunOptions& options) {
+  StepTimes& times = options.times[index];
   const Step& step = plan_->steps[index];
-  const bool waits = step.kind == Step::Kind::compute && !host_works_meanwhile(*plan_, index);
+  const bool waits =
+      step.kind == Step::Kind::compute && (options.awaits_every_kernel || !host_works_meanwhile(*plan_, index));
   times.start = Clock::now();
   TANDEM_TRY(perform(step));
   if (waits) TANDEM_TRY(space_streams_[step.space]->finish());
@@ -186,7 +189,7 @@ Status Executor::perform_all(const RunOptions& options) {
     if (options.cancelled != nullptr && options.cancelled->load(std::memory_order_relaxed)) {
       return failure(StatusCode::cancelled, "the run was cancelled");
     }
-    TANDEM_TRY(options.times.empty() ? perform(plan_->steps[i]) : perform_timed(i, options.times[i]));
+    TANDEM_TRY(options.times.empty() ? perform(plan_->steps[i]) : perform_timed(i, options));
   }
   if (reads_file_) TANDEM_TRY(check_file(*plan_->network));
   return end < plan_->steps.size() ? space_streams_[plan_->steps[end].space]->flush() : Status();

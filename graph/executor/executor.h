@@ -34,6 +34,8 @@ struct RunOptions {
   /// If not empty, receives an entry for each step. So that the time is the kernel's, a device's kernel is then waited
   /// for at once, unless the host has work to do meanwhile.
   std::span<StepTimes> times;
+  /// With `times`: waits for every device kernel, even those that would overlap the host's work, so each has a time.
+  bool awaits_every_kernel = false;
   /// If set, says which of the ports lie in SharedMemory, so that the GPU may use them in place.
   ImportedIo* imported = nullptr;
 };
@@ -58,6 +60,8 @@ class Executor {
   bool has_two_phases() const { return first_collected_ < plan_->steps.size(); }
 
   const std::shared_ptr<const Plan>& plan() const { return plan_; }
+  /// The kernels' temporary memory, on the host and the device together.
+  int64_t scratch_bytes() const { return scratch_bytes_; }
 
  private:
   struct SpaceMemory {
@@ -96,7 +100,7 @@ class Executor {
   Status map(const Step& step);
   Status unmap(size_t index);
   Status perform(const Step& step);
-  Status perform_timed(size_t index, StepTimes& times);
+  Status perform_timed(size_t index, const RunOptions& options);
   Status perform_all(const RunOptions& options);
   void abandon_run();
 
@@ -117,6 +121,7 @@ class Executor {
   size_t first_collected_ = 0;
   /// Whether a kernel looks values up in the model's mapped file.
   bool reads_file_ = false;
+  int64_t scratch_bytes_ = 0;
 };
 
 }  // namespace tandem

@@ -68,7 +68,7 @@ class NetworkBuilder {
   Status update_state(TensorIndex current, TensorIndex next);
   /// Names the mapped file that constants will point into.
   void set_file(std::shared_ptr<const MappedFile> file) { network_.file = std::move(file); }
-  void open_axis(TensorIndex input, int axis) { network_.tensors[input].open_axes |= 1U << axis; }
+  void open_axes(TensorIndex input, uint32_t axes) { network_.tensors[input].open_axes = axes; }
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 
   /// A shape that the model gives `tensor`, after Resizing::batch.

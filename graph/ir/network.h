@@ -59,8 +59,6 @@ struct Network {
   std::shared_ptr<const class MappedFile> file = nullptr;
 };
 
-/// The start of a long name. Converters join the names of all the layers that they fuse.
-std::string abridged(std::string_view name);
 /// As in `node 12 (ADD "block3/add")`, where the name is that of the node's first output.
 std::string describe_node(int32_t origin, std::string_view op, std::string_view name);
 std::string describe(const Network& network, const Node& node);

@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "graph/ir/queries.h"
+#include "tandem/inspection.h"
 
 namespace tandem {
 namespace {
@@ -52,7 +53,7 @@ Result<std::vector<BackendKind>> resolve_pins(const Network& network, std::span<
   const Pinner pinner(network);
   for (const Pin& pin : pins) {
     if (Status status = pinner.apply(pin, resolved); !status.ok()) {
-      return within(status, "cannot pin \"", abridged(pin.name), "\" to the ", name_of(pin.backend));
+      return within(status, "cannot pin \"", short_name(pin.name), "\" to the ", name_of(pin.backend));
     }
   }
   return resolved;

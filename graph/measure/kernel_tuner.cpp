@@ -237,7 +237,7 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
 }  // namespace
 
 Result<TuningReport> tune_kernels(ContextState& context, const Network& network, Seconds budget,
-                                  const TuningProgress& progress) {
+                                  const ProgressCallback& progress) {
   constexpr Seconds kLongest = std::chrono::hours(24);
   const Clock::time_point deadline =
       Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(budget, kLongest));
@@ -246,7 +246,9 @@ Result<TuningReport> tune_kernels(ContextState& context, const Network& network,
   TANDEM_ASSIGN(const std::vector<std::vector<NodeIndex>> layers, find_layers(context, network));
   TuningReport report{.layers = layers.size()};
   for (const std::vector<NodeIndex>& nodes : layers) {
-    if (progress) progress(report);
+    if (progress && !progress({"trying kernels", report.tuned, report.layers})) {
+      return failure(StatusCode::cancelled, "tuning was cancelled");
+    }
     TANDEM_TRY(tune_layer(context, network, nodes, deadline, report));
   }
   return report;

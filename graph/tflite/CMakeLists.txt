@@ -27,6 +27,7 @@ endfunction()
 tandem_add_component(tandem_tflite
   custom_options.cpp
   importer.cpp
+  interface.cpp
   map_convolution.cpp
   map_elementwise.cpp
   map_layout.cpp

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/errors.h"
+#include "graph/tflite/interface.h"
 #include "graph/tflite/mapping.h"
 #include "graph/tflite/tensors.h"
 #include "graph/tflite/versions.h"
@@ -163,10 +164,7 @@ class Importer {
   Status add_input(int32_t index) {
     TANDEM_ASSIGN(TensorInfo info, declare(index));
     TANDEM_ASSIGN(imported_[index], builder_.add_input(name_at(index), std::move(info)));
-    const auto* signature = tensor_at(index).shape_signature();
-    for (int axis = 0; axis < static_cast<int>(std::min<uint32_t>(length_of(signature), kMaxRank)); ++axis) {
-      if (signature->Get(axis) < 0) builder_.open_axis(imported_[index], axis);
-    }
+    builder_.open_axes(imported_[index], open_axes_of(tensor_at(index)));
     return {};
   }
 
@@ -259,10 +257,10 @@ Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_
   return Importer(file, *model, entry, builder).run();
 }
 
-Status import_inputs(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
+Result<FileReport> read_interface(const FileBytes& file, std::string_view signature) {
   TANDEM_ASSIGN(const ModelFile* model, verify(file.bytes));
   TANDEM_ASSIGN(const SignatureEntry* entry, find_signature(*model, signature));
-  return Importer(file, *model, entry, builder).add_inputs();
+  return read_interface(*model, entry, file.bytes.size());
 }
 
 }  // namespace tandem::tflite

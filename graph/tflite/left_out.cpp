@@ -9,8 +9,9 @@ Status import_model(const FileBytes& /*file*/, NetworkBuilder& /*builder*/, std:
   return unsupported("this build of Tandem cannot read .tflite files: TANDEM_WITH_TFLITE was off");
 }
 
-Status import_inputs(const FileBytes& file, NetworkBuilder& builder, std::string_view signature) {
-  return import_model(file, builder, signature);
+Result<FileReport> read_interface(const FileBytes& file, std::string_view signature) {
+  NetworkBuilder unused;
+  return import_model(file, unused, signature);
 }
 
 }  // namespace tandem::tflite

@@ -110,7 +110,10 @@ Result<Operand> constant_of(const TensorInfo& info, const FileBytes& stored, con
 }
 
 std::string_view text_of(const flatbuffers::String* text) {
-  return text != nullptr ? std::string_view(text->c_str(), text->size()).substr(0, kLongestText) : std::string_view();
+  if (text == nullptr) return {};
+  // Converted models' names differ at their ends.
+  const std::string_view whole(text->c_str(), text->size());
+  return whole.substr(whole.size() - std::min(whole.size(), kLongestText));
 }
 
 Result<std::span<const std::byte>> stored_bytes(const FileBytes& file, const flatbuffers::Vector<uint8_t>* inside,

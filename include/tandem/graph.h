@@ -1,5 +1,7 @@
 #pragma once
 
+// Building a network in code, node by node, instead of loading it from a .tflite file.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -26,7 +28,8 @@ class TANDEM_API Graph {
   TensorId input(std::string_view name, const TensorInfo& info);
   /// Takes a copy of the tensor's present values.
   TensorId constant(const Tensor& tensor);
-  /// Adds a node and returns its first output. `outputs` is as for an Operator.
+  /// Adds a node and returns its first output. `outputs` gives the types and quantization of the leading outputs,
+  /// which are otherwise inferred. Shapes are always inferred.
   TensorId add(const Op& op, List<TensorId> inputs, List<TensorInfo> outputs = {});
   /// Output `index` of the node that add() returned `first` for.
   TensorId nth_output(TensorId first, size_t index);

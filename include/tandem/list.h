@@ -1,5 +1,7 @@
 #pragma once
 
+// The type of parameters that take several values, as in `runner.run({image}, {scores})`.
+
 #include <initializer_list>
 #include <span>
 

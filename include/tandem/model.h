@@ -1,5 +1,12 @@
 #pragma once
 
+// Loading and running networks. A Model is immutable and holds the packed weights. A Runner holds one thread's working
+// memory and runs the model synchronously, and a Pipeline runs a stream of frames in the background.
+//
+// A model's plan says which kernel computes each node, and on which processor. With the `automatic` backend, Tandem may
+// benchmark the GPU in the background (a trial) and switch to a faster plan. The plan is settled when no trial is under
+// way. tandem/inspection.h shows the plan.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -24,33 +31,40 @@ struct Pin {
 };
 
 struct ModelOptions {
-  /// `automatic` starts on the CPU, and moves work to the GPU once that is measured to be faster and seen to be right.
-  /// It measures when asked to settle, or once runs have taken some seconds in all; a cached plan is used at once.
-  /// Operators that another backend has no kernel for run on the CPU.
+  /// `automatic` starts on the CPU, and moves work to the GPU once that has been measured to be faster and checked
+  /// against the CPU's results. It measures when settle() is called, or once runs have taken some seconds in all. A
+  /// cached plan is used at once. With any backend, a node for which that has no kernel runs on the CPU.
   BackendKind backend = BackendKind::automatic;
-  /// A pin that cannot be met is a failure.
+  /// Loading fails if a pinned node cannot run on its backend.
   std::vector<Pin> pins = {};
   /// Loading ends with Model::settle().
   bool wait_until_settled = false;
-  /// Loading ends with Model::freeze(). Without waiting, that keeps the first plan and loads no driver.
+  /// Loading ends with Model::freeze(). Unless `wait_until_settled` is set too, `automatic` then stays on the CPU and
+  /// loads no driver.
   bool frozen = false;
   /// Loading first spends up to this long finding the GPU's fastest kernels, for layers that the device has no result
   /// for yet. It does nothing on the `cpu` and `reference` backends, or if `automatic` finds no GPU.
   double tuning_seconds = 0;
   /// Lets float32 layers run in float16, where the backend has kernels for that.
   bool half_precision = false;
-  /// One of a .tflite file's named signatures, whose names the inputs and outputs then have. Empty is the main graph.
+  /// Loads this signature of a .tflite file, and names the inputs and outputs as it does. Empty means the main graph.
   std::string signature = {};
   Limits limits = {};
   /// Shapes for the leading inputs, in place of those that the model declares. A file that leaves an axis open stores 1
   /// for it, at which the model may not be valid.
   std::vector<Shape> input_shapes = {};
+  /// If positive, runs a model that was exported for a batch of 1 on a batch of this size. It replaces the first extent
+  /// of every input, also in `input_shapes`, and a leading 1 in the target shape of every reshape.
+  int32_t batch = 0;
+  /// For benchmarks on random inputs: an out-of-range index, as of a GATHER, does not fail the run. No memory outside
+  /// a tensor is touched, but the outputs are then meaningless.
+  bool unchecked_indices = false;
 };
 
 /// How a model runs at present.
 struct Schedule {
-  /// Nothing is being measured. Unless the model is frozen, that may begin again: if the GPU has not been tried and the
-  /// model comes to be used enough, or if runs become far slower.
+  /// No trial is under way. Unless the model is frozen, one may start later: when the GPU has not been tried yet and
+  /// the model has been run enough, or when runs become far slower than they were measured to be.
   bool settled = true;
   bool uses_gpu = false;
   /// The last failure or wrong answer of the GPU, if there has been one.
@@ -64,8 +78,8 @@ struct Port {
 };
 
 /// A handle to a network with its kernels selected and its weights packed. Any number of threads and runners may
-/// share it. Destroying the last of a model and those resized from it waits for at most the GPU program
-/// that is being built.
+/// share it. When a model and all those resized from it are destroyed, the last destructor may wait for the GPU
+/// program that is being compiled.
 class TANDEM_API Model {
  public:
   /// Maps a .tflite file. If that is later overwritten, the model gives the same results, and any call that would need
@@ -83,7 +97,8 @@ class TANDEM_API Model {
   std::span<const Port> inputs() const;
   std::span<const Port> outputs() const;
 
-  /// The same model and options, with new shapes for its leading inputs. The two share their packed weights.
+  /// The same model and options, with new shapes for its leading inputs. The two share their packed weights. If
+  /// the model was loaded with a `batch`, the new shapes must keep it.
   Result<Model> resized(List<Shape> inputs) const;
 
   /// Tries the GPU now, if `automatic` has not yet done so, and waits until the plan is settled.
@@ -98,8 +113,8 @@ class TANDEM_API Model {
   std::shared_ptr<const struct ModelState> state_;
 };
 
-/// The working memory in which one thread at a time runs a model, which it keeps alive. A run leaves its inputs intact,
-/// and after the first on a plan allocates nothing.
+/// The working memory in which one thread at a time runs a model, which it keeps alive. A run leaves its inputs intact.
+/// Only the first run after a change of plan allocates memory.
 class TANDEM_API Runner {
  public:
   static Result<Runner> create(const Model& model);
@@ -115,8 +130,8 @@ class TANDEM_API Runner {
   Result<Tensor> output(std::string_view name) const;
   Status run();
 
-  /// Runs on the caller's tensors, in the model's order. Dense ones are used where they lie, and strided ones pass
-  /// through the runner's own. No output may overlap another tensor.
+  /// Runs on the caller's tensors, in the model's order. Dense ones are used in place, and strided ones are copied
+  /// through the runner's own tensors. No output may overlap another tensor.
   Status run(List<Tensor> inputs, List<Tensor> outputs);
 
   /// From any thread: makes the run in progress, if there is one, fail as `cancelled` before its next kernel. Its

@@ -1,5 +1,7 @@
 #pragma once
 
+// Running one operator without a graph, as one would call a kernel library. tandem/ops.h lists the operators.
+
 #include <memory>
 #include <span>
 #include <string_view>
@@ -14,7 +16,7 @@ namespace tandem {
 
 /// One operator, configured once for a backend and run any number of times, by one thread at a time.
 ///
-/// `outputs` gives the outputs' types and quantization, which are inferred where it is left out. Shapes always are.
+/// `outputs` gives the outputs' types and quantization, which are otherwise inferred. Shapes are always inferred.
 class TANDEM_API Operator {
  public:
   /// Validates the request as every backend would, and describes its outputs.

@@ -1,5 +1,7 @@
 #pragma once
 
+// Zero-copy inputs and outputs for the GPU: host memory, dma-bufs and Android hardware buffers.
+
 #include <cstddef>
 #include <memory>
 
@@ -14,9 +16,10 @@ namespace tandem {
 /// dense to the GPU without a copy, or copies as usual where the driver cannot import them. Some copy of the handle
 /// must outlive their use. Thread-safe.
 ///
-/// While the GPU writes imported memory the CPU may touch no part of it, and the reverse. Runs keep to that among
-/// themselves, by copying where they must. The app's own code must not write any part of a SharedMemory during a
-/// Runner::run() that uses it, nor read any part if that run has an output there. So give each tensor its own.
+/// While the GPU writes imported memory the CPU may touch no part of it, and the reverse. Tandem's own runs
+/// obey this rule, by copying where necessary. The app's own code must not write any part of a SharedMemory during a
+/// Runner::run() that uses it, nor read any part if that run has an output there. It is simplest to give
+/// each tensor its own SharedMemory.
 class TANDEM_API SharedMemory {
  public:
   /// Borrows the caller's memory. Its address and size must be multiples of 64, and whole pages are best.
@@ -29,7 +32,8 @@ class TANDEM_API SharedMemory {
   std::byte* data() const;
   size_t size() const;
 
-  /// Does now what the first run on the GPU otherwise would, loading the driver. A failure says why runs will copy.
+  /// Loads the driver and imports the memory now, instead of in the first run on the GPU. A failure says why the memory
+  /// cannot be imported. Runs still work then, but copy.
   Status import_to_gpu() const;
 
  private:

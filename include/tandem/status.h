@@ -1,5 +1,7 @@
 #pragma once
 
+// Error reporting. No function of Tandem's reports a failure by throwing: it returns a Status, or a Result<T>.
+
 #include <optional>
 #include <string>
 #include <type_traits>

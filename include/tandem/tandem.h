@@ -4,6 +4,7 @@
 
 #include "tandem/context.h"
 #include "tandem/graph.h"
+#include "tandem/inspection.h"
 #include "tandem/model.h"
 #include "tandem/operator.h"
 #include "tandem/shared_memory.h"

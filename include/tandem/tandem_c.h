@@ -11,6 +11,7 @@
 
 #include "tandem/c/context.h"
 #include "tandem/c/graph.h"
+#include "tandem/c/inspection.h"
 #include "tandem/c/model.h"
 #include "tandem/c/operator.h"
 #include "tandem/c/status.h"

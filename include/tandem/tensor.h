@@ -1,5 +1,7 @@
 #pragma once
 
+// Element types, shapes, quantization parameters, and tensors in host memory.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+// The library's version.
+
 #include "tandem/export.h"
 
 namespace tandem {

@@ -8,6 +8,9 @@ tandem_add_test(tandem_api_tests
 )
 tandem_use_schema(tandem_api_tests)
 
+tandem_add_test(tandem_inspection_tests c/inspection_test.cpp inspection_test.cpp)
+tandem_use_schema(tandem_inspection_tests)
+
 tandem_add_test(tandem_resource_tests ../support/heap.cpp limits_test.cpp)
 target_link_options(tandem_resource_tests PRIVATE LINKER:--wrap=posix_memalign)
 

@@ -7,7 +7,6 @@
 
 #include "tests/support/helpers.h"
 #include "tests/support/tflite_file.h"
-#include "tools/command/clusters.h"
 #include "tools/command/commands.h"
 #include "tools/command/npy.h"
 #include "tools/command/workload.h"
@@ -208,34 +207,43 @@ TEST_F(Command, WithoutADriverOnlyTheGpuFails) {
   setenv(variable, before.c_str(), 1);
 }
 
-TEST_F(Command, DevicesGroupsCoresByKindAndSpeed) {
-  const struct {
-    const char* cpuinfo;
-    const char* khz;
-    const char* capacity;
-  } cores[] = {
-      {"model name\t: ARMv8 Processor\nCPU implementer\t: 0x41\nCPU part\t: 0xd05", "1800000", "414"},
-      {"CPU implementer\t: 0x41\nCPU part\t: 0xd0b", "2304000", "1024"},
-      {"CPU implementer\t: 0x41\nCPU part\t: 0xd05", "1800000", "414"},
-      {"CPU implementer\t: 0x41\nCPU part\t: 0xd0b", "2256000", "1002"},
-      {"CPU implementer\t: 0x51\nCPU part\t: 0xd05", "", ""},
-      {"model name\t: Xeon: 2 GHz\npower management:", "<unknown>", ""},
-  };
-  std::string cpuinfo;
-  for (size_t i = 0; i < std::size(cores); ++i) {
-    const std::string folder = "sys/devices/system/cpu/cpu" + std::to_string(i);
-    fs::create_directories(path(folder + "/cpufreq"));
-    file(folder + "/cpufreq/cpuinfo_max_freq", cores[i].khz);
-    file(folder + "/cpu_capacity", cores[i].capacity);
-    cpuinfo += "processor\t: " + std::to_string(i) + "\n" + cores[i].cpuinfo + "\n\n";
+TEST_F(Command, ProfileShowsTheTimeByOperatorAndTheTenSlowestNodes) {
+  // Twelve products of [3,4] by [4,4], whose names differ only at their ends.
+  tflite::test::File chain{
+      .tensors = {{"w", {4, 4}, tflite::TensorType::FLOAT32, tflite::test::bytes_of(Floats(16, 0.25F))}, {"x", {3, 4}}},
+      .inputs = {1},
+      .outputs = {13}};
+  Words names(12);
+  for (int32_t i = 0; i < 12; ++i) {
+    names[i] = std::string(200, 'p') + "/dense;" + std::to_string(i);
+    chain.tensors.push_back({names[i].c_str(), {3, 4}});
+    chain.operators.push_back({tflite::BuiltinOperator::FULLY_CONNECTED, {i + 1, 0, -1}, {i + 2}});
   }
-  fs::create_directory(path("proc"));
-  file("proc/cpuinfo", cpuinfo);
-  const std::vector<command::Cluster> expected{
-      {"Cortex-A55", 1800, 414, {0, 2}},          {"Cortex-A76", 2304, 1024, {1}}, {"Cortex-A76", 2256, 1002, {3}},
-      {"implementer 0x51 part 0xd05", 0, 0, {4}}, {"Xeon: 2 GHz", 0, 0, {5}},      {"", 0, 0, {6}},
+  const auto count = [](const std::string& text, const std::string& part) {
+    int found = 0;
+    for (size_t at = text.find(part); at != std::string::npos; at = text.find(part, at + 1)) ++found;
+    return found;
   };
-  EXPECT_EQ(command::clusters_of(std::array{0, 1, 2, 3, 4, 5, 6}, folder_), expected);
+  Words words{"bench", model(chain), "--profile", "--backend", "reference", "--runs", "3"};
+  const std::string text = tandem(words).out;
+  EXPECT_TRUE(contains(text, "FULLY_CONNECTED  12 "));
+  EXPECT_EQ(count(text, "[3,4] [4,4] -> float32 [3,4]"), 10);
+  EXPECT_EQ(count(text, "p/dense;"), 10);
+  words.emplace_back("--json");
+  const std::string json = tandem(words).out;
+  EXPECT_EQ(count(json, "\"multiply_adds\": 576,"), 1);
+  EXPECT_EQ(count(json, "\"multiply_adds\": 48,"), 10);
+  EXPECT_EQ(count(json, "\"multiply_adds_per_second\": "), 11);
+  for (const char* key : {"median_ms", "profile", "total_ms", "operators", "slowest_nodes", "input_shapes"}) {
+    EXPECT_TRUE(contains(json, "\"" + std::string(key) + "\": "));
+  }
+}
+
+TEST_F(Command, ThreadsHaveTheLibrarysLimit) {
+  EXPECT_EQ(tandem({"devices", "--threads", "256"}).status, 0);
+  EXPECT_TRUE(Context::create({.threads = 256}).ok());
+  EXPECT_EQ(tandem({"devices", "--threads", "257"}).status, 2);
+  EXPECT_FALSE(Context::create({.threads = 257}).ok());
 }
 
 TEST_F(Command, WrongUsageExitsWith2) {
@@ -291,9 +299,10 @@ TEST(Workload, RunsThoughSeededIndicesAreOutsideTheirAxis) {
   Graph graph;
   const TensorId picks = graph.add(Cast{}, {graph.input("picks", {DataType::u8, {20}})}, {{DataType::i32}});
   graph.output("rows", graph.add(Gather{}, {graph.constant(floats({2}, {1, 2})), picks}));
-  const Model model = must(Model::create(new_context(), graph, {BackendKind::cpu}));
+  const Model model =
+      must(Model::create(new_context(), graph, {.backend = BackendKind::cpu, .unchecked_indices = true}));
   Runner runner = must(Runner::create(model));
-  command::seed_inputs(model, runner);
+  must(command::seed_inputs(model, runner));
   EXPECT_GT(std::ranges::max(values_of<uint8_t>(must(runner.input(0)))), 1);
   must(runner.run());
   must(command::FrameStream::create(model, runner));

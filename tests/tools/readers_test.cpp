@@ -112,6 +112,7 @@ TEST(Images, AreConvertedResizedAndScaled) {
   const std::string ramp = encode(Encoding::png, 1, 2, {0, 100});
   EXPECT_EQ(decoded(ramp, u8({1, 1, 4, 1})), (Pixels{0, 25, 75, 100}));
   EXPECT_EQ(decoded(ramp, u8({1, 1, 1, 1})), Pixels{50});
+  EXPECT_EQ(decoded(encode(Encoding::png, 1, 7, Pixels(7, 200)), u8({1, 1, 5, 1})), Pixels(5, 200));
   EXPECT_EQ(decoded<float>(ramp, f32({1, 1, 3}), {{10, 20, 30}, {10}}), (Floats{4, 3, 2}));
   EXPECT_EQ(decoded<int8_t>(ramp, {DataType::i8, {1, 2, 1}, Quantization(0.5F, -3)}, {{0}, {2}}),
             (std::vector<int8_t>{-3, 97}));

@@ -7,10 +7,10 @@
 #include <filesystem>
 
 #include "core/errors.h"
-#include "graph/scheduler/scheduler.h"
 #include "runtime/boundary.h"
 #include "tools/benchmarks/samples.h"
 #include "tools/command/commands.h"
+#include "tools/command/nodes.h"
 #include "tools/command/terminal.h"
 #include "tools/command/workload.h"
 
@@ -58,33 +58,33 @@ struct Candidate {
   }
 };
 
-Result<Candidate> enter(const Context& context, const std::string& path, BackendKind backend) {
-  TANDEM_ASSIGN(Model model, Model::load(context, path, {backend}));
+Result<Candidate> prepare_candidate(const Context& context, const std::string& path, BackendKind backend) {
+  TANDEM_ASSIGN(Model model, Model::load(context, path, {.backend = backend, .unchecked_indices = true}));
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
-  seed_inputs(model, runner);
+  TANDEM_TRY(seed_inputs(model, runner));
   TANDEM_ASSIGN(FrameStream stream, FrameStream::create(model, runner));
   TANDEM_TRY(runner.run());
-  print_notes(model);
+  TANDEM_TRY(print_notes(model));
   return Candidate{std::move(model), std::move(runner), std::move(stream)};
 }
 
 /// Milliseconds from nothing to the first result.
 Result<double> time_start(int threads, const std::string& path, BackendKind backend) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   TANDEM_ASSIGN(const Context context, Context::create({.threads = threads}));
-  TANDEM_ASSIGN(const Model model, Model::load(context, path, {backend}));
+  TANDEM_ASSIGN(const Model model, Model::load(context, path, {.backend = backend, .unchecked_indices = true}));
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
-  seed_inputs(model, runner);
+  TANDEM_TRY(seed_inputs(model, runner));
   TANDEM_TRY(runner.run());
-  return in_milliseconds(time_since(start));
+  return stopwatch.milliseconds();
 }
 
-std::string plan_of(const Model& model) {
-  const std::shared_ptr<const Plan> plan = scheduler_of(model).snapshot().plan;
-  const auto on_cpu = std::ranges::count_if(plan->groups, &FusedGroup::on_host);
-  const bool splits = std::ranges::any_of(plan->groups, [](const FusedGroup& group) { return group.rows.has_value(); });
-  if (!plan->uses_device() || on_cpu == 0) return on_cpu == 0 ? "GPU" : "CPU";
-  return concat(on_cpu, " CPU + ", std::ssize(plan->groups) - on_cpu, " GPU", splits ? ", split" : "");
+Result<std::string> plan_of(const Model& model) {
+  TANDEM_ASSIGN(const PlanReport plan, inspect_plan(model));
+  const auto [cpu, gpu] = count_kernels(plan);
+  const bool splits = std::ranges::any_of(plan.nodes, [](const NodeReport& node) { return !node.cpu_kernel.empty(); });
+  if (cpu == 0 || gpu == 0) return cpu == 0 ? "GPU" : "CPU";
+  return concat(cpu, " CPU + ", gpu, " GPU", splits ? ", split" : "");
 }
 
 std::string name_of_model(const std::filesystem::path& path) {
@@ -98,29 +98,29 @@ Result<std::vector<std::string>> compare(const Context& context, int threads, co
     TANDEM_ASSIGN(cpu_starts.emplace_back(), time_start(threads, path, BackendKind::cpu));
     TANDEM_ASSIGN(auto_starts.emplace_back(), time_start(threads, path, BackendKind::automatic));
   }
-  std::vector<Candidate> entrants;
+  std::vector<Candidate> candidates;
   for (const BackendKind backend : kBackends) {
-    TANDEM_ASSIGN(Candidate entrant, enter(context, path, backend));
-    entrants.push_back(std::move(entrant));
+    TANDEM_ASSIGN(Candidate candidate, prepare_candidate(context, path, backend));
+    candidates.push_back(std::move(candidate));
   }
   for (size_t round = 0; round < kRunRounds + kStreamRounds; ++round) {
     // Each follows each of the others equally often.
     for (const size_t place : round % 2 == 0 ? std::array<size_t, 3>{0, 1, 2} : std::array<size_t, 3>{0, 2, 1}) {
-      TANDEM_TRY(round < kRunRounds ? entrants[place].time_runs() : entrants[place].time_stream());
+      TANDEM_TRY(round < kRunRounds ? candidates[place].time_runs() : candidates[place].time_stream());
     }
   }
 
-  const Candidate &cpu = entrants[0], &gpu = entrants[1], &chosen = entrants[2];
+  const Candidate &cpu = candidates[0], &gpu = candidates[1], &chosen = candidates[2];
   const Candidate& better = median_of(cpu.times) <= median_of(gpu.times) ? cpu : gpu;
   const auto of_better = [&](size_t round) { return chosen.times[round] / better.times[round]; };
   const auto of_sum = [&](size_t round) { return chosen.rates[round] / (cpu.rates[round] + gpu.rates[round]); };
   std::vector<std::string> row{name_of_model(path)};
-  for (const Candidate& entrant : entrants) row.push_back(with_decimals(median_of(entrant.times), 4));
+  for (const Candidate& candidate : candidates) row.push_back(with_decimals(median_of(candidate.times), 4));
   row.push_back(with_decimals(median_ratio(kRunRounds, of_better), 3));
-  for (const Candidate& entrant : entrants) row.push_back(with_decimals(median_of(entrant.rates), 0));
+  for (const Candidate& candidate : candidates) row.push_back(with_decimals(median_of(candidate.rates), 0));
   row.push_back(with_decimals(median_ratio(kStreamRounds, of_sum), 2));
   for (const Samples& starts : {cpu_starts, auto_starts}) row.push_back(with_decimals(median_of(starts), 1));
-  row.push_back(plan_of(chosen.model));
+  TANDEM_ASSIGN(row.emplace_back(), plan_of(chosen.model));
   return row;
 }
 

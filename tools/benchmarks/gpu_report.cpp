@@ -14,12 +14,11 @@
 #include "core/errors.h"
 #include "graph/executor/executor.h"
 #include "graph/ir/queries.h"
-#include "graph/measure/kernel_tuner.h"
 #include "graph/measure/probe.h"
 #include "runtime/boundary.h"
+#include "tandem/inspection.h"
 #include "tools/benchmarks/baselines.h"
 #include "tools/benchmarks/samples.h"
-#include "tools/command/commands.h"
 #include "tools/command/terminal.h"
 
 namespace tandem::benchmarks {
@@ -29,7 +28,7 @@ using command::with_decimals;
 using Table = std::vector<std::vector<std::string>>;
 using Work = std::function<Status()>;
 
-constexpr std::chrono::seconds kTuningTime(120);
+constexpr double kTuningSeconds = 120;
 
 /// The median milliseconds of each work. They take turns, so that all meet the same clock speeds.
 Result<std::vector<double>> medians_of(const std::vector<Work>& works, double milliseconds_each = 150) {
@@ -48,7 +47,7 @@ class Subject {
  public:
   Status prepare(const Model& model) {
     model_ = model;
-    whole_ = command::scheduler_of(model).snapshot().plan;
+    whole_ = Handles::state_of(model)->scheduler->snapshot().plan;
     plan_ = std::make_shared<Plan>(*whole_);
     TANDEM_ASSIGN(executor_, Executor::create(*Handles::state_of(Handles::state_of(model)->context), plan_));
     std::vector<TensorIndex> ports = sources_of(*plan_->network);
@@ -90,15 +89,15 @@ class Subject {
 
 /// One model before and after tuning.
 struct Pair {
-  Status prepare(const Context& context, const Model& model, const Resizing& resizing = {}) {
+  Status prepare(const Context& context, const Model& model) {
     TANDEM_TRY(untuned.prepare(model));
     const Clock::time_point start = Clock::now();
     const ModelState& state = *Handles::state_of(model);
-    TANDEM_ASSIGN(const TuningReport report, tune_kernels(*Handles::state_of(context), *state.network, kTuningTime));
+    TANDEM_ASSIGN(const TuningReport report, tune_gpu(model, kTuningSeconds));
     if (report.rejected > 0 || report.tuned < report.layers)
       return invalid(report.rejected, " kernels were wrong, or time ran out");
     tuning_seconds = milliseconds_since(start) / 1000;
-    TANDEM_ASSIGN(const Model again, make_model(context, state.source, state.options, resizing));
+    TANDEM_ASSIGN(const Model again, make_model(context, state.source, state.options));
     return tuned.prepare(again);
   }
 
@@ -132,10 +131,10 @@ Status report_models(int32_t batch, std::span<char* const> paths, bool profile) 
   Table table{{"model", "floor", "untuned", "tuned", "kernels only", "launches", "tuning s"}};
   for (const char* path : paths) {
     TANDEM_ASSIGN(const Context context, Context::create());
-    const Resizing resizing{.batch = batch > 1 ? batch : 0};
-    TANDEM_ASSIGN(const Model model, load_model(context, path, {BackendKind::gpu}, resizing));
+    TANDEM_ASSIGN(const Model model,
+                  Model::load(context, path, {.backend = BackendKind::gpu, .batch = batch > 1 ? batch : 0}));
     Pair pair;
-    TANDEM_TRY(pair.prepare(context, model, resizing));
+    TANDEM_TRY(pair.prepare(context, model));
     TANDEM_ASSIGN(const Work floor, launch_floor(*pair.tuned.plan().spaces.back().backend));
     TANDEM_ASSIGN(const std::vector<double> times,
                   medians_of({floor, pair.untuned.whole(), pair.tuned.whole(), pair.tuned.kernels(1)}));

@@ -1,5 +1,7 @@
 #pragma once
 
+// Collecting timings, and taking their median.
+
 #include <algorithm>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The single operators, at fixed sizes, that tandem_benchmarks times.
+
 #include <string>
 #include <vector>
 

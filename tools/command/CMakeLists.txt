@@ -1,25 +1,27 @@
-# All of the command but main(), so that tests can call it on any target without starting a process.
+# All of the command but main(), so that tests can call it on any target without starting a process. It uses only the
+# library's public headers.
 add_library(tandem_command STATIC
   bench.cpp
-  clusters.cpp
   command_line.cpp
   devices.cpp
   dot.cpp
   image.cpp
   image_file.cpp
+  input_file.cpp
   inputs.cpp
   inspect.cpp
   json.cpp
   labels.cpp
-  node_report.cpp
+  nodes.cpp
   npy.cpp
   open_model.cpp
   output_files.cpp
+  profile.cpp
   run.cpp
   terminal.cpp
+  text.cpp
   trace.cpp
   tune.cpp
-  values.cpp
   verify.cpp
   workload.cpp
 )

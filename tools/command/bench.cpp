@@ -1,21 +1,16 @@
 #include <algorithm>
-#include <chrono>
+#include <optional>
 
-#include "core/errors.h"
-#include "core/integers.h"
-#include "runtime/os/clock.h"
 #include "tools/command/commands.h"
 #include "tools/command/json.h"
+#include "tools/command/profile.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 #include "tools/command/trace.h"
 #include "tools/command/workload.h"
 
 namespace tandem::command {
 namespace {
-
-double milliseconds_since(Clock::time_point start) {
-  return std::chrono::duration<double, std::milli>(Clock::now() - start).count();
-}
 
 Result<double> time_stream(const Arguments& arguments, const Model& model, const Runner& runner) {
   TANDEM_ASSIGN(FrameStream stream, FrameStream::create(model, runner));
@@ -23,10 +18,11 @@ Result<double> time_stream(const Arguments& arguments, const Model& model, const
   return stream.rate(arguments.runs);
 }
 
-void report(const Arguments& arguments, std::vector<double>& times, double first_result, double frame_rate) {
+void report(const Arguments& arguments, std::vector<double>& times, double first_result, double frame_rate,
+            const std::optional<ProfileReport>& profile) {
   std::ranges::sort(times);
   const double median = (times[(times.size() - 1) / 2] + times[times.size() / 2]) / 2;
-  const double p90 = times[ceil_div(times.size() * 9, 10) - 1];
+  const double p90 = times[(times.size() * 9 - 1) / 10];
   if (arguments.json) {
     Json result = Json::object()
                       .set("median_ms", median)
@@ -36,6 +32,7 @@ void report(const Arguments& arguments, std::vector<double>& times, double first
                       .set("runs", times.size())
                       .set("backend", name_of(arguments.backend));
     if (arguments.throughput) result.set("frames_per_second", frame_rate);
+    if (profile) result.set("profile", json_of_profile(*profile));
     result.print();
     return;
   }
@@ -45,22 +42,24 @@ void report(const Arguments& arguments, std::vector<double>& times, double first
   std::vector rows{row("median", median), row("min", times[0]), row("p90", p90), row("first result", first_result)};
   if (arguments.throughput) rows.push_back({"stream", with_decimals(frame_rate, 1) + " frames/s"});
   print_table(rows);
+  if (profile) print_profile(*profile);
 }
 
 }  // namespace
 
 Status bench(const Arguments& arguments) {
-  const Clock::time_point launch = Clock::now();
-  TANDEM_ASSIGN(const Model model, open_model(arguments));
+  const Stopwatch since_launch;
+  TANDEM_ASSIGN(const OpenedModel opened, open_model(arguments, {.unchecked_indices = true}));
+  const Model& model = opened.model;
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
-  const double loading = milliseconds_since(launch);
+  const double loading = since_launch.milliseconds();
 
-  seed_inputs(model, runner);
+  TANDEM_TRY(seed_inputs(model, runner));
   std::vector<double> times(arguments.warmup + arguments.runs);
   const auto time_run = [&runner](double& time) {
-    const Clock::time_point start = Clock::now();
+    const Stopwatch stopwatch;
     Status status = runner.run();
-    time = milliseconds_since(start);
+    time = stopwatch.milliseconds();
     return status;
   };
   TANDEM_TRY(time_run(times[0]));
@@ -76,8 +75,12 @@ Status bench(const Arguments& arguments) {
   for (double& time : std::span(times).subspan(repeats_first ? 0 : 1)) TANDEM_TRY(time_run(time));
   times.erase(times.begin(), times.begin() + arguments.warmup);
   if (!arguments.trace.empty()) TANDEM_TRY(run_traced(runner, arguments.trace));
-  print_notes(model);
-  report(arguments, times, first_result, frame_rate);
+  std::optional<ProfileReport> profile;
+  if (arguments.profile) {
+    TANDEM_ASSIGN(profile, profile_runs(runner, {.runs = arguments.runs}));
+  }
+  TANDEM_TRY(print_notes(model));
+  report(arguments, times, first_result, frame_rate, profile);
   return {};
 }
 

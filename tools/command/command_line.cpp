@@ -3,20 +3,21 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cstdio>
+#include <exception>
 #include <map>
 
-#include "core/errors.h"
-#include "runtime/boundary.h"
-#include "runtime/cpu/cpu_backend.h"
 #include "tandem/version.h"
 #include "tools/command/commands.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
 
 constexpr int kFailure = 1;
 constexpr int kWrongUsage = 2;
+/// The most that Context::create() accepts.
+constexpr int kMostThreads = 256;
 constexpr int kMostRuns = 10'000'000;
 constexpr BackendKind kBackends[] = {BackendKind::automatic, BackendKind::cpu, BackendKind::gpu,
                                      BackendKind::reference};
@@ -36,7 +37,7 @@ void add_common_options(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember(names))
       ->default_str("auto");
   app.add_option("--threads", arguments.threads, "CPU threads; by default, one for each fast core")
-      ->check(CLI::Range(1, kMaxThreads));
+      ->check(CLI::Range(1, kMostThreads));
   app.add_option("--tuning", arguments.tuning, "A tuning file for the GPU's kernels")->type_name("FILE");
   app.add_option("--signature", arguments.signature, "One of the model's named signatures, instead of its main graph");
   app.add_option_function<std::string>("--precision", set_precision, "The least precision allowed for float operators")
@@ -131,6 +132,7 @@ void add_run_options(CLI::App& app, Arguments& arguments) {
 
 void add_bench_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("--throughput", arguments.throughput, "Also times a stream of frames");
+  app.add_flag("--profile", arguments.profile, "Also shows the time by operator, and the ten slowest nodes");
   add_trace_option(app, arguments);
   app.add_option("--warmup", arguments.warmup, "Untimed runs")->check(CLI::Range(0, kMostRuns))->capture_default_str();
   app.add_option("--runs", arguments.runs, "Timed runs")->check(CLI::Range(1, kMostRuns))->capture_default_str();
@@ -174,6 +176,15 @@ void declare(CLI::App& app, Arguments& arguments, Subcommand& chosen) {
   add("devices", devices, "Show the CPU and the OpenCL devices");
 }
 
+/// The library throws nothing, but the command's own containers do when memory runs out.
+Status carry_out(Subcommand subcommand, const Arguments& arguments) {
+  try {
+    return subcommand(arguments);
+  } catch (const std::exception&) {
+    return {StatusCode::out_of_memory, "no memory"};
+  }
+}
+
 }  // namespace
 
 int execute(int count, const char* const* words) {
@@ -192,7 +203,7 @@ int execute(int count, const char* const* words) {
     print_message(usage.message());
     return kWrongUsage;
   }
-  Status status = without_exceptions([&] { return chosen(arguments); });
+  Status status = carry_out(chosen, arguments);
   if (status.ok() && (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)) {
     status = failure(StatusCode::unavailable, "cannot write to standard output");
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The subcommands of `tandem`. Each prints its result only once nothing can fail any more.
+// The subcommands of `tandem`. Each prints its result only after every step that can fail, so there is no partial
+// output.
 
 #include <cstdint>
 #include <string>
@@ -9,12 +10,9 @@
 #include "tandem/model.h"
 #include "tools/command/image.h"
 
-namespace tandem {
-class Scheduler;
-}
-
 namespace tandem::command {
 
+/// The parsed command line. docs/command.md describes each option.
 struct Arguments {
   std::string model;
   BackendKind backend = BackendKind::automatic;
@@ -39,6 +37,7 @@ struct Arguments {
   int runs = 50;
   int32_t batch = 0;
   bool throughput = false;
+  bool profile = false;
 
   double tuning_seconds = 50;
   std::string tuning_output;
@@ -51,12 +50,18 @@ Status verify(const Arguments& arguments);
 Status tune(const Arguments& arguments);
 Status devices(const Arguments& arguments);
 
-/// Loads the model that the arguments name, at the shapes that they or their input files give. Prints a note for each
-/// node that their backend does not run.
-Result<Model> open_model(const Arguments& arguments, bool frozen = false);
-Scheduler& scheduler_of(const Model& model);
-/// Says what the scheduler did without, and how the GPU failed.
-void print_notes(const Model& model);
+struct OpenedModel {
+  Context context;
+  /// What the model was loaded with.
+  ModelOptions options;
+  Model model;
+};
+
+/// Loads the model that the arguments name, at the shapes that they or their input files give. `options` has the fields
+/// that no argument sets. Prints a note for each node that falls back to another backend.
+Result<OpenedModel> open_model(const Arguments& arguments, ModelOptions options = {});
+/// Prints the scheduler's warnings, such as a missing driver, and any fault of the GPU.
+Status print_notes(const Model& model);
 
 /// Parses a command line and carries it out. Returns the exit status: 0, 1 for a failure, or 2 for wrong usage.
 int execute(int count, const char* const* words);

@@ -1,12 +1,19 @@
 #include "tools/command/image.h"
 
+#define STB_IMAGE_RESIZE_IMPLEMENTATION
+#define STB_IMAGE_RESIZE_STATIC
+// stb asserts that a filter's weights sum to about 1 before it normalizes them. A triangle's do not, as from 7 pixels
+// to 5.
+#define STBIR_ASSERT(condition) static_cast<void>(condition)
+#include <stb/stb_image_resize.h>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
 
-#include "core/errors.h"
+#include "tandem/inspection.h"
 #include "tools/command/image_file.h"
-#include "tools/command/values.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
@@ -29,30 +36,15 @@ std::optional<Frame> frame_of(const Shape& shape) {
   return std::nullopt;
 }
 
-/// Resizes the middle axis of [outer, from, inner] with a triangle filter. That is bilinear interpolation, widened when
-/// shrinking so that every pixel counts.
-template <class T>
-std::vector<float> resize_axis(const std::vector<T>& values, size_t outer, int32_t from, int32_t to, size_t inner) {
-  const double step = static_cast<double>(from) / to;
-  const double radius = std::max(step, 1.0);
-  std::vector<float> resized(outer * to * inner);
-  for (int32_t i = 0; i < to; ++i) {
-    const double centre = (i + 0.5) * step - 0.5;
-    const int32_t first = std::max(0, static_cast<int32_t>(std::ceil(centre - radius)));
-    const int32_t last = std::min(from - 1, static_cast<int32_t>(std::floor(centre + radius)));
-    const auto weight_of = [&](int32_t tap) { return 1 - std::abs(tap - centre) / radius; };
-    double total = 0;
-    for (int32_t tap = first; tap <= last; ++tap) total += weight_of(tap);
-    for (int32_t tap = first; tap <= last; ++tap) {
-      const auto weight = static_cast<float>(weight_of(tap) / total);
-      for (size_t o = 0; o < outer; ++o) {
-        const T* source = &values[(o * from + tap) * inner];
-        float* sum = &resized[(o * to + i) * inner];
-        for (size_t k = 0; k < inner; ++k) sum[k] += weight * source[k];
-      }
-    }
-  }
-  return resized;
+/// A triangle filter is bilinear interpolation, widened when shrinking so that every pixel counts. Alpha is resized
+/// like any other channel.
+Result<std::vector<uint8_t>> resized(const Image& image, const Frame& frame) {
+  std::vector<uint8_t> pixels(static_cast<size_t>(frame.height) * frame.width * frame.channels);
+  const int done = stbir_resize_uint8_generic(
+      image.pixels.data(), image.width, image.height, 0, pixels.data(), frame.width, frame.height, 0, frame.channels,
+      STBIR_ALPHA_CHANNEL_NONE, 0, STBIR_EDGE_CLAMP, STBIR_FILTER_TRIANGLE, STBIR_COLORSPACE_LINEAR, nullptr);
+  if (done == 0) return failure(StatusCode::out_of_memory, "is too large to resize");
+  return pixels;
 }
 
 }  // namespace
@@ -75,21 +67,21 @@ Status read_image(std::string_view file, const PixelScaling& scaling, const Tens
     return invalid("is to be scaled as three channels");
   }
   TANDEM_ASSIGN(const Image image, decode_image(file, frame->channels));
-  const std::vector<float> rows = resize_axis(image.pixels, 1, image.height, frame->height, image.width * channels);
-  const std::vector<float> pixels = resize_axis(rows, frame->height, image.width, frame->width, channels);
+  TANDEM_ASSIGN(const std::vector<uint8_t> pixels, resized(image, *frame));
 
+  const bool takes_pixels = tensor.info().type == DataType::u8;
+  std::vector<float> scaled(takes_pixels ? 0 : pixels.size());
   for (size_t i = 0; i < pixels.size(); ++i) {
     const size_t channel = i % channels;
     const size_t index = frame->planar ? channel * (pixels.size() / channels) + i / channels : i;
-    const float pixel = std::clamp(std::round(pixels[i]), 0.0F, 255.0F);
-    if (tensor.info().type == DataType::u8) {
-      tensor.data<uint8_t>()[index] = static_cast<uint8_t>(pixel);
+    if (takes_pixels) {
+      tensor.data<uint8_t>()[index] = pixels[i];
     } else {
       const float mean = scaling.mean[channel % scaling.mean.size()];
-      set_real(tensor, index, (pixel - mean) / scaling.deviation[channel % scaling.deviation.size()]);
+      scaled[index] = (static_cast<float>(pixels[i]) - mean) / scaling.deviation[channel % scaling.deviation.size()];
     }
   }
-  return {};
+  return write_real_values(tensor, scaled);
 }
 
 }  // namespace tandem::command

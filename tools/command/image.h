@@ -1,6 +1,6 @@
 #pragma once
 
-// From a picture to a model's input.
+// Turns an image file into a model's input: resizes it, reorders its channels and scales its pixels.
 
 #include <string_view>
 #include <vector>

@@ -13,7 +13,7 @@
 #include <memory>
 #include <utility>
 
-#include "core/errors.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/errors.h"
-#include "graph/tflite/importer.h"
-#include "runtime/os/mapped_file.h"
+#include "tandem/inspection.h"
 #include "tools/command/image_file.h"
+#include "tools/command/input_file.h"
 #include "tools/command/npy.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
@@ -22,14 +22,14 @@ Status read_contents(std::string_view file, const PixelScaling& scaling, const T
 }
 
 Status read_input(const std::string& path, const PixelScaling& scaling, const Tensor& tensor) {
-  TANDEM_ASSIGN(const FileBytes file, map_file(path));
-  const Status status = read_contents(text_of(file), scaling, tensor);
+  TANDEM_ASSIGN(const InputFile file, open_input_file(path));
+  const Status status = read_contents(file.contents, scaling, tensor);
   if (status.ok()) return {};
   return failure(status.code(), "the model takes ", tensor.info(), ", but ", path, " ", status.message());
 }
 
 /// As in `float32 [1,?,4]`.
-std::string with_open_axes(const NetworkTensor& input) {
+std::string with_open_axes(const DeclaredPort& input) {
   std::string text = concat(input.info.type, " [");
   for (int axis = 0; axis < input.info.shape.rank(); ++axis) {
     text += concat(axis == 0 ? "" : ",", (input.open_axes >> axis & 1) != 0 ? "?" : concat(input.info.shape[axis]));
@@ -38,7 +38,7 @@ std::string with_open_axes(const NetworkTensor& input) {
 }
 
 /// The array may lack the input's leading axis of 1.
-Result<Shape> shape_for_array(std::string_view file, const NetworkTensor& input) {
+Result<Shape> shape_for_array(std::string_view file, const DeclaredPort& input) {
   const Shape& declared = input.info.shape;
   TANDEM_ASSIGN(const Shape held, npy_shape(file));
   Shape shape = held.rank() + 1 == declared.rank() ? Shape{1} : Shape();
@@ -53,7 +53,7 @@ Result<Shape> shape_for_array(std::string_view file, const NetworkTensor& input)
 
 /// A picture is resized to the input, unless the model stores no size: two neighbouring open axes of 1, after any
 /// batch.
-Result<Shape> shape_for_image(std::string_view file, const NetworkTensor& input) {
+Result<Shape> shape_for_image(std::string_view file, const DeclaredPort& input) {
   Shape shape = input.info.shape;
   const auto is_unset = [&](int axis) { return (input.open_axes >> axis & 1) != 0 && shape[axis] == 1; };
   for (int width = shape.rank() - 1; width >= (shape.rank() == 4 ? 2 : 1); --width) {
@@ -66,10 +66,10 @@ Result<Shape> shape_for_image(std::string_view file, const NetworkTensor& input)
   return shape;
 }
 
-Result<Shape> shape_for(const std::string& path, const NetworkTensor& input) {
+Result<Shape> shape_for(const std::string& path, const DeclaredPort& input) {
   if (input.open_axes == 0) return input.info.shape;
-  TANDEM_ASSIGN(const FileBytes mapped, map_file(path));
-  const std::string_view file = text_of(mapped);
+  TANDEM_ASSIGN(const InputFile opened, open_input_file(path));
+  const std::string_view file = opened.contents;
   Result<Shape> shape = is_npy(file)     ? shape_for_array(file, input)
                         : is_image(file) ? shape_for_image(file, input)
                                          : Result<Shape>(unknown_format(file));
@@ -83,16 +83,13 @@ Result<Shape> shape_for(const std::string& path, const NetworkTensor& input) {
 Result<std::vector<Shape>> input_shapes(const Arguments& arguments) {
   std::vector<Shape> shapes = arguments.shapes;
   if (arguments.inputs.size() <= shapes.size()) return shapes;
-  TANDEM_ASSIGN(const FileBytes file, map_file(arguments.model));
-  NetworkBuilder builder(nullptr, {shapes}, Budget(arguments.limits));
-  if (const Status status = tflite::import_inputs(file, builder, arguments.signature); !status.ok()) {
-    return within(status, arguments.model);
-  }
-  const Network& network = builder.network();
-  for (size_t i = shapes.size(); i < std::min(arguments.inputs.size(), network.inputs.size()); ++i) {
-    const NetworkTensor& input = network.tensors[network.inputs[i]];
+  TANDEM_ASSIGN(const FileReport file, inspect_file(arguments.model, arguments.signature));
+  for (size_t i = shapes.size(); i < std::min(arguments.inputs.size(), file.inputs.size()); ++i) {
+    const DeclaredPort& input = file.inputs[i];
+    // Loading will say what is wrong with such an input.
+    if (input.info.type == DataType::none) break;
     const Result<Shape> shape = shape_for(arguments.inputs[i], input);
-    if (!shape.ok()) return within(shape.status(), describe_tensor("input", i, input.name));
+    if (!shape.ok()) return within(shape.status(), describe_port("input", i, input.name));
     shapes.push_back(*shape);
   }
   return shapes;
@@ -106,7 +103,7 @@ Status read_inputs(const Arguments& arguments, std::span<const Port> ports, std:
   }
   for (size_t i = 0; i < ports.size(); ++i) {
     const Status status = read_input(arguments.inputs[i], arguments.scaling, tensors[i]);
-    if (!status.ok()) return within(status, describe_tensor("input", i, ports[i].name));
+    if (!status.ok()) return within(status, describe_port("input", i, ports[i].name));
   }
   return {};
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The files that --input names.
+// Reads the .npy and image files that --input names, and takes the shapes of the model's open axes from them.
 
 #include <span>
 #include <vector>

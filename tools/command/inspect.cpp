@@ -1,11 +1,9 @@
-#include "api/model.h"
-#include "core/errors.h"
-#include "graph/lowering/pins.h"
 #include "tools/command/commands.h"
 #include "tools/command/dot.h"
 #include "tools/command/json.h"
-#include "tools/command/node_report.h"
+#include "tools/command/nodes.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
@@ -23,22 +21,22 @@ Json json_of(std::span<const Port> ports) {
   return list;
 }
 
-void print_as_json(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
+void print_as_json(const Model& model, const PlanReport& plan) {
   Json nodes = Json::array();
-  for (const NodeReport& node : reports) {
-    Json entry = Json::object().set("index", node.index).set("op", node.op).set("name", node.output->name);
-    entry.set("shape", Json::array_of(node.output->info.shape)).set("backend", node.backend).set("kernel", node.kernel);
-    if (node.fused_into != kAbsent) entry.set("fused_into", node.fused_into);
+  for (const NodeReport& node : plan.nodes) {
+    const TensorReport& output = first_output(plan, node);
+    Json entry = Json::object().set("index", node.number).set("op", node.op).set("name", output.name);
+    entry.set("shape", Json::array_of(output.info.shape)).set("backend", backend_name(node)).set("kernel", node.kernel);
+    if (node.fused_into >= 0) entry.set("fused_into", plan.nodes[node.fused_into].number);
     if (!node.cpu_kernel.empty()) entry.set("cpu_kernel", node.cpu_kernel);
-    const auto& [costs, reason] = node.decision;
-    if (costs.cpu != kImpossible) entry.set("cpu_ms", in_milliseconds(costs.cpu));
-    if (costs.gpu != kImpossible) entry.set("gpu_ms", in_milliseconds(costs.gpu));
-    nodes.push(entry.set("reason", reason));
+    if (node.cpu_ms) entry.set("cpu_ms", *node.cpu_ms);
+    if (node.gpu_ms) entry.set("gpu_ms", *node.gpu_ms);
+    nodes.push(entry.set("reason", node.reason));
   }
   Json::object()
       .set("inputs", json_of(model.inputs()))
       .set("outputs", json_of(model.outputs()))
-      .set("arena_bytes", plan.arena_bytes())
+      .set("arena_bytes", plan.arena_bytes)
       .set("nodes", nodes)
       .print();
 }
@@ -46,7 +44,7 @@ void print_as_json(const Model& model, const Plan& plan, std::span<const NodeRep
 void print_ports(std::string_view role, std::span<const Port> ports) {
   for (size_t i = 0; i < ports.size(); ++i) {
     const Quantization& quantization = ports[i].info.quantization;
-    std::string line = concat(describe_tensor(role, i, ports[i].name), ": ", ports[i].info);
+    std::string line = concat(describe_port(role, i, ports[i].name), ": ", ports[i].info);
     if (quantization && !quantization.is_per_channel()) {
       line += concat(", scale ", quantization.scale(), ", zero point ", quantization.zero_point());
     }
@@ -54,22 +52,25 @@ void print_ports(std::string_view role, std::span<const Port> ports) {
   }
 }
 
-std::string cost_text(Nanoseconds cost) { return cost == kImpossible ? "-" : with_decimals(in_milliseconds(cost), 3); }
+std::string cost_text(std::optional<double> milliseconds) {
+  return milliseconds ? with_decimals(*milliseconds, 3) : "-";
+}
 
-void print_as_text(const Model& model, const Plan& plan, std::span<const NodeReport> reports) {
+void print_as_text(const Model& model, const PlanReport& plan) {
   print_ports("input", model.inputs());
   print_ports("output", model.outputs());
-  print_line(concat("arena: ", plan.arena_bytes(), " bytes"));
+  print_line(concat("arena: ", plan.arena_bytes, " bytes"));
   print_line("");
   std::vector<std::vector<std::string>> rows{
       {"node", "operator", "output", "backend", "kernel", "cpu ms", "gpu ms", "reason", "name"}};
-  for (const NodeReport& node : reports) {
-    rows.push_back({concat(node.index), concat(node.op), concat(node.output->info), concat(node.backend),
-                    node.fused_into == kAbsent ? concat(node.kernel) : concat("(fused into ", node.fused_into, ")"),
-                    cost_text(node.decision.costs.cpu), cost_text(node.decision.costs.gpu),
-                    node.gpu_rows.empty() ? node.decision.reason
-                                          : concat(node.decision.reason, " (", node.gpu_rows, " on the GPU)"),
-                    abridged(node.output->name)});
+  for (const NodeReport& node : plan.nodes) {
+    const TensorReport& output = first_output(plan, node);
+    rows.push_back(
+        {concat(node.number), node.op, concat(output.info), concat(backend_name(node)),
+         node.fused_into < 0 ? node.kernel : concat("(fused into ", plan.nodes[node.fused_into].number, ")"),
+         cost_text(node.cpu_ms), cost_text(node.gpu_ms),
+         node.rows == 0 ? node.reason : concat(node.reason, " (", node.gpu_rows, " of ", node.rows, " on the GPU)"),
+         short_name(output.name)});
   }
   print_table(rows);
 }
@@ -77,16 +78,14 @@ void print_as_text(const Model& model, const Plan& plan, std::span<const NodeRep
 }  // namespace
 
 Status inspect(const Arguments& arguments) {
-  TANDEM_ASSIGN(const Model model, open_model(arguments));
-  model.settle();
-  print_notes(model);
-  const Scheduler::Snapshot state = scheduler_of(model).snapshot();
-  TANDEM_ASSIGN(const std::vector<BackendKind> pins, resolve_pins(*state.plan->network, arguments.pins));
-  const std::vector<NodeReport> reports = report_nodes(state, pins, arguments.backend);
+  TANDEM_ASSIGN(const OpenedModel opened, open_model(arguments));
+  opened.model.settle();
+  TANDEM_TRY(print_notes(opened.model));
+  TANDEM_ASSIGN(const PlanReport plan, inspect_plan(opened.model));
   if (arguments.dot) {
-    print_dot(*state.plan->network, reports);
+    print_dot(plan);
   } else {
-    (arguments.json ? print_as_json : print_as_text)(model, *state.plan, reports);
+    (arguments.json ? print_as_json : print_as_text)(opened.model, plan);
   }
   return {};
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Writing JSON, for --json and for traces.
+
 #include <concepts>
 #include <cstdint>
 #include <memory>

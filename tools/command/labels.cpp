@@ -5,8 +5,7 @@
 #include <charconv>
 #include <optional>
 
-#include "core/errors.h"
-#include "runtime/text.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the file of class names that --labels gives.
+
 #include <cstddef>
 #include <string>
 #include <string_view>

@@ -9,10 +9,7 @@
 #include <limits>
 #include <optional>
 
-#include "core/errors.h"
-#include "core/integers.h"
-#include "core/tensor_info.h"
-#include "runtime/text.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
@@ -92,8 +89,9 @@ Result<Array> parse(std::string_view file) {
 bool fits(const Array& array, const TensorInfo& info) {
   Shape batched{1};
   for (const int32_t extent : array.shape) batched.push_back(extent);
+  const bool is_integer = info.type >= DataType::u8 && info.type <= DataType::i64;
   const bool narrows =
-      (array.format.code == "f8" && info.type == DataType::f32) || (array.format.code == "i8" && is_integer(info.type));
+      (array.format.code == "f8" && info.type == DataType::f32) || (array.format.code == "i8" && is_integer);
   return (array.shape == info.shape || batched == info.shape) && (array.format.type == info.type || narrows);
 }
 
@@ -114,7 +112,7 @@ uint64_t element_at(const Array& array, size_t index) {
   return array.big_endian ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
 }
 
-/// From the bits of a float64 or int64 to those of `type`.
+/// From the bits of a float64 or int64 to those of a narrower `type`.
 Result<uint64_t> narrow(uint64_t bits, DataType type) {
   if (type == DataType::f32) {
     const auto value = std::bit_cast<double>(bits);
@@ -124,7 +122,9 @@ Result<uint64_t> narrow(uint64_t bits, DataType type) {
     return std::bit_cast<uint32_t>(static_cast<float>(value));
   }
   const auto value = static_cast<int64_t>(bits);
-  if (value < range_of(type).min || value > range_of(type).max) {
+  const int64_t count = int64_t{1} << (8 * size_of(type));
+  const int64_t least = type == DataType::u8 ? 0 : -count / 2;
+  if (value < least || value >= least + count) {
     return invalid("holds ", value, ", which does not fit ", type);
   }
   return bits;
@@ -168,7 +168,7 @@ std::string npy_header(const TensorInfo& info) {
   std::string text = concat("{'descr': '", size_of(info.type) == 1 ? "|" : "<",
                             std::ranges::find(kFormats, info.type, &Format::type)->code,
                             "', 'fortran_order': False, 'shape': (", extents, "), }");
-  text.resize(round_up(kPrefix + text.size() + 1, kAlignment) - kPrefix, ' ');
+  text.resize(((kPrefix + text.size()) / kAlignment + 1) * kAlignment - kPrefix, ' ');
   text.back() = '\n';
   const std::array<char, 4> version_and_length{1, 0, static_cast<char>(text.size()),
                                                static_cast<char>(text.size() >> 8)};

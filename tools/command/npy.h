@@ -1,6 +1,6 @@
 #pragma once
 
-// NumPy's .npy files.
+// Reads and writes NumPy's .npy files. Files are not trusted.
 
 #include <string>
 #include <string_view>

@@ -1,15 +1,16 @@
 #include <cstdlib>
 
-#include "api/handles.h"
-#include "api/model.h"
-#include "core/errors.h"
-#include "runtime/os/files.h"
 #include "tools/command/commands.h"
+#include "tools/command/input_file.h"
 #include "tools/command/inputs.h"
+#include "tools/command/nodes.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
+
+constexpr size_t kLargestTuningFile = 16 << 20;
 
 std::string cache_dir() {
   for (const auto& [variable, below] :
@@ -23,50 +24,49 @@ std::string cache_dir() {
 Result<Context> open_context(const Arguments& arguments) {
   ContextOptions options{.threads = arguments.threads, .cache_dir = cache_dir()};
   if (arguments.tuning.empty()) return Context::create(options);
-  TANDEM_ASSIGN(options.tuning, read_file(arguments.tuning, TuningTable::kLargestFile));
-  if (options.tuning.empty()) return invalid(arguments.tuning, " is empty");
+  TANDEM_ASSIGN(const InputFile file, open_input_file(arguments.tuning));
+  if (file.contents.empty()) return invalid(arguments.tuning, " is empty");
+  if (file.contents.size() > kLargestTuningFile) return invalid(arguments.tuning, " is too large for a tuning file");
+  options.tuning = file.contents;
   Result<Context> context = Context::create(options);
   if (!context.ok()) return within(context.status(), arguments.tuning);
   return context;
 }
 
-void note_fallbacks(const Arguments& arguments, const Plan& plan) {
+Status note_fallbacks(const Arguments& arguments, const Model& model) {
+  TANDEM_ASSIGN(const PlanReport plan, inspect_plan(model));
   const BackendKind wanted = arguments.backend == BackendKind::automatic ? BackendKind::cpu : arguments.backend;
-  for (const FusedGroup& group : plan.groups) {
-    const BackendKind kind = group.backend->kind();
-    if (kind == wanted || (kind != BackendKind::reference && !arguments.pins.empty())) continue;
-    for (const NodeIndex node : group.nodes) {
-      print_message(concat("note: ", describe(*plan.network, plan.network->nodes[node]), " has no ", name_of(wanted),
-                           " kernel, and stays on the ", name_of(kind), " backend"));
-    }
+  // Pins and measured plans put nodes on the other processor on purpose.
+  const bool is_placed = !arguments.pins.empty() || arguments.backend == BackendKind::automatic;
+  for (const NodeReport& node : plan.nodes) {
+    if (!node.backend || node.backend == wanted || (node.backend != BackendKind::reference && is_placed)) continue;
+    print_message(concat("note: ", describe_node(plan, node), " has no ", name_of(wanted), " kernel, and stays on the ",
+                         backend_name(node), " backend"));
   }
+  return {};
 }
 
 }  // namespace
 
-Scheduler& scheduler_of(const Model& model) { return *Handles::state_of(model)->scheduler; }
-
-Result<Model> open_model(const Arguments& arguments, bool frozen) {
+Result<OpenedModel> open_model(const Arguments& arguments, ModelOptions options) {
   TANDEM_ASSIGN(const Context context, open_context(arguments));
-  TANDEM_ASSIGN(const std::vector<Shape> shapes, input_shapes(arguments));
-  const ModelOptions options{.backend = arguments.backend,
-                             .pins = arguments.pins,
-                             .frozen = frozen,
-                             .half_precision = arguments.half_precision,
-                             .signature = arguments.signature,
-                             .limits = arguments.limits,
-                             .input_shapes = shapes};
-  TANDEM_ASSIGN(Model model, load_model(context, arguments.model, options, {.batch = arguments.batch}));
-  note_fallbacks(arguments, *scheduler_of(model).snapshot().plan);
-  return model;
+  TANDEM_ASSIGN(options.input_shapes, input_shapes(arguments));
+  options.backend = arguments.backend;
+  options.pins = arguments.pins;
+  options.half_precision = arguments.half_precision;
+  options.signature = arguments.signature;
+  options.limits = arguments.limits;
+  options.batch = arguments.batch;
+  TANDEM_ASSIGN(const Model model, Model::load(context, arguments.model, options));
+  TANDEM_TRY(note_fallbacks(arguments, model));
+  return OpenedModel{context, std::move(options), model};
 }
 
-void print_notes(const Model& model) {
-  const Scheduler::Snapshot snapshot = scheduler_of(model).snapshot();
-  const Schedule& schedule = snapshot.schedule;
-  for (const std::string& note : snapshot.notes) print_message(concat("note: ", note));
-  if (!schedule.gpu_fault.ok())
-    print_message(concat("note: the CPU stands in for the GPU: ", schedule.gpu_fault.message()));
+Status print_notes(const Model& model) {
+  TANDEM_ASSIGN(const PlanReport plan, inspect_plan(model));
+  for (const std::string& note : plan.notes) print_message(concat("note: ", note));
+  if (!plan.gpu_fault.ok()) print_message(concat("note: the CPU stands in for the GPU: ", plan.gpu_fault.message()));
+  return {};
 }
 
 }  // namespace tandem::command

@@ -8,8 +8,8 @@
 #include <system_error>
 #include <vector>
 
-#include "core/errors.h"
 #include "tools/command/npy.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Writes the files of --output-dir and --trace.
+
 #include <span>
 #include <string>
 

@@ -2,16 +2,15 @@
 #include <cmath>
 #include <utility>
 
-#include "core/errors.h"
-#include "graph/ir/network.h"
-#include "runtime/os/mapped_file.h"
+#include "tandem/inspection.h"
 #include "tools/command/commands.h"
+#include "tools/command/input_file.h"
 #include "tools/command/inputs.h"
 #include "tools/command/labels.h"
 #include "tools/command/output_files.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 #include "tools/command/trace.h"
-#include "tools/command/values.h"
 
 namespace tandem::command {
 namespace {
@@ -22,36 +21,44 @@ constexpr size_t kValuesShown = 8;
 Result<std::vector<std::string>> labels_for(const Port& scores, const std::string& path) {
   const Shape& shape = scores.info.shape;
   if (shape.elements() == 0 || std::ranges::count_if(shape, [](int32_t extent) { return extent > 1; }) > 1) {
-    return invalid("--labels needs one score for each class, but ", describe_tensor("output", 0, scores.name), " is ",
+    return invalid("--labels needs one score for each class, but ", describe_port("output", 0, scores.name), " is ",
                    shape);
   }
-  TANDEM_ASSIGN(const FileBytes file, map_file(path));
-  Result<std::vector<std::string>> labels = read_labels(text_of(file), static_cast<size_t>(shape.elements()));
+  TANDEM_ASSIGN(const InputFile file, open_input_file(path));
+  Result<std::vector<std::string>> labels = read_labels(file.contents, static_cast<size_t>(shape.elements()));
   if (!labels.ok()) return within(labels.status(), path);
   return labels;
 }
 
-void print_top_classes(const Tensor& scores, std::span<const std::string> labels) {
+Status print_top_classes(const Tensor& output, std::span<const std::string> labels) {
+  std::vector<double> scores(labels.size());
+  TANDEM_TRY(read_real_values(output, scores));
   // Negated, so that ascending order is best first and ties keep the classes' order. NaN comes last.
   std::vector<std::pair<double, size_t>> order(labels.size());
-  for (size_t i = 0; i < order.size(); ++i) order[i] = {std::fmin(-real_at(scores, i), HUGE_VAL), i};
+  for (size_t i = 0; i < order.size(); ++i) order[i] = {std::fmin(-scores[i], HUGE_VAL), i};
   std::ranges::sort(order);
   order.resize(std::min(order.size(), kTopClasses));
-  for (const auto& [negated, i] : order) print_line(concat(with_decimals(real_at(scores, i), 4), "  ", labels[i]));
+  for (const auto& [negated, i] : order) print_line(concat(with_decimals(scores[i], 4), "  ", labels[i]));
+  return {};
 }
 
-void print_first_values(size_t index, const Port& port, const Tensor& tensor) {
-  const auto elements = static_cast<size_t>(port.info.shape.elements());
-  std::string line = concat(describe_tensor("output", index, port.name), ": ", port.info, " =");
-  for (size_t i = 0; i < std::min(elements, kValuesShown); ++i) line += concat(" ", real_at(tensor, i));
+Status print_first_values(size_t index, const Port& port, const Tensor& tensor) {
+  // A complex element is shown as two values.
+  const auto elements = static_cast<size_t>(port.info.shape.elements()) * (port.info.type == DataType::c64 ? 2 : 1);
+  std::string line = concat(describe_port("output", index, port.name), ": ", port.info, " =");
+  std::vector<double> values(std::min(elements, kValuesShown));
+  TANDEM_TRY(read_real_values(tensor, values));
+  for (const double value : values) line += concat(" ", value);
   print_line(elements > kValuesShown ? line + " ..." : line);
+  return {};
 }
 
 }  // namespace
 
 Status run(const Arguments& arguments) {
-  // One result comes sooner from the CPU than a driver loads.
-  TANDEM_ASSIGN(const Model model, open_model(arguments, !arguments.settle));
+  // The CPU gives a single result in less time than a GPU driver takes to load.
+  TANDEM_ASSIGN(const OpenedModel opened, open_model(arguments, {.frozen = !arguments.settle}));
+  const Model& model = opened.model;
   std::vector<Tensor> inputs(model.inputs().size());
   TANDEM_ASSIGN(Runner runner, Runner::create(model));
   for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = *runner.input(i);
@@ -62,16 +69,13 @@ Status run(const Arguments& arguments) {
   }
   model.settle();
   TANDEM_TRY(arguments.trace.empty() ? runner.run() : run_traced(runner, arguments.trace));
-  print_notes(model);
+  TANDEM_TRY(print_notes(model));
 
   std::vector<Tensor> outputs(model.outputs().size());
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i] = *runner.output(i);
   if (!arguments.output_dir.empty()) TANDEM_TRY(write_outputs(arguments.output_dir, outputs));
-  if (!labels.empty()) {
-    print_top_classes(outputs[0], labels);
-  } else {
-    for (size_t i = 0; i < outputs.size(); ++i) print_first_values(i, model.outputs()[i], outputs[i]);
-  }
+  if (!labels.empty()) return print_top_classes(outputs[0], labels);
+  for (size_t i = 0; i < outputs.size(); ++i) TANDEM_TRY(print_first_values(i, model.outputs()[i], outputs[i]));
   return {};
 }
 

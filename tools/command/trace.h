@@ -1,5 +1,7 @@
 #pragma once
 
+// What --trace writes.
+
 #include <string>
 
 #include "tandem/model.h"

@@ -1,32 +1,30 @@
-#include <algorithm>
 #include <utility>
 
-#include "api/handles.h"
-#include "api/model.h"
-#include "core/errors.h"
-#include "graph/measure/kernel_tuner.h"
-#include "runtime/tuning/kernel_tuning.h"
 #include "tools/command/commands.h"
+#include "tools/command/nodes.h"
 #include "tools/command/terminal.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
-
 namespace {
 
-Result<TuningReport> find_kernels(const Arguments& arguments, const ModelState& model) {
-  ContextState& context = *Handles::state_of(model.context);
-  const auto show = [shown = SIZE_MAX](const TuningReport& report) mutable {
-    if (std::exchange(shown, report.tuned) == report.tuned) return;
-    print_message(concat("trying kernels: layer ", report.tuned + 1, " of ", report.layers));
+/// Prints each step once, as in "trying kernels: layer 3 of 20" for a `unit` of "layer ".
+ProgressCallback progress_printer(std::string_view unit) {
+  return [unit, shown = std::string()](const ProgressReport& progress) mutable {
+    const bool has_count = progress.steps > 1 || !unit.empty();
+    std::string line =
+        concat(progress.stage, has_count ? concat(": ", unit, progress.done + 1, " of ", progress.steps) : "");
+    if (line != shown) print_message(line);
+    shown = std::move(line);
+    return true;
   };
-  TANDEM_ASSIGN(TuningReport report,
-                tune_kernels(context, *model.network, std::chrono::duration<double>(arguments.tuning_seconds), show));
+}
+
+Result<TuningReport> find_kernels(const Arguments& arguments, const Context& context, const Model& model) {
+  TANDEM_ASSIGN(TuningReport report, tune_gpu(model, arguments.tuning_seconds, progress_printer("layer ")));
   if (!report.unsaved.ok()) print_message(concat("note: the results are not kept: ", report.unsaved.message()));
   if (report.rejected > 0) print_message(concat("note: ", report.rejected, " trials failed or gave wrong answers"));
-  if (!arguments.tuning_output.empty()) {
-    TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
-    TANDEM_TRY(gpu->tuning()->save_to(arguments.tuning_output));
-  }
+  if (!arguments.tuning_output.empty()) TANDEM_TRY(save_tuning(context, arguments.tuning_output));
   return report;
 }
 
@@ -35,28 +33,12 @@ void print_kernels(const TuningReport& report) {
                     report.tuned < report.layers ? "; tuning again goes on from there" : ""));
 }
 
-void settle_showing_progress(const Model& model) {
-  Scheduler& scheduler = scheduler_of(model);
-  std::string shown;
-  for (std::chrono::milliseconds pause(1); !scheduler.settle(pause);
-       pause = std::min(2 * pause, std::chrono::milliseconds(1000))) {
-    const auto [stage, done, steps] = scheduler.snapshot().progress;
-    std::string line = steps > 1 ? concat(stage, ": ", done + 1, " of ", steps) : concat(stage);
-    if (line != shown) print_message(line);
-    shown = std::move(line);
-  }
-  print_notes(model);
-}
-
-void print_plan(const Model& model) {
-  const Scheduler::Snapshot settled = scheduler_of(model).snapshot();
-  const std::vector<FusedGroup>& groups = settled.plan->groups;
-  const auto on_cpu = std::ranges::count_if(groups, &FusedGroup::on_host);
-  print_line(concat("plan: ", on_cpu, " kernels on the CPU and ", std::ssize(groups) - on_cpu, " on the GPU"));
+void print_plan(const PlanReport& plan) {
+  const KernelCounts kernels = count_kernels(plan);
+  print_line(concat("plan: ", kernels.cpu, " kernels on the CPU and ", kernels.gpu, " on the GPU"));
   std::vector<std::vector<std::string>> rows;
-  for (const auto& [name, time] :
-       {std::pair{"this plan", settled.times.chosen}, {"CPU", settled.times.cpu}, {"GPU", settled.times.gpu}}) {
-    if (time > 0 && time != kImpossible) rows.push_back({name, with_decimals(in_milliseconds(time), 3) + " ms"});
+  for (const auto& [name, time] : {std::pair{"this plan", plan.plan_ms}, {"CPU", plan.cpu_ms}, {"GPU", plan.gpu_ms}}) {
+    if (time) rows.push_back({name, with_decimals(*time, 3) + " ms"});
   }
   if (!rows.empty()) print_table(rows);
 }
@@ -67,21 +49,23 @@ Status tune(const Arguments& arguments) {
   const bool places = arguments.backend == BackendKind::automatic;
   if (!places && arguments.backend != BackendKind::gpu)
     return invalid("only --backend auto and gpu have anything to tune");
-  TANDEM_ASSIGN(const Model untuned, open_model(arguments, true));
-  const ModelState& state = *Handles::state_of(untuned);
-  const Result<TuningReport> report = find_kernels(arguments, state);
+  TANDEM_ASSIGN(const OpenedModel untuned, open_model(arguments, {.frozen = true}));
+  const Result<TuningReport> report = find_kernels(arguments, untuned.context, untuned.model);
   // `auto` does without a GPU, and its notes say why.
   if (!places || !arguments.tuning_output.empty()) TANDEM_TRY(report.status());
   if (!places) {
     print_kernels(*report);
     return {};
   }
-  ModelOptions options = state.options;
+  // Only a model that is loaded after tuning has the tuned kernels.
+  ModelOptions options = untuned.options;
   options.frozen = false;
-  TANDEM_ASSIGN(const Model model, make_model(state.context, state.source, options, {.batch = arguments.batch}));
-  settle_showing_progress(model);
+  TANDEM_ASSIGN(const Model model, Model::load(untuned.context, arguments.model, options));
+  TANDEM_TRY(settle_with_progress(model, progress_printer("")));
+  TANDEM_TRY(print_notes(model));
+  TANDEM_ASSIGN(const PlanReport plan, inspect_plan(model));
   if (report.ok()) print_kernels(*report);
-  print_plan(model);
+  print_plan(plan);
   return {};
 }
 

@@ -3,12 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "api/handles.h"
-#include "api/model.h"
-#include "core/errors.h"
-#include "core/tensor_info.h"
-#include "runtime/os/clock.h"
-#include "tools/command/values.h"
+#include "tandem/inspection.h"
+#include "tools/command/text.h"
 
 namespace tandem::command {
 namespace {
@@ -16,24 +12,26 @@ namespace {
 constexpr int kDepth = 16;
 
 /// Floats lie in [-1, 1) and narrow integers anywhere. Wide ones are 0 or 1, because they are often indices.
-void fill_randomly(const Tensor& tensor, std::minstd_rand& random) {
-  const TensorInfo& info = tensor.info();
-  if (is_8bit(info.type) || info.type == DataType::i16) {
-    std::generate_n(tensor.data<uint8_t>(), info.bytes(), [&] { return static_cast<uint8_t>(random() >> 8); });
-    return;
+Status fill_randomly(const Tensor& tensor, std::minstd_rand& random) {
+  const DataType type = tensor.info().type;
+  if (type == DataType::u8 || type == DataType::i8 || type == DataType::i16) {
+    std::generate_n(tensor.data<uint8_t>(), tensor.info().bytes(), [&] { return static_cast<uint8_t>(random() >> 8); });
+    return {};
   }
-  for (size_t i = 0; i < static_cast<size_t>(info.shape.elements()); ++i) {
-    const float unit = static_cast<float>(random() >> 7) * 0x1p-24F;
-    set_real(tensor, i, is_float(info.type) ? 2 * unit - 1 : unit);
+  std::vector<float> values(static_cast<size_t>(tensor.info().shape.elements()) * (type == DataType::c64 ? 2 : 1));
+  for (float& value : values) {
+    const float fraction = static_cast<float>(random() >> 7) * 0x1p-24F;
+    value = type == DataType::f32 || type == DataType::f16 ? 2 * fraction - 1 : fraction;
   }
+  return write_real_values(tensor, values);
 }
 
 }  // namespace
 
-void seed_inputs(const Model& model, const Runner& runner) {
-  Handles::state_of(model)->has_seeded_inputs = true;
+Status seed_inputs(const Model& model, const Runner& runner) {
   std::minstd_rand random;
-  for (size_t i = 0; i < model.inputs().size(); ++i) fill_randomly(*runner.input(i), random);
+  for (size_t i = 0; i < model.inputs().size(); ++i) TANDEM_TRY(fill_randomly(*runner.input(i), random));
+  return {};
 }
 
 Result<FrameStream> FrameStream::create(const Model& model, const Runner& runner) {
@@ -52,13 +50,13 @@ Result<FrameStream> FrameStream::create(const Model& model, const Runner& runner
 }
 
 Result<double> FrameStream::rate(int frames) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch stopwatch;
   for (int frame = 0; frame < frames; ++frame) {
     if (frame >= kDepth) TANDEM_TRY(pipeline_.receive());
     TANDEM_TRY(pipeline_.submit(inputs_, outputs_[frame % kDepth]));
   }
   while (pipeline_.in_flight() > 0) TANDEM_TRY(pipeline_.receive());
-  return 1e9 * frames / static_cast<double>(time_since(start));
+  return 1000.0 * frames / stopwatch.milliseconds();
 }
 
 }  // namespace tandem::command

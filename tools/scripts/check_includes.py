@@ -40,8 +40,9 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "api/c": LIBRARY,
     "bindings": PUBLIC,
     "bindings/litert": LIBRARY,
-    "tools": EVERYTHING,
-    "tests": EVERYTHING | {"api/c", "bindings/litert", "tools"},
+    "tools": EVERYTHING | {"tools/command"},
+    "tools/command": PUBLIC,
+    "tests": EVERYTHING | {"api/c", "bindings/litert", "tools", "tools/command"},
     "tests/consumer": PUBLIC,
     "examples": PUBLIC,
 }

@@ -13,10 +13,10 @@ import java.util.Map;
  * unfit buffer an IllegalArgumentException, and use after close() an IllegalStateException.
  */
 public final class Model implements AutoCloseable {
-  // Calls that may take long hold `turn`, and those that must not wait for them hold `swap`. Changing the handles takes
-  // both. Nothing is destroyed under `swap`, because that waits for a log callback, which may be waiting for `swap`.
-  private final Object turn = new Object();
-  private final Object swap = new Object();
+  // Calls that may take long hold runLock, and those that must not wait for them hold handleLock. Changing the handles
+  // takes both. Nothing is destroyed under handleLock: destroying waits for a log callback, which may want that lock.
+  private final Object runLock = new Object();
+  private final Object handleLock = new Object();
   private long context;
   private long model;
   private long runner;
@@ -81,7 +81,7 @@ public final class Model implements AutoCloseable {
    * exactly its tensor from its position to its limit, neither of which moves. {@link Port#allocate} makes one.
    */
   public void run(ByteBuffer[] inputBuffers, ByteBuffer[] outputBuffers) {
-    synchronized (turn) {
+    synchronized (runLock) {
       checkOpen();
       int first = inputs.size();
       if (inputBuffers.length != first || outputBuffers.length != outputs.size()) {
@@ -105,7 +105,7 @@ public final class Model implements AutoCloseable {
   /** Gives the leading inputs new shapes, and starts a recurrent model afresh. If that fails, nothing changes. */
   public void resize(int[]... shapes) {
     int[][] copies = Options.copyOf(shapes);
-    synchronized (turn) {
+    synchronized (runLock) {
       checkOpen();
       adopt(Native.resize(model, copies));
     }
@@ -113,7 +113,7 @@ public final class Model implements AutoCloseable {
 
   /** Returns a recurrent model's state to zeros. */
   public void reset() {
-    synchronized (turn) {
+    synchronized (runLock) {
       checkOpen();
       Native.reset(runner);
     }
@@ -121,14 +121,14 @@ public final class Model implements AutoCloseable {
 
   /** Tries the GPU now, if that has not been done yet, and waits until Tandem has chosen between it and the CPU. */
   public void settle() {
-    synchronized (turn) {
+    synchronized (runLock) {
       checkOpen();
       Native.settle(model);
     }
   }
 
   public boolean usesGpu() {
-    synchronized (swap) {
+    synchronized (handleLock) {
       checkOpen();
       return Native.usesGpu(model);
     }
@@ -136,7 +136,7 @@ public final class Model implements AutoCloseable {
 
   /** Makes the run in progress, if there is one, fail as CANCELLED. */
   public void cancel() {
-    synchronized (swap) {
+    synchronized (handleLock) {
       if (runner != 0) Native.cancel(runner);
     }
   }
@@ -144,7 +144,7 @@ public final class Model implements AutoCloseable {
   /** Waits for the call in progress, and frees everything. Closing again does nothing. */
   @Override
   public void close() {
-    synchronized (turn) {
+    synchronized (runLock) {
       replace(0, 0);
       Native.destroyContext(context);
       context = 0;
@@ -170,7 +170,7 @@ public final class Model implements AutoCloseable {
   private void replace(long nextModel, long nextRunner) {
     long oldModel = model;
     long oldRunner = runner;
-    synchronized (swap) {
+    synchronized (handleLock) {
       model = nextModel;
       runner = nextRunner;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+// The C form of tandem/context.h: what models share, and the log. tandem/tandem_c.h gives the rules of every call.
+
 #include "tandem/c/status.h"
 
 // NOLINTBEGIN(modernize-use-using): this is C
@@ -21,17 +23,21 @@ enum {
 typedef int32_t tandem_log_level;
 enum {
   TANDEM_LOG_INFO = 0,     ///< A model has a new plan.
-  TANDEM_LOG_WARNING = 1,  ///< Something is done without, such as a driver or a damaged cache.
+  TANDEM_LOG_WARNING = 1,  ///< Tandem goes on without something, such as a missing driver or a damaged cache file.
   TANDEM_LOG_ERROR = 2     ///< The GPU failed, or gave a wrong answer.
 };
 
-/// Is called on threads that are in a call to Tandem and on Tandem's own, by several at once, and never once the
-/// context and all that was made from it are destroyed. No lock is held, so it may query, freeze or cancel; it must
-/// not make, run, wait for or destroy any of Tandem's objects. `message` lasts for the call.
+/// Receives background events that no call returns: a new plan, a GPU failure, a damaged cache.
+///
+/// It may be called from several threads at once, both the app's (inside a call to Tandem) and Tandem's own. It is not
+/// called once the context and everything made from it are destroyed. No lock is held, so it may query, freeze or
+/// cancel, but it must not create, run, wait for or destroy any of Tandem's objects. `message` is valid only during the
+/// call, and its wording may change in later versions.
 typedef void (*tandem_log_callback)(void* data, tandem_log_level level, const char* message);
 
-/// Options start with their own size, and zero is every other field's default. Later versions add fields at the end:
-/// those that the caller lacks are taken as zero, and those that the library lacks must be.
+/// Set `size` to the sizeof the struct. Zero is the default of every other field. Later versions add fields at the end:
+/// a newer library takes the fields that an older program lacks as zero, and an older library fails as
+/// TANDEM_UNSUPPORTED if a field that it does not know is not zero.
 typedef struct tandem_context_options {
   uint32_t size;
   /// How many threads compute on the CPU, counting the caller's. With 0, Tandem chooses.

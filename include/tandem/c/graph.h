@@ -1,5 +1,7 @@
 #pragma once
 
+// The C form of tandem/graph.h: building a network in code, node by node.
+
 #include "tandem/c/operator.h"
 
 // NOLINTBEGIN(modernize-use-using): this is C
@@ -12,8 +14,8 @@ typedef int32_t tandem_tensor_id;
 /// An optional input that is left out, and what a call that fails gives.
 enum { TANDEM_NO_TENSOR = -1 };
 
-/// Builds a network by hand, on one thread at a time. It keeps the first failure of a call that changes it. Later ones
-/// and tandem_model_create() fail likewise, so a caller need check only there.
+/// Builds a network by hand, on one thread at a time. The graph remembers the first call that fails to change it.
+/// Later changes and tandem_model_create() return that failure, so it is enough to check tandem_model_create().
 typedef struct tandem_graph tandem_graph;
 
 TANDEM_API tandem_status tandem_graph_create(tandem_graph** graph);

@@ -1,5 +1,7 @@
 #pragma once
 
+// The C form of tandem/model.h: loading a model, running it synchronously, and running a stream of frames.
+
 #include "tandem/c/graph.h"
 
 // NOLINTBEGIN(modernize-use-using): this is C
@@ -19,12 +21,14 @@ enum {
   TANDEM_MODEL_WAIT_UNTIL_SETTLED = 1,  ///< Loading ends with tandem_model_settle().
   TANDEM_MODEL_FROZEN = 2,              ///< Loading ends with tandem_model_freeze().
   TANDEM_MODEL_HALF_PRECISION = 4,      ///< Lets float32 layers run in float16.
-  /// tandem_model_load_memory() uses the bytes where they lie, if that is a multiple of 8. They must stay unchanged
+  /// tandem_model_load_memory() uses the bytes in place, if they are aligned to 8. They must stay unchanged
   /// until the model and all that was made from it are destroyed.
-  TANDEM_MODEL_BORROW_BYTES = 8
+  TANDEM_MODEL_BORROW_BYTES = 8,
+  /// For benchmarks on random inputs: an out-of-range index does not fail the run, whose outputs are then meaningless.
+  TANDEM_MODEL_UNCHECKED_INDICES = 16
 };
 
-/// Grows as tandem_context_options does.
+/// `size` and the defaults work as in tandem_context_options. ModelOptions in tandem/model.h explains each field.
 typedef struct tandem_model_options {
   uint32_t size;
   tandem_backend backend;
@@ -35,7 +39,7 @@ typedef struct tandem_model_options {
   const char* signature;
   /// Loading first spends up to this long finding the GPU's fastest kernels.
   double tuning_seconds;
-  /// What the model may ask for, as in tandem/limits.h, where the defaults are.
+  /// Bounds on the model's size. Zero stands for the default in tandem/limits.h.
   int64_t max_rank;
   int64_t max_tensor_bytes;
   int64_t max_nodes;
@@ -43,6 +47,8 @@ typedef struct tandem_model_options {
   /// Shapes for the leading inputs, in place of those that the model declares.
   const tandem_shape* input_shapes;
   size_t input_shape_count;
+  /// If positive, replaces the first extent of every input, and a leading 1 in the target shape of every reshape.
+  int64_t batch;
 } tandem_model_options;
 
 /// A network with its kernels selected and its weights packed. Thread-safe. `options` may always be NULL.

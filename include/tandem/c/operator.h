@@ -1,5 +1,7 @@
 #pragma once
 
+// The C form of tandem/ops.h and tandem/operator.h: describing an operator, and running it without a graph.
+
 #include "tandem/c/tensor.h"
 
 // NOLINTBEGIN(modernize-use-using): this is C
@@ -9,8 +11,8 @@ extern "C" {
 
 /// An operator's attributes, for a tandem_operator or a node of a graph. Every name is as in tandem/ops.h, which says
 /// what each means: the op "Pool" has the attributes "stride.height" and "kind", and "average" is a choice of the
-/// latter. A wrong name or value fails with those that are accepted. The op keeps its first failure, and whatever uses
-/// it fails likewise, so a caller need check only there.
+/// latter. A wrong name or value fails with those that are accepted. The op remembers its first failure, and any
+/// call that uses it returns that failure, so it is enough to check that call.
 typedef struct tandem_op tandem_op;
 
 TANDEM_API tandem_status tandem_op_create(const char* name, tandem_op** op);
@@ -34,7 +36,8 @@ typedef struct tandem_operand {
 /// One operator, configured once for a backend and run any number of times, by one thread at a time.
 typedef struct tandem_operator tandem_operator;
 
-/// `outputs` gives the leading outputs' types and quantization, which are otherwise inferred. Shapes always are.
+/// `outputs` gives the leading outputs' types and quantization, which are otherwise inferred. Shapes are always
+/// inferred.
 TANDEM_API tandem_status tandem_operator_create(const tandem_context* context, tandem_backend backend,
                                                 const tandem_op* op, const tandem_operand* inputs, size_t input_count,
                                                 const tandem_tensor_info* outputs, size_t output_count,

@@ -1,5 +1,7 @@
 #pragma once
 
+// Error reporting in the C API: a code that each call returns, and a message that is kept for each thread.
+
 #include <stdint.h>
 
 #include "tandem/export.h"

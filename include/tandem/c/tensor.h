@@ -1,5 +1,7 @@
 #pragma once
 
+// The C form of tandem/tensor.h and tandem/shared_memory.h: tensors, and memory that the GPU uses without a copy.
+
 #include <stddef.h>
 
 #include "tandem/c/context.h"
@@ -42,7 +44,7 @@ typedef struct tandem_tensor_info {
   const float* channel_scales;
 } tandem_tensor_info;
 
-/// Values in host memory, row-major. Only destroying changes the handle, so the values of a const one may be written.
+/// Values in host memory, row-major. `const` applies to the handle and not to its values, which may be written.
 typedef struct tandem_tensor tandem_tensor;
 
 /// Owns dense, zeroed memory.

@@ -280,9 +280,9 @@ TEST_F(Importing, ConstantsAliasMemoryThatHasAnOwner) {
 TEST_F(Importing, AModelsSourceBuildsItForOtherShapes) {
   const Model model = must(load(sample()));
   const ModelSource& source = Handles::state_of(model)->source;
-  EXPECT_EQ(run_once(must(make_model(context_, source, {}, {.batch = 2})), {1, 2, 3, -4, 4, 0, 0, 0}), (Floats{3, 2}));
-  EXPECT_EQ(run_once(must(make_model(context_, source, {}, {.inputs = {{2, 1}}})), {1, -2}), Floats{1});
-  EXPECT_TRUE(fails_with(make_model(context_, source, {}, {.inputs = {{3}}}).status(), "node 1 (MUL \"scaled\")"));
+  EXPECT_EQ(run_once(must(make_model(context_, source, {.batch = 2})), {1, 2, 3, -4, 4, 0, 0, 0}), (Floats{3, 2}));
+  EXPECT_EQ(run_once(must(make_model(context_, source, {.input_shapes = {{2, 1}}})), {1, -2}), Floats{1});
+  EXPECT_TRUE(fails_with(make_model(context_, source, {.input_shapes = {{3}}}).status(), "node 1 (MUL \"scaled\")"));
 }
 
 TEST_F(Importing, ReadsQuantizationAsConvertersWriteIt) {

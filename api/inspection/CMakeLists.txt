@@ -1,0 +1,11 @@
+tandem_add_component(tandem_inspection
+  clusters.cpp
+  devices.cpp
+  file_report.cpp
+  plan_report.cpp
+  profile.cpp
+  real_values.cpp
+  tuning.cpp
+  verify.cpp
+)
+tandem_build_planner(tandem_inspection)

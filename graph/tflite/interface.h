@@ -1,0 +1,19 @@
+#pragma once
+
+// Reads what a .tflite file declares about its signatures, inputs and outputs, without importing any operator.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "graph/tflite/schema.h"
+#include "tandem/inspection.h"
+
+namespace tandem::tflite {
+
+/// Bit i is set if the file leaves the extent of axis i open.
+uint32_t open_axes_of(const TensorEntry& tensor);
+
+/// `model` has been verified. The ports are those of `signature`, or of the main graph if that is null.
+Result<FileReport> read_interface(const ModelFile& model, const SignatureEntry* signature, size_t file_bytes);
+
+}  // namespace tandem::tflite
