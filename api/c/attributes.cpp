@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "api/c/attribute_table.h"
+#include "core/attribute_table.h"
 #include "api/c/conversions.h"
 
 namespace tandem::c_api {
