@@ -1,6 +1,6 @@
 """Train the bundled digit classifier, quantize it to int8, and write it with a sample image.
 
-    pip install flatbuffers numpy pillow scikit-learn
+    pip install ai-edge-litert numpy pillow scikit-learn
     python tools/scripts/train_digits.py build/release/tandem examples/digits
 
 The data is the test set of "Optical Recognition of Handwritten Digits" (E. Alpaydin and C. Kaynak, 1998, UCI Machine
@@ -18,7 +18,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 from sklearn.datasets import load_digits
-from tflite_writer import Quantization, TfliteWriter
+from tflite_writer import Graph, Node, Tensor, serialize_graphs
 
 Floats = NDArray[np.float32]
 Integers = NDArray[np.int64]
@@ -30,7 +30,9 @@ BATCH = 32
 LEARNING_RATE = 0.03
 MOMENTUM = 0.9
 # What `tandem run` makes of an image by default: (pixel - 127.5) / 127.5.
-INPUT = Quantization([1 / 127.5], 0)
+INPUT_SCALE = 1 / 127.5
+# The file format's values for a padding mode and a fused activation.
+SAME, RELU = 0, 1
 
 
 class Layer:
@@ -100,38 +102,49 @@ def train(images: Floats, digits: Integers, random: np.random.Generator) -> list
     return layers
 
 
-def covering(values: Floats) -> Quantization:
+def activation(name: str, shape: tuple[int, ...], scale: float, zero: int) -> Tensor:
+    return Tensor(np.zeros((1, *shape), np.int8), scale, zero, name=name)
+
+
+def covering(values: Floats) -> tuple[float, int]:
+    """The scale and zero point with which int8 spans the values."""
     low, high = min(float(values.min()), 0), max(float(values.max()), 0)
     scale = (high - low) / 255
-    return Quantization([scale], round(-128 - low / scale))
+    return scale, round(-128 - low / scale)
 
 
 def to_tflite(layers: list[Layer], calibration: Floats) -> bytes:
     """Quantize to int8, with a scale for each channel of a convolution's weights."""
     predict(layers, calibration)
-    writer = TfliteWriter()
-    incoming = INPUT
-    first = last = writer.activation("image", (1, SIDE, SIDE, 1), incoming)
+    scale = INPUT_SCALE
+    first = last = activation("image", (SIDE, SIDE, 1), scale, 0)
+    nodes = []
     for index, layer in enumerate(layers):
         rows = layer.weights.reshape(len(layer.bias), -1)
         scales = np.abs(rows).max(axis=1 if layer.is_convolution else None, keepdims=True) / 127
         weights = np.round(rows / scales).astype(np.int8).reshape(layer.weights.shape)
-        bias_scales = scales.ravel() * incoming.scales[0]
+        bias_scales = scales.ravel() * scale
         bias = np.round(layer.bias / bias_scales).astype(np.int32)
         inputs = [
             last,
-            writer.constant(f"layer{index}/weights", weights, Quantization(scales.ravel().tolist(), 0)),
-            writer.constant(f"layer{index}/bias", bias, Quantization(bias_scales.tolist(), 0)),
+            Tensor(weights, scales.ravel(), constant=True, name=f"layer{index}/weights"),
+            Tensor(bias, bias_scales, constant=True, name=f"layer{index}/bias"),
         ]
-        incoming = covering(layer.output)
-        last = writer.activation(f"layer{index}", (1, *layer.output.shape[1:]), incoming)
+        scale, zero = covering(layer.output)
+        last = activation(f"layer{index}", layer.output.shape[1:], scale, zero)
         if layer.is_convolution:
-            writer.convolution_with_relu(inputs, last, layer.stride)
+            options = {
+                "padding": SAME,
+                "strideW": layer.stride,
+                "strideH": layer.stride,
+                "fusedActivationFunction": RELU,
+            }
+            nodes.append(Node("CONV_2D", inputs, [last], ("Conv2D", options)))
         else:
-            writer.fully_connected(inputs, last)
-    scores = writer.activation("scores", (1, len(LABELS)), Quantization([1 / 256], -128))
-    writer.softmax(last, scores)
-    return writer.finish(first, scores)
+            nodes.append(Node("FULLY_CONNECTED", inputs, [last], ("FullyConnected", {})))
+    scores = activation("scores", (len(LABELS),), 1 / 256, -128)
+    nodes.append(Node("SOFTMAX", [last], [scores], ("Softmax", {"beta": 1.0})))
+    return serialize_graphs(Graph(nodes, [first], [scores]))
 
 
 def classify(tandem: Path, folder: Path, pixels: NDArray[np.uint8]) -> int:
