@@ -128,13 +128,15 @@ test_shared_models() {
 
 packages=(clang-19 g++-aarch64-linux-gnu googletest libbenchmark-dev lld-19 python3 qemu-user)
 presets=(release aarch64)
-if $full; then packages+=(default-jdk-headless g++-arm-linux-gnueabihf libclang-rt-19-dev llvm-19); fi
+if $full; then packages+=(default-jdk-headless g++-arm-linux-gnueabihf libclang-rt-19-dev libclblast1 llvm-19); fi
 phase "Installing packages" install_build_packages "${packages[@]}"
 rm -rf "$coverage" "$failures" "$TANDEM_CACHE_DIR"
 mkdir -p "$coverage"
 
 build_tests release all
+if $full; then export TANDEM_TEST_REQUIRE_CLBLAST=1; fi
 TANDEM_TEST_REQUIRE_GPU=1 check_in_background "Everything on this machine" run_tests release
+unset TANDEM_TEST_REQUIRE_CLBLAST
 test_on_arm
 check "What objects with extra instruction sets export" python3 tools/scripts/check_isa_symbols.py "${presets[@]/#/build/}"
 if $full; then
@@ -143,6 +145,11 @@ if $full; then
   if $release; then routes+=(fetched); fi
   check "The package" tools/scripts/check_package.sh "${routes[@]}"
   test_against_litert
+  if [[ -v INTEL_OPENCL_PREFIX ]] || command -v micromamba >/dev/null; then
+    check "Half arithmetic on Intel's OpenCL" tools/scripts/opencl_drivers.sh intel-half
+  else
+    say "There is no micromamba to install Intel's OpenCL, so the GPU's half arithmetic was not run"
+  fi
 fi
 if [[ -d $shared/cases && -f $shared/tools/check-cases ]]; then
   test_shared_models

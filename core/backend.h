@@ -1,6 +1,6 @@
 #pragma once
 
-// What the graph and the single-operator API need from a processor. A kernel passes through four stages:
+// What the graph and the single-operator API need from a processor. A kernel passes through four steps:
 //
 //   select  names a kernel for the head of a chain. It allocates and compiles nothing.
 //   pack    rearranges the constants and builds any program. The result is immutable, shared, and survives resizing.
