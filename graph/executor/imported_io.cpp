@@ -41,7 +41,7 @@ Status ImportedIo::begin_run(const ImportedRegions& regions, std::span<const Ten
     found_.clear();
     regions.find(tensor.data(), extent_of(tensor), found_);
     if (is_output && !std::ranges::all_of(found_, &ImportedRegion::is_writable))
-      return invalid("output ", index, " lies in read-only io memory");
+      return invalid("output ", index, " lies in read-only shared memory");
     add_tensor(tensor, is_output, places_[is_output ? first_output + index : index]);
   }
   found_.clear();
