@@ -14,7 +14,8 @@ CORE = PUBLIC | {"core"}
 OS = CORE | {"runtime/os"}
 BACKEND = OS | {"runtime"}
 # Each stage of the graph may include only those before it.
-STAGES = [f"graph/{name}" for name in "ir passes tflite lowering planner executor measure scheduler".split()]
+STAGE_NAMES = ["ir", "passes", "tflite", "lowering", "planner", "executor", "measure", "scheduler"]
+STAGES = [f"graph/{name}" for name in STAGE_NAMES]
 GRAPH = BACKEND | set(STAGES)
 # Each backend has one way in.
 ENTRANCES = {"runtime/cpu", "runtime/opencl/opencl_backend.h", "runtime/reference/reference_backend.h"}
