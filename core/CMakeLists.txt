@@ -1,4 +1,6 @@
+file(GLOB operators CONFIGURE_DEPENDS ops/*.cpp)
 tandem_add_component(tandem_core
+  attribute_table.cpp
   backend.cpp
   errors.cpp
   memory.cpp
@@ -7,26 +9,7 @@ tandem_add_component(tandem_core
   quantization.cpp
   tensor.cpp
   tensor_info.cpp
-  ops/binary.cpp
-  ops/colour.cpp
-  ops/convolution.cpp
-  ops/gather.cpp
-  ops/indices.cpp
-  ops/l2_normalize.cpp
-  ops/min_max.cpp
-  ops/movement.cpp
-  ops/pool.cpp
-  ops/quantize.cpp
-  ops/reduce.cpp
-  ops/resize.cpp
-  ops/schema.cpp
-  ops/lstm.cpp
-  ops/selection.cpp
-  ops/sliding_window.cpp
-  ops/spectrum.cpp
-  ops/softmax.cpp
-  ops/traversal.cpp
-  ops/unary.cpp
+  ${operators}
 )
 tandem_build_for_size(tandem_core -Os)
 add_subdirectory(microkernels/portable)

@@ -1,6 +1,7 @@
 #pragma once
 
-// An operator together with its tensors' descriptions, and the one validation that all backends rely on.
+// An Operation is an operator together with the types and shapes of its tensors. It is all that a backend is told about
+// a node. This header also has the validation that every backend relies on, so that none has checks of its own.
 
 #include <cstdint>
 #include <span>
@@ -12,12 +13,12 @@
 
 namespace tandem {
 
-/// A view of an operator that infer_outputs() accepted. Backends take its validity for granted.
+/// Refers to an operator and its tensors, and owns neither. Backends assume that infer_outputs() accepted them.
 struct Operation {
   const Op* op = nullptr;
   std::span<const Operand> inputs;
   std::span<const TensorInfo> outputs;
-  /// In a Chain, after the first: the input that is the previous operation's output.
+  /// In a Chain, the index of the input that is the previous operation's output. -1 for the first operation.
   int chained_input = -1;
 
   const TensorInfo& input(size_t index = 0) const { return inputs[index].info; }
@@ -31,7 +32,7 @@ struct Operation {
   }
 };
 
-/// Operations in which each one's only output is read by the next and by nothing else, so that a backend may fuse them.
+/// Candidates for fusion: consecutive operations, where each has one output and only the next operation reads it.
 using Chain = std::span<const Operation>;
 
 /// The operator's name in messages and reports, such as "CONV_2D" or "ADD".
@@ -46,8 +47,10 @@ Status infer_outputs(const Op& op, std::span<const Operand> inputs, std::span<Te
 /// Whether the output is the first input's bytes, so that a graph needs no kernel for it.
 bool is_view(const Op& op);
 
-/// Into how many rows a RowRange divides the operation's outputs. A row is the same contiguous share of each output on
-/// every backend, such as one line of one image of a convolution's; an operation that cannot be divided has one.
+/// The number of rows in the operation's outputs. A row is the unit in which work is divided between the CPU and the
+/// GPU: a kernel can be asked for any RowRange. Rows are equal, contiguous parts of each output, and are the same on
+/// every backend. For a convolution, a row is one line of one output image. An operation that cannot be divided has one
+/// row.
 int64_t output_rows(const Operation& operation);
 
 }  // namespace tandem

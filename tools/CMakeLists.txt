@@ -1,5 +1,7 @@
 add_subdirectory(command)
+if(TANDEM_BUILD_TESTS)
+  add_subdirectory(operator_table)
+endif()
 if(TANDEM_BUILD_TESTS AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(benchmarks)
-  add_subdirectory(operator_table)
 endif()

@@ -1,26 +1,28 @@
-// Makes an Op, and sets its attributes, by the names in attribute_table.h.
+// The C API's tandem_op: makes an Op, and sets its attributes, by the names in core/op_list.inc.
 
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <utility>
 
-#include "core/attribute_table.h"
 #include "api/c/conversions.h"
+#include "core/attribute_table.h"
 
 namespace tandem::c_api {
 namespace {
 
+using attributes::entries, attributes::Entry, attributes::is_enum, attributes::is_struct, attributes::kId,
+    attributes::kNothing, attributes::PerColour, attributes::TypeId;
+
 std::string names_in(TypeId owner) {
   std::string names;
-  for (const Entry& entry : kEntries) {
+  for (const Entry& entry : entries()) {
     if (entry.owner == owner) names.append(names.empty() ? "" : ", ").append(entry.name);
   }
   return names.empty() ? "none" : names;
 }
 
 Result<const Entry*> find(TypeId owner, const char* kind, std::string_view name) {
-  for (const Entry& entry : kEntries) {
+  for (const Entry& entry : entries()) {
     if (entry.owner == owner && name == entry.name) return &entry;
   }
   return invalid("there is no ", kind, " \"", name, "\"; there are: ", names_in(owner));
@@ -100,13 +102,6 @@ tandem_status set(tandem_op* op, const char* attribute, const Needs& needs, cons
   });
 }
 
-template <size_t... kIndices>
-std::byte* emplace(Op& op, size_t index, std::index_sequence<kIndices...> /*all*/) {
-  void* attributes = nullptr;
-  static_cast<void>(((index == kIndices && (attributes = &op.emplace<kIndices>()) != nullptr) || ...));
-  return static_cast<std::byte*>(attributes);
-}
-
 }  // namespace
 }  // namespace tandem::c_api
 
@@ -116,9 +111,9 @@ using namespace tandem::c_api;
 tandem_status tandem_op_create(const char* name, tandem_op** op) {
   if (op != nullptr) *op = nullptr;
   return call(TANDEM_NEEDS(name, op), [&]() -> Status {
-    TANDEM_ASSIGN(const Entry* entry, find(kAnyOp, "operator", name));
+    TANDEM_ASSIGN(const attributes::Entry* entry, find(attributes::kAnyOp, "operator", name));
     *op = new tandem_op;
-    (*op)->attributes = emplace((*op)->value, entry->type, std::make_index_sequence<std::variant_size_v<Op>>());
+    (*op)->attributes = attributes::emplace((*op)->value, entry->type);
     return {};
   });
 }

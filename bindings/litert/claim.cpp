@@ -4,7 +4,6 @@
 
 #include "api/handles.h"
 #include "core/errors.h"
-#include "graph/tflite/versions.h"
 
 namespace tandem::delegate {
 namespace {
@@ -28,12 +27,14 @@ Result<std::vector<SourceNode>> read_nodes(litert::Context& context) {
     TANDEM_TRY(check(context.get_node(&context, index, &node, &kernel)));
     const auto code = static_cast<tflite::BuiltinOperator>(kernel->builtin_code);
     const tflite::Mapping* mapping = find_mapping(code, kernel->custom_code != nullptr ? kernel->custom_code : "");
+    const bool is_known = mapping != nullptr && kernel->version <= mapping->newest_version;
+    const auto options = is_known ? convert_options(mapping->options, node->builtin_options) : std::nullopt;
     const auto inputs = values_of(node->inputs), outputs = values_of(node->outputs);
     nodes.push_back(
         {index,
          code,
-         is_known_version(code, kernel->version) ? mapping : nullptr,
-         convert_options(code, node->builtin_options),
+         options ? mapping : nullptr,
+         options.value_or(NodeOptions()),
          {static_cast<const std::byte*>(node->custom_options), static_cast<size_t>(node->custom_options_size)},
          {inputs.begin(), inputs.end()},
          {outputs.begin(), outputs.end()}});

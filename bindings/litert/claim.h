@@ -1,6 +1,7 @@
 #pragma once
 
-// Deciding which of a subgraph's nodes to take.
+// Decides which nodes of a LiteRT subgraph the delegate takes. A node is claimed only after it has been mapped and
+// validated on a trial NetworkBuilder, so anything that Tandem cannot run stays with the interpreter.
 
 #include <map>
 #include <set>
@@ -10,16 +11,17 @@
 
 namespace tandem::delegate {
 
-/// What the partitions of one subgraph share. It refers to no delegate, which may therefore go first.
+/// The state that all partitions of one subgraph share. It holds no pointer to the delegate, so an app may destroy that
+/// before the interpreter.
 struct Claim {
   Settings settings;
-  /// By the interpreter's numbers.
+  /// The claimed nodes, by the interpreter's node index.
   std::map<int32_t, SourceNode> nodes;
   /// The tensors that the app, or a node that is not ours, may read.
   std::set<int32_t> exposed;
-  /// Stands for the model's memory, which the interpreter keeps for longer than its nodes.
+  /// A token for constants to hold as their owner. The interpreter keeps the model's memory for longer than its nodes.
   std::shared_ptr<const void> owner = std::make_shared<char>();
-  /// Only constants, as of each partition's last shapes.
+  /// The partitions' outputs that turned out to be constants, at the shapes that each was last prepared for.
   Handed handed;
 };
 
@@ -27,7 +29,7 @@ struct Claim {
 /// inputs have now. Call it during Delegate::prepare.
 Result<std::shared_ptr<Claim>> claim_nodes(litert::Context& context, const Settings& settings);
 
-/// The words of a litert::Integers that lists the claim's nodes.
+/// The claimed nodes in the layout of a litert::Integers: their count, and then their indices. See as_array().
 std::vector<int32_t> list_nodes(const Claim& claim);
 
 inline const litert::Integers* as_array(const std::vector<int32_t>& words) {

@@ -1,9 +1,12 @@
 #pragma once
 
+// Turns the C struct in which LiteRT holds a node's options back into the FlatBuffers table that mappings read.
+
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "graph/tflite/schema.h"
+#include "graph/tflite/options_layout.h"
 
 namespace tandem::delegate {
 
@@ -16,7 +19,8 @@ struct NodeOptions {
   const void* table() const { return bytes.empty() ? nullptr : flatbuffers::GetRoot<flatbuffers::Table>(bytes.data()); }
 };
 
-/// `fields` is the interpreter's struct for that operator, or null.
-NodeOptions convert_options(tflite::BuiltinOperator code, const void* fields);
+/// `fields` is the interpreter's struct for a node, and `layout` is from the node's mapping. Returns nothing if the
+/// mapping reads options and the struct is null: the node is then left to the interpreter.
+std::optional<NodeOptions> convert_options(const tflite::OptionsLayout& layout, const void* fields);
 
 }  // namespace tandem::delegate

@@ -31,7 +31,7 @@ Partition::Partition(std::shared_ptr<Claim> claim, const litert::NodeSet& set)
       inputs_(present_in(set.inputs)),
       outputs_(present_in(set.outputs)) {}
 
-Result<std::vector<Operand>> Partition::survey(const litert::Context& context) const {
+Result<std::vector<Operand>> Partition::current_inputs(const litert::Context& context) const {
   std::vector<Operand> given;
   for (const int32_t input : inputs_) {
     if (context.tensors[input].storage == litert::Storage::constant) continue;
@@ -68,7 +68,7 @@ Result<Partition::Planned> Partition::plan(const litert::Context& context) const
 }
 
 Status Partition::prepare(litert::Context& context) {
-  TANDEM_ASSIGN(std::vector<Operand> given, survey(context));
+  TANDEM_ASSIGN(std::vector<Operand> given, current_inputs(context));
   if (!planned_.runner || !std::ranges::equal(given, planned_.given, are_same)) {
     TANDEM_ASSIGN(planned_, plan(context));
     planned_.given = std::move(given);

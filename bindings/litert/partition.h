@@ -1,5 +1,7 @@
 #pragma once
 
+// The delegate's kernel. LiteRT replaces each connected set of claimed nodes by one node, which calls a Partition.
+
 #include <memory>
 #include <optional>
 #include <vector>
@@ -9,12 +11,13 @@
 
 namespace tandem::delegate {
 
-/// Nodes that the interpreter runs as one, and we as a Model on the interpreter's own memory.
+/// Runs its nodes as a Tandem Model, which reads and writes the interpreter's own tensor memory.
 class Partition {
  public:
   Partition(std::shared_ptr<Claim> claim, const litert::NodeSet& set);
 
-  /// Plans for the inputs' shapes if they are new, and gives the outputs theirs. It follows earlier partitions' calls.
+  /// Builds a model if the inputs' shapes have changed, and resizes the outputs. Earlier partitions must be prepared
+  /// first.
   Status prepare(litert::Context& context);
   Status invoke(litert::Context& context);
 
@@ -29,7 +32,7 @@ class Partition {
 
   /// All that is made for one set of shapes.
   struct Planned {
-    /// What the partition's inputs were.
+    /// The inputs that this was built for, with the values of any that were constant.
     std::vector<Operand> given;
     Ports inputs, outputs;
     std::vector<int32_t> states;
@@ -38,7 +41,7 @@ class Partition {
     std::optional<Runner> runner;
   };
 
-  Result<std::vector<Operand>> survey(const litert::Context& context) const;
+  Result<std::vector<Operand>> current_inputs(const litert::Context& context) const;
   Status describe(const litert::Context& context, NetworkBuilder& builder, Planned& planned) const;
   Result<Planned> plan(const litert::Context& context) const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Parses the key and value strings that an app passes when it loads the delegate.
+
 #include <span>
 
 #include "tandem/model.h"

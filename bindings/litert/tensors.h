@@ -1,6 +1,6 @@
 #pragma once
 
-// The interpreter's tensors, in our terms.
+// Converts between LiteRT's tensors and Tandem's descriptions and constants.
 
 #include <memory>
 
@@ -12,7 +12,7 @@ namespace tandem::delegate {
 /// With the shape that the tensor has at present.
 Result<TensorInfo> info_of(const litert::Tensor& tensor);
 
-/// For Storage::constant. The values stay in the model where they can, and `owner` stands for it.
+/// For Storage::constant. The result points into the model where it can, and holds `owner` for that memory.
 Result<Operand> constant_of(const litert::Tensor& tensor, std::shared_ptr<const void> owner);
 
 Status resize(litert::Context& context, litert::Tensor& tensor, const Shape& shape);

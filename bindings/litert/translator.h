@@ -1,6 +1,6 @@
 #pragma once
 
-// From the interpreter's nodes to ours, by the importer's mappings.
+// Adds LiteRT's nodes to a NetworkBuilder, through the same mappings that the .tflite importer uses.
 
 #include <map>
 #include <memory>
@@ -13,36 +13,36 @@
 
 namespace tandem::delegate {
 
-/// A copy of a node, since the interpreter shows its own only while it delegates.
+/// A copy of one of the interpreter's nodes, which can be read only during Delegate::prepare.
 struct SourceNode {
   int32_t index = 0;
   tflite::BuiltinOperator code = tflite::BuiltinOperator::CUSTOM;
-  /// Null if we do not run it.
+  /// Null if the operator, its version or its options are not supported.
   const tflite::Mapping* mapping = nullptr;
   NodeOptions options;
-  /// In the model.
+  /// Points into the model.
   std::span<const std::byte> custom_options;
   std::vector<int32_t> inputs, outputs;
 };
 
-/// What earlier partitions know of the tensors that they write, by the interpreter's numbers. This is how weights and
+/// The tensors that earlier partitions write, by the interpreter's tensor index. This is how weights and
 /// shapes that one partition computes stay constants in the next.
 using Handed = std::map<int32_t, NetworkTensor>;
 
 /// Describes some nodes to a builder. A tensor that they read and do not write becomes a constant, a state or an input.
 class Translator {
  public:
-  /// `owner` stands for the model, which holds the constants.
+  /// Constants point into the model, and hold `owner` as the owner of that memory.
   Translator(const litert::Context& context, std::shared_ptr<const void> owner, const Handed& handed,
              NetworkBuilder& builder)
       : context_(context), owner_(std::move(owner)), handed_(handed), builder_(builder) {}
 
-  /// After a failure, what the node writes is left to others.
+  /// If this fails, later nodes can still be added. They see the failed node's outputs as inputs of the network.
   Status add(const SourceNode& node);
 
-  /// For a tensor that an added node writes.
+  /// The builder's index for one of the interpreter's tensors, which an added node must write.
   TensorIndex find(int32_t tensor) const { return known_.at(tensor); }
-  /// The interpreter's numbers of the network's inputs and of its states.
+  /// The interpreter's indices of the network's inputs and of its states.
   const std::vector<int32_t>& inputs() const { return inputs_; }
   const std::vector<int32_t>& states() const { return states_; }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/ops/quantize.h"
 
 namespace tandem {
@@ -100,6 +101,36 @@ int64_t integer_division(BinaryKind kind, Overflow overflow, int64_t a, int64_t 
   return kind == floor_modulo ? a % b + (rounded_up ? b : 0) : a / b - (rounded_up ? 1 : 0);
 }
 
+Magnitude magnitude_of(BinaryKind kind) {
+  switch (kind) {
+    case multiply: return Magnitude::product;
+    case divide:
+    case floor_divide: return Magnitude::quotient;
+    case maximum:
+    case minimum: return Magnitude::like_variable_inputs;
+    case squared_difference: return Magnitude::squared_difference;
+    case power: return Magnitude::power;
+    case prelu: return Magnitude::prelu;
+    case add:
+    case subtract:
+    case floor_modulo:
+    case equal:
+    case not_equal:
+    case less:
+    case less_equal:
+    case greater:
+    case greater_equal:
+    case logical_and:
+    case logical_or: return Magnitude::like_inputs;
+  }
+  return Magnitude::unbounded;
+}
+
+Sensitivity sensitivity_of(BinaryKind kind) {
+  if (is_among(kind, {divide, floor_divide, floor_modulo})) return Sensitivity::second_input;
+  return kind == power ? Sensitivity::first_input : Sensitivity::ordinary;
+}
+
 }  // namespace
 
 OpSchema schema_of(const Binary& op) {
@@ -107,6 +138,16 @@ OpSchema schema_of(const Binary& op) {
                               "FLOOR_DIV", "FLOOR_MOD", "EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER",
                               "GREATER_EQUAL", "LOGICAL_AND", "LOGICAL_OR"}),
           2};
+}
+
+OpTraits traits_of(const Binary& op) {
+  return {.rows = image_lines,
+          .reads = ReadPattern::elementwise,
+          .extra_cost = no_extra_cost,
+          .magnitude = magnitude_of(op.kind),
+          .sensitivity = sensitivity_of(op.kind),
+          .precise_in_half = is_among(op.kind, {add, subtract, multiply, maximum, minimum, prelu}),
+          .rewrites = Rewrites{.absorbs_clamp = true}};
 }
 
 Status infer(const Binary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
@@ -121,6 +162,10 @@ Status infer(const Binary& op, std::span<const Operand> inputs, std::span<Tensor
                                                 : infer_plain(op.kind, a, b, outputs[0]));
   return broadcast(a.shape, b.shape, outputs[0].shape);
 }
+
+OpSchema schema_of(const Select& /*op*/) { return {"SELECT", 3}; }
+
+OpTraits traits_of(const Select& /*op*/) { return conversion_traits(); }
 
 Status infer(const Select& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& a = inputs[1].info;

@@ -1,34 +1,31 @@
 #pragma once
 
-// Binary and Select. Their rows are line_count() of the output. Binary's types are:
+// The arithmetic of Binary and Select, which every backend must match. Binary takes these types:
 //
-//   float      float32 or float16 throughout, by combine_reals(). A float16 result is the float32 one, rounded once.
-//   plain      any integer type throughout, by combine_integers(); add, subtract and multiply also take any mix of
-//   uint8
-//              and int16 to int16. The result saturates or wraps to the output's type, and is clamped to
-//              plain_bounds().
-//   quantized  uint8, int8 or symmetric int16 throughout, but for power and the floor kinds; see QuantizedBinary.
-//   bool       equal, not_equal and the logical kinds, which take nothing else.
+//   float      All float32 or all float16, by combine_reals(). A float16 result is the float32 one, rounded once.
+//   plain      Integers without a scale, all of one type, by combine_integers(). add, subtract and multiply also take
+//              any mix of uint8 and int16 to int16. The result saturates or wraps to the output's type, and is then
+//              clamped to plain_bounds().
+//   quantized  All uint8, all int8 or all symmetric int16, by QuantizedBinary. power, floor_divide and floor_modulo
+//              are refused.
+//   bool       Only equal, not_equal, logical_and and logical_or. The last two take no other type.
 //
-// Comparisons give bool, and take no activation. Select moves elements of any type, all quantized alike.
+// Comparisons give bool, and take no activation. Select copies elements of any type, so its two choices and its output
+// must have the same quantization.
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/ops/traversal.h"
 #include "core/quantization.h"
 
 namespace tandem {
 
-OpSchema schema_of(const Binary& op);
-inline OpSchema schema_of(const Select& /*op*/) { return {"SELECT", 3}; }
-Status infer(const Binary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-Status infer(const Select& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-
 [[gnu::always_inline]] constexpr bool gives_bool(BinaryKind kind) { return kind >= BinaryKind::equal; }
 
-/// Over the output, with every input's strides. On the innermost axis each is 0 or 1.
+/// The loops that visit the output in order, with each input's strides. An innermost stride is 0 (broadcast) or 1.
 Traversal broadcast_of(const Operation& operation);
 
-/// Before the activation; truth is 1. floor_modulo has b's sign. maximum and minimum prefer a number to NaN.
+/// The float result before the activation. A comparison gives 1 or 0, and floor_modulo has b's sign. maximum and
+/// minimum ignore a NaN operand.
 float combine_reals(BinaryKind kind, float a, float b);
 /// The exact result, saturated or wrapped to 64 bits. divide rounds toward zero, as does a negative power, and whatever
 /// divides by zero gives 0.
@@ -52,7 +49,7 @@ struct QuantizedBinary {
   int32_t operator()(BinaryKind kind, int32_t x, int32_t y) const;
 };
 
-/// QuantizedBinary::left_shift of all but divide and squared_difference, for elements of this size.
+/// QuantizedBinary::left_shift for elements of this size. divide and squared_difference have shifts of their own.
 [[gnu::always_inline]] constexpr int32_t sum_left_shift(size_t bytes) { return bytes == 1 ? 20 : 15; }
 
 QuantizedBinary quantized_binary_of(const Operation& operation);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -44,7 +45,15 @@ FrameAxis frame_axis(int32_t low, int32_t extent, int32_t outputs, bool reversed
   return {(reversed ? high * kOne - inset : low * kOne + inset) + rounding, reversed ? -step : step, low, high};
 }
 
+int64_t chroma_lines(const Operation& operation) { return operation.input(1).shape[0]; }
+
 }  // namespace
+
+OpSchema schema_of(const ConvertColour& op) {
+  return {.name = "CONVERT_COLOUR", .inputs = 2, .outputs = op.to == PixelFormat::yuv444 ? 3 : 1};
+}
+
+OpTraits traits_of(const ConvertColour& /*op*/) { return opaque_traits(chroma_lines, no_extra_cost); }
 
 Status infer(const ConvertColour& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_enum("pixel format", op.to, PixelFormat::yuv444));
@@ -58,6 +67,11 @@ Status infer(const ConvertColour& op, std::span<const Operand> inputs, std::span
   return {};
 }
 
+OpSchema schema_of(const PrepareFrame& /*op*/) { return {"PREPARE_FRAME", 2}; }
+
+OpTraits traits_of(const PrepareFrame& /*op*/) { return opaque_traits(image_lines, resampling_cost); }
+
+// The output defaults to float32. An 8-bit one that is not quantized has a scale of 1 and a zero point of 0.
 Status infer(const PrepareFrame& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_frame(op.from, inputs));
   const Shape& luma = inputs[0].info.shape;

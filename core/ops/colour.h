@@ -1,26 +1,19 @@
 #pragma once
 
-// ConvertColour and PrepareFrame. A row is two lines of ConvertColour's outputs, and one line of PrepareFrame's.
-// The pixel at (x, y) takes its chroma from (x / 2, y / 2). YUV444 only repeats that chroma, whatever the matrix.
+// The fixed-point arithmetic of ConvertColour and PrepareFrame, which every backend must match.
+//
+// The pixel at (x, y) takes its chroma from (x / 2, y / 2), with no interpolation. Conversion to YUV444 only repeats
+// that chroma, and does not use the colour matrix. One output row of ConvertColour is two lines, which share a line of
+// chroma. One of PrepareFrame is a single line.
 
 #include <array>
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/quantization.h"
 
 namespace tandem {
 
-inline OpSchema schema_of(const ConvertColour& op) {
-  return {.name = "CONVERT_COLOUR", .inputs = 2, .outputs = op.to == PixelFormat::yuv444 ? 3 : 1};
-}
-inline OpSchema schema_of(const PrepareFrame& /*op*/) { return {"PREPARE_FRAME", 2}; }
-
-Status infer(const ConvertColour& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-/// The output defaults to float32. An 8-bit one that is not quantized has a scale of 1 and a zero point of 0.
-Status infer(const PrepareFrame& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-
-inline int64_t rows_of(const ConvertColour& /*op*/, const Operation& operation) { return operation.input(1).shape[0]; }
-
+/// The fraction bits of ColourCoefficients.
 inline constexpr int kColourBits = 13;
 
 /// With y = luma * (Y - black) + 2^(kColourBits - 1), u = U - 128 and v = V - 128, these are shifted right by
@@ -37,15 +30,17 @@ struct ColourCoefficients {
 
 ColourCoefficients coefficients_of(const FrameFormat& format);
 
+/// The fraction bits of a bilinear weight, and of an interpolated channel.
 inline constexpr int kWeightBits = 11;
 inline constexpr int kBlendBits = 14;
 
-/// Two neighbours on one of the frame's axes. `second` weighs `weight`, and `first` the rest of 2^kWeightBits.
+/// The two neighbouring pixels that are interpolated on one axis of the frame. `second` has the weight `weight`, and
+/// `first` has 2^kWeightBits - `weight`.
 struct FrameTap {
   int32_t first, second, weight;
 };
 
-/// Where the pixel centres along one of the output's axes lie on one of the frame's.
+/// Maps the pixel centres along one axis of the output to positions on one axis of the frame.
 struct FrameAxis {
   /// In units of 2^-32 pixels. The step is negative on an axis that the turn reverses.
   int64_t start, step;

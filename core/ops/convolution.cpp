@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/integers.h"
+#include "core/microkernels/tile_limits.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -174,18 +177,76 @@ Status infer_planar(const auto& op, std::span<const Operand> inputs, TensorInfo&
   return {};
 }
 
+double convolution_steps(const Convolution& conv) {
+  // Every kernel does several multiply-adds at once, on whole vectors of channels, however few a group has.
+  constexpr double kStepsPerMultiplyAdd = 0.25;
+  const double channels = conv.depthwise ? std::max(conv.output_channels, 16)
+                                         : std::max(conv.group_outputs(), 16) * static_cast<double>(conv.groups);
+  return static_cast<double>(conv.output_pixels()) * channels * conv.taps() * conv.group_inputs() *
+         kStepsPerMultiplyAdd;
+}
+
+/// The weights, padded to whole tiles, each channel's bias and scale, and the indirection table of the taps.
+int64_t packed_layer_bytes(const Convolution& conv, DataType filter_type) {
+  // A depthwise kernel may widen its weights, and pad each column of taps.
+  const int64_t element = conv.depthwise ? 8 : static_cast<int64_t>(size_of(filter_type));
+  const int64_t groups = conv.depthwise ? 1 : conv.groups;
+  const int64_t channels = groups * round_up<int64_t>(conv.output_channels / groups, kMostTileCols);
+  const int64_t depth = round_up<int64_t>(int64_t{conv.taps()} * conv.group_inputs(), kMostTileDepth);
+  const int64_t pixels = std::min(int64_t{conv.height.output} * conv.width.output, kMostIndirectTaps + 1);
+  const int64_t taps = conv.depthwise || conv.is_pointwise() ? 0 : pixels * conv.taps();
+  return channels * (depth * element + kTableEntryBytes) + (taps <= kMostIndirectTaps ? 4 * taps : 0);
+}
+
+ExtraCost convolution_cost(const Operation& operation) {
+  const Convolution conv = convolution_of(operation);
+  return {.steps = convolution_steps(conv),
+          .bytes = packed_layer_bytes(conv, operation.input(kFilterInput).type),
+          .includes_constants = true};
+}
+
+OpTraits convolution_traits(int64_t (*rows)(const Operation&), ReadPattern reads) {
+  return {.rows = rows,
+          .reads = reads,
+          .extra_cost = convolution_cost,
+          .magnitude = Magnitude::weighted_sum,
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = true,
+          .rewrites = Rewrites{.absorbs_clamp = true}};
+}
+
 }  // namespace
+
+OpSchema schema_of(const Conv2D& /*op*/) { return {"CONV_2D", 2, 1}; }
+
+OpTraits traits_of(const Conv2D& /*op*/) { return convolution_traits(image_lines, ReadPattern::sliding_lines); }
 
 Status infer(const Conv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_planar(op, inputs, outputs[0]);
 }
 
+OpSchema schema_of(const Conv3D& /*op*/) { return {"CONV_3D", 2, 1}; }
+
+OpTraits traits_of(const Conv3D& /*op*/) { return convolution_traits(image_lines, ReadPattern::any); }
+
 Status infer(const Conv3D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_any(op, inputs, outputs[0]);
 }
 
+OpSchema schema_of(const DepthwiseConv2D& /*op*/) { return {"DEPTHWISE_CONV_2D", 2, 1}; }
+
+OpTraits traits_of(const DepthwiseConv2D& /*op*/) {
+  return convolution_traits(image_lines, ReadPattern::sliding_lines);
+}
+
 Status infer(const DepthwiseConv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_planar(op, inputs, outputs[0]);
+}
+
+OpSchema schema_of(const FullyConnected& /*op*/) { return {"FULLY_CONNECTED", 2, 1}; }
+
+OpTraits traits_of(const FullyConnected& /*op*/) {
+  return convolution_traits(innermost_vectors, ReadPattern::same_row);
 }
 
 Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
@@ -195,6 +256,17 @@ Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::spa
   shape = op.keep_dims || inputs[kFilterInput].info.shape.rank() > 2 ? inputs[0].info.shape : Shape{shape[0], channels};
   shape[-1] = channels;
   return {};
+}
+
+bool is_convolution(const Op& op) {
+  return std::holds_alternative<Conv2D>(op) || std::holds_alternative<DepthwiseConv2D>(op) ||
+         std::holds_alternative<Conv3D>(op) || std::holds_alternative<FullyConnected>(op);
+}
+
+Padding* planar_padding_in(Op& op) {
+  if (auto* conv = std::get_if<Conv2D>(&op)) return &conv->padding;
+  if (auto* conv = std::get_if<DepthwiseConv2D>(&op)) return &conv->padding;
+  return nullptr;
 }
 
 Convolution convolution_of(const Operation& operation) {

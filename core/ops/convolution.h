@@ -1,9 +1,12 @@
 #pragma once
 
-// Conv2D, Conv3D, DepthwiseConv2D and FullyConnected: one sum of products, with several ways to lay out the filter.
-// A row of their output is one line of one image, and for FullyConnected one result vector.
+// The geometry and arithmetic of Conv2D, Conv3D, DepthwiseConv2D and FullyConnected. All four are the same sum of
+// products with different filter layouts, so backends see each of them as a Convolution. A tap is one spatial position
+// of the filter: a 3x3 filter has nine.
+//
+// An output row is one line of one image, or for FullyConnected one result vector.
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/ops/sliding_window.h"
 #include "core/quantization.h"
 
@@ -13,7 +16,7 @@ namespace tandem {
 inline constexpr size_t kFilterInput = 1;
 inline constexpr size_t kBiasInput = 2;
 
-/// A longer sum loses too much in half precision, and could overflow it.
+/// The most products that are summed in float16. A longer sum would lose too much precision, and could overflow.
 inline constexpr int64_t kLongestHalfSum = 4096;
 
 /// The combinations of types that tandem/ops.h lists.
@@ -25,8 +28,8 @@ enum class ConvArithmetic : uint8_t {
   int16,  ///< 64-bit sums, then rescale_wide().
 };
 
-/// Any of them as a grouped 3-D convolution. FullyConnected is a batch of 1x1 images, or with a batch of weights, of
-/// images that are one pixel wide.
+/// Any of the four operators, described as a grouped 3-D convolution. FullyConnected becomes a batch of 1x1 images.
+/// With batched weights it becomes one image for each matrix, one pixel wide and with a line for each of its rows.
 struct Convolution {
   int32_t batch = 1;
   SlidingAxis depth, height, width;
@@ -35,7 +38,7 @@ struct Convolution {
   int32_t groups = 1;
   /// The filter is [taps, output channels] rather than [output channels, taps, input channels of a group].
   bool depthwise = false;
-  /// Each image has a filter of its own, filter_elements() after the last. They share the bias and the scale.
+  /// Each image of the batch has its own filter, stored one after another. They share the bias and the scale.
   bool filter_per_image = false;
   Activation activation;
 
@@ -46,33 +49,25 @@ struct Convolution {
   int64_t output_pixels() const { return int64_t{batch} * depth.output * height.output * width.output; }
   /// Whether each output pixel reads the input pixel of the same index and no other.
   bool is_pointwise() const { return depth.is_identity() && height.is_identity() && width.is_identity(); }
-  /// Where the filter holds a weight; `input` counts within the output's group.
+  /// The index of a weight in the filter. `input` is the input channel's index within the output channel's group.
   size_t filter_index(size_t output, size_t tap, size_t input) const {
     return depthwise ? tap * output_channels + output : (output * taps() + tap) * group_inputs() + input;
   }
 };
 
-inline OpSchema schema_of(const Conv3D& /*op*/) { return {"CONV_3D", 2, 1}; }
-inline OpSchema schema_of(const Conv2D& /*op*/) { return {"CONV_2D", 2, 1}; }
-inline OpSchema schema_of(const DepthwiseConv2D& /*op*/) { return {"DEPTHWISE_CONV_2D", 2, 1}; }
-inline OpSchema schema_of(const FullyConnected& /*op*/) { return {"FULLY_CONNECTED", 2, 1}; }
+/// Whether the operator is one of the four above, which convolution_of() describes.
+bool is_convolution(const Op& op);
+/// The padding of a convolution over height and width, or null for any other operator.
+Padding* planar_padding_in(Op& op);
 
-inline int64_t rows_of(const FullyConnected& /*op*/, const Operation& operation) {
-  return operation.output().shape.elements() / operation.output().shape[-1];
-}
-
-Status infer(const Conv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-Status infer(const Conv3D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-Status infer(const DepthwiseConv2D& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-Status infer(const FullyConnected& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-
-/// For an operation of one of these kinds.
+/// For an operation that is_convolution(). Only the shapes of its input and filter are read.
 Convolution convolution_of(const Operation& operation);
 ConvArithmetic convolution_arithmetic(const Operation& operation);
-/// Whether any operation is a FullyConnected whose weights are int16 too, as when two activations are multiplied.
+/// Whether the operation, which may be of any kind, is a FullyConnected with int16 weights. That is what a product of
+/// two int16 activations becomes.
 bool is_int16_product(const Operation& operation);
 
-/// What takes a quantized convolution's accumulator for one output channel to the output's scale.
+/// The requantization multiplier of one output channel: input scale * filter scale / output scale.
 Multiplier channel_multiplier(const Operation& operation, int32_t channel);
 
 }  // namespace tandem

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -16,6 +17,18 @@ IndexedAxes indexed_axes(const Gather& op, const Shape& values, const Shape& ind
 }
 
 }  // namespace
+
+OpSchema schema_of(const Gather& op) { return {op.coordinates ? "GATHER_ND" : "GATHER", 2}; }
+
+OpTraits traits_of(const Gather& /*op*/) {
+  return {.rows = image_lines,
+          .reads = ReadPattern::table_lookup,
+          .extra_cost = no_extra_cost,
+          .magnitude = Magnitude::like_inputs,
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = false,
+          .rewrites = Rewrites{}};
+}
 
 Status infer(const Gather& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Shape& values = inputs[0].info.shape;

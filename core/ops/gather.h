@@ -1,23 +1,20 @@
 #pragma once
 
-// Gather, of elements of any type. A quantization given for the output only relabels them. Its rows are
-// line_count() of the output. An index outside its axis picks real zeros, which are the output's zero point, and then
-// fails PlannedKernel::check_indices().
+// The geometry of Gather, which copies elements of any type and never rescales them. For an index outside its axis, a
+// kernel writes the output's zero point and carries on, and PlannedKernel::check_indices() then fails the run.
 
+#include "core/operation.h"
 #include "core/ops/indices.h"
-#include "core/ops/schema.h"
 
 namespace tandem {
 
-/// Any Gather as values [batches,outer,choices...,inner], indices [batches,picks,k] -> [batches,outer,picks,inner].
+/// Any Gather, with neighbouring axes merged:
+/// values [batches,outer,n_1..n_k,inner], indices [batches,picks,k] -> [batches,outer,picks,inner].
 struct Gathering {
   int32_t batches = 1, outer = 1, picks = 1, inner = 1;
-  /// The k axes of the choices.
+  /// The axes n_1 to n_k.
   IndexedAxes indexed;
 };
-
-inline OpSchema schema_of(const Gather& op) { return {op.coordinates ? "GATHER_ND" : "GATHER", 2}; }
-Status infer(const Gather& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 
 Gathering gathering_of(const Operation& operation);
 

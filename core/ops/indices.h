@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 
 namespace tandem {
 
@@ -15,13 +15,13 @@ struct StrayIndex {
   int32_t extent = 0;
 };
 
-/// The axes that indices point into: neighbours, from `first` on. Each pick has one index for each of them.
+/// The consecutive axes that indices point into, starting at axis `first`. A pick is one index for each of them.
 struct IndexedAxes {
   int32_t first = 0;
   /// Its rank may be 0.
   Shape extents;
 
-  /// Which of extents.elements() one pick's indices name, or -1 if one is outside its axis.
+  /// The row-major offset within `extents` that one pick names, or -1 if an index is outside its axis.
   template <class Index>
   int32_t place_of(const Index* indices) const {
     int32_t place = 0;
@@ -32,13 +32,13 @@ struct IndexedAxes {
     return place;
   }
 
-  /// The first in `count` indices of int32 or int64, which are whole picks.
+  /// The first index that is outside its axis, among `count` of int32 or int64. `count` must be a multiple of the rank.
   std::optional<StrayIndex> find_stray(DataType type, const void* indices, int64_t count) const;
   /// Refuses constant indices that would fail every run.
   Status check_if_constant(const Operand& indices) const;
 };
 
-/// An invalid_argument if there is one.
+/// An invalid_argument error that names the index, or success if there is none.
 Status status_of(const std::optional<StrayIndex>& stray);
 
 }  // namespace tandem

@@ -4,9 +4,23 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 
+OpSchema schema_of(const L2Normalize& /*op*/) { return {"L2_NORMALIZATION"}; }
+
+OpTraits traits_of(const L2Normalize& /*op*/) {
+  return {.rows = innermost_vectors,
+          .reads = ReadPattern::same_row,
+          .extra_cost = no_extra_cost,
+          .magnitude = Magnitude::normalized,
+          .sensitivity = Sensitivity::first_input,
+          .precise_in_half = false,
+          .rewrites = Rewrites{}};
+}
+
+// A quantized output by default spreads [-1, 1) over its type.
 Status infer(const L2Normalize& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
   TensorInfo& output = outputs[0];

@@ -1,6 +1,9 @@
 #include "core/ops/lstm.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/tensor_info.h"
 
 namespace tandem {
@@ -48,7 +51,18 @@ Status check_parameters(const Inputs& inputs, int32_t features, int32_t units, i
   return inputs.check(kProjectionBias, {hidden}, false);
 }
 
+/// Each step of each sequence passes over all the weights.
+ExtraCost lstm_cost(const Operation& operation) {
+  double weights = 0;
+  for (const Operand& input : operation.inputs.subspan(1)) weights += element_count(input.info);
+  return {.steps = weights * element_count(operation.input()) / std::max(operation.input().shape[-1], 1)};
+}
+
 }  // namespace
+
+OpSchema schema_of(const Lstm& /*op*/) { return {"LSTM", 1, lstm::kInputCount - 1, 3}; }
+
+OpTraits traits_of(const Lstm& /*op*/) { return opaque_traits(one_row, lstm_cost); }
 
 Status infer(const Lstm& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Inputs given(inputs);

@@ -1,6 +1,7 @@
 #include "core/ops/min_max.h"
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -25,7 +26,13 @@ Status infer_conversion(DataType from, DataType to, std::span<const Operand> inp
   return require_type(output, to);
 }
 
+int64_t min_max_items(const Operation& operation) { return item_count(operation.input().shape); }
+
 }  // namespace
+
+OpSchema schema_of(const MinMax& /*op*/) { return {"MIN_MAX"}; }
+
+OpTraits traits_of(const MinMax& /*op*/) { return opaque_traits(min_max_items, no_extra_cost); }
 
 Status infer(const MinMax& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
@@ -34,9 +41,17 @@ Status infer(const MinMax& /*op*/, std::span<const Operand> inputs, std::span<Te
   return require_type(outputs[0], DataType::f32);
 }
 
+OpSchema schema_of(const QuantizeMinMax& /*op*/) { return {"QUANTIZE_MIN_MAX", 2}; }
+
+OpTraits traits_of(const QuantizeMinMax& /*op*/) { return opaque_traits(min_max_items, no_extra_cost); }
+
 Status infer(const QuantizeMinMax& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_conversion(DataType::f32, DataType::u8, inputs, outputs[0]);
 }
+
+OpSchema schema_of(const DequantizeMinMax& /*op*/) { return {"DEQUANTIZE_MIN_MAX", 2}; }
+
+OpTraits traits_of(const DequantizeMinMax& /*op*/) { return opaque_traits(min_max_items, no_extra_cost); }
 
 Status infer(const DequantizeMinMax& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   return infer_conversion(DataType::u8, DataType::f32, inputs, outputs[0]);

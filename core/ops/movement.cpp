@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/tensor_info.h"
 
 namespace tandem {
@@ -15,7 +16,56 @@ Status check_rescalable(const TensorInfo& from, const TensorInfo& to) {
   return unsupported(to.type, " cannot change its scale or zero point");
 }
 
+/// Moving values changes none, so it is exact in any precision.
+OpTraits movement_traits(ReadPattern reads, Rewrites rewrites) {
+  return {.rows = image_lines,
+          .reads = reads,
+          .extra_cost = no_extra_cost,
+          .magnitude = Magnitude::like_inputs,
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = true,
+          .rewrites = rewrites};
+}
+
+int64_t permuted_rows(const Operation& operation) { return permutation_of(operation).axes[0].extent; }
+
+bool is_trivial_permute(const Op& op, const TensorInfo& input, const TensorInfo& /*output*/) {
+  return keeps_element_order(std::get<Permute>(op), input.shape);
+}
+
+bool is_whole_slice(const Op& op, const TensorInfo& input, const TensorInfo& output) {
+  const auto steps = std::span(std::get<Slice>(op).step).first(input.shape.rank());
+  return input == output && std::ranges::all_of(steps, [](int32_t step) { return step == 1; });
+}
+
+Op pad_before_transpose(const Op& op, const PerAxis& order, int rank) {
+  const Pad& pad = std::get<Pad>(op);
+  Pad moved = pad;
+  for (int axis = 0; axis < rank; ++axis) {
+    moved.before[order[axis]] = pad.before[axis];
+    moved.after[order[axis]] = pad.after[axis];
+  }
+  return moved;
+}
+
+Op concat_before_transpose(const Op& op, const PerAxis& order, int /*rank*/) {
+  return Concatenate{order[std::get<Concatenate>(op).axis]};
+}
+
+/// Each int16 input that is rescaled has a lookup table.
+ExtraCost concat_cost(const Operation& operation) {
+  const TensorInfo& output = operation.output();
+  if (output.type != DataType::i16) return {};
+  const auto is_rescaled = [&output](const Operand& input) { return input.info.quantization != output.quantization; };
+  return {.steps = kInt16TableSteps * static_cast<double>(operation.inputs.size()),
+          .bytes = kInt16TableBytes * std::ranges::count_if(operation.inputs, is_rescaled)};
+}
+
 }  // namespace
+
+OpSchema schema_of(const Reshape& /*op*/) { return {.name = "RESHAPE", .view = true}; }
+
+OpTraits traits_of(const Reshape& /*op*/) { return movement_traits(ReadPattern::any, {}); }
 
 Status infer(const Reshape& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Shape& input = inputs[0].info.shape;
@@ -33,6 +83,14 @@ Status infer(const Reshape& op, std::span<const Operand> inputs, std::span<Tenso
   return keep_elements(inputs[0].info, outputs[0]);
 }
 
+OpSchema schema_of(const Permute& /*op*/) { return {"TRANSPOSE"}; }
+
+OpTraits traits_of(const Permute& /*op*/) {
+  OpTraits traits = movement_traits(ReadPattern::any, {.is_copy = is_trivial_permute});
+  traits.rows = permuted_rows;
+  return traits;
+}
+
 Status infer(const Permute& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Shape& input = inputs[0].info.shape;
   const auto order = std::span(op.order).first(input.rank());
@@ -46,6 +104,10 @@ Status infer(const Permute& op, std::span<const Operand> inputs, std::span<Tenso
   return keep_elements(inputs[0].info, outputs[0]);
 }
 
+OpSchema schema_of(const Slice& /*op*/) { return {"SLICE"}; }
+
+OpTraits traits_of(const Slice& /*op*/) { return movement_traits(ReadPattern::subset, {.is_copy = is_whole_slice}); }
+
 Status infer(const Slice& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Shape& input = inputs[0].info.shape;
   if (op.shape.rank() != input.rank()) return invalid("the slice ", op.shape, " must have the rank of ", input);
@@ -58,6 +120,15 @@ Status infer(const Slice& op, std::span<const Operand> inputs, std::span<TensorI
   }
   outputs[0].shape = op.shape;
   return keep_elements(inputs[0].info, outputs[0]);
+}
+
+OpSchema schema_of(const Pad& op) { return {op.mode == PadMode::constant ? "PAD" : "MIRROR_PAD", 1, 1}; }
+
+OpTraits traits_of(const Pad& /*op*/) {
+  OpTraits traits =
+      movement_traits(ReadPattern::any, {.is_copy = keeps_description, .before_transpose = pad_before_transpose});
+  traits.magnitude = Magnitude::like_variable_inputs;
+  return traits;
 }
 
 Status infer(const Pad& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
@@ -80,6 +151,15 @@ Status infer(const Pad& op, std::span<const Operand> inputs, std::span<TensorInf
   return check_rescalable(inputs[1].info, outputs[0]);
 }
 
+OpSchema schema_of(const Concatenate& /*op*/) { return {"CONCATENATION", 1, 65535}; }
+
+OpTraits traits_of(const Concatenate& op) {
+  OpTraits traits =
+      movement_traits(ReadPattern::any, {.before_transpose = op.axis >= 0 ? concat_before_transpose : nullptr});
+  traits.extra_cost = concat_cost;
+  return traits;
+}
+
 Status infer(const Concatenate& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const Shape& first = inputs[0].info.shape;
   if (op.axis < 0 || op.axis >= first.rank()) return invalid("the input ", first, " has no axis ", op.axis);
@@ -89,10 +169,11 @@ Status infer(const Concatenate& op, std::span<const Operand> inputs, std::span<T
     TANDEM_TRY(check_rescalable(input.info, outputs[0]));
     Shape across = input.info.shape;
     across[op.axis] = first[op.axis];
-    if (across != first) return invalid("shapes ", first, " and ", input.info.shape, " do not join on axis ", op.axis);
+    if (across != first)
+      return invalid("shapes ", first, " and ", input.info.shape, " cannot be concatenated on axis ", op.axis);
     extent += input.info.shape[op.axis];
   }
-  if (extent > kMaxTensorBytes) return unsupported("the joined axis is too long: ", extent);
+  if (extent > kMaxTensorBytes) return unsupported("the concatenated axis is too long: ", extent);
   outputs[0].shape = first;
   outputs[0].shape[op.axis] = static_cast<int32_t>(extent);
   return {};
@@ -126,6 +207,16 @@ int32_t joined_value(int32_t x, const TensorInfo& input, const TensorInfo& outpu
 LookupTable joining_table(const TensorInfo& input, const TensorInfo& output) {
   if (!needs_rescaling(input, output)) return {};
   return tabulate(input.type, [&](int32_t x) { return joined_value(x, input, output); });
+}
+
+bool keeps_element_order(const Permute& op, const Shape& input) {
+  int last = -1;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (input[op.order[axis]] == 1) continue;
+    if (op.order[axis] < last) return false;
+    last = op.order[axis];
+  }
+  return true;
 }
 
 Traversal permutation_of(const Operation& operation) {

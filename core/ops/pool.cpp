@@ -1,6 +1,9 @@
 #include "core/ops/pool.h"
 
+#include <algorithm>
+
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/ops/reduce.h"
 #include "core/tensor_info.h"
 
@@ -54,7 +57,33 @@ Status check_attributes(const Pool& op, DataType type) {
   return check_activation(op.activation);
 }
 
+int64_t pooled_lines(const Operation& operation) { return pooling_of(operation).rows(); }
+
+/// Each output visits the cells of its window that lie inside the input.
+ExtraCost pool_cost(const Operation& operation) {
+  const Pooling pooling = pooling_of(operation);
+  double cells = 1;
+  for (const SlidingAxis& axis : {pooling.depth, pooling.height, pooling.width})
+    cells *= std::min(axis.taps, axis.input);
+  return {.steps = element_count(operation.output()) * cells};
+}
+
 }  // namespace
+
+OpSchema schema_of(const Pool& op) {
+  return {.name = pick_name(op.kind, {"MAX_POOL", "AVERAGE_POOL", "L2_POOL"}), .outputs = op.indices ? 2 : 1};
+}
+
+OpTraits traits_of(const Pool& op) {
+  // Every backend sums a float16 average in float32.
+  return {.rows = pooled_lines,
+          .reads = ReadPattern::same_batch_item,
+          .extra_cost = pool_cost,
+          .magnitude = op.kind == PoolKind::max ? Magnitude::like_inputs : Magnitude::statistic,
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = !op.indices,
+          .rewrites = Rewrites{.absorbs_clamp = true}};
+}
 
 Status infer(const Pool& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;

@@ -3,8 +3,13 @@
 #include <algorithm>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
+
+OpSchema schema_of(const Quantize& /*op*/) { return {"QUANTIZE"}; }
+
+OpTraits traits_of(const Quantize& /*op*/) { return conversion_traits({.is_copy = keeps_description}); }
 
 Status infer(const Quantize& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
@@ -18,6 +23,10 @@ Status infer(const Quantize& /*op*/, std::span<const Operand> inputs, std::span<
   return check_type("output", output, {DataType::u8, DataType::i8, DataType::i16});
 }
 
+OpSchema schema_of(const Dequantize& /*op*/) { return {"DEQUANTIZE"}; }
+
+OpTraits traits_of(const Dequantize& /*op*/) { return conversion_traits(); }
+
 Status infer(const Dequantize& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
   TANDEM_TRY(check_type("input", {.type = input.type}, {DataType::f16, DataType::u8, DataType::i8, DataType::i16}));
@@ -26,6 +35,11 @@ Status infer(const Dequantize& /*op*/, std::span<const Operand> inputs, std::spa
   return require_type(outputs[0], DataType::f32);
 }
 
+OpSchema schema_of(const OutputStage& /*op*/) { return {"OUTPUT_STAGE", 1, 1}; }
+
+OpTraits traits_of(const OutputStage& /*op*/) { return opaque_traits(image_lines, no_extra_cost); }
+
+// The output defaults to uint8.
 Status infer(const OutputStage& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
   TensorInfo& output = outputs[0];

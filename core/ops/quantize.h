@@ -1,25 +1,16 @@
 #pragma once
 
-// Quantize, Dequantize and OutputStage. Their rows are line_count() of the output.
+// The arithmetic of Quantize, Dequantize and OutputStage, and the Requantization that other operators use too.
 //
-//   Quantize     float32 by quantize_value(), or uint8, int8 or int16 by a Requantization, to uint8, int8 or int16
-//   Dequantize   float(x - zero point) * scale from uint8, int8 or int16, which may have a scale for each channel;
-//                or float16, exactly
-//   OutputStage  the accumulator plus the bias, saturating to int32, and then a Requantization
+//   Quantize     To uint8, int8 or int16: from float32 by quantize_value(), and from those types by a Requantization.
+//   Dequantize   float(x - zero point) * scale from uint8, int8 or int16, with one scale or one for each channel.
+//                float16 is widened exactly.
+//   OutputStage  The accumulator plus the bias, saturated to int32, and then a Requantization.
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/quantization.h"
 
 namespace tandem {
-
-inline OpSchema schema_of(const Quantize& /*op*/) { return {"QUANTIZE"}; }
-inline OpSchema schema_of(const Dequantize& /*op*/) { return {"DEQUANTIZE"}; }
-inline OpSchema schema_of(const OutputStage& /*op*/) { return {"OUTPUT_STAGE", 1, 1}; }
-
-Status infer(const Quantize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-Status infer(const Dequantize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-/// The output defaults to uint8.
-Status infer(const OutputStage& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
 
 /// Takes x to output_zero_point + rescale(x - input_zero_point, multiplier), without overflow, clamped to `range`.
 struct Requantization {
@@ -31,7 +22,7 @@ struct Requantization {
   int32_t operator()(int32_t x) const;
 };
 
-/// Between two integer tensors. A plain one has a scale of 1 and a zero point of 0.
+/// From one integer tensor to another. A tensor that is not quantized counts as having scale 1 and zero point 0.
 Requantization requantization_of(const TensorInfo& input, const TensorInfo& output, const Activation& activation = {});
 /// For an OutputStage, whose offset may be any int32.
 Requantization output_stage_of(const Operation& operation);

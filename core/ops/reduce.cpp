@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -30,11 +31,37 @@ Status infer_type(ReduceKind kind, const TensorInfo& input, int64_t count, Tenso
   return inherit(output, input);
 }
 
+int64_t reduced_rows(const Operation& operation) { return reduction_of(operation).kept.axes[0].extent; }
+
+Magnitude magnitude_of(ReduceKind kind) {
+  if (kind == ReduceKind::product) return Magnitude::unbounded;
+  return kind == ReduceKind::sum ? Magnitude::sum : Magnitude::statistic;
+}
+
+Op reduce_before_transpose(const Op& op, const PerAxis& order, int rank) {
+  const auto& reduce = std::get<Reduce>(op);
+  Reduce moved = reduce;
+  moved.axes = 0;
+  for (int axis = 0; axis < rank; ++axis) moved.axes |= (reduce.axes >> axis & 1) << order[axis];
+  return moved;
+}
+
 }  // namespace
 
 OpSchema schema_of(const Reduce& op) {
   return {pick_name(op.kind, {"MEAN", "SUM", "REDUCE_PROD", "REDUCE_MAX", "REDUCE_MIN", "REDUCE_ANY", "REDUCE_ALL",
                               "ARG_MAX", "ARG_MIN"})};
+}
+
+OpTraits traits_of(const Reduce& op) {
+  // Every backend sums a float16 mean in float32.
+  return {.rows = reduced_rows,
+          .reads = (op.axes & 1) == 0 ? ReadPattern::same_batch_item : ReadPattern::any,
+          .extra_cost = no_extra_cost,
+          .magnitude = magnitude_of(op.kind),
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = op.kind == ReduceKind::mean,
+          .rewrites = Rewrites{.before_transpose = op.keep_dims ? reduce_before_transpose : nullptr}};
 }
 
 Status infer(const Reduce& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {

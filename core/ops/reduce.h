@@ -1,19 +1,20 @@
 #pragma once
 
-// Reduce. A row of its output is one index of Reduction::kept's outermost axis. float16 is reduced in float32. With s
-// the sum of (x - input zero point) over n values, and r the Requantization from the input to the output:
+// The geometry and arithmetic of Reduce. An output row is one index of Reduction::kept's outermost axis. float16 is
+// reduced in float32. For integers, let s be the sum of (x - input zero point) over the n reduced values, and r the
+// Requantization from the input to the output:
 //
 //   mean of up to 16 bits   output zero point + rescale(s, divided(r.multiplier, n)), clamped to the type
-//   quantized sum           the same with an n of 1
+//   quantized sum           the same, with n taken as 1
 //   quantized product       see QuantizedProduct
-//   quantized extremes      r(the extreme)
-//   other integers          sums and products wrap in 64 bits, a mean then divides toward zero, and the low bits are
-//   kept
+//   quantized min and max   r(the minimum or maximum)
+//   other integers          Sums and products wrap in 64 bits, and a mean then divides toward zero. The output keeps
+//                           the low bits.
 //
-// any and all take bool. Over no values, the extremes start from infinity or the type's far end, a float mean is NaN
-// and an integer one is real zero. The extremes and their indices prefer any number to NaN.
+// any and all take bool. Over zero values, a minimum is infinity or the type's largest value, and a maximum the
+// opposite; a float mean is NaN, and an integer mean is the zero point. Minima, maxima and their indices ignore NaN.
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/ops/traversal.h"
 #include "core/quantization.h"
 
@@ -27,29 +28,27 @@ struct Reduction {
 
 inline bool gives_index(ReduceKind kind) { return kind >= ReduceKind::arg_max; }
 
-OpSchema schema_of(const Reduce& op);
-Status infer(const Reduce& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-
 Reduction reduction_of(const Operation& operation);
-inline int64_t rows_of(const Reduce& /*op*/, const Operation& operation) {
-  return reduction_of(operation).kept.axes[0].extent;
-}
 
-/// The type and quantization of an average of up to `count` values. Refuses an integer sum that may exceed 32 bits.
+/// Infers the type and quantization of an average of up to `count` values, for Reduce and Pool. Fails if an integer sum
+/// could exceed 32 bits.
 Status infer_average(const TensorInfo& input, int64_t count, TensorInfo& output);
 
-/// The factor divided by n >= 1: with k = min(floor(log2 n), 31 + exponent), it is {(mantissa << k) / n, exponent - k}.
+/// multiplier / n, for n >= 1. With k = min(floor(log2 n), 31 + exponent), it is {(mantissa << k) / n, exponent - k}.
 Multiplier divided(Multiplier multiplier, int32_t n);
 
-/// How a kind that gives no index takes in stored integers: by combine_integers(), wrapping, from `start`.
+/// How stored integers are reduced: an accumulator begins at `start`, and takes in each value by combine_integers() of
+/// this kind, wrapping. arg_max and arg_min have none.
 struct IntegerReduce {
   BinaryKind kind;
   int64_t start;
 };
 IntegerReduce integer_fold_of(ReduceKind kind, DataType type);
 
-/// A product of real values in steps of the output: +-magnitude * 2^(exponent - 31), with 31 bits of magnitude or none.
-/// It starts as input scale^n / output scale, and takes in each x - zero point in the order of Reduction::reduced.
+/// The running product of a quantized reduction, as a software float so that every backend gets the same bits. Its
+/// value is +-magnitude * 2^(exponent - 31), in units of the output's scale, where the magnitude is 0 or has exactly 31
+/// bits. It starts as input scale^n / output scale, and is multiplied by each x - zero point in Reduction::reduced's
+/// order.
 struct QuantizedProduct {
   int64_t magnitude = 0;
   int64_t exponent = 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 namespace {
@@ -26,6 +27,20 @@ double position_in_fixed_point(const Resize& op, Ratio ratio, int32_t index) {
 }
 
 }  // namespace
+
+OpSchema schema_of(const Resize& op) {
+  return {pick_name(op.interpolation, {"RESIZE_NEAREST_NEIGHBOR", "RESIZE_BILINEAR"})};
+}
+
+OpTraits traits_of(const Resize& /*op*/) {
+  return {.rows = image_lines,
+          .reads = ReadPattern::any,
+          .extra_cost = resampling_cost,
+          .magnitude = Magnitude::like_inputs,
+          .sensitivity = Sensitivity::ordinary,
+          .precise_in_half = true,
+          .rewrites = Rewrites{}};
+}
 
 Status infer(const Resize& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_enum("interpolation", op.interpolation, Interpolation::bilinear));

@@ -1,8 +1,10 @@
 #include "core/ops/selection.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/tensor_info.h"
 
 namespace tandem {
@@ -18,7 +20,34 @@ Status set_output(TensorInfo& output, DataType type, const Shape& shape) {
   return require_type(output, type);
 }
 
+int64_t box_table_bytes(const Operation& operation) { return 2 * static_cast<int64_t>(operation.input().bytes()); }
+
+/// Each box may be compared with each other box, for each class.
+ExtraCost detection_cost(const Operation& operation) {
+  const double boxes = element_count(operation.input()) + element_count(operation.output());
+  return {.steps = boxes * element_count(operation.input(1)), .bytes = box_table_bytes(operation)};
+}
+
+/// Each box may be compared with each other box.
+ExtraCost suppression_cost(const Operation& operation) {
+  const double boxes = element_count(operation.input());
+  return {.steps = boxes * boxes, .bytes = box_table_bytes(operation)};
+}
+
+ExtraCost sorting_cost(const Operation& operation) {
+  const double values = element_count(operation.input());
+  return {.steps = values * std::log2(values + 2)};
+}
+
 }  // namespace
+
+OpSchema schema_of(const DecodeDetections& /*op*/) {
+  return {.name = "DETECTION_POSTPROCESS", .inputs = 3, .outputs = 4};
+}
+
+OpTraits traits_of(const DecodeDetections& /*op*/) {
+  return opaque_traits(one_row, detection_cost, Sensitivity::ranking);
+}
 
 Status infer(const DecodeDetections& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_floats(inputs));
@@ -45,6 +74,14 @@ Status infer(const DecodeDetections& op, std::span<const Operand> inputs, std::s
   return set_output(outputs[3], DataType::f32, {1});
 }
 
+OpSchema schema_of(const SuppressOverlaps& op) {
+  return {.name = "NON_MAX_SUPPRESSION", .inputs = op.soft ? 5 : 4, .outputs = op.soft ? 3 : 2};
+}
+
+OpTraits traits_of(const SuppressOverlaps& /*op*/) {
+  return opaque_traits(one_row, suppression_cost, Sensitivity::ranking);
+}
+
 Status infer(const SuppressOverlaps& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_floats(inputs));
   const Shape& boxes = inputs[0].info.shape;
@@ -59,6 +96,10 @@ Status infer(const SuppressOverlaps& op, std::span<const Operand> inputs, std::s
   if (op.soft) TANDEM_TRY(set_output(outputs[1], DataType::f32, {op.max_boxes}));
   return set_output(outputs.back(), DataType::i32, {});
 }
+
+OpSchema schema_of(const TopK& /*op*/) { return {.name = "TOPK", .outputs = 2}; }
+
+OpTraits traits_of(const TopK& /*op*/) { return opaque_traits(one_row, sorting_cost, Sensitivity::ranking); }
 
 Status infer(const TopK& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   using enum DataType;
@@ -76,6 +117,10 @@ Status infer(const TopK& op, std::span<const Operand> inputs, std::span<TensorIn
 IndexedAxes indexed_axes(const Scatter& op, const Shape& indices) {
   return {0, Shape(std::span(op.shape.begin(), indices[-1]))};
 }
+
+OpSchema schema_of(const Scatter& /*op*/) { return {"SCATTER_ND", 2}; }
+
+OpTraits traits_of(const Scatter& /*op*/) { return opaque_traits(one_row, no_extra_cost); }
 
 Status infer(const Scatter& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   using enum DataType;

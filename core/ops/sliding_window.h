@@ -30,6 +30,7 @@ struct SlidingWindow {
   SlidingAxis depth, height, width;
 };
 
+/// An operator's attributes and its input's extents, before they are checked.
 struct WindowRequest {
   Extent input, taps, stride, dilation;
   Padding padding;

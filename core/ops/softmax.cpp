@@ -5,9 +5,23 @@
 #include <numbers>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 
 namespace tandem {
 
+OpSchema schema_of(const Softmax& op) { return {op.log ? "LOG_SOFTMAX" : "SOFTMAX"}; }
+
+OpTraits traits_of(const Softmax& op) {
+  return {.rows = innermost_vectors,
+          .reads = ReadPattern::same_row,
+          .extra_cost = no_extra_cost,
+          .magnitude = op.log ? Magnitude::shifted : Magnitude::unit,
+          .sensitivity = Sensitivity::logit,
+          .precise_in_half = false,
+          .rewrites = Rewrites{}};
+}
+
+// A quantized output by default spreads [0, 1), or for the logarithm (-16, 0], over 8 bits or one sign of int16.
 Status infer(const Softmax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   const TensorInfo& input = inputs[0].info;
   TensorInfo& output = outputs[0];

@@ -1,37 +1,32 @@
 #pragma once
 
-// Softmax, of float32, uint8, int8 or int16. A row of its output is one innermost vector. In integers, for each row:
+// The integer arithmetic of Softmax, which every backend must match. Softmax takes float32, uint8, int8 or int16, and
+// an output row is one innermost vector. Each quantized row is computed from the members of QuantizedSoftmax:
 //
-//   d       = the row's largest x - x
-//   sum     = the total of every exponential(d), in 64 bits
-//   softmax = zero_point + rescale(exponential(d), row_multiplier(sum))
-//   its log = zero_point - ((rescale(d, distance_steps) + row_logarithm(sum) + 128) >> 8), in 64 bits
+//   d           = the row's largest x, minus x
+//   sum         = the total of exponential(d) over the row, in 64 bits
+//   softmax     = zero_point + rescale(exponential(d), row_multiplier(sum))
+//   log softmax = zero_point - ((rescale(d, distance_steps) + row_logarithm(sum) + 128) >> 8), in 64 bits
 //
-// Both are clamped to the type.
+// The result is clamped to the type.
 
 #include <array>
 
-#include "core/ops/schema.h"
+#include "core/operation.h"
 #include "core/quantization.h"
 
 namespace tandem {
 
-inline OpSchema schema_of(const Softmax& op) { return {op.log ? "LOG_SOFTMAX" : "SOFTMAX"}; }
-/// A quantized output by default spreads [0, 1), or for the logarithm (-16, 0], over 8 bits or one sign of int16.
-Status infer(const Softmax& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs);
-inline int64_t rows_of(const Softmax& /*op*/, const Operation& operation) {
-  return operation.output().shape.elements(0, operation.output().shape.rank() - 1);
-}
-
 struct QuantizedSoftmax {
   /// Entry d is 2^30 exp(-beta * input scale * d), rounded.
   std::array<int32_t, 256> exponentials{};
-  /// Entry d is for a distance of 256 d, which only int16 reaches.
+  /// The same for a distance of 256 d. Only int16 has such distances, and multiplies an entry from each table.
   std::array<int32_t, 256> coarse_exponentials{};
   /// 1 / the output's scale.
   Multiplier inverse_scale;
   int32_t zero_point = 0;
-  /// To 1/256 of an output step, from a distance and from a base-2 logarithm with 20 fractional bits.
+  /// For log softmax. They convert a distance d, and a base-2 logarithm with 20 fraction bits, to units of 1/256 of the
+  /// output's scale.
   Multiplier distance_steps, logarithm_steps;
 
   /// In 8 bits, this is exponentials[distance].

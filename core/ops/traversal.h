@@ -1,6 +1,7 @@
 #pragma once
 
-// Nested loops over strided inputs, with as few levels as possible. Broadcasting, permuting and reducing are all this.
+// A loop nest over strided inputs, with neighbouring axes merged wherever the strides allow. Broadcasting, permuting,
+// slicing and reducing are all described as one, so their kernels need no cases for each rank.
 
 #include <array>
 #include <cstdint>
@@ -9,7 +10,7 @@
 
 namespace tandem {
 
-/// Visits positions in row-major order. There is always at least one axis, and an extent is 1 only if it is alone.
+/// Visits positions in row-major order. Axes of extent 1 are dropped, but one axis always remains.
 struct Traversal {
   static constexpr int kInputs = 3;
   struct Axis {
@@ -27,11 +28,11 @@ struct Traversal {
 
   const Axis& innermost() const { return axes[rank - 1]; }
   int64_t positions() const;
-  /// Where an input's element for the position of this index lies.
+  /// The offset in an input, in elements, of the `position`-th element visited.
   int32_t offset(int64_t position, int input = 0) const;
 };
 
-/// The elements between neighbours on an axis of a dense tensor.
+/// The stride of an axis of a dense tensor, in elements.
 inline int32_t dense_stride(const Shape& shape, int axis) {
   return static_cast<int32_t>(shape.elements(axis + 1, shape.rank()));
 }

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/errors.h"
+#include "core/ops/definition.h"
 #include "core/ops/quantize.h"
 
 namespace tandem {
@@ -97,12 +98,61 @@ std::optional<int32_t> fixed_point_steps(const Unary& op, int32_t x, const Tenso
   return std::nullopt;
 }
 
+Magnitude magnitude_of(UnaryKind kind) {
+  switch (kind) {
+    case square: return Magnitude::square;
+    case UnaryKind::sqrt: return Magnitude::square_root;
+    case rsqrt: return Magnitude::inverse_square_root;
+    case UnaryKind::exp: return Magnitude::exponential;
+    case UnaryKind::log: return Magnitude::logarithm;
+    case UnaryKind::tanh: return Magnitude::squashed;
+    case sign:
+    case UnaryKind::sin:
+    case UnaryKind::cos:
+    case logistic: return Magnitude::unit;
+    case identity:
+    case UnaryKind::abs:
+    case negate:
+    case UnaryKind::floor:
+    case UnaryKind::ceil:
+    case UnaryKind::round:
+    case elu:
+    case gelu:
+    case gelu_tanh:
+    case hard_swish:
+    case leaky_relu:
+    case logical_not: return Magnitude::like_inputs;
+  }
+  return Magnitude::unbounded;
+}
+
+Sensitivity sensitivity_of(UnaryKind kind) {
+  if (is_among(kind, {UnaryKind::exp, logistic, UnaryKind::tanh})) return Sensitivity::logit;
+  const bool needs_precise_input =
+      is_among(kind, {UnaryKind::sqrt, rsqrt, UnaryKind::log, UnaryKind::sin, UnaryKind::cos});
+  return needs_precise_input ? Sensitivity::first_input : Sensitivity::ordinary;
+}
+
+ExtraCost unary_cost(const Operation& operation) {
+  return operation.output().type == DataType::i16 ? ExtraCost{kInt16TableSteps, kInt16TableBytes} : ExtraCost();
+}
+
 }  // namespace
 
 OpSchema schema_of(const Unary& op) {
   return {pick_name(op.kind, {"RELU", "ABS",  "NEG",       "SIGN",       "SQUARE",     "SQRT",       "RSQRT",    "EXP",
                               "LOG",  "SIN",  "COS",       "FLOOR",      "CEIL",       "ROUND",      "LOGISTIC", "TANH",
                               "ELU",  "GELU", "GELU_TANH", "HARD_SWISH", "LEAKY_RELU", "LOGICAL_NOT"})};
+}
+
+OpTraits traits_of(const Unary& op) {
+  return {.rows = image_lines,
+          .reads = ReadPattern::elementwise,
+          .extra_cost = unary_cost,
+          .magnitude = magnitude_of(op.kind),
+          .sensitivity = sensitivity_of(op.kind),
+          .precise_in_half = is_among(op.kind, {identity, logistic, UnaryKind::tanh, hard_swish, leaky_relu}),
+          .rewrites = Rewrites{.absorbs_clamp = true}};
 }
 
 Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
@@ -120,6 +170,10 @@ Status infer(const Unary& op, std::span<const Operand> inputs, std::span<TensorI
   outputs[0].shape = input.shape;
   return inherit(outputs[0], input);
 }
+
+OpSchema schema_of(const Cast& /*op*/) { return {"CAST"}; }
+
+OpTraits traits_of(const Cast& /*op*/) { return conversion_traits({.is_copy = keeps_description}); }
 
 Status infer(const Cast& /*op*/, std::span<const Operand> inputs, std::span<TensorInfo> outputs) {
   TANDEM_TRY(check_real("input", inputs[0].info));

@@ -1,5 +1,8 @@
 #pragma once
 
+// Enforces a model's Limits while it loads, so that a hostile or oversized file is refused before its memory is
+// allocated.
+
 #include <cstdint>
 #include <limits>
 
@@ -7,14 +10,15 @@
 
 namespace tandem {
 
-/// Holds a model to its limits. Everything is counted before it is allocated.
+/// A running count of a model's nodes and bytes. Callers count each thing before they allocate it, and a call fails if
+/// it would pass a limit.
 class Budget {
  public:
   /// Refuses nothing.
   Budget() = default;
   explicit Budget(const Limits& limits) : limits_(limits) {}
 
-  /// Counts the records of a node with so many inputs, or of a tensor. Neither counts any values.
+  /// These count the memory of a node's or a tensor's own record. A tensor's values are counted apart, with spend().
   Status add_node(size_t inputs);
   Status add_tensor(const TensorInfo& info);
   Status spend(int64_t bytes);
@@ -22,6 +26,7 @@ class Budget {
   Status check(int64_t bytes) const;
 
   int64_t bytes_left() const { return limits_.memory_bytes - spent_; }
+  /// Whether any call that counts has failed.
   bool has_refused() const { return has_refused_; }
 
  private:

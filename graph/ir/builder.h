@@ -1,5 +1,8 @@
 #pragma once
 
+// The one way to make a Network. The .tflite importer, the delegate and the public Graph all add their nodes to a
+// NetworkBuilder, which validates them, infers their shapes and folds constants as it goes.
+
 #include <functional>
 #include <set>
 #include <span>
@@ -19,7 +22,8 @@ struct Resizing {
   int32_t batch = 0;
 };
 
-/// How much a builder may compute, in the steps of graph/ir/work.h. Nothing can cancel a load, so this bounds its time.
+/// How much work a builder may spend on constant folding, in the units of steps_of(). A load cannot be cancelled, so
+/// this is what bounds its time. A node beyond the allowance is kept, and computed on every run.
 struct FoldingAllowance {
   /// A node of at most so many steps is always folded, so that shapes can be computed whatever came before them.
   double for_any_node = 4096;
@@ -32,33 +36,33 @@ struct FoldingAllowance {
 /// Makes a Network, validating each piece and inferring each shape. A failed call leaves the network valid.
 class NetworkBuilder {
  public:
-  /// With a context to compute in, a node whose inputs are all constant or empty becomes constants itself, unless
-  /// that is beyond the FoldingAllowance.
+  /// Constants are folded only if there is a context to compute them in. A node whose inputs are all constant or empty
+  /// is then replaced by its outputs' values, as far as the FoldingAllowance goes.
   explicit NetworkBuilder(ContextState* context = nullptr, Resizing resizing = {}, const Budget& budget = {})
       : context_(context), resizing_(std::move(resizing)), network_{.budget = budget} {}
 
-  /// Once so many bytes of constants have been computed, others are only counted. A network that has_postponed() any
-  /// cannot run, but tells whether the whole would be within its budget.
+  /// Makes this a dry run once `bytes` of constants have been computed: later ones are counted against the budget, but
+  /// not computed. If it has_postponed() any, the network cannot run, but shows whether a full build would fit.
   void postpone_after(int64_t bytes) { computable_bytes_ = bytes; }
   bool has_postponed() const { return !postponed_.empty(); }
 
   void set_allowance(const FoldingAllowance& allowance) { allowance_ = allowance; }
-  /// Tells of so many bytes of the model's file, or of constants that the caller holds.
+  /// Raises the FoldingAllowance for the size of the model's file, or of constants that the caller holds.
   void note_stored_bytes(size_t bytes) {
     allowance_.steps += allowance_.for_each_stored_byte * static_cast<double>(bytes);
   }
-  /// Whether the tensor depends on constants alone, but is left for each run to compute.
+  /// Whether the tensor depends only on constants, but was not folded because the allowance ran out.
   bool is_too_costly(TensorIndex tensor) const { return too_costly_.contains(tensor); }
   /// The node that writes the tensor's bytes, looking through views. Null if there is none.
   const Node* writer_of(TensorIndex tensor) const;
 
   Result<TensorIndex> add_input(std::string_view name, TensorInfo info);
   Result<TensorIndex> add_constant(std::string_view name, const Operand& constant);
-  /// For values that take more memory than their source does.
+  /// For a constant that must be expanded, such as a sparse one. `compute` is called only if the budget has room.
   Result<TensorIndex> add_constant(std::string_view name, const TensorInfo& info,
                                    const std::function<Result<Operand>()>& compute);
-  /// Returns the first output, which the others follow. `outputs` is as for an Operator. The caller names the node in a
-  /// failure.
+  /// Returns the index of the first output; the others have the next indices. `outputs` may give types and
+  /// quantization, as for an Operator. An error does not name the node, so the caller should add that.
   Result<TensorIndex> add_node(int32_t origin, Op op, std::span<const TensorIndex> inputs,
                                std::span<const TensorInfo> outputs);
   Status add_output(TensorIndex tensor);
@@ -71,10 +75,10 @@ class NetworkBuilder {
   void open_axes(TensorIndex input, uint32_t axes) { network_.tensors[input].open_axes = axes; }
   void set_name(TensorIndex tensor, std::string_view name) { network_.tensors[tensor].name = name; }
 
-  /// A shape that the model gives `tensor`, after Resizing::batch.
+  /// Applies Resizing::batch to a shape that the model gives for `tensor`, such as the target of a reshape.
   Shape with_batch(Shape shape, TensorIndex tensor) const;
   bool contains(TensorIndex tensor) const { return tensor >= 0 && tensor < std::ssize(network_.tensors); }
-  /// With its values, if it is constant. Needs a context.
+  /// The tensor's description, and its values if it is constant. The builder must have a context.
   Result<Operand> operand(TensorIndex tensor) const;
   const Network& network() const { return network_; }
   Network finish() && { return std::move(network_); }
@@ -82,10 +86,10 @@ class NetworkBuilder {
  private:
   Result<TensorIndex> add_tensor(NetworkTensor tensor);
   /// No tuned kernel is given an empty input. It counts as a constant, and the reference computes its reader at load; a
-  /// join just drops it, and any other node that would still have work to do is refused.
+  /// concat just drops it, and any other node that would still have work to do is refused.
   bool is_empty(TensorIndex tensor) const { return tensor != kAbsent && network_.tensors[tensor].info.bytes() == 0; }
   Status fold(const Node& node);
-  /// Takes the work of folding an operation on these tensors from the allowance, if that has enough left.
+  /// Whether the allowance has room to fold this operation. If so, the work is deducted from it.
   bool admit_work(const Operation& operation, std::span<const TensorIndex> inputs);
   void keep(Node node);
   /// Counts the values of new constants, and returns whether to compute them. That takes `working_bytes` more.
@@ -102,11 +106,11 @@ class NetworkBuilder {
   std::vector<NodeIndex> writers_;
 };
 
-/// Describes a model to a builder. A model keeps its source, because building again is how it takes other shapes:
-/// attributes and constants that were derived from shapes are then derived anew.
+/// Adds a whole model to a builder. A Model keeps its source and is resized by building again, so that attributes and
+/// constants which were computed from shapes are computed afresh.
 using ModelSource = std::function<Status(NetworkBuilder&)>;
 
-/// A source that repeats the calls which made `network`, itself built without folding.
+/// A source that replays `network` into a builder. The network must have been built without folding.
 ModelSource source_of(Network network);
 
 }  // namespace tandem

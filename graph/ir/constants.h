@@ -1,6 +1,6 @@
 #pragma once
 
-// Computing with constants, on the host.
+// Computing with constant tensors on the host while a model loads: folding nodes, and dequantizing stored weights.
 
 #include <vector>
 
@@ -10,24 +10,20 @@
 
 namespace tandem {
 
-/// The outputs of an operation whose inputs' values are all known, on the CPU or the reference, whichever has it.
+/// Runs an operation whose inputs are all constant, on the preferred host backend or else on the other one.
 /// The kernel's scratch must fit in what is left of `budget`.
 Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, const Budget& budget,
                                       BackendKind preferred = BackendKind::cpu);
 
-/// The tensor as a backend sees it: with its values, if it is a constant.
+/// The tensor as a backend sees it. A constant comes with its values, dequantized if they are stored narrower.
 Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor);
 
-/// A node's tensors, gathered so that an Operation can refer to them.
-struct NodeOperands {
-  std::vector<Operand> inputs;
-  std::vector<TensorInfo> outputs;
-};
-
-/// Whether constant filters come with their values. Those that are skipped still count as constants, but must not be
-/// read. Selecting a kernel never reads them, nor does planning one on a backend that packs_filters().
+/// Whether operands_of() provides the values of constant filters, which can be costly to read or dequantize. A skipped
+/// filter still looks constant, but its values must not be read. That is enough to select a kernel, and to plan one on
+/// a backend that packs_filters().
 enum class Filters : uint8_t { skip, read };
 
+/// operand_of() for each of the node's inputs, and the descriptions of its outputs.
 Result<NodeOperands> operands_of(ContextState& context, const Network& network, const Node& node,
                                  Filters filters = Filters::read);
 

@@ -28,7 +28,8 @@ bool is_packed_filter(const Network& network, const Node& node, size_t input) {
 }
 
 bool is_large_table(const Network& network, const Node& node, size_t input) {
-  return input == 0 && std::holds_alternative<Gather>(node.op) && is_constant_input(network, node, input) &&
+  return input == 0 && op_traits(node.op).reads == ReadPattern::table_lookup &&
+         is_constant_input(network, node, input) &&
          network.tensors[node.inputs[input]].info.bytes() >= kLargeTableBytes;
 }
 

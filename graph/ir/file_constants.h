@@ -1,10 +1,10 @@
 #pragma once
 
-// Which constants stay in a model's mapped file. The file may be overwritten while the model lives, so runs read
-// copies. Two kinds are too large to copy:
+// Decides which constants are read straight from a model's memory-mapped file. An app may overwrite the file while the
+// model is alive, so most constants are copied out at load. Two kinds are too large for that:
 //
-//   filters  are read only to be packed. Later packing reads them with a check that the file is unchanged.
-//   tables   are looked up where they lie, so only the rows in use take memory. Each run checks the file.
+//   filters  They are read only to be packed. Packing that happens after loading checks that the file is unchanged.
+//   tables   Embeddings are looked up in place, so only the rows in use take memory. Each run checks the file.
 
 #include "graph/ir/network.h"
 
@@ -13,7 +13,7 @@ namespace tandem {
 /// Whether this input of the node is a constant filter that the CPU and the GPU pack ahead of any run.
 bool is_packed_filter(const Network& network, const Node& node, size_t input);
 
-/// Whether it is a constant of at least 4 MiB that the node gathers from.
+/// Whether this input is a constant of at least 4 MiB that the node only looks rows up in.
 bool is_large_table(const Network& network, const Node& node, size_t input);
 
 /// Whether running the node on the host reads the network's file.

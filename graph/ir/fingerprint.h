@@ -1,5 +1,8 @@
 #pragma once
 
+// Hashes of nodes, which are the keys of stored measurements and of packed kernels. A change to what is hashed, or to
+// its order, makes the files that users have stored useless, so tests/graph/ir/fingerprint_test.cpp pins some values.
+
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -14,9 +17,10 @@ class Fingerprint {
  public:
   Fingerprint& add(uint64_t number);
   Fingerprint& add(std::string_view text);
-  /// The operators, their attributes, their tensors' types and quantization, and the shapes of their constants.
+  /// Adds all that resizing leaves alone: the operators, their attributes, their tensors' types and quantization, and
+  /// the shapes of their constants. No constant's values are hashed.
   Fingerprint& add_operators(const Network& network, std::span<const NodeIndex> nodes);
-  /// The shapes of all the nodes' tensors.
+  /// Adds the shapes of all the nodes' tensors.
   Fingerprint& add_shapes(const Network& network, std::span<const NodeIndex> nodes);
 
   uint64_t value() const { return hash_.value(); }

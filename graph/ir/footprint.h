@@ -1,22 +1,22 @@
 #pragma once
 
-// The memory that a network will need, told from its shapes before any backend is asked. These are estimates, meant to
-// err upwards. Arenas and scratch are counted exactly once they are planned.
+// Estimates of the memory that a network will need, made from its shapes before any backend is asked, so that a model
+// beyond its Limits is refused early. They should err upwards. Arenas and scratch are counted exactly once planned.
 
 #include "graph/ir/network.h"
 
 namespace tandem {
 
-/// What a node's kernel keeps: constants, padded to whole tiles, and tables.
+/// The memory that a node's kernel keeps: its constants, packed or copied, and its lookup tables.
 int64_t kernel_bytes(const Network& network, const Node& node);
 
-/// All the kernels, and a runner's inputs, outputs and states.
+/// The memory that is held between runs: kernel_bytes() of every node, plus port_bytes().
 int64_t standing_bytes(const Network& network);
 
-/// The most that is live at once of the tensors between nodes.
+/// The peak size of the intermediate tensors that are alive at the same time.
 int64_t activation_bytes(const Network& network);
 
-/// A runner's inputs, outputs and states.
+/// The size of one runner's inputs, outputs and states.
 int64_t port_bytes(const Network& network);
 
 }  // namespace tandem

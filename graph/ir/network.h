@@ -1,6 +1,7 @@
 #pragma once
 
-// A model as plain data: what the builder makes, passes rewrite and plans refer to.
+// The graph's intermediate representation: a model as plain arrays of tensors and nodes. A NetworkBuilder makes it, the
+// passes rewrite it, and plans refer to it by index.
 
 #include <cstddef>
 #include <cstdint>
@@ -13,7 +14,7 @@
 
 namespace tandem {
 
-/// Places in Network::tensors and Network::nodes.
+/// Indices into Network::tensors and Network::nodes.
 using TensorIndex = int32_t;
 using NodeIndex = int32_t;
 /// An optional input that is left out, or no node.
@@ -22,8 +23,8 @@ inline constexpr int32_t kAbsent = -1;
 struct NetworkTensor {
   std::string name;
   TensorInfo info;
-  /// For a constant: its values, or the float16 or quantized ones that it is dequantized from whenever it is needed.
-  /// Only the kernels' packed copies of such weights then stay in memory.
+  /// A constant's values. They may be float16 or quantized while `info` says float32: operand_of() then dequantizes
+  /// them on each use, so that no float32 copy stays in memory beside the kernels' packed one.
   Operand stored;
   /// For an input: bit i is set if the model leaves the extent of axis i open.
   uint32_t open_axes = 0;
@@ -35,8 +36,15 @@ struct Node {
   Op op;
   std::vector<TensorIndex> inputs;
   std::vector<TensorIndex> outputs;
-  /// The operator's place in the file or Graph, which neither folding, passes nor resizing change.
+  /// The index of the file's or the Graph's operator that this node came from. Messages and placements use it, since
+  /// folding, passes and resizing leave it alone.
   int32_t origin = 0;
+};
+
+/// A node's tensors, gathered so that an Operation can refer to them.
+struct NodeOperands {
+  std::vector<Operand> inputs;
+  std::vector<TensorInfo> outputs;
 };
 
 /// Recurrent state. A run reads `current` as it does an input and writes `next` as it does an output, and the run after
@@ -46,14 +54,14 @@ struct State {
   TensorIndex next = kAbsent;
 };
 
-/// Every node is valid, follows the nodes whose outputs it reads, and is the only one to write its own.
+/// Every node is valid, the nodes are in topological order, and each tensor is written by at most one node.
 struct Network {
   std::vector<NetworkTensor> tensors;
   std::vector<Node> nodes;
   std::vector<TensorIndex> inputs;
   std::vector<TensorIndex> outputs;
   std::vector<State> states;
-  /// Once the passes have run, all is spent but what an Executor allocates.
+  /// What the model has used of its Limits. After loading, only an Executor's memory is still to be counted.
   Budget budget;
   /// The mapped file that some constants lie in, if any. graph/ir/file_constants.h says which.
   std::shared_ptr<const class MappedFile> file = nullptr;

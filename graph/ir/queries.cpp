@@ -50,9 +50,13 @@ std::vector<TensorIndex> find_storage(const Network& network) {
   return storage_of;
 }
 
-bool is_convolution(const Op& op) {
-  return std::holds_alternative<Conv2D>(op) || std::holds_alternative<DepthwiseConv2D>(op) ||
-         std::holds_alternative<Conv3D>(op) || std::holds_alternative<FullyConnected>(op);
+NodeOperands describe_operands(const Network& network, const Node& node) {
+  NodeOperands operands;
+  for (const TensorIndex input : node.inputs) {
+    operands.inputs.emplace_back(input == kAbsent ? TensorInfo() : network.tensors[input].info);
+  }
+  for (const TensorIndex output : node.outputs) operands.outputs.push_back(network.tensors[output].info);
+  return operands;
 }
 
 Convolution geometry_of(const Network& network, const Node& node) {

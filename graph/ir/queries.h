@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "core/op_traits.h"
 #include "core/ops/convolution.h"
 #include "graph/ir/network.h"
 
@@ -34,7 +35,9 @@ bool needs_kernel(const Network& network, const Node& node);
 /// For each tensor, its storage: the tensor that owns its bytes. That is itself, unless it is the output of a view.
 std::vector<TensorIndex> find_storage(const Network& network);
 
-bool is_convolution(const Op& op);
+/// The node's tensors without their values, which is enough to ask about its geometry.
+NodeOperands describe_operands(const Network& network, const Node& node);
+
 /// The sizes of a node that is_convolution(). No constant's values are read.
 Convolution geometry_of(const Network& network, const Node& node);
 

@@ -3,25 +3,10 @@
 #include <algorithm>
 
 #include "core/integers.h"
-#include "core/ops/convolution.h"
+#include "graph/ir/queries.h"
 
 namespace tandem {
 namespace {
-
-/// A node's tensors without their values, which geometry does not need.
-NodeOperands describe_operands(const Network& network, const Node& node) {
-  NodeOperands operands;
-  for (const TensorIndex input : node.inputs) {
-    operands.inputs.emplace_back(input == kAbsent ? TensorInfo() : network.tensors[input].info);
-  }
-  for (const TensorIndex output : node.outputs) operands.outputs.push_back(network.tensors[output].info);
-  return operands;
-}
-
-template <class... Ops>
-bool is_one_of(const Op& op) {
-  return (std::holds_alternative<Ops>(op) || ...);
-}
 
 /// Which of a tensor's equal parts the bytes touch.
 RowRange parts_touched(ByteRange bytes, const TensorInfo& info, int64_t parts) {
@@ -29,9 +14,9 @@ RowRange parts_touched(ByteRange bytes, const TensorInfo& info, int64_t parts) {
   return {static_cast<int64_t>(bytes.begin) / size, ceil_div(static_cast<int64_t>(bytes.end), size)};
 }
 
-ByteRange bytes_of_parts(RowRange window, const TensorInfo& info, int64_t parts) {
+ByteRange bytes_of_parts(RowRange touched, const TensorInfo& info, int64_t parts) {
   const size_t size = info.bytes() / static_cast<size_t>(parts);
-  return {static_cast<size_t>(window.begin) * size, static_cast<size_t>(window.end) * size};
+  return {static_cast<size_t>(touched.begin) * size, static_cast<size_t>(touched.end) * size};
 }
 
 ByteRange lines_read(const Operation& operation, ByteRange written) {
@@ -47,29 +32,25 @@ ByteRange lines_read(const Operation& operation, ByteRange written) {
 }
 
 /// Into how many equal parts an input and the output divide, such that each part depends only on its counterpart.
-int64_t independent_parts(const Operation& operation, size_t input) {
-  const Op& op = *operation.op;
+int64_t independent_parts(const Operation& operation, size_t input, ReadPattern pattern) {
   const Shape& shape = operation.input(input).shape;
-  if (is_one_of<Binary, Unary, Quantize, Dequantize>(op)) {
-    return shape == operation.output().shape ? shape.elements() : 1;
-  }
+  if (pattern == ReadPattern::elementwise) return shape == operation.output().shape ? shape.elements() : 1;
   if (input != 0 || shape.rank() == 0) return 1;
-  const bool is_dense_layer = is_one_of<FullyConnected>(op) && operation.input(kFilterInput).shape.rank() == 2;
-  if (is_dense_layer || is_one_of<Softmax>(op)) return output_rows(operation);
-  if (const auto* reduce = std::get_if<Reduce>(&op)) return (reduce->axes & 1) == 0 ? shape[0] : 1;
-  return is_one_of<Pool>(op) ? shape[0] : 1;
+  if (pattern == ReadPattern::same_row) return output_rows(operation);
+  return pattern == ReadPattern::same_batch_item ? shape[0] : 1;
 }
 
-/// What some bytes of the first output depend on. For an operator that is not known here, that is everything.
+/// The bytes of an input that the `written` bytes of the first output depend on.
 ByteRange bytes_read(const Operation& operation, size_t input, ByteRange written) {
   const TensorInfo& info = operation.input(input);
   if (written.begin >= written.end || written.end - written.begin == operation.output().bytes()) {
     return {0, info.bytes()};
   }
-  if (input == 0 && is_one_of<Conv2D, DepthwiseConv2D>(*operation.op) && info.bytes() > 0) {
+  const ReadPattern pattern = op_traits(*operation.op).reads;
+  if (input == 0 && pattern == ReadPattern::sliding_lines && info.bytes() > 0) {
     return lines_read(operation, written);
   }
-  const int64_t parts = independent_parts(operation, input);
+  const int64_t parts = independent_parts(operation, input, pattern);
   return bytes_of_parts(parts_touched(written, operation.output(), parts), info, parts);
 }
 

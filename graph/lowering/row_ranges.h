@@ -1,6 +1,7 @@
 #pragma once
 
-// Which bytes a kernel touches when it computes only some of its rows.
+// Which bytes a kernel reads and writes when it computes only some of its output rows. When the CPU and the GPU share a
+// layer, the planner transfers only those bytes.
 
 #include <cstddef>
 #include <vector>
@@ -17,13 +18,13 @@ struct ByteRange {
 /// The output_rows() of the group's last node, or 1 if those do not divide its outputs evenly.
 int64_t rows_of(const Network& network, const FusedGroup& group);
 
-/// The part of an output that the group writes.
+/// The bytes of an output that the group writes: all of them, unless it computes only some rows.
 ByteRange written_by(const Network& network, const FusedGroup& group, TensorIndex output);
 
 struct Read {
-  /// kAbsent for an input that needs no binding: a constant, a chained one, or none.
+  /// kAbsent if nothing is bound for this input: it is a constant, is left out, or comes from within the group.
   TensorIndex tensor = kAbsent;
-  /// At least what the group's window depends on.
+  /// Covers all that the group's rows depend on, and may cover more.
   ByteRange bytes;
 };
 

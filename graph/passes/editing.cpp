@@ -16,13 +16,4 @@ Result<Operand> apply(ContextState& context, const Op& op, const Operand& input,
   return results[0];
 }
 
-Activation* activation_in(Op& op) {
-  if (std::holds_alternative<Lstm>(op)) return nullptr;
-  const auto find = [](auto& attributes) -> Activation* {
-    if constexpr (requires { attributes.activation; }) return &attributes.activation;
-    return nullptr;
-  };
-  return std::visit(find, op);
-}
-
 }  // namespace tandem

@@ -1,19 +1,16 @@
 #pragma once
 
-// What passes share.
+// Helpers with which passes add tensors and compute new constants.
 
 #include "graph/ir/constants.h"
 #include "graph/ir/network.h"
 
 namespace tandem {
 
-/// A tensor like `original`, whose name it takes, with another description and, if it is a constant, other values.
+/// Adds a tensor that has the name of `original` and the description of `operand`. It is a constant if that has values.
 TensorIndex add_variant(Network& network, TensorIndex original, const Operand& operand);
 
-/// The result of an operator of one constant input. What `output` leaves open is inferred.
+/// Computes an operator on one constant input. `output` may give the result's type and quantization.
 Result<Operand> apply(ContextState& context, const Op& op, const Operand& input, TensorInfo output = {});
-
-/// Null if the operator has none.
-Activation* activation_in(Op& op);
 
 }  // namespace tandem

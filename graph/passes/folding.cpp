@@ -15,12 +15,6 @@
 namespace tandem {
 namespace {
 
-Padding* planar_padding_in(Op& op) {
-  if (auto* conv = std::get_if<Conv2D>(&op)) return &conv->padding;
-  if (auto* conv = std::get_if<DepthwiseConv2D>(&op)) return &conv->padding;
-  return nullptr;
-}
-
 /// Null unless the node only puts real zeros around images.
 const Pad* as_zero_border(const Network& network, const Node& node) {
   const auto* pad = std::get_if<Pad>(&node.op);
@@ -73,7 +67,7 @@ Result<Operand> changed(ContextState& context, const Network& network, TensorInd
 Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, const Node& node, size_t input,
                         TensorIndex first_made) {
   const auto* binary = std::get_if<Binary>(&node.op);
-  if (binary == nullptr || !is_convolution(layer.op) || *activation_in(layer.op) != Activation()) return false;
+  if (binary == nullptr || !is_convolution(layer.op) || *output_clamp(layer.op) != Activation()) return false;
   const bool multiplies = binary->kind == BinaryKind::multiply;
   if (!multiplies && binary->kind != BinaryKind::add && (binary->kind != BinaryKind::subtract || input != 0))
     return false;
@@ -113,7 +107,7 @@ Result<bool> fold_scale(ContextState& context, Network& network, Node& layer, co
   layer.inputs.resize(kBiasInput + 1);
   layer.inputs[kBiasInput] = add_variant(network, other, shifted);
   if (bias >= first_made) network.tensors[bias].stored = {};
-  *activation_in(layer.op) = binary->activation;
+  *output_clamp(layer.op) = binary->activation;
   return true;
 }
 
@@ -151,7 +145,7 @@ Status fold_scales(ContextState& context, Network& network) {
 Status fold_activations(ContextState& /*context*/, Network& network) {
   return merge_into_producers(network, [&network](Node& producer, const Node& node, size_t /*input*/) -> Result<bool> {
     const auto* unary = std::get_if<Unary>(&node.op);
-    Activation* const own = activation_in(producer.op);
+    Activation* const own = output_clamp(producer.op);
     const TensorInfo& info = network.tensors[node.outputs[0]].info;
     if (unary == nullptr || unary->kind != UnaryKind::identity || own == nullptr ||
         (!is_float(info.type) && !is_quantized(info)))

@@ -1,4 +1,5 @@
-#include <algorithm>
+// Half-precision mode: moves float32 nodes to float16, with casts where the two meet.
+
 #include <map>
 #include <utility>
 
@@ -13,31 +14,20 @@
 namespace tandem {
 namespace {
 
-/// Whether float16 kernels compute the node to about the precision of their result. Averages qualify because every
-/// backend sums them in float32. Depthwise kernels do not sum in blocks.
+/// Whether float16 kernels compute the node to about the precision of their result. A layer's sums must also be short
+/// enough, and shorter still in a depthwise kernel, which does not sum in blocks.
 bool is_precise_in_half(const Network& network, const Node& node) {
-  if (is_convolution(node.op)) {
-    const Convolution conv = geometry_of(network, node);
-    return int64_t{conv.taps()} * conv.group_inputs() <= (conv.depthwise ? kHalfSumBlock : kLongestHalfSum);
-  }
-  if (const auto* binary = std::get_if<Binary>(&node.op)) {
-    using enum BinaryKind;
-    return std::ranges::count(std::array{add, subtract, multiply, maximum, minimum, prelu}, binary->kind) > 0;
-  }
-  if (const auto* unary = std::get_if<Unary>(&node.op)) {
-    using enum UnaryKind;
-    return std::ranges::count(std::array{identity, logistic, tanh, hard_swish, leaky_relu}, unary->kind) > 0;
-  }
-  if (const auto* reduce = std::get_if<Reduce>(&node.op)) return reduce->kind == ReduceKind::mean;
-  const auto is = [&node]<class... Kinds>(Kinds...) { return (std::holds_alternative<Kinds>(node.op) || ...); };
-  return node.outputs.size() == 1 && is(Pool(), Reshape(), Permute(), Slice(), Pad(), Concatenate(), Resize());
+  if (!op_traits(node.op).precise_in_half || node.outputs.size() != 1) return false;
+  if (!is_convolution(node.op)) return true;
+  const Convolution conv = geometry_of(network, node);
+  return int64_t{conv.taps()} * conv.group_inputs() <= (conv.depthwise ? kHalfSumBlock : kLongestHalfSum);
 }
 
 TensorInfo halved(const TensorInfo& info) { return {DataType::f16, info.shape}; }
 
-class Halver {
+class HalfConverter {
  public:
-  Halver(ContextState& context, const Backend& backend, Network& network)
+  HalfConverter(ContextState& context, const Backend& backend, Network& network)
       : context_(context), backend_(backend), network_(network) {}
 
   /// Each result is also cast back, for whatever reads it as float32. Casts that nothing reads are pruned later.
@@ -114,7 +104,7 @@ class Halver {
 }  // namespace
 
 Status use_half_precision(ContextState& context, const Backend& backend, Network& network) {
-  TANDEM_TRY(Halver(context, backend, network).run());
+  TANDEM_TRY(HalfConverter(context, backend, network).run());
   TANDEM_TRY(remove_dead_nodes(context, network));
   return release_unused_constants(context, network);
 }

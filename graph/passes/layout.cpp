@@ -1,4 +1,4 @@
-// Passes that spare moving values.
+// Passes that remove transposes and copies.
 
 #include <algorithm>
 #include <map>
@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/errors.h"
+#include "core/ops/movement.h"
 #include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
 #include "graph/passes/passes.h"
@@ -13,26 +14,10 @@
 namespace tandem {
 namespace {
 
-/// Whether the axes longer than 1 keep their order.
-bool keeps_order(const PerAxis& order, const Shape& input) {
-  int last = -1;
-  for (int axis = 0; axis < input.rank(); ++axis) {
-    if (input[order[axis]] == 1) continue;
-    if (order[axis] < last) return false;
-    last = order[axis];
-  }
-  return true;
-}
-
-bool leaves_bytes(const Op& op, const TensorInfo& input, const TensorInfo& output) {
-  if (input.type != output.type || input.quantization.is_per_channel()) return false;
-  if (const auto* permute = std::get_if<Permute>(&op)) return keeps_order(permute->order, input.shape);
-  if (input != output) return false;
-  if (const auto* slice = std::get_if<Slice>(&op)) {
-    return std::all_of(slice->step.begin(), slice->step.begin() + input.shape.rank(),
-                       [](int32_t step) { return step == 1; });
-  }
-  return std::holds_alternative<Pad>(op) || std::holds_alternative<Cast>(op) || std::holds_alternative<Quantize>(op);
+bool is_copy(const Op& op, const TensorInfo& input, const TensorInfo& output) {
+  const Rewrites rewrites = op_traits(op).rewrites;
+  return rewrites.is_copy != nullptr && input.type == output.type && !input.quantization.is_per_channel() &&
+         rewrites.is_copy(op, input, output);
 }
 
 size_t transposed_bytes(const Network& network) {
@@ -41,35 +26,17 @@ size_t transposed_bytes(const Network& network) {
     const auto* permute = std::get_if<Permute>(&node.op);
     if (permute == nullptr) continue;
     const TensorInfo& input = network.tensors[node.inputs[0]].info;
-    if (!keeps_order(permute->order, input.shape)) bytes += input.bytes();
+    if (!keeps_element_order(*permute, input.shape)) bytes += input.bytes();
   }
   return bytes;
 }
 
 /// The same operator for tensors that are yet to be transposed by `order`, if the order of axes means nothing to it.
 std::optional<Op> before_transposing(const Op& op, const PerAxis& order, int rank) {
-  if (std::holds_alternative<Unary>(op) || std::holds_alternative<Binary>(op) || std::holds_alternative<Select>(op) ||
-      std::holds_alternative<Cast>(op) || std::holds_alternative<Quantize>(op) ||
-      std::holds_alternative<Dequantize>(op)) {
-    return op;
-  }
-  if (const auto* join = std::get_if<Concatenate>(&op); join != nullptr && join->axis >= 0)
-    return Concatenate{order[join->axis]};
-  if (const auto* pad = std::get_if<Pad>(&op)) {
-    Pad moved = *pad;
-    for (int axis = 0; axis < rank; ++axis) {
-      moved.before[order[axis]] = pad->before[axis];
-      moved.after[order[axis]] = pad->after[axis];
-    }
-    return moved;
-  }
-  if (const auto* reduce = std::get_if<Reduce>(&op); reduce != nullptr && reduce->keep_dims) {
-    Reduce moved = *reduce;
-    moved.axes = 0;
-    for (int axis = 0; axis < rank; ++axis) moved.axes |= (reduce->axes >> axis & 1) << order[axis];
-    return moved;
-  }
-  return std::nullopt;
+  const OpTraits traits = op_traits(op);
+  if (traits.reads == ReadPattern::elementwise) return op;
+  if (traits.rewrites->before_transpose == nullptr) return std::nullopt;
+  return traits.rewrites->before_transpose(op, order, rank);
 }
 
 /// Rebuilds the nodes with every transpose as late as it can go. Those that it passes stay, for any other readers.
@@ -94,7 +61,7 @@ class TransposeSinker {
 
   const TensorInfo& info(TensorIndex tensor) const { return network_.tensors[tensor].info; }
 
-  /// Joins a transpose to one before it, and remembers it.
+  /// Merges a transpose with the one that feeds it, if any, and records it for the nodes that follow.
   void note(Node& node, Permute& permute) {
     const int rank = info(node.outputs[0]).shape.rank();
     for (int axis = rank; axis < kMaxRank; ++axis) permute.order[axis] = axis;
@@ -184,7 +151,7 @@ Status remove_copies(ContextState& /*context*/, Network& network) {
     }
     const TensorInfo& output = network.tensors[node.outputs[0]].info;
     // A constant has no place in an arena for a view to share.
-    if (network.tensors[input].is_constant() || !leaves_bytes(node.op, network.tensors[input].info, output)) continue;
+    if (network.tensors[input].is_constant() || !is_copy(node.op, network.tensors[input].info, output)) continue;
     node.op = Reshape{output.shape};
     node.inputs = {input};
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-// Rewrites that make a network cheaper. Each keeps it valid, and leaves quantized results byte-identical. A pass may
-// leave behind nodes that nothing reads.
+// Graph optimizations. Each pass keeps the network valid, and leaves quantized results byte-identical. A pass may leave
+// behind nodes that nothing reads, for remove_dead_nodes(). What a pass must know about an operator in general comes
+// from core/op_traits.h; it names an operator only where that is part of the pattern that it rewrites.
 
 #include "graph/ir/network.h"
 #include "runtime/context.h"
@@ -22,22 +23,23 @@ Status release_unused_constants(ContextState& context, Network& network);
 /// Moves transposes past operators that do not care about the order of axes, until they meet and cancel. Models that
 /// were converted from NCHW have a pair around every convolution.
 Status cancel_transposes(ContextState& context, Network& network);
-/// Makes a view of whatever leaves the bytes as they were, such as a whole slice, or dequantizing and then quantizing
-/// with equal parameters.
+/// Replaces by a view each node whose output has its input's bytes, such as a slice of everything, or a Quantize that
+/// undoes a Dequantize.
 Status remove_copies(ContextState& context, Network& network);
 
-/// Drops the bounds at the largest finite floats from nodes that only combine the outputs of layers and ordinary
-/// constants, so that those nodes fold and fuse at no cost.
+/// The importer clamps float arithmetic to the finite range. This removes that clamp from nodes that only combine the
+/// outputs of layers and constants of ordinary size, where it would only get in the way of folding and fusion.
 Status drop_saturation(ContextState& context, Network& network);
-/// Makes a border of zeros around an image the padding of the convolutions that read it.
+/// Merges a Pad of zeros around an image into the padding of the convolutions that read it.
 Status fold_padding(ContextState& context, Network& network);
-/// Makes a float layer's weights and bias do the multiplying by and adding of constants that follows it.
+/// Folds a per-channel multiplication or addition by constants, such as a batch norm, into the weights and bias of the
+/// float layer before it.
 Status fold_scales(ContextState& context, Network& network);
-/// Makes a clamp the activation of the node before it.
+/// Merges a ReLU or another clamp into the fused activation of the node before it.
 Status fold_activations(ContextState& context, Network& network);
 
-/// Only on request, because it changes results: moves float32 nodes to float16 where `backend` has kernels for that
-/// and their values are bounded. Inputs, outputs and states keep their types.
+/// Moves float32 nodes to float16 where `backend` has kernels for that and their values should fit. It changes results,
+/// so it runs only on request. Inputs, outputs and states keep their types.
 Status use_half_precision(ContextState& context, const Backend& backend, Network& network);
 
 }  // namespace tandem

@@ -18,16 +18,30 @@ namespace {
 constexpr float kLargestModerate = 0x1p40F;
 
 /// Whether the operator can make an infinity of ordinary values.
-bool can_blow_up(const Op& op) {
-  if (const auto* unary = std::get_if<Unary>(&op)) {
-    return unary->kind == UnaryKind::exp || unary->kind == UnaryKind::log || unary->kind == UnaryKind::rsqrt;
+bool can_blow_up(Magnitude magnitude) {
+  switch (magnitude) {
+    case Magnitude::quotient:
+    case Magnitude::power:
+    case Magnitude::inverse_square_root:
+    case Magnitude::exponential:
+    case Magnitude::logarithm:
+    case Magnitude::unbounded: return true;
+    case Magnitude::like_inputs:
+    case Magnitude::like_variable_inputs:
+    case Magnitude::shifted:
+    case Magnitude::unit:
+    case Magnitude::squashed:
+    case Magnitude::normalized:
+    case Magnitude::statistic:
+    case Magnitude::sum:
+    case Magnitude::weighted_sum:
+    case Magnitude::product:
+    case Magnitude::squared_difference:
+    case Magnitude::prelu:
+    case Magnitude::square:
+    case Magnitude::square_root: return false;
   }
-  if (const auto* binary = std::get_if<Binary>(&op)) {
-    return binary->kind == BinaryKind::divide || binary->kind == BinaryKind::floor_divide ||
-           binary->kind == BinaryKind::power;
-  }
-  const auto* reduce = std::get_if<Reduce>(&op);
-  return reduce != nullptr && reduce->kind == ReduceKind::product;
+  return true;
 }
 
 /// Finds the moderate tensors: integers, the outputs of layers, constants of an ordinary size, and what is computed
@@ -46,10 +60,11 @@ class Moderation {
 
  private:
   Result<bool> gives_moderate(const Node& node) {
-    if (is_convolution(node.op)) return true;
-    if (can_blow_up(node.op)) return false;
+    const OpTraits traits = op_traits(node.op);
+    if (traits.magnitude == Magnitude::weighted_sum) return true;
+    if (can_blow_up(traits.magnitude)) return false;
     // An embedding table is weights too, and may be too large to read here.
-    if (std::holds_alternative<Gather>(node.op) && network_.tensors[node.inputs[0]].is_constant()) return true;
+    if (traits.reads == ReadPattern::table_lookup && network_.tensors[node.inputs[0]].is_constant()) return true;
     for (const TensorIndex input : node.inputs) {
       if (input == kAbsent || !is_float(network_.tensors[input].info.type)) continue;
       if (!is_moderate_[input] && network_.tensors[input].is_constant()) {
@@ -79,7 +94,7 @@ Status drop_saturation(ContextState& context, Network& network) {
   Moderation moderation(context, network);
   for (Node& node : network.nodes) {
     TANDEM_ASSIGN(const bool is_moderate, moderation.visit(node));
-    Activation* const bounds = activation_in(node.op);
+    Activation* const bounds = output_clamp(node.op);
     if (!is_moderate || bounds == nullptr || is_convolution(node.op)) continue;
     if (bounds->min == -FLT_MAX) bounds->min = -INFINITY;
     if (bounds->max == FLT_MAX) bounds->max = INFINITY;

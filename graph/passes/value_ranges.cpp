@@ -44,12 +44,6 @@ double scaled_peak(double peak, double factor) {
 bool fits_half(double peak, double least) { return peak == 0 || (peak >= least && peak <= kLargestHalf); }
 bool estimate_fits_half(double peak) { return fits_half(peak, kLeastNormalHalf * kPeakSlack); }
 
-template <class Attributes, class... Kinds>
-bool has_kind(const Op& op, Kinds... kinds) {
-  const auto* attributes = std::get_if<Attributes>(&op);
-  return attributes != nullptr && ((attributes->kind == kinds) || ...);
-}
-
 ValueRange range_of_values(std::span<const float> values) {
   ValueRange range{.peak = 0, .least = kNoPeak};
   for (const double value : values) {
@@ -73,7 +67,7 @@ class RangeAnalysis {
       ValueRange result = estimate(node);
       in_range_[i] = estimate_fits_half(result.peak) && operands_fit(node);
       Op op = node.op;
-      if (const Activation* bounds = activation_in(op)) {
+      if (const Activation* bounds = output_clamp(op)) {
         result.peak = std::min<double>(result.peak, std::max(-bounds->min, bounds->max));
       }
       ranges_[node.outputs[0]] = result;
@@ -91,7 +85,7 @@ class RangeAnalysis {
 
   Status measure_constants(const Node& node) {
     // A table may be very large, and would have to be widened whole.
-    if (std::holds_alternative<Gather>(node.op)) return {};
+    if (op_traits(node.op).reads == ReadPattern::table_lookup) return {};
     for (const TensorIndex input : node.inputs) {
       if (!is_real(input) || !is_constant(input) || ranges_[input]) continue;
       TANDEM_ASSIGN(const Operand constant, operand_of(context_, network_.tensors[input]));
@@ -114,10 +108,8 @@ class RangeAnalysis {
   }
 
   /// The largest of the node's inputs, with the role that those which are not constant share.
-  ValueRange joined(const Node& node) const {
-    // These constants are often the largest float, to mean no bound or no value.
-    const bool skips_constants =
-        std::holds_alternative<Pad>(node.op) || has_kind<Binary>(node.op, BinaryKind::minimum, BinaryKind::maximum);
+  ValueRange largest_input(const Node& node) const {
+    const bool skips_constants = op_traits(node.op).magnitude == Magnitude::like_variable_inputs;
     std::optional<double> peak;
     std::optional<NormRole> role;
     for (const TensorIndex input : node.inputs) {
@@ -131,23 +123,37 @@ class RangeAnalysis {
 
   /// Of the node's result, before its activation.
   ValueRange estimate(const Node& node) const {
-    if (is_convolution(node.op)) return {estimate_layer(node)};
-    if (const auto* binary = std::get_if<Binary>(&node.op)) return estimate_binary(binary->kind, node);
-    const ValueRange input = joined(node);
-    if (const auto* unary = std::get_if<Unary>(&node.op)) return estimate_unary(unary->kind, input);
-    if (const auto* softmax = std::get_if<Softmax>(&node.op)) return {softmax->log ? input.peak : 1};
-    if (std::holds_alternative<L2Normalize>(node.op)) return {1, NormRole::normalized};
-    if (has_kind<Reduce>(node.op, ReduceKind::product)) return {kNoPeak};
-    if (has_kind<Reduce>(node.op, ReduceKind::sum)) {
-      const auto count = [this](TensorIndex tensor) {
-        return static_cast<double>(std::max<int64_t>(network_.tensors[tensor].info.shape.elements(), 1));
-      };
-      return {scaled_peak(input.peak, count(node.inputs[0]) / count(node.outputs[0])), NormRole::statistic};
+    const ValueRange input = largest_input(node);
+    switch (op_traits(node.op).magnitude) {
+      case Magnitude::like_inputs:
+      case Magnitude::like_variable_inputs: return input;
+      case Magnitude::shifted: return {input.peak};
+      case Magnitude::unit: return {1};
+      case Magnitude::squashed: return {std::min(input.peak, 1.0)};
+      case Magnitude::normalized: return {1, NormRole::normalized};
+      case Magnitude::statistic: return {input.peak, NormRole::statistic};
+      case Magnitude::sum: return {scaled_peak(input.peak, terms_per_output(node)), NormRole::statistic};
+      case Magnitude::weighted_sum: return {estimate_layer(node)};
+      case Magnitude::product: return estimate_product(node.inputs[0], node.inputs[1], input);
+      case Magnitude::quotient: return estimate_quotient(node.inputs[0], node.inputs[1]);
+      case Magnitude::squared_difference: return {input.peak * input.peak};
+      case Magnitude::power: return estimate_power(node.inputs[0], node.inputs[1]);
+      case Magnitude::prelu: return estimate_prelu(range_of(node.inputs[0]), range_of(node.inputs[1]));
+      case Magnitude::square: return {input.peak * input.peak, input.role};
+      case Magnitude::square_root: return {std::sqrt(input.peak), input.role};
+      case Magnitude::inverse_square_root: return inverse_of(input);
+      case Magnitude::exponential: return {std::exp(input.peak)};
+      case Magnitude::logarithm: return {kOrdinaryPeak};
+      case Magnitude::unbounded: break;
     }
-    if (std::holds_alternative<Reduce>(node.op) || has_kind<Pool>(node.op, PoolKind::average, PoolKind::l2)) {
-      return {input.peak, NormRole::statistic};
-    }
-    return input;
+    return {kNoPeak};
+  }
+
+  double terms_per_output(const Node& node) const {
+    const auto count = [this](TensorIndex tensor) {
+      return static_cast<double>(std::max<int64_t>(network_.tensors[tensor].info.shape.elements(), 1));
+    };
+    return count(node.inputs[0]) / count(node.outputs[0]);
   }
 
   double estimate_layer(const Node& node) const {
@@ -175,62 +181,46 @@ class RangeAnalysis {
     return has_bias ? std::max(peak, range_of(node.inputs[kBiasInput]).peak) : peak;
   }
 
-  ValueRange estimate_binary(BinaryKind kind, const Node& node) const {
-    const TensorIndex left = node.inputs[0], right = node.inputs[1];
-    const ValueRange a = range_of(left), b = range_of(right), both = joined(node);
-    switch (kind) {
-      case BinaryKind::multiply:
-        if (is_constant(left)) return {scaled_peak(b.peak, a.peak), b.role};
-        if (is_constant(right)) return {scaled_peak(a.peak, b.peak), a.role};
-        if ((a.role == NormRole::inverse_statistic) != (b.role == NormRole::inverse_statistic)) {
-          return {kNormalizedPeak, NormRole::normalized};
-        }
-        return {scaled_peak(both.peak, std::min(a.peak, b.peak)), both.role};
-      case BinaryKind::divide:
-      case BinaryKind::floor_divide:
-        if (is_constant(right)) return {scaled_peak(a.peak, 1 / (b.least > 0 ? b.least : b.peak)), a.role};
-        if (b.role != NormRole::statistic) return {kNoPeak};
-        if (is_constant(left)) return {kNoPeak, NormRole::inverse_statistic};
-        return {kNormalizedPeak, NormRole::normalized};
-      case BinaryKind::squared_difference: return {both.peak * both.peak};
-      case BinaryKind::power:
-        if (!is_constant(right)) return {kNoPeak};
-        return b.least >= 0 ? ValueRange{std::pow(a.peak, b.peak), a.role} : inverse_of(a);
-      case BinaryKind::prelu: return {scaled_peak(a.peak, std::max(b.peak, 1.0)), a.role};
-      default: return both;
+  ValueRange estimate_product(TensorIndex left, TensorIndex right, const ValueRange& both) const {
+    const ValueRange a = range_of(left), b = range_of(right);
+    if (is_constant(left)) return {scaled_peak(b.peak, a.peak), b.role};
+    if (is_constant(right)) return {scaled_peak(a.peak, b.peak), a.role};
+    if ((a.role == NormRole::inverse_statistic) != (b.role == NormRole::inverse_statistic)) {
+      return {kNormalizedPeak, NormRole::normalized};
     }
+    return {scaled_peak(both.peak, std::min(a.peak, b.peak)), both.role};
+  }
+
+  ValueRange estimate_quotient(TensorIndex dividend, TensorIndex divisor) const {
+    const ValueRange a = range_of(dividend), b = range_of(divisor);
+    if (is_constant(divisor)) return {scaled_peak(a.peak, 1 / (b.least > 0 ? b.least : b.peak)), a.role};
+    if (b.role != NormRole::statistic) return {kNoPeak};
+    if (is_constant(dividend)) return {kNoPeak, NormRole::inverse_statistic};
+    return {kNormalizedPeak, NormRole::normalized};
+  }
+
+  ValueRange estimate_power(TensorIndex base, TensorIndex exponent) const {
+    if (!is_constant(exponent)) return {kNoPeak};
+    const ValueRange a = range_of(base), b = range_of(exponent);
+    return b.least >= 0 ? ValueRange{std::pow(a.peak, b.peak), a.role} : inverse_of(a);
+  }
+
+  static ValueRange estimate_prelu(const ValueRange& input, const ValueRange& slopes) {
+    return {scaled_peak(input.peak, std::max(slopes.peak, 1.0)), input.role};
   }
 
   static ValueRange inverse_of(const ValueRange& input) {
     return {kNoPeak, input.role == NormRole::statistic ? NormRole::inverse_statistic : NormRole::none};
   }
 
-  static ValueRange estimate_unary(UnaryKind kind, const ValueRange& input) {
-    switch (kind) {
-      case UnaryKind::square: return {input.peak * input.peak, input.role};
-      case UnaryKind::sqrt: return {std::sqrt(input.peak), input.role};
-      case UnaryKind::rsqrt: return inverse_of(input);
-      case UnaryKind::exp: return {std::exp(input.peak)};
-      case UnaryKind::log: return {};
-      case UnaryKind::sign:
-      case UnaryKind::sin:
-      case UnaryKind::cos:
-      case UnaryKind::logistic: return {1};
-      case UnaryKind::tanh: return {std::min(input.peak, 1.0)};
-      default: return input;
-    }
-  }
-
   /// The operand whose smallest values count as much as its largest, or whose scale the result does not show.
   TensorIndex sensitive_operand(const Node& node) const {
-    using enum UnaryKind;
-    using enum BinaryKind;
-    if (has_kind<Binary>(node.op, divide, floor_divide, floor_modulo)) return node.inputs[1];
-    const bool is_root =
-        has_kind<Binary>(node.op, power) && (!is_constant(node.inputs[1]) || range_of(node.inputs[1]).least < 1);
-    const bool is_sensitive =
-        is_root || has_kind<Unary>(node.op, sqrt, rsqrt, log, sin, cos) || std::holds_alternative<L2Normalize>(node.op);
-    return is_sensitive ? node.inputs[0] : kAbsent;
+    const OpTraits traits = op_traits(node.op);
+    if (traits.sensitivity == Sensitivity::second_input) return node.inputs[1];
+    // A power is sensitive only if it may be a root or a reciprocal.
+    const bool is_plain_power =
+        traits.magnitude == Magnitude::power && is_constant(node.inputs[1]) && range_of(node.inputs[1]).least >= 1;
+    return traits.sensitivity == Sensitivity::first_input && !is_plain_power ? node.inputs[0] : kAbsent;
   }
 
   /// A norm hides the scale of its input, so training puts no bound on that: a transformer's residual stream may pass
@@ -252,10 +242,7 @@ class RangeAnalysis {
         continue;
       }
       in_range_[i] = false;
-      // These need their input only to a fixed number of decimals, and saturate where it is large.
-      const bool takes_logits = std::holds_alternative<Softmax>(node.op) ||
-                                has_kind<Unary>(node.op, UnaryKind::exp, UnaryKind::logistic, UnaryKind::tanh);
-      if (!takes_logits) std::ranges::for_each(node.inputs, mark);
+      if (op_traits(node.op).sensitivity != Sensitivity::logit) std::ranges::for_each(node.inputs, mark);
     }
   }
 

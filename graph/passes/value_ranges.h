@@ -1,7 +1,9 @@
 #pragma once
 
-// Which float32 values may leave the range of float16, judged from the constants and the shape of the network. The
-// inputs are not known at load, so they are taken to be of an ordinary size: pixels, samples or standardized features.
+// Estimates how large each float32 tensor gets, to tell which nodes are safe in float16. Estimates flow forward from
+// the constants by each operator's Magnitude, and then whatever feeds a sensitive input is ruled out. The model's
+// inputs are not known at load, so they are assumed to be of ordinary size, as pixels, samples or standardized features
+// are.
 
 #include <vector>
 
@@ -10,7 +12,7 @@
 
 namespace tandem {
 
-/// For each node, whether its operands and its result can be expected to stay within that range.
+/// For each node, whether its operands and its result can be expected to stay within float16's range.
 Result<std::vector<bool>> find_nodes_in_half_range(ContextState& context, const Network& network);
 
 }  // namespace tandem

@@ -44,7 +44,7 @@ std::vector<bool> find_fragile_sinks(const Network& network) {
   for (const Node& node : network.nodes) {
     const auto holds_floats = [&](TensorIndex tensor) { return is_float(network.tensors[tensor].info.type); };
     const bool decides =
-        std::holds_alternative<DecodeDetections>(node.op) || !std::ranges::all_of(node.outputs, holds_floats);
+        op_traits(node.op).sensitivity == Sensitivity::ranking || !std::ranges::all_of(node.outputs, holds_floats);
     const bool is_fragile = std::ranges::any_of(node.inputs, [&](TensorIndex input) {
       return input != kAbsent && (fragile[input] || (decides && holds_floats(input)));
     });

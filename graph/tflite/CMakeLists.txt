@@ -10,7 +10,7 @@ endif()
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/schema.fbs)
 set(schema_dir ${PROJECT_BINARY_DIR}/generated/graph/tflite)
 add_custom_command(OUTPUT ${schema_dir}/schema_generated.h
-  COMMAND ${TANDEM_FLATC} --cpp --scoped-enums -o ${schema_dir} ${schema}
+  COMMAND ${TANDEM_FLATC} --cpp --cpp-std c++17 --cpp-static-reflection --scoped-enums -o ${schema_dir} ${schema}
   DEPENDS ${schema}
   COMMENT "Compiling the .tflite schema")
 add_custom_target(tandem_schema DEPENDS ${schema_dir}/schema_generated.h)
@@ -39,7 +39,6 @@ tandem_add_component(tandem_tflite
   positions.cpp
   sparse.cpp
   tensors.cpp
-  versions.cpp
 )
 tandem_use_schema(tandem_tflite)
 tandem_build_planner(tandem_tflite)

@@ -1,5 +1,7 @@
 #pragma once
 
+// Reads the options of a custom operator, which a file stores as a FlexBuffers map.
+
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -10,7 +12,7 @@
 
 namespace tandem::tflite {
 
-/// A custom operator's options: a FlexBuffers map, verified.
+/// parse() verifies the bytes, so the accessors are safe on any file.
 class CustomOptions {
  public:
   static Result<CustomOptions> parse(std::span<const std::byte> bytes);
@@ -18,7 +20,7 @@ class CustomOptions {
   /// Empty if the option is missing or is not text.
   std::string_view text(const char* key) const;
   Result<std::vector<int32_t>> integers(const char* key) const;
-  /// A number or a truth value, saturated.
+  /// Reads any number or a bool, saturated to int32.
   int32_t integer(const char* key, int32_t if_missing) const;
   Result<float> real(const char* key) const;
 

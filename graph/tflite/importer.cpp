@@ -7,7 +7,6 @@
 #include "graph/tflite/interface.h"
 #include "graph/tflite/mapping.h"
 #include "graph/tflite/tensors.h"
-#include "graph/tflite/versions.h"
 
 namespace tandem::tflite {
 namespace {
@@ -143,7 +142,7 @@ class Importer {
       mappings_.push_back(find_mapping(builtin_of(code), text_of(code.custom_code())));
       if (mappings_.back() == nullptr) {
         missing.insert(name_of_code(code));
-      } else if (!is_known_version(builtin_of(code), code.version())) {
+      } else if (code.version() > mappings_.back()->newest_version) {
         missing.insert(concat(name_of_code(code), " version ", code.version()));
       }
     }

@@ -1,13 +1,16 @@
 #pragma once
 
+// The entry points of the .tflite importer. It verifies the file, and adds each operator to a NetworkBuilder through
+// the operator's row in graph/tflite/mapping.h.
+
 #include "graph/ir/builder.h"
 #include "runtime/os/mapped_file.h"
 #include "tandem/inspection.h"
 
 namespace tandem::tflite {
 
-/// Describes the main subgraph of a .tflite file to a builder that folds constants. The file is not trusted.
-/// With a signature, it is that one's subgraph, and its inputs and outputs take the signature's names.
+/// Adds the file's main subgraph to a builder, which must fold constants. The file is not trusted. If a signature is
+/// named, its subgraph is imported instead, and the inputs and outputs take the signature's names.
 Status import_model(const FileBytes& file, NetworkBuilder& builder, std::string_view signature = {});
 
 /// Reads the names of the signatures, and the inputs and outputs of one as the file declares them. It reads no

@@ -10,6 +10,8 @@
 namespace tandem::tflite {
 namespace {
 
+using enum BuiltinOperator;
+
 /// For an operator of an input, weights and perhaps a bias.
 Result<TensorIndex> emit_layer(const Mapper& mapper, const Op& op) {
   TANDEM_ASSIGN(const TensorIndex weights, signed_weights(mapper, mapper.tensor(1), mapper.input(0)));
@@ -17,8 +19,7 @@ Result<TensorIndex> emit_layer(const Mapper& mapper, const Op& op) {
 }
 
 template <class Convolution, class Table>
-Result<TensorIndex> map_convolution(const Mapper& mapper) {
-  const auto& options = mapper.options<Table>();
+Result<TensorIndex> map_convolution(const Mapper& mapper, const Table& options) {
   Convolution op{.stride = {.height = options.stride_h(), .width = options.stride_w()},
                  .dilation = {.height = options.dilation_h(), .width = options.dilation_w()}};
   TANDEM_ASSIGN(op.padding, padding_of(options.padding()));
@@ -26,8 +27,7 @@ Result<TensorIndex> map_convolution(const Mapper& mapper) {
   return emit_layer(mapper, op);
 }
 
-Result<TensorIndex> map_fully_connected(const Mapper& mapper) {
-  const auto& options = mapper.options<FullyConnectedOptions>();
+Result<TensorIndex> map_fully_connected(const Mapper& mapper, const FullyConnectedOptions& options) {
   if (options.weights_format() != 0) return unsupported("shuffled weights are not supported");
   if (options.quantization_scheme() != nullptr && options.quantization_scheme()->size() > 0) {
     return unsupported("a quantization scheme of the layer's own is not supported");
@@ -37,8 +37,7 @@ Result<TensorIndex> map_fully_connected(const Mapper& mapper) {
   return emit_layer(mapper, op);
 }
 
-Result<TensorIndex> map_conv_3d(const Mapper& mapper) {
-  const auto& options = mapper.options<Conv3DOptions>();
+Result<TensorIndex> map_conv_3d(const Mapper& mapper, const Conv3DOptions& options) {
   Conv3D op{.stride = {options.stride_d(), options.stride_h(), options.stride_w()},
             .dilation = {options.dilation_d(), options.dilation_h(), options.dilation_w()}};
   TANDEM_ASSIGN(op.padding, padding_of(options.padding()));
@@ -75,8 +74,7 @@ Shape batched_shape(const Shape& own, const Shape& other) {
   return shape;
 }
 
-Result<TensorIndex> map_batch_matmul(const Mapper& mapper) {
-  const auto& options = mapper.options<BatchMatMulOptions>();
+Result<TensorIndex> map_batch_matmul(const Mapper& mapper, const BatchMatMulOptions& options) {
   const TensorInfo weights = mapper.input(1);
   if (mapper.input(0).shape.rank() < 2 || weights.shape.rank() < 2) return invalid("both inputs need at least 2 axes");
   if (weights.quantization.is_per_channel() &&
@@ -178,8 +176,7 @@ Result<TensorIndex> emit_transposed(const Mapper& mapper, const TransposedConvol
   return mapper.add(Slice{.begin = {0, y.crop, x.crop}, .shape = {shape[0], y.output, x.output, channels}}, result);
 }
 
-Result<TensorIndex> map_transpose_conv(const Mapper& mapper) {
-  const auto& options = mapper.options<TransposeConvOptions>();
+Result<TensorIndex> map_transpose_conv(const Mapper& mapper, const TransposeConvOptions& options) {
   TANDEM_ASSIGN(TransposedConvolution conv, describe_transposed(mapper, mapper.tensor(2), mapper.tensor(3),
                                                                 options.stride_h(), options.stride_w()));
   TANDEM_ASSIGN(conv.activation, activation_of(options.activation()));
@@ -219,13 +216,28 @@ Result<TensorIndex> map_transpose_conv_bias(const Mapper& mapper) {
 }
 
 constexpr Mapping kConvolutionMappings[] = {
-    {BuiltinOperator::CONV_2D, map_convolution<Conv2D, Conv2DOptions>},
-    {BuiltinOperator::DEPTHWISE_CONV_2D, map_convolution<DepthwiseConv2D, DepthwiseConv2DOptions>},
-    {BuiltinOperator::FULLY_CONNECTED, map_fully_connected},
-    {BuiltinOperator::CONV_3D, map_conv_3d},
-    {BuiltinOperator::BATCH_MATMUL, map_batch_matmul},
-    {BuiltinOperator::TRANSPOSE_CONV, map_transpose_conv},
-    {BuiltinOperator::CUSTOM, map_transpose_conv_bias, "Convolution2DTransposeBias"},
+    builtin<map_convolution<Conv2D, Conv2DOptions>>(
+        CONV_2D, 8,
+        TANDEM_OPTIONS(Conv2DOptions, mode(T::VT_PADDING), word(T::VT_STRIDE_W), word(T::VT_STRIDE_H),
+                       choice(T::VT_ACTIVATION), word(T::VT_DILATION_W), word(T::VT_DILATION_H))),
+    builtin<map_convolution<DepthwiseConv2D, DepthwiseConv2DOptions>>(
+        DEPTHWISE_CONV_2D, 7,
+        TANDEM_OPTIONS(DepthwiseConv2DOptions, mode(T::VT_PADDING), word(T::VT_STRIDE_W), word(T::VT_STRIDE_H),
+                       skip_word(), choice(T::VT_ACTIVATION), word(T::VT_DILATION_W), word(T::VT_DILATION_H))),
+    builtin<map_fully_connected>(
+        FULLY_CONNECTED, 17,
+        TANDEM_OPTIONS(FullyConnectedOptions, choice(T::VT_ACTIVATION), choice(T::VT_WEIGHTS_FORMAT),
+                       flag(T::VT_KEEP_DIMS), skip_flag(), skip_word(), blob(T::VT_QUANTIZATION_SCHEME))),
+    builtin<map_conv_3d>(CONV_3D, 1,
+                         TANDEM_OPTIONS(Conv3DOptions, mode(T::VT_PADDING), word(T::VT_STRIDE_W), word(T::VT_STRIDE_H),
+                                        word(T::VT_STRIDE_D), word(T::VT_DILATION_W), word(T::VT_DILATION_H),
+                                        word(T::VT_DILATION_D), choice(T::VT_ACTIVATION))),
+    builtin<map_batch_matmul>(
+        BATCH_MATMUL, 5, TANDEM_OPTIONS(BatchMatMulOptions, flag(T::VT_TRANSPOSE_LEFT), flag(T::VT_TRANSPOSE_RIGHT))),
+    builtin<map_transpose_conv>(TRANSPOSE_CONV, 5,
+                                TANDEM_OPTIONS(TransposeConvOptions, mode(T::VT_PADDING), word(T::VT_STRIDE_W),
+                                               word(T::VT_STRIDE_H), choice(T::VT_ACTIVATION))),
+    custom<map_transpose_conv_bias>("Convolution2DTransposeBias"),
 };
 
 }  // namespace

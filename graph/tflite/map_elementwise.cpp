@@ -36,9 +36,9 @@ Result<TensorIndex> map_on_stored(const Mapper& mapper) {
 }
 
 template <BinaryKind kKind, class Table>
-Result<TensorIndex> map_activated(const Mapper& mapper) {
+Result<TensorIndex> map_activated(const Mapper& mapper, const Table& options) {
   Binary op = binary_of(mapper, kKind);
-  TANDEM_ASSIGN(op.activation, saturating_activation_of(mapper.options<Table>().activation(), mapper.input(0)));
+  TANDEM_ASSIGN(op.activation, saturating_activation_of(options.activation(), mapper.input(0)));
   return mapper.emit(op);
 }
 
@@ -65,12 +65,12 @@ Result<TensorIndex> map_relu(const Mapper& mapper) {
 
 Result<TensorIndex> map_relu_0_to_1(const Mapper& mapper) { return mapper.emit(Unary{.activation = {0, 1}}); }
 
-Result<TensorIndex> map_leaky_relu(const Mapper& mapper) {
-  return mapper.emit(Unary{UnaryKind::leaky_relu, mapper.options<LeakyReluOptions>().alpha()});
+Result<TensorIndex> map_leaky_relu(const Mapper& mapper, const LeakyReluOptions& options) {
+  return mapper.emit(Unary{UnaryKind::leaky_relu, options.alpha()});
 }
 
-Result<TensorIndex> map_gelu(const Mapper& mapper) {
-  return mapper.emit(Unary{mapper.options<GeluOptions>().approximate() ? UnaryKind::gelu_tanh : UnaryKind::gelu});
+Result<TensorIndex> map_gelu(const Mapper& mapper, const GeluOptions& options) {
+  return mapper.emit(Unary{options.approximate() ? UnaryKind::gelu_tanh : UnaryKind::gelu});
 }
 
 /// Unlike its successor, this lines a condition of one axis up with the values' first.
@@ -85,55 +85,58 @@ Result<TensorIndex> map_select(const Mapper& mapper) {
 using enum BuiltinOperator;
 
 constexpr Mapping kElementwiseMappings[] = {
-    {ADD, map_activated<BinaryKind::add, AddOptions>},
-    {SUB, map_activated<BinaryKind::subtract, SubOptions>},
-    {MUL, map_activated<BinaryKind::multiply, MulOptions>},
-    {DIV, map_activated<BinaryKind::divide, DivOptions>},
-    {ADD_N, map_add_n},
-    {MAXIMUM, map_binary<BinaryKind::maximum>},
-    {MINIMUM, map_binary<BinaryKind::minimum>},
-    {SQUARED_DIFFERENCE, map_binary<BinaryKind::squared_difference>},
-    {POW, map_binary<BinaryKind::power>},
-    {PRELU, map_binary<BinaryKind::prelu>},
-    {FLOOR_DIV, map_on_stored<BinaryKind::floor_divide>},
-    {FLOOR_MOD, map_on_stored<BinaryKind::floor_modulo>},
-    {EQUAL, map_binary<BinaryKind::equal>},
-    {NOT_EQUAL, map_binary<BinaryKind::not_equal>},
-    {LESS, map_binary<BinaryKind::less>},
-    {LESS_EQUAL, map_binary<BinaryKind::less_equal>},
-    {GREATER, map_binary<BinaryKind::greater>},
-    {GREATER_EQUAL, map_binary<BinaryKind::greater_equal>},
-    {LOGICAL_AND, map_binary<BinaryKind::logical_and>},
-    {LOGICAL_OR, map_binary<BinaryKind::logical_or>},
-    {ABS, map_unary<UnaryKind::abs>},
-    {NEG, map_unary<UnaryKind::negate>},
-    {SIGN, map_unary<UnaryKind::sign>},
-    {SQUARE, map_unary<UnaryKind::square>},
-    {SQRT, map_unary<UnaryKind::sqrt>},
-    {RSQRT, map_unary<UnaryKind::rsqrt>},
-    {EXP, map_unary<UnaryKind::exp>},
-    {LOG, map_unary<UnaryKind::log>},
-    {SIN, map_unary<UnaryKind::sin>},
-    {COS, map_unary<UnaryKind::cos>},
-    {FLOOR, map_unary<UnaryKind::floor>},
-    {CEIL, map_unary<UnaryKind::ceil>},
-    {ROUND, map_unary<UnaryKind::round>},
-    {LOGISTIC, map_unary<UnaryKind::logistic>},
-    {TANH, map_unary<UnaryKind::tanh>},
-    {ELU, map_unary<UnaryKind::elu>},
-    {HARD_SWISH, map_unary<UnaryKind::hard_swish>},
-    {LOGICAL_NOT, map_unary<UnaryKind::logical_not>},
-    {RELU, map_relu<FusedActivation::RELU>},
-    {RELU6, map_relu<FusedActivation::RELU6>},
-    {RELU_N1_TO_1, map_relu<FusedActivation::RELU_N1_TO_1>},
-    {RELU_0_TO_1, map_relu_0_to_1},
-    {LEAKY_RELU, map_leaky_relu},
-    {GELU, map_gelu},
-    {SELECT, map_select},
-    {SELECT_V2, map_plain<Select>},
-    {CAST, map_plain<Cast>},
-    {QUANTIZE, map_plain<Quantize>},
-    {DEQUANTIZE, map_plain<Dequantize>},
+    builtin<map_activated<BinaryKind::add, AddOptions>>(ADD, 6, TANDEM_OPTIONS(AddOptions, choice(T::VT_ACTIVATION))),
+    builtin<map_activated<BinaryKind::subtract, SubOptions>>(SUB, 5,
+                                                             TANDEM_OPTIONS(SubOptions, choice(T::VT_ACTIVATION))),
+    builtin<map_activated<BinaryKind::multiply, MulOptions>>(MUL, 8,
+                                                             TANDEM_OPTIONS(MulOptions, choice(T::VT_ACTIVATION))),
+    builtin<map_activated<BinaryKind::divide, DivOptions>>(DIV, 2,
+                                                           TANDEM_OPTIONS(DivOptions, choice(T::VT_ACTIVATION))),
+    builtin<map_add_n>(ADD_N, 1),
+    builtin<map_binary<BinaryKind::maximum>>(MAXIMUM, 4),
+    builtin<map_binary<BinaryKind::minimum>>(MINIMUM, 4),
+    builtin<map_binary<BinaryKind::squared_difference>>(SQUARED_DIFFERENCE, 2),
+    builtin<map_binary<BinaryKind::power>>(POW, 1),
+    builtin<map_binary<BinaryKind::prelu>>(PRELU, 1),
+    builtin<map_on_stored<BinaryKind::floor_divide>>(FLOOR_DIV, 3),
+    builtin<map_on_stored<BinaryKind::floor_modulo>>(FLOOR_MOD, 2),
+    builtin<map_binary<BinaryKind::equal>>(EQUAL, 5),
+    builtin<map_binary<BinaryKind::not_equal>>(NOT_EQUAL, 4),
+    builtin<map_binary<BinaryKind::less>>(LESS, 3),
+    builtin<map_binary<BinaryKind::less_equal>>(LESS_EQUAL, 2),
+    builtin<map_binary<BinaryKind::greater>>(GREATER, 3),
+    builtin<map_binary<BinaryKind::greater_equal>>(GREATER_EQUAL, 3),
+    builtin<map_binary<BinaryKind::logical_and>>(LOGICAL_AND, 1),
+    builtin<map_binary<BinaryKind::logical_or>>(LOGICAL_OR, 1),
+    builtin<map_unary<UnaryKind::abs>>(ABS, 5),
+    builtin<map_unary<UnaryKind::negate>>(NEG, 1),
+    builtin<map_unary<UnaryKind::sign>>(SIGN, 2),
+    builtin<map_unary<UnaryKind::square>>(SQUARE, 1),
+    builtin<map_unary<UnaryKind::sqrt>>(SQRT, 2),
+    builtin<map_unary<UnaryKind::rsqrt>>(RSQRT, 3),
+    builtin<map_unary<UnaryKind::exp>>(EXP, 2),
+    builtin<map_unary<UnaryKind::log>>(LOG, 2),
+    builtin<map_unary<UnaryKind::sin>>(SIN, 2),
+    builtin<map_unary<UnaryKind::cos>>(COS, 2),
+    builtin<map_unary<UnaryKind::floor>>(FLOOR, 1),
+    builtin<map_unary<UnaryKind::ceil>>(CEIL, 1),
+    builtin<map_unary<UnaryKind::round>>(ROUND, 1),
+    builtin<map_unary<UnaryKind::logistic>>(LOGISTIC, 3),
+    builtin<map_unary<UnaryKind::tanh>>(TANH, 3),
+    builtin<map_unary<UnaryKind::elu>>(ELU, 1),
+    builtin<map_unary<UnaryKind::hard_swish>>(HARD_SWISH, 1),
+    builtin<map_unary<UnaryKind::logical_not>>(LOGICAL_NOT, 1),
+    builtin<map_relu<FusedActivation::RELU>>(RELU, 3),
+    builtin<map_relu<FusedActivation::RELU6>>(RELU6, 3),
+    builtin<map_relu<FusedActivation::RELU_N1_TO_1>>(RELU_N1_TO_1, 1),
+    builtin<map_relu_0_to_1>(RELU_0_TO_1, 1),
+    builtin<map_leaky_relu>(LEAKY_RELU, 2, TANDEM_OPTIONS(LeakyReluOptions, word(T::VT_ALPHA))),
+    builtin<map_gelu>(GELU, 3, TANDEM_OPTIONS(GeluOptions, flag(T::VT_APPROXIMATE))),
+    builtin<map_select>(SELECT, 4),
+    builtin<map_plain<Select>>(SELECT_V2, 2),
+    builtin<map_plain<Cast>>(CAST, 10),
+    builtin<map_plain<Quantize>>(QUANTIZE, 6),
+    builtin<map_plain<Dequantize>>(DEQUANTIZE, 10),
 };
 
 }  // namespace

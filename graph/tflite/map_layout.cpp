@@ -1,4 +1,4 @@
-// Operators that rearrange, join, pad, pick or resample values.
+// Operators that rearrange, concatenate, pad, pick or resample values.
 
 #include <algorithm>
 
@@ -19,9 +19,9 @@ Result<TensorIndex> map_transpose(const Mapper& mapper) {
   return mapper.emit(op, 1);
 }
 
-Result<TensorIndex> map_space_to_depth(const Mapper& mapper) {
+Result<TensorIndex> map_space_to_depth(const Mapper& mapper, const SpaceToDepthOptions& options) {
   const Shape in = mapper.input(0).shape;
-  const int32_t block = mapper.options<SpaceToDepthOptions>().block();
+  const int32_t block = options.block();
   if (in.rank() != 4 || block < 1 || in[1] % block != 0 || in[2] % block != 0)
     return invalid("the input ", in, " is not made of blocks of ", block);
   const int32_t run = product(block, in[3]);
@@ -29,9 +29,9 @@ Result<TensorIndex> map_space_to_depth(const Mapper& mapper) {
                  {in[0], in[1] / block, in[2] / block, product(block, run)}, mapper.outputs()[0]);
 }
 
-Result<TensorIndex> map_depth_to_space(const Mapper& mapper) {
+Result<TensorIndex> map_depth_to_space(const Mapper& mapper, const DepthToSpaceOptions& options) {
   const Shape in = mapper.input(0).shape;
-  const int32_t block = mapper.options<DepthToSpaceOptions>().block();
+  const int32_t block = options.block();
   if (in.rank() != 4 || block < 1 || in[3] % product(block, block) != 0)
     return invalid("the channels of ", in, " are not made of blocks of ", block, "x", block);
   return shuffle(mapper, mapper.tensor(0), {in[0], in[1], in[2], block, in[3] / block}, {0, 1, 3, 2, 4},
@@ -92,16 +92,15 @@ Result<TensorIndex> map_batch_to_space(const Mapper& mapper) {
   return mapper.emit(Slice{.begin = {0, crops[0], crops[2]}, .shape = out}, {whole});
 }
 
-Result<TensorIndex> map_concatenation(const Mapper& mapper) {
-  const auto& options = mapper.options<ConcatenationOptions>();
+Result<TensorIndex> map_concatenation(const Mapper& mapper, const ConcatenationOptions& options) {
   TANDEM_ASSIGN(const int32_t axis, resolve_axis(options.axis(), mapper.input(0).shape));
   TANDEM_ASSIGN(const Activation activation, activation_of(options.activation()));
-  TANDEM_ASSIGN(const TensorIndex joined, mapper.emit(Concatenate{axis}));
-  return activation == Activation() ? joined : mapper.emit(Unary{.activation = activation}, {joined});
+  TANDEM_ASSIGN(const TensorIndex concatenated, mapper.emit(Concatenate{axis}));
+  return activation == Activation() ? concatenated : mapper.emit(Unary{.activation = activation}, {concatenated});
 }
 
-Result<TensorIndex> map_pack(const Mapper& mapper) {
-  const int32_t axis = mapper.options<PackOptions>().axis();
+Result<TensorIndex> map_pack(const Mapper& mapper, const PackOptions& options) {
+  const int32_t axis = options.axis();
   std::vector<TensorIndex> layers(mapper.input_count());
   TANDEM_ASSIGN(const Shape layer, with_axis(mapper.input(0).shape, axis, 1));
   for (size_t i = 0; i < layers.size(); ++i) {
@@ -126,8 +125,8 @@ Result<TensorIndex> emit_pad(const Mapper& mapper, PadMode mode) {
 
 Result<TensorIndex> map_pad(const Mapper& mapper) { return emit_pad(mapper, PadMode::constant); }
 
-Result<TensorIndex> map_mirror_pad(const Mapper& mapper) {
-  const MirrorMode mode = mapper.options<MirrorPadOptions>().mode();
+Result<TensorIndex> map_mirror_pad(const Mapper& mapper, const MirrorPadOptions& options) {
+  const MirrorMode mode = options.mode();
   if (mode != MirrorMode::REFLECT && mode != MirrorMode::SYMMETRIC)
     return invalid("there is no mirror mode ", static_cast<int>(mode));
   return emit_pad(mapper, mode == MirrorMode::SYMMETRIC ? PadMode::symmetric : PadMode::reflect);
@@ -139,8 +138,7 @@ Result<TensorIndex> emit_gather(const Mapper& mapper, const Gather& op) {
   return mapper.emit(op, {table, mapper.tensor(1)});
 }
 
-Result<TensorIndex> map_gather(const Mapper& mapper) {
-  const auto& options = mapper.options<GatherOptions>();
+Result<TensorIndex> map_gather(const Mapper& mapper, const GatherOptions& options) {
   Gather op{.batch_axes = options.batch_axes() + (options.batch_axes() < 0 ? mapper.input(1).shape.rank() : 0)};
   TANDEM_ASSIGN(op.axis, resolve_axis(options.axis(), mapper.input(0).shape));
   return emit_gather(mapper, op);
@@ -173,8 +171,7 @@ Result<TensorIndex> map_embedding_lookup(const Mapper& mapper) {
 }
 
 template <Interpolation kInterpolation, class Table>
-Result<TensorIndex> map_resize(const Mapper& mapper) {
-  const auto& options = mapper.options<Table>();
+Result<TensorIndex> map_resize(const Mapper& mapper, const Table& options) {
   TANDEM_ASSIGN(const std::vector<int32_t> size, mapper.integers(1));
   if (size.size() != 2) return invalid("the size must be a height and a width, not ", size.size(), " values");
   return mapper.emit(Resize{kInterpolation, size[0], size[1], options.align_corners(), options.half_pixel_centres()},
@@ -184,21 +181,26 @@ Result<TensorIndex> map_resize(const Mapper& mapper) {
 using enum BuiltinOperator;
 
 constexpr Mapping kLayoutMappings[] = {
-    {TRANSPOSE, map_transpose},
-    {SPACE_TO_DEPTH, map_space_to_depth},
-    {DEPTH_TO_SPACE, map_depth_to_space},
-    {SPACE_TO_BATCH_ND, map_space_to_batch},
-    {BATCH_TO_SPACE_ND, map_batch_to_space},
-    {CONCATENATION, map_concatenation},
-    {PACK, map_pack},
-    {PAD, map_pad},
-    {PADV2, map_pad},
-    {MIRROR_PAD, map_mirror_pad},
-    {GATHER, map_gather},
-    {GATHER_ND, map_gather_nd},
-    {EMBEDDING_LOOKUP, map_embedding_lookup},
-    {RESIZE_BILINEAR, map_resize<Interpolation::bilinear, ResizeBilinearOptions>},
-    {RESIZE_NEAREST_NEIGHBOR, map_resize<Interpolation::nearest, ResizeNearestOptions>},
+    builtin<map_transpose>(TRANSPOSE, 9),
+    builtin<map_space_to_depth>(SPACE_TO_DEPTH, 2, TANDEM_OPTIONS(SpaceToDepthOptions, word(T::VT_BLOCK))),
+    builtin<map_depth_to_space>(DEPTH_TO_SPACE, 2, TANDEM_OPTIONS(DepthToSpaceOptions, word(T::VT_BLOCK))),
+    builtin<map_space_to_batch>(SPACE_TO_BATCH_ND, 4),
+    builtin<map_batch_to_space>(BATCH_TO_SPACE_ND, 4),
+    builtin<map_concatenation>(CONCATENATION, 7,
+                               TANDEM_OPTIONS(ConcatenationOptions, word(T::VT_AXIS), choice(T::VT_ACTIVATION))),
+    builtin<map_pack>(PACK, 5, TANDEM_OPTIONS(PackOptions, skip_word(), word(T::VT_AXIS))),
+    builtin<map_pad>(PAD, 6),
+    builtin<map_pad>(PADV2, 6),
+    builtin<map_mirror_pad>(MIRROR_PAD, 3, TANDEM_OPTIONS(MirrorPadOptions, mode(T::VT_MODE))),
+    builtin<map_gather>(GATHER, 8, TANDEM_OPTIONS(GatherOptions, word(T::VT_AXIS), word(T::VT_BATCH_AXES))),
+    builtin<map_gather_nd>(GATHER_ND, 6),
+    builtin<map_embedding_lookup>(EMBEDDING_LOOKUP, 6),
+    builtin<map_resize<Interpolation::bilinear, ResizeBilinearOptions>>(
+        RESIZE_BILINEAR, 4,
+        TANDEM_OPTIONS(ResizeBilinearOptions, flag(T::VT_ALIGN_CORNERS), flag(T::VT_HALF_PIXEL_CENTRES))),
+    builtin<map_resize<Interpolation::nearest, ResizeNearestOptions>>(
+        RESIZE_NEAREST_NEIGHBOR, 4,
+        TANDEM_OPTIONS(ResizeNearestOptions, flag(T::VT_ALIGN_CORNERS), flag(T::VT_HALF_PIXEL_CENTRES))),
 };
 
 }  // namespace

@@ -9,6 +9,8 @@
 namespace tandem::tflite {
 namespace {
 
+using enum BuiltinOperator;
+
 Result<TensorIndex> emit_pool(const Mapper& mapper, const Pool& op, int rank) {
   const Shape shape = mapper.input(0).shape;
   if (shape.rank() != rank) return invalid("the input must have ", rank, " axes, not ", shape);
@@ -16,8 +18,7 @@ Result<TensorIndex> emit_pool(const Mapper& mapper, const Pool& op, int rank) {
 }
 
 template <PoolKind kKind>
-Result<TensorIndex> map_pool_2d(const Mapper& mapper) {
-  const auto& options = mapper.options<Pool2DOptions>();
+Result<TensorIndex> map_pool_2d(const Mapper& mapper, const Pool2DOptions& options) {
   Pool op{.kind = kKind,
           .window = {.height = options.window_h(), .width = options.window_w()},
           .stride = {.height = options.stride_h(), .width = options.stride_w()}};
@@ -69,9 +70,8 @@ Result<TensorIndex> map_pool_3d(const Mapper& mapper) {
   return mapper.emit(op, {input});
 }
 
-template <ReduceKind kKind>
-Result<TensorIndex> map_reduce(const Mapper& mapper) {
-  Reduce op{.kind = kKind, .keep_dims = mapper.options<ReducerOptions>().keep_dims()};
+/// Takes the axes from input 1.
+Result<TensorIndex> emit_reduce(const Mapper& mapper, Reduce op) {
   const Shape shape = mapper.input(0).shape;
   TANDEM_ASSIGN(const std::vector<int32_t> axes, mapper.integers(1));
   for (const int32_t axis : axes) {
@@ -83,36 +83,50 @@ Result<TensorIndex> map_reduce(const Mapper& mapper) {
   return mapper.emit(op, 1);
 }
 
+template <ReduceKind kKind>
+Result<TensorIndex> map_reduce(const Mapper& mapper, const ReducerOptions& options) {
+  return emit_reduce(mapper, {.kind = kKind, .keep_dims = options.keep_dims()});
+}
+
+template <ReduceKind kKind>
+Result<TensorIndex> map_arg_reduce(const Mapper& mapper) {
+  return emit_reduce(mapper, {.kind = kKind});
+}
+
 Result<TensorIndex> map_log_softmax(const Mapper& mapper) { return mapper.emit(Softmax{.log = true}); }
 
-Result<TensorIndex> map_l2_normalization(const Mapper& mapper) {
-  if (mapper.options<L2NormOptions>().activation() != FusedActivation::NONE)
-    return unsupported("a fused activation is not supported here");
+Result<TensorIndex> map_l2_normalization(const Mapper& mapper, const L2NormOptions& options) {
+  if (options.activation() != FusedActivation::NONE) return unsupported("a fused activation is not supported here");
   return mapper.emit(L2Normalize{});
 }
 
-Result<TensorIndex> map_softmax(const Mapper& mapper) {
-  return mapper.emit(Softmax{mapper.options<SoftmaxOptions>().beta()});
+Result<TensorIndex> map_softmax(const Mapper& mapper, const SoftmaxOptions& options) {
+  return mapper.emit(Softmax{options.beta()});
 }
 
+constexpr auto kPoolOptions =
+    TANDEM_OPTIONS(Pool2DOptions, mode(T::VT_PADDING), word(T::VT_STRIDE_W), word(T::VT_STRIDE_H), word(T::VT_WINDOW_W),
+                   word(T::VT_WINDOW_H), choice(T::VT_ACTIVATION));
+constexpr auto kReducerOptions = TANDEM_OPTIONS(ReducerOptions, flag(T::VT_KEEP_DIMS));
+
 constexpr Mapping kReductionMappings[] = {
-    {BuiltinOperator::AVERAGE_POOL_2D, map_pool_2d<PoolKind::average>},
-    {BuiltinOperator::MAX_POOL_2D, map_pool_2d<PoolKind::max>},
-    {BuiltinOperator::L2_POOL_2D, map_pool_2d<PoolKind::l2>},
-    {BuiltinOperator::CUSTOM, map_pool_3d<PoolKind::average>, "AvgPool3D"},
-    {BuiltinOperator::CUSTOM, map_pool_3d<PoolKind::max>, "MaxPool3D"},
-    {BuiltinOperator::MEAN, map_reduce<ReduceKind::mean>},
-    {BuiltinOperator::SUM, map_reduce<ReduceKind::sum>},
-    {BuiltinOperator::REDUCE_PROD, map_reduce<ReduceKind::product>},
-    {BuiltinOperator::REDUCE_MAX, map_reduce<ReduceKind::maximum>},
-    {BuiltinOperator::REDUCE_MIN, map_reduce<ReduceKind::minimum>},
-    {BuiltinOperator::REDUCE_ANY, map_reduce<ReduceKind::any>},
-    {BuiltinOperator::REDUCE_ALL, map_reduce<ReduceKind::all>},
-    {BuiltinOperator::ARG_MAX, map_reduce<ReduceKind::arg_max>},
-    {BuiltinOperator::ARG_MIN, map_reduce<ReduceKind::arg_min>},
-    {BuiltinOperator::SOFTMAX, map_softmax},
-    {BuiltinOperator::LOG_SOFTMAX, map_log_softmax},
-    {BuiltinOperator::L2_NORMALIZATION, map_l2_normalization},
+    builtin<map_pool_2d<PoolKind::average>>(AVERAGE_POOL_2D, 3, kPoolOptions),
+    builtin<map_pool_2d<PoolKind::max>>(MAX_POOL_2D, 3, kPoolOptions),
+    builtin<map_pool_2d<PoolKind::l2>>(L2_POOL_2D, 1, kPoolOptions),
+    custom<map_pool_3d<PoolKind::average>>("AvgPool3D"),
+    custom<map_pool_3d<PoolKind::max>>("MaxPool3D"),
+    builtin<map_reduce<ReduceKind::mean>>(MEAN, 3, kReducerOptions),
+    builtin<map_reduce<ReduceKind::sum>>(SUM, 2, kReducerOptions),
+    builtin<map_reduce<ReduceKind::product>>(REDUCE_PROD, 2, kReducerOptions),
+    builtin<map_reduce<ReduceKind::maximum>>(REDUCE_MAX, 3, kReducerOptions),
+    builtin<map_reduce<ReduceKind::minimum>>(REDUCE_MIN, 3, kReducerOptions),
+    builtin<map_reduce<ReduceKind::any>>(REDUCE_ANY, 1, kReducerOptions),
+    builtin<map_reduce<ReduceKind::all>>(REDUCE_ALL, 1, kReducerOptions),
+    builtin<map_arg_reduce<ReduceKind::arg_max>>(ARG_MAX, 3),
+    builtin<map_arg_reduce<ReduceKind::arg_min>>(ARG_MIN, 3),
+    builtin<map_softmax>(SOFTMAX, 4, TANDEM_OPTIONS(SoftmaxOptions, word(T::VT_BETA))),
+    builtin<map_log_softmax>(LOG_SOFTMAX, 2),
+    builtin<map_l2_normalization>(L2_NORMALIZATION, 2, TANDEM_OPTIONS(L2NormOptions, choice(T::VT_ACTIVATION))),
 };
 
 }  // namespace

@@ -9,11 +9,11 @@
 namespace tandem::tflite {
 namespace {
 
-Result<TensorIndex> map_reshape(const Mapper& mapper) {
+Result<TensorIndex> map_reshape(const Mapper& mapper, const ReshapeOptions& options) {
   std::vector<int32_t> extents;
   if (const TensorInfo shape = mapper.input(1); shape.shape.rank() == 1 && !is_float(shape.type)) {
     TANDEM_ASSIGN(extents, mapper.integers(1));
-  } else if (const auto* new_shape = mapper.options<ReshapeOptions>().new_shape()) {
+  } else if (const auto* new_shape = options.new_shape()) {
     extents.assign(new_shape->begin(), new_shape->end());
     // Old converters write a scalar's shape as [0].
     if (extents.size() == 1 && extents[0] == 0) extents.clear();
@@ -21,9 +21,9 @@ Result<TensorIndex> map_reshape(const Mapper& mapper) {
   return mapper.emit(Reshape{mapper.builder().with_batch(Shape(extents), mapper.tensor(0))}, 1);
 }
 
-Result<TensorIndex> map_squeeze(const Mapper& mapper) {
+Result<TensorIndex> map_squeeze(const Mapper& mapper, const SqueezeOptions& options) {
   const Shape shape = mapper.input(0).shape;
-  const auto* const axes = mapper.options<SqueezeOptions>().axes();
+  const auto* const axes = options.axes();
   if (axes != nullptr && axes->size() > kLongestAttribute) return invalid("it has ", axes->size(), " axes");
   uint32_t chosen = axes == nullptr || axes->size() == 0 ? ~0U : 0;
   for (uint32_t i = 0; axes != nullptr && i < axes->size(); ++i) {
@@ -110,17 +110,17 @@ Result<TensorIndex> map_zeros_like(const Mapper& mapper) {
 using enum BuiltinOperator;
 
 constexpr Mapping kShapeMappings[] = {
-    {RESHAPE, map_reshape},
-    {SQUEEZE, map_squeeze},
-    {EXPAND_DIMS, map_expand_dims},
-    {DENSIFY, map_densify},
-    {SHAPE, map_shape},
-    {RANK, map_rank},
-    {RANGE, map_range},
-    {BROADCAST_ARGS, map_broadcast_args},
-    {BROADCAST_TO, map_broadcast<0, 1>},
-    {FILL, map_broadcast<1, 0>},
-    {ZEROS_LIKE, map_zeros_like},
+    builtin<map_reshape>(RESHAPE, 1, TANDEM_OPTIONS(ReshapeOptions, list(T::VT_NEW_SHAPE))),
+    builtin<map_squeeze>(SQUEEZE, 2, TANDEM_OPTIONS(SqueezeOptions, list(T::VT_AXES))),
+    builtin<map_expand_dims>(EXPAND_DIMS, 1),
+    builtin<map_densify>(DENSIFY, 1),
+    builtin<map_shape>(SHAPE, 1),
+    builtin<map_rank>(RANK, 1),
+    builtin<map_range>(RANGE, 2),
+    builtin<map_broadcast_args>(BROADCAST_ARGS, 1),
+    builtin<map_broadcast<0, 1>>(BROADCAST_TO, 5),
+    builtin<map_broadcast<1, 0>>(FILL, 5),
+    builtin<map_zeros_like>(ZEROS_LIKE, 1),
 };
 
 }  // namespace

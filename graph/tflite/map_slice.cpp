@@ -117,11 +117,11 @@ class Subscripts {
   int axis_ = 0;
 };
 
-Result<TensorIndex> map_strided_slice(const Mapper& mapper) {
+Result<TensorIndex> map_strided_slice(const Mapper& mapper, const StridedSliceOptions& options) {
   TANDEM_ASSIGN(const Positions begin, positions_of(mapper, 1));
   TANDEM_ASSIGN(const Positions end, positions_of(mapper, 2));
   TANDEM_ASSIGN(const std::vector<int32_t> step, mapper.integers(3));
-  Subscripts subscripts(mapper.input(0).shape, mapper.options<StridedSliceOptions>());
+  Subscripts subscripts(mapper.input(0).shape, options);
   TANDEM_TRY(subscripts.parse(begin, end, step));
   TensorIndex sliced = mapper.tensor(0);
   for (const Run& run : subscripts.runs()) {
@@ -164,9 +164,9 @@ Result<TensorIndex> map_split_v(const Mapper& mapper) {
   return emit_parts(mapper, mapper.tensor(0), axis, sizes);
 }
 
-Result<TensorIndex> map_unpack(const Mapper& mapper) {
+Result<TensorIndex> map_unpack(const Mapper& mapper, const UnpackOptions& options) {
   const Shape shape = mapper.input(0).shape;
-  TANDEM_ASSIGN(const int32_t axis, resolve_axis(mapper.options<UnpackOptions>().axis(), shape));
+  TANDEM_ASSIGN(const int32_t axis, resolve_axis(options.axis(), shape));
   const auto layers = static_cast<TensorIndex>(mapper.outputs().size());
   TANDEM_ASSIGN(const TensorIndex first, emit_parts(mapper, mapper.tensor(0), axis, std::vector(layers, 1)));
   for (TensorIndex i = 0; i < layers; ++i)
@@ -205,8 +205,16 @@ Result<TensorIndex> map_tile(const Mapper& mapper) {
 using enum BuiltinOperator;
 
 constexpr Mapping kSliceMappings[] = {
-    {SLICE, map_slice},   {STRIDED_SLICE, map_strided_slice}, {SPLIT, map_split}, {SPLIT_V, map_split_v},
-    {UNPACK, map_unpack}, {REVERSE_V2, map_reverse},          {TILE, map_tile},
+    builtin<map_slice>(SLICE, 8),
+    builtin<map_strided_slice>(
+        STRIDED_SLICE, 8,
+        TANDEM_OPTIONS(StridedSliceOptions, word(T::VT_BEGIN_MASK), word(T::VT_END_MASK), word(T::VT_ELLIPSIS_MASK),
+                       word(T::VT_NEW_AXIS_MASK), word(T::VT_SHRINK_AXIS_MASK), flag(T::VT_END_IS_OFFSET))),
+    builtin<map_split>(SPLIT, 5),
+    builtin<map_split_v>(SPLIT_V, 3),
+    builtin<map_unpack>(UNPACK, 6, TANDEM_OPTIONS(UnpackOptions, skip_word(), word(T::VT_AXIS))),
+    builtin<map_reverse>(REVERSE_V2, 4),
+    builtin<map_tile>(TILE, 3),
 };
 
 }  // namespace

@@ -60,8 +60,7 @@ Result<TensorIndex> map_rfft(const Mapper& mapper) {
 
 Result<TensorIndex> map_complex_abs(const Mapper& mapper) { return mapper.emit(ComplexAbs{}); }
 
-Result<TensorIndex> map_lstm(const Mapper& mapper) {
-  const auto& options = mapper.options<SequenceLstmOptions>();
+Result<TensorIndex> map_lstm(const Mapper& mapper, const SequenceLstmOptions& options) {
   if (options.diagonal_recurrent_weights()) return unsupported("diagonal recurrent weights are not supported");
   Lstm op{.time_major = options.time_major(),
           .tanh = options.activation() == FusedActivation::TANH,
@@ -84,14 +83,17 @@ Result<TensorIndex> map_lstm(const Mapper& mapper) {
 using enum BuiltinOperator;
 
 constexpr Mapping kTaskMappings[] = {
-    {CUSTOM, map_detection, "TFLite_Detection_PostProcess"},
-    {NON_MAX_SUPPRESSION_V4, map_suppression<false>},
-    {NON_MAX_SUPPRESSION_V5, map_suppression<true>},
-    {TOPK_V2, map_top_k},
-    {SCATTER_ND, map_scatter},
-    {RFFT2D, map_rfft},
-    {COMPLEX_ABS, map_complex_abs},
-    {UNIDIRECTIONAL_SEQUENCE_LSTM, map_lstm},
+    custom<map_detection>("TFLite_Detection_PostProcess"),
+    builtin<map_suppression<false>>(NON_MAX_SUPPRESSION_V4, 1),
+    builtin<map_suppression<true>>(NON_MAX_SUPPRESSION_V5, 1),
+    builtin<map_top_k>(TOPK_V2, 3),
+    builtin<map_scatter>(SCATTER_ND, 1),
+    builtin<map_rfft>(RFFT2D, 1),
+    builtin<map_complex_abs>(COMPLEX_ABS, 1),
+    builtin<map_lstm>(UNIDIRECTIONAL_SEQUENCE_LSTM, 4,
+                      TANDEM_OPTIONS(SequenceLstmOptions, choice(T::VT_ACTIVATION), word(T::VT_CELL_CLIP),
+                                     word(T::VT_PROJECTION_CLIP), flag(T::VT_TIME_MAJOR), skip_flag(),
+                                     flag(T::VT_DIAGONAL_RECURRENT_WEIGHTS))),
 };
 
 }  // namespace

@@ -9,7 +9,8 @@
 
 namespace tandem::tflite {
 
-const void* Mapper::empty_table() {
+const void* options_table(const SourceOperator& source, Options type) {
+  if (source.options != nullptr && source.options_type == type) return source.options;
   // A vtable of no fields, then a table that points back at it.
   alignas(4) static constexpr std::array<uint8_t, 8> kBytes{4, 0, 4, 0, 4, 0, 0, 0};
   return &kBytes[4];
@@ -108,7 +109,7 @@ const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code) 
 
 Result<TensorIndex> map_operator(const Mapping& mapping, const SourceOperator& source, NetworkBuilder& builder) {
   if (source.outputs.empty()) return invalid("it has no output");
-  const Result<TensorIndex> mapped = mapping.map(Mapper(source, builder));
+  const Result<TensorIndex> mapped = mapping.map(source, builder);
   for (size_t i = 0; mapped.status().code() == StatusCode::unsupported && i < source.inputs.size(); ++i) {
     if (!builder.is_too_costly(source.inputs[i])) continue;
     return unsupported(mapped.status().message(), "; input ", i,

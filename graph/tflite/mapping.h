@@ -1,7 +1,8 @@
 #pragma once
 
-// From TensorFlow Lite's operators to ours. Nothing here knows of a file: whoever has an operator's code, options and
-// tensors, such as a delegate, can describe it as a SourceOperator.
+// Translates TensorFlow Lite's operators into Tandem's. Each has one Mapping row, in its family's map_*.cpp file.
+// Nothing here depends on a file: the importer and the LiteRT delegate both describe an operator as a SourceOperator,
+// and so share every mapping.
 
 #include <cstdint>
 #include <span>
@@ -9,20 +10,21 @@
 #include <vector>
 
 #include "graph/ir/builder.h"
-#include "graph/tflite/schema.h"
+#include "graph/tflite/options_layout.h"
 
 namespace tandem::tflite {
 
 /// The most values in a list of axes, extents or the like.
 inline constexpr int64_t kLongestAttribute = 256;
 
+/// One TensorFlow Lite operator, whose inputs are already in the builder.
 struct SourceOperator {
-  /// Its place in the model.
+  /// The operator's index in the model, which becomes Node::origin.
   int32_t origin = 0;
   Options options_type = Options::NONE;
   /// A verified table of that type, or null.
   const void* options = nullptr;
-  /// Not verified.
+  /// A custom operator's bytes, which have not been verified.
   std::span<const std::byte> custom_options;
   /// Tensors of the builder, or kAbsent.
   std::vector<TensorIndex> inputs;
@@ -35,12 +37,6 @@ class Mapper {
  public:
   Mapper(const SourceOperator& source, NetworkBuilder& builder) : source_(source), builder_(builder) {}
 
-  /// Every field has its default if the operator has no options of this type.
-  template <class Table>
-  const Table& options() const {
-    const bool present = source_.options != nullptr && source_.options_type == OptionsTraits<Table>::enum_value;
-    return *static_cast<const Table*>(present ? source_.options : empty_table());
-  }
   std::span<const std::byte> custom_options() const { return source_.custom_options; }
 
   size_t input_count() const { return source_.inputs.size(); }
@@ -55,7 +51,7 @@ class Mapper {
   Result<std::vector<int32_t>> integers_of(TensorIndex tensor, size_t index) const;
   /// The same, for an input of one value.
   Result<int32_t> integer(size_t index) const;
-  /// There is at least one.
+  /// The outputs as the model declares them. There is at least one.
   std::span<const TensorInfo> outputs() const { return source_.outputs; }
 
   /// Adds the node that computes the operator's outputs from its inputs, or from the first `inputs` of them.
@@ -70,31 +66,65 @@ class Mapper {
   Result<TensorIndex> combine(const Op& op, std::initializer_list<TensorIndex> inputs) const;
   /// A constant of int32 or int64.
   Result<TensorIndex> add_integers(DataType type, const Shape& shape, std::span<const int32_t> values) const;
-  /// A constant's stored values under another quantization, so that they can be moved apart from their scales.
+  /// Adds a constant with the same stored values and another quantization. This lets per-channel weights be rearranged
+  /// without their scales, and be given them back afterwards.
   Result<TensorIndex> relabel(TensorIndex tensor, const Quantization& quantization) const;
   NetworkBuilder& builder() const { return builder_; }
 
  private:
-  static const void* empty_table();
-
   const SourceOperator& source_;
   NetworkBuilder& builder_;
 };
 
-/// Returns the operator's first output, which the others follow.
-using MapFunction = Result<TensorIndex> (*)(const Mapper&);
-
+/// All that the importer and the delegate know about one TensorFlow Lite operator. Rows are made by builtin() and
+/// custom(), whose template argument is the function that adds the operator's nodes and returns its first output.
 struct Mapping {
   BuiltinOperator code;
-  MapFunction map;
-  /// For CUSTOM.
+  /// The newest version that the function handles, which is LiteRT 2.4's. A converter raises an operator's version when
+  /// a reader of earlier ones would misread it, so a newer one is refused.
+  uint8_t newest_version;
+  OptionsLayout options;
+  Result<TensorIndex> (*map)(const SourceOperator&, NetworkBuilder&);
+  /// The name of a CUSTOM operator.
   std::string_view custom_code;
 };
 
-/// Null if the operator is not supported.
+/// The operator's options if they are a table of this type. Otherwise it is a table in which every field has its
+/// default, which is how LiteRT reads a file that leaves the table out.
+const void* options_table(const SourceOperator& source, Options type);
+
+/// The row of an operator whose function reads no builtin options.
+template <auto kMap>
+  requires std::invocable<decltype(kMap), const Mapper&>
+constexpr Mapping builtin(BuiltinOperator code, uint8_t newest_version) {
+  const auto map = [](const SourceOperator& source, NetworkBuilder& builder) { return kMap(Mapper(source, builder)); };
+  return {code, newest_version, {}, map};
+}
+
+/// The row of an operator whose function takes an options table as its second parameter. That is a function's only way
+/// to its options, so it cannot read any that the delegate does not know how to fill in.
+template <auto kMap, class Table>
+  requires std::invocable<decltype(kMap), const Mapper&, const Table&>
+constexpr Mapping builtin(BuiltinOperator code, uint8_t newest_version, const LayoutOf<Table>& options) {
+  const auto map = [](const SourceOperator& source, NetworkBuilder& builder) {
+    const void* const table = options_table(source, OptionsTraits<Table>::enum_value);
+    return kMap(Mapper(source, builder), *static_cast<const Table*>(table));
+  };
+  return {code, newest_version, options, map};
+}
+
+/// The row of a custom operator, whose function parses Mapper::custom_options() itself.
+template <auto kMap>
+constexpr Mapping custom(std::string_view name) {
+  Mapping row = builtin<kMap>(BuiltinOperator::CUSTOM, 1);
+  row.custom_code = name;
+  return row;
+}
+
+/// Null if the operator is not supported. The caller checks its version against the row's.
 const Mapping* find_mapping(BuiltinOperator code, std::string_view custom_code);
 
-/// Adds the operator's nodes, and returns its first output, which the others follow.
+/// Adds the operator's nodes, and returns the index of its first output. The others have the next indices.
 Result<TensorIndex> map_operator(const Mapping& mapping, const SourceOperator& source, NetworkBuilder& builder);
 
 // The families, each in a file of its own.
@@ -117,12 +147,12 @@ Result<TensorIndex> signed_weights(const Mapper& mapper, TensorIndex weights, co
 Result<Padding> padding_of(PaddingMode mode);
 /// Counts a negative axis from the innermost.
 Result<int32_t> resolve_axis(int32_t axis, const Shape& shape);
-/// The shape with one more axis, at a place counted within the result.
+/// Inserts an axis. A negative `axis` counts from the end of the result.
 Result<Shape> with_axis(const Shape& shape, int32_t axis, int32_t extent);
 Shape without_axis(const Shape& shape, int32_t axis);
-/// A product of extents, which a file could make overflow. One that does is too large for any tensor.
+/// a * b, saturated to int32. A saturated extent is too large for any tensor, so validation then refuses it.
 int32_t product(int64_t a, int64_t b);
-/// The tensor with one scale, so that it can be rearranged.
+/// Strips per-channel scales from a constant, which Reshape and Permute would refuse. Other tensors are returned as is.
 Result<TensorIndex> with_one_scale(const Mapper& mapper, TensorIndex tensor);
 /// Repeats the tensor to `shape`, as NumPy broadcasts.
 Result<TensorIndex> broadcast(const Mapper& mapper, TensorIndex tensor, const Shape& shape,

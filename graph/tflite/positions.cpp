@@ -11,12 +11,12 @@ namespace {
 /// As many as a STRIDED_SLICE has bits in its masks.
 constexpr int64_t kMostPositions = 32;
 
-/// The tensors that a vector is joined from, or itself.
+/// The tensors that a vector is concatenated from, or itself.
 std::vector<TensorIndex> parts_of(const NetworkBuilder& builder, TensorIndex tensor) {
   const Node* const writer = builder.writer_of(tensor);
-  const bool is_joined = writer != nullptr && std::holds_alternative<Concatenate>(writer->op) &&
-                         builder.network().tensors[writer->outputs[0]].info.shape.rank() == 1;
-  return is_joined ? writer->inputs : std::vector{tensor};
+  const bool is_concatenated = writer != nullptr && std::holds_alternative<Concatenate>(writer->op) &&
+                               builder.network().tensors[writer->outputs[0]].info.shape.rank() == 1;
+  return is_concatenated ? writer->inputs : std::vector{tensor};
 }
 
 Result<TensorIndex> from_front(const Mapper& mapper, TensorIndex position, int32_t extent) {

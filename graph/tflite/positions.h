@@ -1,6 +1,7 @@
 #pragma once
 
-// Slices that start where the model's inputs say. Their sizes are fixed, so they are gathers.
+// Slices whose start is known only at run time, such as x[:, i]. Their sizes are fixed, so they are imported as
+// gathers.
 
 #include <optional>
 
@@ -8,21 +9,22 @@
 
 namespace tandem::tflite {
 
-/// Nothing, if it is only known at run time.
+/// A slice's start on one axis. It is empty if it is known only at run time.
 using Position = std::optional<int32_t>;
 using Positions = std::vector<Position>;
 
-/// Of an input that may be joined from constants and other values, as `x[:, i]` is converted.
+/// The entries of the operator's input `index`. Converters write x[:, i] as a concatenation of constants and run-time
+/// values, so this looks into that node to find which entries are constant.
 Result<Positions> positions_of(const Mapper& mapper, size_t index);
 
-/// `count` neighbours on an axis, from the position in one entry of the operator's input 1.
+/// `count` consecutive indices on `axis`, starting at the value in element `entry` of the operator's input 1.
 struct Run {
   int32_t axis, entry, count;
   /// Whether a negative position counts from the end.
   bool counts_back = false;
 };
 
-/// A run that leaves the axis is an error, which the Gather reports.
+/// Adds the Gather that takes those indices from `tensor`. If any is outside the axis, that Gather fails at run time.
 Result<TensorIndex> pick_run(const Mapper& mapper, TensorIndex tensor, const Run& run);
 
 }  // namespace tandem::tflite

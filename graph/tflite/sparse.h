@@ -1,5 +1,7 @@
 #pragma once
 
+// Expands TensorFlow Lite's sparse constants. No kernel reads a sparse tensor, so they are made dense at load.
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -8,7 +10,7 @@
 
 namespace tandem::tflite {
 
-/// The schema's SparsityEntry, apart from any file.
+/// The fields of the schema's SparsityEntry, in a form that the delegate can fill in too.
 struct SparseLayout {
   struct Level {
     bool is_compressed = false;
@@ -19,7 +21,7 @@ struct SparseLayout {
   std::vector<Level> levels;
 };
 
-/// The dense constant that `stored` and its untrusted description stand for. What is left out is zero bytes.
+/// Expands `stored` to a dense constant, in which missing elements are zero bytes. The layout is not trusted.
 Result<Operand> densify(const TensorInfo& info, const SparseLayout& layout, std::span<const std::byte> stored);
 
 }  // namespace tandem::tflite

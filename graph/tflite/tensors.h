@@ -1,7 +1,7 @@
 #pragma once
 
-// Reading a verified file's tensors. The verifier has checked that tables lie inside the file, and nothing of what they
-// say.
+// Reads the tensors of a file that has passed the FlatBuffers verifier. That checks only that tables lie inside the
+// file, so every index, size and scale in them is still untrusted.
 
 #include <cstdint>
 #include <span>
@@ -20,18 +20,18 @@ uint32_t length_of(const flatbuffers::Vector<T>* vector) {
   return vector != nullptr ? vector->size() : 0;
 }
 
-/// Cut to a length that keeps a file of many references to one long string from filling memory.
+/// The string, or "" for null. A long one is truncated, since a file could refer to it often enough to fill memory.
 std::string_view text_of(const flatbuffers::String* text);
 
 /// Bytes that are stored either in the flatbuffer, as `inside`, or after it.
 Result<std::span<const std::byte>> stored_bytes(const FileBytes& file, const flatbuffers::Vector<uint8_t>* inside,
                                                 uint64_t offset, uint64_t size);
 
-/// From the format's fields. Zero points that are left out are 0.
+/// Checks and converts the format's quantization fields. Zero points that are left out are 0.
 Result<Quantization> quantization_of(std::span<const float> scales, std::span<const int32_t> zero_points, int axis,
                                      const Shape& shape);
 
-/// A constant from its buffer, which it aliases unless that is sparse or misaligned.
+/// Makes a constant from a buffer. It points into the buffer, unless that is sparse or misaligned and must be copied.
 Result<Operand> constant_of(const TensorInfo& info, const FileBytes& stored, const SparseLayout* layout = nullptr);
 
 /// The tensor as the file declares it, not yet validated.

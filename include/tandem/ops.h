@@ -14,7 +14,7 @@
 
 namespace tandem {
 
-/// Bounds on an operator's real-valued result.
+/// A fused activation: the operator's result is clamped to these bounds, which are real values even if it is quantized.
 struct Activation {
   float min = -std::numeric_limits<float>::infinity();
   float max = std::numeric_limits<float>::infinity();
@@ -31,7 +31,8 @@ struct Extent {
 };
 
 struct Padding {
-  /// Pads just enough for ceil(input / stride) outputs, with an odd cell at the end. The amounts must then be 0.
+  /// TensorFlow's SAME: pads just enough for ceil(input / stride) outputs, and puts any odd cell at the end. The
+  /// amounts below must then be 0.
   bool same = false;
   int32_t front = 0, back = 0;
   int32_t top = 0, bottom = 0;
@@ -97,7 +98,7 @@ struct Pool {
   bool global = false;
   /// Rounds the output's size up instead of down.
   bool ceil = false;
-  /// Divides by the cells inside the input only.
+  /// An average counts only the cells inside the input, and not the padding.
   bool exclude_padding = true;
   /// For max: also writes the offset of each first maximum within its batch item.
   bool indices = false;
@@ -241,7 +242,7 @@ struct Pad {
   PadMode mode = PadMode::constant;
 };
 
-/// one or more inputs -> their join along an axis. Quantized inputs are brought to the output's scale.
+/// one or more inputs -> their concatenation along an axis. Quantized inputs are rescaled to the output's scale.
 struct Concatenate {
   int32_t axis = 0;
 };
@@ -250,8 +251,9 @@ struct Concatenate {
 ///   -> [batches...,outer...,picks...,inner...]
 /// An index outside its axis, as a negative one is, fails the run.
 struct Gather {
-  /// Where n_1 is.
+  /// The axis of `values` that is n_1 above.
   int32_t axis = 0;
+  /// How many leading axes `values` and the indices share.
   int32_t batch_axes = 0;
   /// The indices' innermost axis holds k coordinates. Otherwise k is 1 and there is no such axis.
   bool coordinates = false;
@@ -382,13 +384,14 @@ struct ComplexAbs {};
 struct Lstm {
   /// Sequences are [time,batch,features] rather than [batch,time,features].
   bool time_major = false;
-  /// What squashes the cell and its update: tanh, or else `activation`.
+  /// Whether the activation of the cell and of its update is tanh. If not, it is `activation`.
   bool tanh = true;
   Activation activation;
   /// Bounds on magnitude; 0 means none.
   float cell_clip = 0, projection_clip = 0;
 };
 
+/// Any operator. New ones are added at the end.
 using Op = std::variant<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected, Pool, Binary, Reduce, Softmax, Reshape,
                         Permute, Quantize, Dequantize, OutputStage, MinMax, QuantizeMinMax, DequantizeMinMax,
                         ConvertColour, PrepareFrame, Unary, Select, Cast, L2Normalize, Slice, Pad, Concatenate, Gather,

@@ -113,14 +113,14 @@ int64_t multiply_quantized(const Members& members, const Operation& operation) {
 int64_t reduce_integers(ReduceKind kind, const Members& members, const Operation& operation) {
   const TensorInfo& info = operation.input();
   if (kind == ReduceKind::product && is_quantized(info)) return multiply_quantized(members, operation);
-  const IntegerReduce fold = integer_fold_of(kind, info.type);
-  int64_t total = fold.start;
+  const IntegerReduce reduce = integer_fold_of(kind, info.type);
+  int64_t total = reduce.start;
   for (int32_t i = 0; i < members.count(); ++i) {
-    total = combine_integers(fold.kind, Overflow::wrap, total, members.input.wide_integer(members[i]));
+    total = combine_integers(reduce.kind, Overflow::wrap, total, members.input.wide_integer(members[i]));
   }
   const int32_t divisor = kind == ReduceKind::mean ? std::max(members.count(), 1) : 1;
   if (!is_quantized(info) && (kind != ReduceKind::mean || size_of(info.type) > 2)) return total / divisor;
-  total -= int64_t{info.quantization.zero_point()} * (fold.kind == BinaryKind::add ? members.count() : 1);
+  total -= int64_t{info.quantization.zero_point()} * (reduce.kind == BinaryKind::add ? members.count() : 1);
   return requantize_mean(requantization_of(info, operation.output()), static_cast<double>(total), divisor);
 }
 

@@ -21,8 +21,8 @@ class ReferencePlan final : public PlannedKernel {
         inputs_(operation.inputs.begin(), operation.inputs.end()),
         outputs_(operation.outputs.begin(), operation.outputs.end()) {}
 
-  Status run(Stream& /*stream*/, const Bindings& bindings, RowRange window) override {
-    const reference::Task task({.op = &op_, .inputs = inputs_, .outputs = outputs_}, bindings, window);
+  Status run(Stream& /*stream*/, const Bindings& bindings, RowRange rows) override {
+    const reference::Task task({.op = &op_, .inputs = inputs_, .outputs = outputs_}, bindings, rows);
     std::visit(
         [&task]<class Kind>(const Kind& op) {
           if constexpr (kHasReference<Kind>) reference::compute(op, task);

@@ -55,7 +55,7 @@ Elements Task::output(size_t index) const { return {operation_.output(index), ho
 
 Indices Task::share(int64_t unit) const {
   const int64_t row = operation_.output().shape.elements() / output_rows(operation_) / unit;
-  return {window_.begin * row, window_.end * row};
+  return {rows_.begin * row, rows_.end * row};
 }
 
 Coordinates coordinates_of(int64_t index, const Shape& shape) {

@@ -8,6 +8,7 @@
 
 namespace tandem::reference {
 
+/// A view of a tensor's elements, by row-major index.
 class Elements {
  public:
   Elements(const TensorInfo& info, void* data) : info_(&info), data_(data) {}
@@ -19,9 +20,9 @@ class Elements {
     return static_cast<T*>(data_);
   }
 
-  /// For integer types. Writing keeps the low bits.
+  /// The stored value, for integer types of up to 32 bits. set_integer() truncates to the tensor's type.
   int32_t integer(int64_t index) const;
-  /// Also for int64.
+  /// The same, for int64 too.
   int64_t wide_integer(int64_t index) const;
   void set_integer(int64_t index, int64_t value) const;
   /// For float types.
@@ -53,22 +54,23 @@ class Indices {
   int64_t begin_, end_;
 };
 
+/// One run of an operation: its tensors, and the output rows to compute.
 class Task {
  public:
-  Task(const Operation& operation, const Bindings& bindings, RowRange window)
-      : operation_(operation), bindings_(bindings), window_(window) {}
+  Task(const Operation& operation, const Bindings& bindings, RowRange rows)
+      : operation_(operation), bindings_(bindings), rows_(rows) {}
 
   const Operation& operation() const { return operation_; }
   Elements input(size_t index = 0) const;
   Elements output(size_t index = 0) const;
-  Indices rows() const { return {window_.begin, window_.end}; }
-  /// The window's share of the first output, in units of `unit` elements.
+  Indices rows() const { return {rows_.begin, rows_.end}; }
+  /// The part of the first output that those rows cover, as indices of blocks of `unit` elements.
   Indices share(int64_t unit = 1) const;
 
  private:
   Operation operation_;
   Bindings bindings_;
-  RowRange window_;
+  RowRange rows_;
 };
 
 /// One index for each axis.

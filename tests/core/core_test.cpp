@@ -122,7 +122,7 @@ TEST(Validation, NamesTheCause) {
       {Reduce{ReduceKind::arg_min, 0b11}, {image}, "along one axis"},
       {Slice{.begin = {0, 1}, .shape = image.shape}, {image}, "indices 1 to 4 are outside axis 1"},
       {Pad{.after = {0, 4}, .mode = PadMode::reflect}, {image}, "too short to mirror 4"},
-      {Concatenate{3}, {image, {f32, {1, 4, 3, 2}}}, "do not join on axis 3"},
+      {Concatenate{3}, {image, {f32, {1, 4, 3, 2}}}, "cannot be concatenated on axis 3"},
       {Gather{.coordinates = true}, {image, {i32, {5}}}, "have no axis 4"},
       {Resize{}, {image}, "must be positive"},
       {Quantize{}, {image}, "must be given"},

@@ -1,8 +1,12 @@
 tandem_add_test(tandem_graph_tests
+  ../../bindings/litert/node_options.cpp
   executor/executor_test.cpp
+  ir/fingerprint_test.cpp
   ir/loading_test.cpp
   passes/passes_test.cpp
+  passes/traits_test.cpp
   tflite/importer_test.cpp
+  tflite/mapping_test.cpp
 )
 tandem_use_schema(tandem_graph_tests)
 

@@ -1,4 +1,4 @@
-#include "core/ops/schema.h"
+#include "core/ops/checks.h"
 
 #include <algorithm>
 
@@ -6,8 +6,6 @@
 #include "core/tensor_info.h"
 
 namespace tandem {
-
-int64_t line_count(const Shape& shape) { return shape.elements(0, shape.rank() - (shape.rank() >= 4 ? 2 : 1)); }
 
 Status check_enumerator(const char* what, int value, int last) {
   return value <= last ? Status() : invalid("the ", what, " ", value, " is not one of those defined");
