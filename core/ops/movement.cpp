@@ -198,15 +198,15 @@ int32_t pad_source(PadMode mode, int32_t index, int32_t extent) {
   return index < 0 ? skipped - 1 - index : extent - 1 - skipped - (index - extent);
 }
 
-int32_t joined_value(int32_t x, const TensorInfo& input, const TensorInfo& output) {
+int32_t concat_rescale(int32_t x, const TensorInfo& input, const TensorInfo& output) {
   const float factor = input.quantization.scale() * (1 / output.quantization.scale());
   const float steps = static_cast<float>(x) * factor - static_cast<float>(input.quantization.zero_point()) * factor;
   return quantize_value(steps, {output.type, {}, {1, output.quantization.zero_point()}});
 }
 
-LookupTable joining_table(const TensorInfo& input, const TensorInfo& output) {
+LookupTable concat_rescale_table(const TensorInfo& input, const TensorInfo& output) {
   if (!needs_rescaling(input, output)) return {};
-  return tabulate(input.type, [&](int32_t x) { return joined_value(x, input, output); });
+  return tabulate(input.type, [&](int32_t x) { return concat_rescale(x, input, output); });
 }
 
 bool keeps_element_order(const Permute& op, const Shape& input) {

@@ -36,8 +36,8 @@ inline bool needs_rescaling(const TensorInfo& from, const TensorInfo& to) {
   return is_quantized(from) && is_quantized(to) && !same_quantization(from, to);
 }
 /// Rescales a stored value of a Concatenate input that needs_rescaling(), by TensorFlow Lite's float32 formula.
-int32_t joined_value(int32_t x, const TensorInfo& input, const TensorInfo& output);
-/// joined_value() for every stored value. The table is empty if the input needs no rescaling.
-LookupTable joining_table(const TensorInfo& input, const TensorInfo& output);
+int32_t concat_rescale(int32_t x, const TensorInfo& input, const TensorInfo& output);
+/// concat_rescale() for every stored value. The table is empty if the input needs no rescaling.
+LookupTable concat_rescale_table(const TensorInfo& input, const TensorInfo& output);
 
 }  // namespace tandem

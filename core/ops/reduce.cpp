@@ -106,7 +106,7 @@ Multiplier divided(Multiplier multiplier, int32_t n) {
   return {static_cast<int32_t>((int64_t{multiplier.mantissa} << k) / n), multiplier.exponent - k};
 }
 
-IntegerReduce integer_fold_of(ReduceKind kind, DataType type) {
+IntegerReduce integer_reduce_of(ReduceKind kind, DataType type) {
   switch (kind) {
     case ReduceKind::product: return {BinaryKind::multiply, 1};
     case ReduceKind::maximum: return {BinaryKind::maximum, plain_bounds({}, type).min};

@@ -43,7 +43,7 @@ struct IntegerReduce {
   BinaryKind kind;
   int64_t start;
 };
-IntegerReduce integer_fold_of(ReduceKind kind, DataType type);
+IntegerReduce integer_reduce_of(ReduceKind kind, DataType type);
 
 /// The running product of a quantized reduction, as a software float so that every backend gets the same bits. Its
 /// value is +-magnitude * 2^(exponent - 31), in units of the output's scale, where the magnitude is 0 or has exactly 31

@@ -1,43 +1,11 @@
+file(GLOB_RECURSE operators CONFIGURE_DEPENDS ops/*.cpp)
 target_sources(tandem_runtime PRIVATE
   core_ids.cpp
   cpu_backend.cpp
   cpu_features.cpp
   cpu_kernel.cpp
   layer_fusion.cpp
-  ops/binary.cpp
-  ops/broadcaster.cpp
-  ops/cast.cpp
-  ops/colour.cpp
-  ops/convolution/depthwise.cpp
-  ops/convolution/depthwise_packer.cpp
-  ops/convolution/epilogue.cpp
-  ops/convolution/filter.cpp
-  ops/convolution/gemm.cpp
-  ops/convolution/gemm_packer.cpp
-  ops/convolution/im2col.cpp
-  ops/convolution/winograd.cpp
-  ops/copy_regions.cpp
-  ops/detection.cpp
-  ops/elementwise_kernel.cpp
-  ops/function_kernel.cpp
-  ops/gather.cpp
-  ops/l2_normalize.cpp
-  ops/lstm.cpp
-  ops/min_max.cpp
-  ops/permute.cpp
-  ops/pool.cpp
-  ops/pool_output.cpp
-  ops/quantize.cpp
-  ops/reduce.cpp
-  ops/reshape.cpp
-  ops/resize.cpp
-  ops/scatter.cpp
-  ops/select.cpp
-  ops/slice_pad_concatenate.cpp
-  ops/softmax.cpp
-  ops/spectrum.cpp
-  ops/top_k.cpp
-  ops/unary.cpp
+  ${operators}
   system_files.cpp
   thread_pool.cpp
   topology.cpp

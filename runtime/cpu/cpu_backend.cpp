@@ -23,7 +23,9 @@ class CpuBackend final : public HostBackend {
 
   std::vector<KernelEntry> kernels() const override {
     KernelList kernels;
-    for (const CpuOperator* cpu_operator : kCpuOperators) cpu_operator->list_kernels(kernels);
+    for (const CpuOperator* cpu_operator : kCpuOperators) {
+      for (; cpu_operator != nullptr; cpu_operator = cpu_operator->fallback) cpu_operator->list_kernels(kernels);
+    }
     std::vector<KernelEntry> entries;
     for (const KernelInfo* info : kernels) {
       // Several operators may share a kernel.
@@ -58,8 +60,8 @@ class CpuBackend final : public HostBackend {
   Result<Choice> choose(Chain chain, int choice) const {
     const Operation& head = chain.front();
     Selector selector(features_, choice);
-    for (const CpuOperator* cpu_operator : kCpuOperators) {
-      if (!cpu_operator->handles(*head.op)) continue;
+    for (const CpuOperator* cpu_operator = kCpuOperators[head.op->index()]; cpu_operator != nullptr;
+         cpu_operator = cpu_operator->fallback) {
       if (const Choice chosen = cpu_operator->choose(chain, selector); chosen.info != nullptr) return chosen;
     }
     return unsupported("the CPU has no ", choice > 0 ? "other " : "", "kernel from ", head.input().type, " to ",

@@ -82,12 +82,13 @@ struct Choice {
   bool leads_fusion = false;
 };
 
-/// One operator on the CPU, or a few that share their code. `choose` is called only for a chain whose head it
-/// `handles`. `list_kernels` appends every kernel that it could choose.
+/// One operator on the CPU. `choose` is called for a chain that starts with that operator. `list_kernels` appends every
+/// kernel that it could choose.
 struct CpuOperator {
-  bool (*handles)(const Op& op);
   Choice (*choose)(Chain chain, Selector& selector);
   void (*list_kernels)(KernelList& kernels);
+  /// Is asked next, if `choose` finds no kernel.
+  const CpuOperator* fallback = nullptr;
 };
 
 template <class... Kinds>

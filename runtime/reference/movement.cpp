@@ -78,7 +78,7 @@ void compute(const Concatenate& op, const Task& task) {
     const Elements input = task.input(which);
     const int64_t source = index_of(at, input.shape());
     if (needs_rescaling(input.info(), output.info())) {
-      output.set_integer(index, joined_value(input.integer(source), input.info(), output.info()));
+      output.set_integer(index, concat_rescale(input.integer(source), input.info(), output.info()));
     } else {
       output.set(index, input, source);
     }

@@ -113,7 +113,7 @@ int64_t multiply_quantized(const Members& members, const Operation& operation) {
 int64_t reduce_integers(ReduceKind kind, const Members& members, const Operation& operation) {
   const TensorInfo& info = operation.input();
   if (kind == ReduceKind::product && is_quantized(info)) return multiply_quantized(members, operation);
-  const IntegerReduce reduce = integer_fold_of(kind, info.type);
+  const IntegerReduce reduce = integer_reduce_of(kind, info.type);
   int64_t total = reduce.start;
   for (int32_t i = 0; i < members.count(); ++i) {
     total = combine_integers(reduce.kind, Overflow::wrap, total, members.input.wide_integer(members[i]));

@@ -90,6 +90,6 @@ Choice choose_binary(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kBinaryOperator{is_one_of<Binary>, choose_binary, list_tables<kElementwiseTables, kFunctionTables>};
+const CpuOperator kBinaryOperator{choose_binary, list_tables<kElementwiseTables, kFunctionTables>};
 
 }  // namespace tandem

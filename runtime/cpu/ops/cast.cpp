@@ -20,6 +20,6 @@ Choice choose_cast(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kCastOperator{is_one_of<Cast>, choose_cast, list_tables<kFunctionTables>};
+const CpuOperator kCastOperator{choose_cast, list_tables<kFunctionTables>};
 
 }  // namespace tandem

@@ -128,7 +128,7 @@ Choice choose_colour(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kColourOperator{is_one_of<ConvertColour, PrepareFrame>, choose_colour,
-                                  list_tables<kColourTables, kFrameTables>};
+const CpuOperator kConvertColourOperator{choose_colour, list_tables<kColourTables, kFrameTables>};
+const CpuOperator kPrepareFrameOperator{choose_colour, list_tables<kColourTables, kFrameTables>};
 
 }  // namespace tandem

@@ -229,9 +229,9 @@ constexpr KernelInfo kSuppressionKernel[] = {{"suppress_overlaps_portable"}};
 
 }  // namespace
 
-const CpuOperator kDetectionOperator =
-    with_one_kernel<DecodeDetections, kDetectionKernel, pack_nothing<PlannedDetections, KernelInfo>>();
-const CpuOperator kSuppressionOperator =
-    with_one_kernel<SuppressOverlaps, kSuppressionKernel, pack_nothing<PlannedSuppression, KernelInfo>>();
+const CpuOperator kDecodeDetectionsOperator =
+    with_one_kernel<kDetectionKernel, pack_nothing<PlannedDetections, KernelInfo>>();
+const CpuOperator kSuppressOverlapsOperator =
+    with_one_kernel<kSuppressionKernel, pack_nothing<PlannedSuppression, KernelInfo>>();
 
 }  // namespace tandem

@@ -91,6 +91,6 @@ Choice choose_gather(Chain /*chain*/, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kGatherOperator{is_one_of<Gather>, choose_gather, list_tables<kCopyTables>};
+const CpuOperator kGatherOperator{choose_gather, list_tables<kCopyTables>};
 
 }  // namespace tandem

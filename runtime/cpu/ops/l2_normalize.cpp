@@ -37,6 +37,6 @@ Choice choose_l2_normalize(Chain /*chain*/, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kL2NormalizeOperator{is_one_of<L2Normalize>, choose_l2_normalize, list_tables<kNormalizeTables>};
+const CpuOperator kL2NormalizeOperator{choose_l2_normalize, list_tables<kNormalizeTables>};
 
 }  // namespace tandem

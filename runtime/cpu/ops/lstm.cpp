@@ -282,6 +282,6 @@ constexpr KernelInfo kKernel[] = {{"lstm_portable"}};
 
 }  // namespace
 
-const CpuOperator kLstmOperator = with_one_kernel<Lstm, kKernel, pack>();
+const CpuOperator kLstmOperator = with_one_kernel<kKernel, pack>();
 
 }  // namespace tandem

@@ -69,8 +69,8 @@ Choice choose_min_max_conversion(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kMinMaxOperator{is_one_of<MinMax>, choose_min_max, list_tables<kMinMaxTables>};
-const CpuOperator kMinMaxConversionOperator{is_one_of<QuantizeMinMax, DequantizeMinMax>, choose_min_max_conversion,
-                                            list_tables<kElementwiseTables>};
+const CpuOperator kMinMaxOperator{choose_min_max, list_tables<kMinMaxTables>};
+const CpuOperator kQuantizeMinMaxOperator{choose_min_max_conversion, list_tables<kElementwiseTables>};
+const CpuOperator kDequantizeMinMaxOperator{choose_min_max_conversion, list_tables<kElementwiseTables>};
 
 }  // namespace tandem

@@ -203,6 +203,6 @@ Choice choose_permute(Chain /*chain*/, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kPermuteOperator{is_one_of<Permute>, choose_permute, list_tables<kTransposeTables>};
+const CpuOperator kPermuteOperator{choose_permute, list_tables<kTransposeTables>};
 
 }  // namespace tandem

@@ -198,6 +198,6 @@ Choice choose_pool(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kPoolOperator{is_one_of<Pool>, choose_pool, list_tables<kPoolTables>};
+const CpuOperator kPoolOperator{choose_pool, list_tables<kPoolTables>};
 
 }  // namespace tandem

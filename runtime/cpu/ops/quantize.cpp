@@ -36,11 +36,8 @@ ElementwiseCall output_stage_call(const Operation& operation) {
 
 }  // namespace
 
-const CpuOperator kQuantizeOperator{is_one_of<Quantize>, choose_elementwise<quantize_call>,
-                                    list_tables<kElementwiseTables>};
-const CpuOperator kDequantizeOperator{is_one_of<Dequantize>, choose_elementwise<dequantize_call>,
-                                      list_tables<kElementwiseTables>};
-const CpuOperator kOutputStageOperator{is_one_of<OutputStage>, choose_elementwise<output_stage_call>,
-                                       list_tables<kElementwiseTables>};
+const CpuOperator kQuantizeOperator{choose_elementwise<quantize_call>, list_tables<kElementwiseTables>};
+const CpuOperator kDequantizeOperator{choose_elementwise<dequantize_call>, list_tables<kElementwiseTables>};
+const CpuOperator kOutputStageOperator{choose_elementwise<output_stage_call>, list_tables<kElementwiseTables>};
 
 }  // namespace tandem

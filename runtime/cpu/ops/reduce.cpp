@@ -244,7 +244,6 @@ Choice choose_reduce(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kReduceOperator{is_one_of<Reduce>, choose_reduce,
-                                  list_tables<kReduceTables, kProductTables, kPoolTables>};
+const CpuOperator kReduceOperator{choose_reduce, list_tables<kReduceTables, kProductTables, kPoolTables>};
 
 }  // namespace tandem

@@ -11,6 +11,6 @@ constexpr KernelInfo kReshapeKernel[] = {{"copy_portable"}};
 
 }  // namespace
 
-const CpuOperator kReshapeOperator = with_one_kernel<Reshape, kReshapeKernel, pack_nothing<PlannedCopy, KernelInfo>>();
+const CpuOperator kReshapeOperator = with_one_kernel<kReshapeKernel, pack_nothing<PlannedCopy, KernelInfo>>();
 
 }  // namespace tandem

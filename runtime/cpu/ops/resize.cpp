@@ -116,6 +116,6 @@ Choice choose_resize(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kResizeOperator{is_one_of<Resize>, choose_resize, list_tables<kBilinearTables, kCopyTables>};
+const CpuOperator kResizeOperator{choose_resize, list_tables<kBilinearTables, kCopyTables>};
 
 }  // namespace tandem

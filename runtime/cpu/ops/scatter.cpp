@@ -63,7 +63,6 @@ constexpr KernelInfo kScatterKernel[] = {{"scatter_portable"}};
 
 }  // namespace
 
-const CpuOperator kScatterOperator =
-    with_one_kernel<Scatter, kScatterKernel, pack_nothing<PlannedScatter, KernelInfo>>();
+const CpuOperator kScatterOperator = with_one_kernel<kScatterKernel, pack_nothing<PlannedScatter, KernelInfo>>();
 
 }  // namespace tandem

@@ -48,6 +48,6 @@ Choice choose_select(Chain /*chain*/, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kSelectOperator{is_one_of<Select>, choose_select, list_tables<kSelectTables>};
+const CpuOperator kSelectOperator{choose_select, list_tables<kSelectTables>};
 
 }  // namespace tandem

@@ -17,11 +17,10 @@ class SerialKernel : public CpuKernel {
   void compute(const Task& /*task*/) const final {}
 };
 
-/// The CpuOperator for the operator Kind, whose only kernel is named by kKernel and packed by kPack.
-template <class Kind, const KernelInfo (&kKernel)[1], auto kPack>
+/// A CpuOperator whose only kernel is named by kKernel and packed by kPack.
+template <const KernelInfo (&kKernel)[1], auto kPack>
 constexpr CpuOperator with_one_kernel() {
-  return {is_one_of<Kind>,
-          [](Chain /*chain*/, Selector& selector) {
+  return {[](Chain /*chain*/, Selector& selector) {
             constexpr Table<KernelInfo> kTable = kKernel;
             return Choice{selector.find<KernelInfo>({&kTable}, any_kernel), kPack};
           },

@@ -31,7 +31,7 @@ class PlannedRegionCopy final : public CpuKernel {
     }
     for (const Operand& operand : operation.inputs) {
       Source& source = sources_.emplace_back();
-      if (is_one_of<Concatenate>(*operation.op)) source.table = joining_table(operand.info, operation.output());
+      if (is_one_of<Concatenate>(*operation.op)) source.table = concat_rescale_table(operand.info, operation.output());
       if (source.table.empty()) continue;
       source.elements = static_cast<size_t>(operand.info.shape.elements());
       source.rescaled_at = work_.shared_scratch;
@@ -91,6 +91,8 @@ Choice choose_region_copy(Chain /*chain*/, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kRegionCopyOperator{is_one_of<Slice, Pad, Concatenate>, choose_region_copy, list_tables<kCopyTables>};
+const CpuOperator kSliceOperator{choose_region_copy, list_tables<kCopyTables>};
+const CpuOperator kPadOperator{choose_region_copy, list_tables<kCopyTables>};
+const CpuOperator kConcatenateOperator{choose_region_copy, list_tables<kCopyTables>};
 
 }  // namespace tandem

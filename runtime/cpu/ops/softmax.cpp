@@ -87,6 +87,6 @@ Choice choose_softmax(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kSoftmaxOperator{is_one_of<Softmax>, choose_softmax, list_tables<kSoftmaxTables, kNormalizeTables>};
+const CpuOperator kSoftmaxOperator{choose_softmax, list_tables<kSoftmaxTables, kNormalizeTables>};
 
 }  // namespace tandem

@@ -141,8 +141,7 @@ constexpr KernelInfo kMagnitudeKernel[] = {{"complex_abs_portable"}};
 
 }  // namespace
 
-const CpuOperator kFftOperator = with_one_kernel<RealFft2D, kFftKernel, pack_nothing<PlannedFft, KernelInfo>>();
-const CpuOperator kMagnitudeOperator =
-    with_one_kernel<ComplexAbs, kMagnitudeKernel, pack_nothing<PlannedMagnitude, KernelInfo>>();
+const CpuOperator kRealFft2DOperator = with_one_kernel<kFftKernel, pack_nothing<PlannedFft, KernelInfo>>();
+const CpuOperator kComplexAbsOperator = with_one_kernel<kMagnitudeKernel, pack_nothing<PlannedMagnitude, KernelInfo>>();
 
 }  // namespace tandem

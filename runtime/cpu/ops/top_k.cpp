@@ -60,6 +60,6 @@ constexpr KernelInfo kTopKKernel[] = {{"top_k_portable"}};
 
 }  // namespace
 
-const CpuOperator kTopKOperator = with_one_kernel<TopK, kTopKKernel, pack_nothing<PlannedTopK, KernelInfo>>();
+const CpuOperator kTopKOperator = with_one_kernel<kTopKKernel, pack_nothing<PlannedTopK, KernelInfo>>();
 
 }  // namespace tandem

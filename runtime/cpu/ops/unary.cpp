@@ -26,6 +26,6 @@ Choice choose_unary(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kUnaryOperator{is_one_of<Unary>, choose_unary, list_tables<kFunctionTables>};
+const CpuOperator kUnaryOperator{choose_unary, list_tables<kFunctionTables>};
 
 }  // namespace tandem

@@ -25,7 +25,7 @@ Region write_concat_input(const Request& request, size_t index, KernelSpec& spec
   const Region source = spec.input(request.chain, index);
   if (!needs_rescaling(input, request.head().output())) return source;
   const Region rescaled = spec.scratch(input.bytes());
-  launch_look_up({input, source}, joining_table(input, request.head().output()), rescaled, spec);
+  launch_look_up({input, source}, concat_rescale_table(input, request.head().output()), rescaled, spec);
   return rescaled;
 }
 

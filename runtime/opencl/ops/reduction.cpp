@@ -52,7 +52,7 @@ ReduceParameters reduce_parameters_of(const Operation& operation, int32_t count)
     p.start_extra = long_of(product.exponent);
     p.stage = stage_of(requantization_of(input, operation.output()));
   } else {
-    p.start = long_of(integer_fold_of(kind, input.type).start);
+    p.start = long_of(integer_reduce_of(kind, input.type).start);
     if (!has_typed_program(kind, input)) return p;
     Requantization requantization = requantization_of(input, operation.output());
     requantization.multiplier = divided(requantization.multiplier, std::max(p.divisor, 1));

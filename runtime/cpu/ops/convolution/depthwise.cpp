@@ -227,6 +227,6 @@ Choice choose_depthwise(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kDepthwiseOperator{is_one_of<DepthwiseConv2D>, choose_depthwise, list_tables<kDepthwiseTables>};
+const CpuOperator kDepthwiseConv2DOperator{choose_depthwise, list_tables<kDepthwiseTables>, &kGemmOperator};
 
 }  // namespace tandem

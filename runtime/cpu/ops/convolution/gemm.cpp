@@ -317,7 +317,8 @@ Choice choose_gemm(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kGemmOperator{is_one_of<Conv2D, Conv3D, DepthwiseConv2D, FullyConnected>, choose_gemm,
-                                list_tables<kGemmTables>};
+const CpuOperator kGemmOperator{choose_gemm, list_tables<kGemmTables>};
+const CpuOperator kConv3DOperator{choose_gemm, list_tables<kGemmTables>};
+const CpuOperator kFullyConnectedOperator{choose_gemm, list_tables<kGemmTables>};
 
 }  // namespace tandem

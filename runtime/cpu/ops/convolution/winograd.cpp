@@ -233,6 +233,6 @@ Choice choose_winograd(Chain chain, Selector& selector) {
 
 }  // namespace
 
-const CpuOperator kWinogradOperator{is_one_of<Conv2D>, choose_winograd, list_tables<kWinogradTables>};
+const CpuOperator kConv2DOperator{choose_winograd, list_tables<kWinogradTables>, &kGemmOperator};
 
 }  // namespace tandem
