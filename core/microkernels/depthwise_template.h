@@ -13,6 +13,7 @@
 #include "core/microkernels/depthwise.h"
 #include "core/microkernels/gemm_convert.h"
 #include "core/microkernels/simd/unrolled.h"
+#include "core/microkernels/tile_limits.h"
 
 namespace tandem {
 
@@ -279,6 +280,7 @@ class Depthwise {
 /// Describes a Step's kernel for one filter size and stride, or by default for any.
 template <class Step, int kSize = 0, int kStride = 0>
 constexpr DepthwiseKernel depthwise_kernel(const char* stem) {
+  static_assert(is_within_tile_limits(Step::kLayout.channels));
   using V = typename Step::V;
   DepthwiseKernel kernel{kernel_info<V>(stem), Step::kLayout, kSize, kStride,
                          Depthwise<Step>::template convolve<kSize, kStride>};

@@ -12,6 +12,7 @@
 #include "core/microkernels/gemm_convert.h"
 #include "core/microkernels/half_sums.h"
 #include "core/microkernels/simd/unrolled.h"
+#include "core/microkernels/tile_limits.h"
 
 namespace tandem {
 
@@ -336,6 +337,7 @@ class Gemm {
 
 template <class Step>
 constexpr GemmKernel gemm_kernel(const char* stem) {
+  static_assert(is_within_tile_limits(Step::kCols, Step::kDepth));
   using V = typename Step::V;
   GemmKernel kernel{
       kernel_info<V>(stem), Step::kForm, {Step::kRows, Step::kCols, Step::kDepth}, 0, Gemm<Step>::multiply};

@@ -4,6 +4,7 @@
 // int16 inputs by int8 weights, and moves its 32-bit sums to 64-bit totals before they can overflow.
 
 #include "core/microkernels/gemm.h"
+#include "core/microkernels/tile_limits.h"
 
 namespace tandem {
 
@@ -82,6 +83,7 @@ class WideGemm {
 /// The kernel ignores GemmArgs::offsets, so the caller must use im2col.
 template <class Step>
 constexpr GemmKernel wide_gemm_kernel(const char* stem) {
+  static_assert(is_within_tile_limits(Step::kCols, Step::kDepth));
   return {kernel_info<typename Step::V>(stem),
           InputForm::wide,
           {Step::kRows, Step::kCols, Step::kDepth},

@@ -14,7 +14,7 @@ inline constexpr int kMostTileDepth = 16;
 /// A convolution keeps an indirection table only if one image has at most this many taps, over all its pixels.
 inline constexpr int64_t kMostIndirectTaps = 1 << 22;
 
-/// Each function that makes a row of a kernel table asserts this.
+/// The templates that describe matrix and depthwise kernels assert this of each one.
 consteval bool is_within_tile_limits(int cols, int depth = 1) {
   return kMostTileCols % cols == 0 && kMostTileDepth % depth == 0;
 }

@@ -5,6 +5,7 @@
 
 #include "core/integers.h"
 #include "core/microkernels/portable/convolution_tables.h"
+#include "core/microkernels/tile_limits.h"
 #include "neon/convolution_tables.h"
 #include "runtime/cpu/cpu_kernel.h"
 #include "runtime/cpu/operators.h"
@@ -31,9 +32,8 @@ constexpr size_t kChunkBytes = 24 << 10;
 constexpr size_t kLeastChunkPixels = 64;
 // The input lines that two chunks share are flipped twice.
 constexpr size_t kLeastFlippedLines = 4;
-// Thinner taps use im2col, and so do layers whose indirection table would have more entries than this.
+// Thinner taps use im2col, and so do layers whose indirection table would have more entries than kMostIndirectTaps.
 constexpr size_t kLeastIndirectTapBytes = 16;
-constexpr int64_t kMostIndirectTaps = 1 << 22;
 
 /// How the kernel reads each pixel's window: in place, through an indirection table, or from a copy.
 enum class InputAccess : uint8_t { direct, indirect, im2col };
