@@ -47,7 +47,8 @@ std::vector<CoreKind> read_cpuinfo(const std::string& path, std::span<const int>
     if (colon == std::string_view::npos) continue;
     const std::string_view key = trimmed(line.substr(0, colon));
     const std::string_view value = trimmed(line.substr(colon + 1), " \n");
-    if (key == "processor") current = std::ranges::find(cores, std::strtol(value.data(), nullptr, 10)) - cores.begin();
+    if (key == "processor")
+      current = std::ranges::find(cores, std::strtol(&text[colon + 1], nullptr, 10)) - cores.begin();
     if (current == cores.size()) continue;
     if (key == "CPU implementer") kinds[current].implementer = value;
     if (key == "CPU part") kinds[current].part = value;

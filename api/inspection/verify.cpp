@@ -24,7 +24,7 @@ constexpr double kLeastOutputScale = 0x1p-14;
 /// Gives a missing driver and one that fails to start the same code, which tells both from a kernel that fails.
 Status open_backend(const ModelState& model, BackendKind kind) {
   if (kind == BackendKind::automatic) return invalid("verifying needs the backend cpu, gpu or reference, not auto");
-  const Status status = Handles::state_of(model.context)->backend(kind).status();
+  Status status = Handles::state_of(model.context)->backend(kind).status();
   if (status.ok() || status.code() == StatusCode::invalid_argument) return status;
   return failure(StatusCode::unavailable, status.message());
 }

@@ -7,6 +7,7 @@
 
 #include "core/errors.h"
 #include "core/ops/convolution.h"
+#include "graph/ir/footprint.h"
 #include "graph/ir/queries.h"
 #include "graph/lowering/kernel_cache.h"
 #include "graph/lowering/pins.h"
@@ -216,8 +217,8 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
   }
   if (candidates.empty()) return {};
   const Network layer = excerpt(network, nodes.first(std::ranges::max(candidates, {}, &Selection::length).length));
-  // A layer whose trials would pass the memory limit keeps its default kernel.
-  if (!layer.budget.check(sampling_bytes(layer)).ok()) return {};
+  // A layer whose measuring would pass the memory limit keeps its default kernel.
+  if (!layer.budget.check(sampling_bytes(layer) + port_bytes(layer)).ok()) return {};
   build_programs(*gpu, chain.chain(), candidates, deadline);
   TANDEM_ASSIGN(const Placement on_cpu, place_all(context, layer, BackendKind::cpu, {}));
   KernelCache kernels;

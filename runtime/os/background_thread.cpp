@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <array>
-#include <bit>
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>
@@ -185,7 +184,7 @@ struct ExitGuard::Renewal {
       const FaultCatcher catcher(status);
       ThreadRegistry::stop_all();
     };
-    __cxa_atexit(std::bit_cast<void (*)(void*)>(handler), nullptr, this);
+    __cxa_atexit(reinterpret_cast<void (*)(void*)>(reinterpret_cast<void (*)()>(handler)), nullptr, this);
 #else
     __cxa_atexit([](void*) { ThreadRegistry::stop_all(); }, nullptr, this);
 #endif
