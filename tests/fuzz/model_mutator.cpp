@@ -64,9 +64,9 @@ class Mutator {
     }
   }
 
-  /// The follower's first input becomes this model's first output.
-  void append(ModelFileT& follower) {
-    SubgraphT& next = *follower.subgraphs[0];
+  /// The second model's first input becomes this model's first output.
+  void append(ModelFileT& second) {
+    SubgraphT& next = *second.subgraphs[0];
     const auto tensors = static_cast<int32_t>(graph_.tensors.size());
     const int32_t joint = graph_.outputs[0], replaced = next.inputs.empty() ? -2 : next.inputs[0];
     const auto moved = [&](int32_t index) {
@@ -86,8 +86,8 @@ class Mutator {
     }
     if (!random_.one_in(4)) graph_.outputs.clear();
     for (const int32_t output : next.outputs) graph_.outputs.insert(graph_.outputs.begin(), moved(output));
-    std::ranges::move(follower.buffers, std::back_inserter(model_.buffers));
-    std::ranges::move(follower.operator_codes, std::back_inserter(model_.operator_codes));
+    std::ranges::move(second.buffers, std::back_inserter(model_.buffers));
+    std::ranges::move(second.operator_codes, std::back_inserter(model_.operator_codes));
   }
 
   /// Options are of many types, so their fields are changed once they are bytes again.
@@ -270,9 +270,9 @@ class Mutator {
 
 }  // namespace
 
-std::optional<std::vector<uint8_t>> mutate_model(File file, uint64_t seed, File follower) {
-  const std::unique_ptr<ModelFileT> model = unpack(file), next = unpack(follower);
-  if (!model || (!follower.empty() && !next)) return std::nullopt;
+std::optional<std::vector<uint8_t>> mutate_model(File file, uint64_t seed, File second) {
+  const std::unique_ptr<ModelFileT> model = unpack(file), next = unpack(second);
+  if (!model || (!second.empty() && !next)) return std::nullopt;
   Mutator mutator(*model, seed);
   next ? mutator.append(*next) : mutator.mutate();
   return mutator.pack();

@@ -11,7 +11,7 @@ namespace tandem::fuzz {
 
 using File = std::span<const uint8_t>;
 
-/// With a `follower`, appends that model to the first instead. Gives nothing unless each file has a graph.
-std::optional<std::vector<uint8_t>> mutate_model(File file, uint64_t seed, File follower = {});
+/// With a `second` model, appends that to the first instead. Gives nothing unless each file has a graph.
+std::optional<std::vector<uint8_t>> mutate_model(File file, uint64_t seed, File second = {});
 
 }  // namespace tandem::fuzz
