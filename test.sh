@@ -4,8 +4,8 @@
 #   (none)     this machine and a Cortex-A76, and the kernels as a Cortex-A53 too
 #   --full     what CI runs: the kernels with SVE and on 32-bit Arm, the sanitizers, other OpenCL implementations, LiteRT
 #              and the package. An Arm kernel that never ran is a failure
-#   --release  slow checks of how Tandem is built: GCC for Arm, every test on 32-bit Arm, and an app that compiles it
-#              file by file. Run this before a release, and after changing the build, the Arm kernels or the packaging
+#   --release  GCC for Arm, every test on 32-bit Arm, the shared models on every processor, and an app that compiles
+#              Tandem file by file. Run this before a release, and after changing the build, Arm kernels or packaging
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 source tools/scripts/common.sh
@@ -112,14 +112,15 @@ test_against_litert() {
 }
 
 test_shared_models() {
-  local builds=(build/release/tandem "$qemu64 -cpu "{cortex-a53,cortex-a76}" build/aarch64/tandem")
+  local builds=(build/release/tandem "$qemu64 -cpu cortex-a76 build/aarch64/tandem")
   check "The shared cases on every backend" run_cases reference,cpu,gpu,auto build/release/tandem
   if $full; then
-    builds+=("$qemu64 -cpu max build/aarch64/tandem" "$qemu32 -cpu cortex-a15 build/armv7/tandem")
+    builds+=("$qemu32 -cpu cortex-a15 build/armv7/tandem")
     TANDEM_TEST_MODELS=$shared/cases/classifiers check_in_background "Random placements of the classifiers" \
       build/release/tests/graph/tandem_scheduler_tests --gtest_filter='Placement.OfModels*'
     check "Damaged copies of the shared models" python3 tools/scripts/damage_models.py --count 10 "$shared/cases"
   fi
+  if $release; then builds+=("$qemu64 -cpu "{cortex-a53,max}" build/aarch64/tandem"); fi
   check "The shared cases on each processor" run_cases cpu "${builds[@]}"
   [[ -d $shared/wanted/half ]] || return 0
   check "Half precision as a Cortex-A76" python3 "$shared/tools/check-cases" --jobs "$(nproc)" --backends cpu \

@@ -124,7 +124,8 @@ class RangeAnalysis {
   /// Of the node's result, before its activation.
   ValueRange estimate(const Node& node) const {
     const ValueRange input = largest_input(node);
-    switch (op_traits(node.op).magnitude) {
+    const Magnitude magnitude = op_traits(node.op).magnitude;
+    switch (magnitude) {
       case Magnitude::like_inputs:
       case Magnitude::like_variable_inputs: return input;
       case Magnitude::shifted: return {input.peak};
