@@ -1,13 +1,11 @@
 #include "api/inspection/clusters.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
-#include <memory>
 #include <string_view>
 
 #include "core/errors.h"
+#include "runtime/cpu/system_files.h"
 #include "runtime/cpu/topology.h"
 #include "runtime/text.h"
 
@@ -38,11 +36,9 @@ struct CoreKind {
 /// One entry for each of `cores`. The file has lines of "key : value", and each core's start with its "processor".
 std::vector<CoreKind> read_cpuinfo(const std::string& path, std::span<const int> cores) {
   std::vector<CoreKind> kinds(cores.size());
-  const auto close_file = [](std::FILE* opened) { std::fclose(opened); };
-  const std::unique_ptr<std::FILE, decltype(close_file)> file(std::fopen(path.c_str(), "re"), close_file);
   size_t current = cores.size();
-  for (std::array<char, 256> text{}; file && std::fgets(text.data(), text.size(), file.get()) != nullptr;) {
-    const std::string_view line = text.data();
+  for (const std::string& text : lines_of(path)) {
+    const std::string_view line = text;
     const size_t colon = line.find(':');
     if (colon == std::string_view::npos) continue;
     const std::string_view key = trimmed(line.substr(0, colon));

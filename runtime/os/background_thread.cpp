@@ -78,8 +78,7 @@ class ThreadRegistry {
     std::unique_lock lock(registry->mutex_);
     registry->is_exiting_ = true;
     for (const BackgroundThread* thread : registry->threads_) thread->interrupt_();
-    // A driver may itself call exit(), on one of these threads.
-    // A signal handler cannot notify, hence the polling.
+    // A driver may itself call exit(), on one of these threads. A signal handler cannot notify, hence the polling.
     while (registry->awaited_ > (is_awaited ? 1 : 0) && !FaultCatcher::has_caught)
       registry->changed_.wait_for(lock, std::chrono::milliseconds(10));
     for (BackgroundThread* thread : registry->threads_) {
