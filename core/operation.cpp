@@ -2,6 +2,7 @@
 
 #include "core/errors.h"
 #include "core/ops/definition.h"
+#include "core/tensor_info.h"
 
 namespace tandem {
 namespace {
