@@ -8,9 +8,11 @@
 #include "graph/ir/footprint.h"
 #include "graph/measure/kernel_tuner.h"
 #include "graph/passes/passes.h"
+#include "graph/scheduler/trial_policy.h"
 #include "graph/tflite/importer.h"
 #include "runtime/boundary.h"
 #include "runtime/os/mapped_file.h"
+#include "tandem/inspection.h"
 
 namespace tandem {
 namespace {
@@ -50,10 +52,19 @@ Result<Network> read_source(ContextState& context, const ModelSource& source, co
   return std::move(builder).finish();
 }
 
+/// Loading compiles for the GPU if the backend or a pin says so.
+Status admit_driver_if_needed(ContextState& context, const ModelOptions& options) {
+  if (options.backend == BackendKind::gpu) return admit_driver(context, options.backend);
+  const auto pin = std::ranges::find(options.pins, BackendKind::gpu, &Pin::backend);
+  const Status status = pin != options.pins.end() ? admit_driver(context, options.backend) : Status();
+  return status.ok() ? status : within(status, "cannot pin \"", short_name(pin->name), "\" to the gpu");
+}
+
 Status tune_if_asked(ContextState& context, const Network& network, const ModelOptions& options) {
   if (!(options.tuning_seconds >= 0)) return invalid("tuning cannot take ", options.tuning_seconds, " seconds");
   const bool needs_gpu = options.backend == BackendKind::gpu;
   if (options.tuning_seconds == 0 || (!needs_gpu && options.backend != BackendKind::automatic)) return {};
+  if (!needs_gpu && !admit_driver(context, options.backend).ok()) return {};
   const Status status = tune_kernels(context, network, std::chrono::duration<double>(options.tuning_seconds)).status();
   // The scheduler will meet the same fault, and report it.
   return needs_gpu ? status : Status();
@@ -109,6 +120,7 @@ Result<Model> make_model(const Context& context, ModelSource source, const Model
                          std::shared_ptr<ModelFamily> family) {
   ContextState& backends = *Handles::state_of(context);
   TANDEM_ASSIGN(auto network, build_network(backends, source, options));
+  TANDEM_TRY(admit_driver_if_needed(backends, options));
   TANDEM_TRY(tune_if_asked(backends, *network, options));
   if (!family) family = std::make_shared<ModelFamily>();
   auto model = std::make_shared<ModelState>(context, std::move(source), options, std::move(family), std::move(network));

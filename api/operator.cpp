@@ -4,6 +4,7 @@
 
 #include "api/handles.h"
 #include "core/errors.h"
+#include "graph/scheduler/trial_policy.h"
 #include "runtime/boundary.h"
 #include "runtime/context.h"
 #include "runtime/request.h"
@@ -60,6 +61,7 @@ Result<Operator> Operator::create(const Context& context, BackendKind backend, c
     TANDEM_ASSIGN(std::vector<TensorInfo> resolved, infer(op, inputs, outputs));
     const Result<Backend*> opened = Handles::state_of(context)->backend(backend);
     TANDEM_TRY(naming(name_of(op), opened.status()));
+    if (backend == BackendKind::gpu) TANDEM_TRY(admit_driver(*Handles::state_of(context), backend));
     Result<SingleKernel> kernel = SingleKernel::create(**opened, {&op, inputs, resolved});
     Handles::state_of(context)->log().deliver();
     TANDEM_TRY(naming(name_of(op), kernel.status()));

@@ -168,6 +168,10 @@ class Backend : public Interface {
   /// Whether pack() keeps a convolution's constant filter and bias in a form of its own, so that plan() and run() never
   /// read the filter's values.
   virtual bool packs_filters() const { return false; }
+  /// Whether a device computes in float16, rather than only storing it.
+  virtual bool has_half_arithmetic() const { return false; }
+  /// Empty unless a device's driver is known to be unsafe to compile with. Then it says why, and what to do.
+  virtual std::string_view known_fault() const { return {}; }
   /// Tensors run fastest at offsets that are multiples of this.
   virtual size_t alignment() const = 0;
   /// Every kernel in this build, so that tests can show that each one ran.

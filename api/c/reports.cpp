@@ -35,7 +35,8 @@ tandem_gpu_report item_to_c(const GpuReport& gpu, ReportStorage& storage) {
           .max_image_texels = gpu.max_image_texels,
           .alignment_bytes = gpu.alignment_bytes,
           .extensions = texts_to_c(gpu.extensions, storage),
-          .extension_count = gpu.extensions.size()};
+          .extension_count = gpu.extensions.size(),
+          .known_fault = gpu.known_fault.c_str()};
 }
 
 tandem_declared_port item_to_c(const DeclaredPort& port, ReportStorage& /*storage*/) {

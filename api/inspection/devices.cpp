@@ -26,7 +26,8 @@ GpuReport report_of(const DeviceFacts& device) {
           .max_image_texels = device.max_image_texels,
           .alignment_bytes = device.sub_buffer_alignment,
           .unified_memory = device.unified_memory,
-          .extensions = device.extensions};
+          .extensions = device.extensions,
+          .known_fault = device.known_fault};
 }
 
 }  // namespace

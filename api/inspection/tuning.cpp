@@ -5,6 +5,7 @@
 #include "api/model.h"
 #include "core/errors.h"
 #include "graph/measure/kernel_tuner.h"
+#include "graph/scheduler/trial_policy.h"
 #include "runtime/boundary.h"
 #include "runtime/tuning/kernel_tuning.h"
 #include "tandem/inspection.h"
@@ -15,8 +16,9 @@ Result<TuningReport> tune_gpu(const Model& model, double seconds, const Progress
   return without_exceptions([&]() -> Result<TuningReport> {
     if (!(seconds >= 0)) return invalid("tuning cannot take ", seconds, " seconds");
     const ModelState& state = *Handles::state_of(model);
-    return tune_kernels(*Handles::state_of(state.context), *state.network, std::chrono::duration<double>(seconds),
-                        progress);
+    ContextState& context = *Handles::state_of(state.context);
+    TANDEM_TRY(admit_driver(context, state.options.backend));
+    return tune_kernels(context, *state.network, std::chrono::duration<double>(seconds), progress);
   });
 }
 

@@ -92,7 +92,7 @@ Status Scheduler::run_trial(bool measure_again, bool for_streams) {
   const ExitGuard exit_guard;
   const CrashWatch crash_watch(context_.cache_dir());
   TANDEM_TRY(crash_watch.check_history());
-  TANDEM_TRY(context_.backend(BackendKind::gpu).status());
+  TANDEM_TRY(admit_driver(context_, BackendKind::automatic));
 
   const std::string identity = context_.identity();
   CostFile costs(context_.cache_dir(), identity);

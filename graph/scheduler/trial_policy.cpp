@@ -20,6 +20,15 @@ constexpr int64_t kMeasuringRuns = 50;
 
 }  // namespace
 
+Status admit_driver(ContextState& context, BackendKind asked) {
+  TANDEM_ASSIGN(const Backend* const gpu, context.backend(BackendKind::gpu));
+  const std::string_view fault = gpu->known_fault();
+  if (fault.empty()) return {};
+  if (asked == BackendKind::automatic) return failure(StatusCode::unavailable, "the GPU is not used: ", fault);
+  context.log().write(LogLevel::warning, {fault});
+  return {};
+}
+
 UsageMeter::UsageMeter(const Network& network)
     : compile_time_(kDriverLoad + kProgramBuild * std::min<int64_t>(std::ssize(network.nodes), kMostPrograms)) {}
 

@@ -8,10 +8,15 @@
 #include <string>
 
 #include "graph/ir/network.h"
+#include "runtime/context.h"
 #include "runtime/os/clock.h"
 #include "tandem/backend_kind.h"
 
 namespace tandem {
+
+/// Opens the GPU. Call it before compiling anything there for the backend that the caller `asked` for. If the driver
+/// has a known fault, it fails as unavailable for `automatic`, and otherwise warns in the log.
+Status admit_driver(ContextState& context, BackendKind asked);
 
 /// Adds up a model's runs on the CPU. A trial is due once they have taken as long as it is expected to, so a trial that
 /// finds nothing at most doubles what the model has cost. Thread-safe.

@@ -57,6 +57,8 @@ struct GpuReport {
   bool unified_memory = false;
   /// Only those that Tandem can use.
   std::vector<std::string> extensions;
+  /// Empty unless the driver is known to crash, so that `automatic` leaves it alone. It then says what to do.
+  std::string known_fault;
 };
 
 struct DeviceReport {

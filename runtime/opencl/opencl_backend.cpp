@@ -45,6 +45,8 @@ class OpenClBackend final : public Backend {
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return device_->facts().unified_memory; }
   bool packs_filters() const override { return true; }
+  bool has_half_arithmetic() const override { return device_->facts().has("cl_khr_fp16"); }
+  std::string_view known_fault() const override { return device_->facts().known_fault; }
   size_t alignment() const override { return std::max<size_t>(128, device_->facts().sub_buffer_alignment); }
   std::vector<KernelEntry> kernels() const override {
     device_->clblast().load();

@@ -68,6 +68,8 @@ struct DeviceFacts {
   std::string model;
   /// The 32 of a Mali driver's "r32p1", and 0 elsewhere.
   uint32_t driver_release = 0;
+  /// As Backend::known_fault().
+  std::string known_fault;
 
   bool has(std::string_view extension) const;
 };

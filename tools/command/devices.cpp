@@ -30,8 +30,8 @@ Json json_of(const ClusterReport& cluster) {
 }
 
 Json json_of(const GpuReport& device) {
-  return Json::object()
-      .set("name", device.name)
+  Json json = Json::object();
+  json.set("name", device.name)
       .set("type", device.type)
       .set("vendor", device.vendor)
       .set("family", device.family)
@@ -46,6 +46,8 @@ Json json_of(const GpuReport& device) {
       .set("alignment_bytes", device.alignment_bytes)
       .set("unified_memory", device.unified_memory)
       .set("extensions", Json::array_of(device.extensions));
+  if (!device.known_fault.empty()) json.set("known_fault", device.known_fault);
+  return json;
 }
 
 void print_json(const DeviceReport& devices, int threads) {
@@ -79,6 +81,7 @@ void add_rows(const GpuReport& device, const char* role, Rows& rows) {
   rows.push_back(
       {"  images", device.max_image_texels > 0 ? concat("up to ", device.max_image_texels, " texels") : "none"});
   rows.push_back({"  extensions", spaced(device.extensions)});
+  if (!device.known_fault.empty()) rows.push_back({"  warning", "auto does not use it: " + device.known_fault});
 }
 
 void print_text(const DeviceReport& devices, int threads) {

@@ -34,6 +34,13 @@ Status compare_outputs(const Model& model, List<Tensor> inputs, BackendKind test
   return {};
 }
 
+/// Fails as unavailable if `auto` leaves the GPU's driver alone.
+Status check_known_fault() {
+  TANDEM_ASSIGN(const DeviceReport devices, inspect_devices());
+  if (devices.gpus.empty() || devices.gpus[0].known_fault.empty()) return {};
+  return failure(StatusCode::unavailable, "the GPU is not verified: ", devices.gpus[0].known_fault);
+}
+
 }  // namespace
 
 Status verify(const Arguments& arguments) {
@@ -51,7 +58,8 @@ Status verify(const Arguments& arguments) {
     if (arguments.half_precision) TANDEM_TRY(compare_outputs(model, inputs, host, lines));
   }
   if (arguments.backend == BackendKind::gpu || is_automatic) {
-    const Status status = compare_kernels(model, inputs, BackendKind::gpu, BackendKind::cpu, lines);
+    Status status = is_automatic ? check_known_fault() : Status();
+    if (status.ok()) status = compare_kernels(model, inputs, BackendKind::gpu, BackendKind::cpu, lines);
     if (is_automatic && status.code() == StatusCode::unavailable) {
       print_message(concat("note: ", status.message()));
     } else {

@@ -45,6 +45,7 @@ typedef struct tandem_gpu_report {
   uint64_t alignment_bytes;
   const char* const* extensions;
   size_t extension_count;
+  const char* known_fault;
 } tandem_gpu_report;
 
 typedef struct tandem_device_report {

@@ -78,6 +78,7 @@ Result<OpenClApi> find_functions(void* library, std::string_view path) {
   if (missing != nullptr) return failure(StatusCode::unavailable, path, " is no OpenCL library: it lacks ", missing);
   TANDEM_FIND(GetExtensionFunctionAddressForPlatform)
   TANDEM_FIND(ImportMemoryARM)
+  TANDEM_FIND(CreateCommandQueueWithProperties)
 #undef TANDEM_FIND
   return api;
 }

@@ -42,6 +42,9 @@ struct OpenClApi {
   decltype(&::clGetExtensionFunctionAddressForPlatform) GetExtensionFunctionAddressForPlatform = nullptr;
   cl_mem(CL_API_CALL* ImportMemoryARM)(cl_context, cl_mem_flags, const intptr_t* properties, void* memory, size_t bytes,
                                        cl_int* error) = nullptr;
+  /// From OpenCL 2.0. An ICD loader exports it whatever the driver's version is.
+  cl_command_queue(CL_API_CALL* CreateCommandQueueWithProperties)(cl_context, cl_device_id, const cl_ulong* properties,
+                                                                  cl_int* error) = nullptr;
 };
 
 /// Loads `library` as OpenClOptions describes. A driver is never unloaded, since many leave threads running.

@@ -18,6 +18,9 @@ constexpr ImportKind kHardwareBufferImport{"cl_arm_import_memory_android_hardwar
 constexpr size_t kWholeAllocation = std::numeric_limits<size_t>::max();
 constexpr size_t kCacheLine = 64;
 
+/// Of cl_khr_priority_hints.
+constexpr cl_ulong kQueuePriority = 0x1096, kLowPriority = 1 << 2;
+
 }  // namespace
 
 Result<std::unique_ptr<Device>> Device::open(const OpenClApi& api) {
@@ -38,13 +41,25 @@ Device::Device(const OpenClApi& api, FoundDevice found, Handle<cl_context> conte
       context_(std::move(context)),
       clblast_(api) {
   traits_.clblast = &clblast_;
-  if (api_.ImportMemoryARM == nullptr && api_.GetExtensionFunctionAddressForPlatform != nullptr) {
-    api_.ImportMemoryARM = reinterpret_cast<decltype(api_.ImportMemoryARM)>(
-        api_.GetExtensionFunctionAddressForPlatform(found_.platform, "clImportMemoryARM"));
-  }
+  const auto find_if_missing = [this]<class Function>(Function& function, const char* name) {
+    if (function != nullptr || api_.GetExtensionFunctionAddressForPlatform == nullptr) return;
+    function = reinterpret_cast<Function>(api_.GetExtensionFunctionAddressForPlatform(found_.platform, name));
+  };
+  find_if_missing(api_.ImportMemoryARM, "clImportMemoryARM");
+  // A loader would pass the call on to a function that such a driver does not have.
+  if (facts().version.starts_with("OpenCL 1.")) api_.CreateCommandQueueWithProperties = nullptr;
+  if (facts().has("cl_khr_create_command_queue"))
+    find_if_missing(api_.CreateCommandQueueWithProperties, "clCreateCommandQueueWithPropertiesKHR");
 }
 
 Result<Handle<cl_command_queue>> Device::create_queue() const {
+  if (facts().has("cl_khr_priority_hints") && api_.CreateCommandQueueWithProperties != nullptr) {
+    const cl_ulong properties[] = {kQueuePriority, kLowPriority, 0};
+    auto queue =
+        TANDEM_CL_CREATE(api(), CreateCommandQueueWithProperties, ReleaseCommandQueue, context(), id(), properties);
+    // A driver may list the extension and still refuse.
+    if (queue.ok()) return queue;
+  }
   return TANDEM_CL_CREATE(api(), CreateCommandQueue, ReleaseCommandQueue, context(), id(), 0);
 }
 

@@ -33,6 +33,7 @@ class Device {
   const Traits& traits() const { return traits_; }
   const Clblast& clblast() const { return clblast_; }
 
+  /// Of low priority if the driver grants that, so that drawing the user interface comes first.
   Result<Handle<cl_command_queue>> create_queue() const;
   Result<Handle<cl_mem>> create_buffer(size_t bytes, cl_mem_flags flags);
   Result<Handle<cl_mem>> create_sub_buffer(cl_mem parent, const cl_buffer_region& region);

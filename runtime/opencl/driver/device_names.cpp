@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "core/errors.h"
 #include "runtime/text.h"
@@ -22,6 +23,22 @@ constexpr uint32_t kValhallNumbers[] = {57, 68, 77, 78, 310, 510, 610, 615, 710,
 /// By the start of CL_DEVICE_VENDOR.
 constexpr Alias kMakers[] = {{"ARM", "Arm"},     {"NVIDIA", "NVIDIA"},      {"QUALCOMM", "Qualcomm"},
                              {"Intel", "Intel"}, {"Advanced Micro", "AMD"}, {"Imagination", "Imagination"}};
+
+/// The major and the minor number.
+using DriverVersion = std::pair<uint32_t, uint32_t>;
+
+struct KnownFault {
+  /// A part of the device's name that only this driver reports.
+  std::string_view marker;
+  std::string_view driver;
+  /// The first CL_DRIVER_VERSION without the fault.
+  DriverVersion fixed_in;
+  std::string_view effect;
+};
+
+constexpr KnownFault kKnownFaults[] = {
+    {"(Panfrost)", "Mesa", {26, 2}, "crash the process while compiling"},
+};
 
 bool is_alphanumeric(char c) { return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 
@@ -75,9 +92,27 @@ std::string_view maker_of(const DeviceFacts& facts) {
   return vendor;
 }
 
+/// The 25 and the 0 of "25.0.7-2". A number that is missing is 0, so an unreadable version counts as old.
+DriverVersion driver_version(std::string_view text) {
+  const uint32_t major = take_number(text);
+  if (text.starts_with('.')) text.remove_prefix(1);
+  return {major, take_number(text)};
+}
+
+std::string known_fault_of(const DeviceFacts& facts) {
+  const std::string_view version = trimmed(facts.driver);
+  for (const auto& [marker, driver, fixed_in, effect] : kKnownFaults) {
+    if (facts.name.find(marker) == std::string::npos || driver_version(version) >= fixed_in) continue;
+    return concat(driver, " ", version, " is known to ", effect, " for ", trimmed(facts.name), ": update ", driver,
+                  " to ", fixed_in.first, ".", fixed_in.second, " or later");
+  }
+  return {};
+}
+
 }  // namespace
 
 void parse_names(DeviceFacts& facts) {
+  facts.known_fault = known_fault_of(facts);
   if (const std::string_view product = mali_product(facts.name); !product.empty()) {
     facts.maker = "Arm";
     facts.family = mali_family(product);

@@ -19,6 +19,8 @@ namespace {
 constexpr const char* kRelevantExtensions[] = {
     "cl_khr_fp16",
     "cl_khr_integer_dot_product",
+    "cl_khr_priority_hints",
+    "cl_khr_create_command_queue",
     "cl_arm_integer_dot_product_int8",
     "cl_arm_integer_dot_product_accumulate_int8",
     "cl_arm_import_memory_host",

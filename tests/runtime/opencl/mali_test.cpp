@@ -4,6 +4,7 @@
 #include "runtime/opencl/driver/program_store.h"
 #include "runtime/opencl/driver/stream.h"
 #include "runtime/os/files.h"
+#include "tandem/inspection.h"
 #include "tests/runtime/opencl/mali_fixture.h"
 #include "tests/support/folder.h"
 
@@ -39,6 +40,44 @@ TEST_F(Mali, OpenCl11IsRefusedAndAutoStaysOnTheCpu) {
   EXPECT_TRUE(fails_with(Model::create(context_on("T760"), graph, {BackendKind::gpu}).status(), "needs OpenCL 1.2"));
   EXPECT_EQ(answer_of(must(Model::create(context_on("T760"), graph, {.wait_until_settled = true}))),
             cpu_answer_of(graph));
+}
+
+TEST_F(Mali, QueuesHaveALowPriorityWhereTheDriverGrantsIt) {
+  const struct {
+    const char* gpu;
+    bool refuses, is_low;
+  } cases[] = {{"T860", false, true}, {"G52", false, false}, {"G77", false, true}, {"G77", true, false}};
+  for (const auto& [gpu, refuses, is_low] : cases) {
+    SCOPED_TRACE(gpu);
+    const Context context = context_on(gpu);
+    controls().refuses_priorities = refuses;
+    expect_right_on_gpu(context, chain_of(1));
+    EXPECT_EQ(controls().low_priority_queues > 0, is_low);
+    EXPECT_EQ(controls().default_priority_queues > 0, !is_low);
+  }
+}
+
+TEST_F(Mali, ADriverThatIsKnownToCrashCompilesOnlyIfTheGpuIsAskedFor) {
+  constexpr const char* kAdvice = "update Mesa to 26.2 or later";
+  std::string heard;
+  const auto log = [&](LogLevel level, const char* message) { heard += level == LogLevel::warning ? message : ""; };
+  const Context context = context_with([options = become("G610")] { return open_gpu(options); }, "", 2, log);
+  const Graph graph = residual_graph();
+
+  const Model model = must(Model::create(context, graph, {.wait_until_settled = true, .tuning_seconds = 10}));
+  EXPECT_EQ(answer_of(model), cpu_answer_of(graph));
+  EXPECT_TRUE(contains(must(inspect_plan(model)).notes.at(0), kAdvice));
+  EXPECT_TRUE(contains(std::exchange(heard, ""), "the GPU is not used: Mesa 26.1.6 is known to crash"));
+  EXPECT_TRUE(fails_with(tune_gpu(model, 10).status(), kAdvice));
+  EXPECT_TRUE(fails_with(Model::create(context, graph, {.pins = {{"a", BackendKind::gpu}}}).status(), kAdvice));
+  EXPECT_EQ(controls().compilations, 0);
+
+  expect_right_on_gpu(context, chain_of(1));
+  EXPECT_TRUE(contains(heard, kAdvice));
+
+  setenv("TANDEM_OPENCL_LIBRARY", TANDEM_MALI_LAYER, 1);
+  EXPECT_TRUE(contains(must(inspect_devices()).gpus.at(0).known_fault, kAdvice));
+  unsetenv("TANDEM_OPENCL_LIBRARY");
 }
 
 TEST_F(Mali, ALongQueueIsFlushed) {

@@ -65,6 +65,9 @@ TEST(DeviceNames, GiveMakerFamilyModelAndRelease) {
       {"Immortalis-G715", "OpenCL 3.0 v1.r38p1", "3.0", "Valhall, Mali-G715, 38"},
       {"Mali-G720-Immortalis r0p0", "OpenCL 3.0 v1.r44p1", "3.0", "Mali 5th generation, Mali-G720, 44"},
       {"Mali-G1-Ultra MC12", "OpenCL 3.0 r99999999999p0", "", "Mali 5th generation, Mali-G1, 0"},
+      {"Mali-G610 MC4 (Panfrost)", "OpenCL 3.0 ", "26.2.6", "Valhall, Mali-G610, 0"},
+      {"Mali-G52 r1 (Panfrost)", "OpenCL 3.0 ", "25.0.7-2", "Bifrost, Mali-G52, 0"},
+      {"Mali-T860 (Panfrost)", "OpenCL 3.0 ", "26.2.0-devel (git-1a2b3c4d5e)", "Midgard, Mali-T860, 0"},
   };
   for (const auto& [name, version, driver, parsed] : cases) {
     DeviceFacts facts{.name = name, .driver = driver, .version = version, .type = DeviceType::gpu};
@@ -73,6 +76,20 @@ TEST(DeviceNames, GiveMakerFamilyModelAndRelease) {
     EXPECT_EQ(facts.maker, "Arm");
     EXPECT_EQ(traits_of(facts).flush_interval, 24) << name;
   }
+}
+
+TEST(DeviceNames, TellPanfrostBeforeMesa26_2) {
+  const auto is_faulty = [](const char* name, const char* driver) {
+    DeviceFacts facts{.name = name, .driver = driver, .type = DeviceType::gpu};
+    parse_names(facts);
+    return !facts.known_fault.empty();
+  };
+  for (const char* driver : {"26.1.6", "25.0.7-2", "25.3.1", "9.9", "26", ""})
+    EXPECT_TRUE(is_faulty("Mali-G610 MC4 (Panfrost)", driver)) << driver;
+  for (const char* driver : {"26.2.0-devel", "26.2.6", "26.10.0", " 27.0.0"})
+    EXPECT_FALSE(is_faulty("Mali-G610 MC4 (Panfrost)", driver)) << driver;
+  EXPECT_FALSE(is_faulty("Mali-G610 r0p0", "3.0"));
+  EXPECT_FALSE(is_faulty("llvmpipe (LLVM 19.1.7, 256 bits)", "25.0.7-2"));
 }
 
 TEST(DeviceNames, OfOtherMakers) {

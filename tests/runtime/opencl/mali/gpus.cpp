@@ -17,13 +17,16 @@ namespace {
 // clang-format off
 constexpr Gpu kGpus[] = {
     {"T760", "Mali-T760", "OpenCL 1.1 v1.r7p0-02rel0", "1.1", 4, 256, 64, 256 << 20, 0, ""},
-    {"T860", "Mali-T860", "OpenCL 1.2 v1.r18p0-01rel0", "1.2", 4, 256, 64, 256 << 20, 65536, ""},
+    {"T860", "Mali-T860", "OpenCL 1.2 v1.r18p0-01rel0", "1.2", 4, 256, 64, 256 << 20, 65536,
+     "cl_khr_priority_hints cl_khr_create_command_queue"},
     {"G52", "Mali-G52 MC2 r1p0", "OpenCL 2.1 v1.r26p0-01eac0", "2.1", 2, 384, 192, 512 << 20, 1 << 28,
      IMPORTS "cl_arm_integer_dot_product_int8"},
     {"G77", "Mali-G77 MC9 r0p1", "OpenCL 3.0 v1.r32p1-01eac0", "3.0", 9, 512, 256, 1 << 30, 1 << 28,
-     ANDROID_IMPORTS "cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int8"},
+     ANDROID_IMPORTS "cl_khr_priority_hints cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int8"},
     {"G720", "Mali-G720-Immortalis r0p0", "OpenCL 3.0 v1.r44p1-01eac0", "3.0", 12, 1024, 512, 1 << 30, 1 << 28,
-     ANDROID_IMPORTS "cl_khr_integer_dot_product"},
+     ANDROID_IMPORTS "cl_khr_priority_hints cl_khr_integer_dot_product"},
+    {"G610", "Mali-G610 MC4 (Panfrost)", "OpenCL 3.0 ", "26.1.6", 4, 1024, 512, 1 << 30, 65536,
+     "cl_khr_integer_dot_product"},
 };
 // clang-format on
 
@@ -66,7 +69,7 @@ const Gpu& gpu() {
   const char* key = std::getenv("TANDEM_TEST_MALI");
   const Gpu* found = std::ranges::find(kGpus, std::string_view(key != nullptr ? key : ""), &Gpu::key);
   if (found != std::end(kGpus)) return *found;
-  std::fputs("TANDEM_TEST_MALI must be T760, T860, G52, G77 or G720\n", stderr);
+  std::fputs("TANDEM_TEST_MALI must be T760, T860, G52, G77, G610 or G720\n", stderr);
   std::abort();
 }
 

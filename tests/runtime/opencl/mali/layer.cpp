@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -228,7 +229,26 @@ cl_command_queue create_queue(cl_context context, cl_device_id device, cl_comman
   if ((properties & CL_QUEUE_PROFILING_ENABLE) != 0 && gpu().key.starts_with('T')) {
     return refuse_object(error, CL_INVALID_QUEUE_PROPERTIES, "a profiling queue hangs on this driver");
   }
+  locked([] { ++state.controls.default_priority_queues; });
   return REAL(CreateCommandQueue)(context, device, properties, error);
+}
+
+cl_command_queue create_queue_with(cl_context context, cl_device_id device, const cl_ulong* properties, cl_int* error) {
+  if (properties[0] != CL_QUEUE_PRIORITY_KHR || properties[1] != CL_QUEUE_PRIORITY_LOW_KHR || properties[2] != 0) {
+    return refuse_object(error, CL_INVALID_VALUE, "the only property that the layer knows is a low priority");
+  }
+  if (!gpu().has("cl_khr_priority_hints") || locked([] { return state.controls.refuses_priorities; })) {
+    return refuse_object(error, CL_INVALID_QUEUE_PROPERTIES, "queues have no priorities");
+  }
+  locked([] { ++state.controls.low_priority_queues; });
+  return REAL(CreateCommandQueue)(context, device, 0, error);
+}
+
+/// As an ICD loader's, it is there for every driver, and crashes with one that lacks it.
+cl_command_queue create_queue_in_2_0(cl_context context, cl_device_id device, const cl_ulong* properties,
+                                     cl_int* error) {
+  if (std::string_view(gpu().version).starts_with("OpenCL 1.")) std::abort();
+  return create_queue_with(context, device, properties, error);
 }
 
 cl_int flush(cl_command_queue queue) {
@@ -346,6 +366,8 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size
 }
 
 void* extension_function(cl_platform_id /*platform*/, const char* name) {
+  if (std::string_view(name) == "clCreateCommandQueueWithPropertiesKHR" && gpu().has("cl_khr_create_command_queue"))
+    return reinterpret_cast<void*>(create_queue_with);
   const bool offered = std::string_view(name) == "clImportMemoryARM" && gpu().has("cl_arm_import_memory");
   return offered ? reinterpret_cast<void*>(import_memory) : nullptr;
 }
@@ -373,6 +395,7 @@ void* function_named(const char* name) {
       OVERRIDE(GetKernelWorkGroupInfo, get_work_group_info),
       OVERRIDE(ReleaseMemObject, release_memory),
       OVERRIDE(SetKernelArg, set_argument),
+      {"clCreateCommandQueueWithProperties", reinterpret_cast<void*>(create_queue_in_2_0)},
   };
   const auto found = overrides.find(name);
   return found != overrides.end() ? found->second : real_function(name);

@@ -45,6 +45,10 @@ struct Controls {
   int compilations = 0;
   int imports = 0;
   int flushes = 0;
+  int default_priority_queues = 0;
+  int low_priority_queues = 0;
+  /// Although the extension is listed.
+  bool refuses_priorities = false;
   /// Moved by reads and writes, and by mapping.
   size_t copied_bytes = 0;
   size_t mapped_bytes = 0;
