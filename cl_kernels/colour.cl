@@ -88,7 +88,7 @@ kernel void prepare_frame(INPUT(luma), INPUT(chroma), INPUT(x_taps), INPUT(y_tap
 #ifdef QUANTIZED
   const int4 result =
       output_stage(blend - PER_CHANNEL(int4, p.stage, .input_zero), PER_CHANNEL(int4, p.stage, .factor.mantissa),
-                   PER_CHANNEL(int4, p.stage, .factor.exponent), p.stage[0]);
+                   PER_CHANNEL(int4, p.stage, .factor.exponent), &p.stage[0]);
 #else
   const float4 result = (convert_float4(blend) * (1.0f / (1 << BLEND_BITS)) - PER_CHANNEL(float4, p.mean, )) /
                         PER_CHANNEL(float4, p.deviation, );

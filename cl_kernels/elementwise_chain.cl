@@ -6,6 +6,8 @@
 kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct EpilogueParams epilogue, struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
-  write_result(READ(T, WORK, SOURCE(T, input) + part.start, part.count), part.line, part.column, part.count, RESULTS,
-               &epilogue);
+  Result values = LOAD(T, SOURCE(T, input) + part.start, part.count);
+  const struct Patch patch = {part.line, part.column, 1, part.count};
+  const struct Results results = RESULTS;
+  write_results(&values, &patch, &results, &epilogue);
 }

@@ -10,8 +10,7 @@ namespace tandem::opencl {
 ///
 /// A kernel counts its work in units, such as elements or pixels, and this launch has units [begin, end). Units form
 /// lines of `line_units`, such as the rows of an image. Each line is cut into blocks, which never cross into the next
-/// line, and the first of which starts at the line's first unit inside the range. part_of() in common.clh finds a block
-/// by its number.
+/// line, and the first of which starts at the line's first unit inside the range. common.clh finds a work-item's block.
 struct Span {
   int begin, end;
   int line_units;
@@ -82,6 +81,12 @@ enum {
 };
 // clang-format on
 
+/// a * x + b * y + offset, which is within `margin` of a quantized sum before its last rounding: see
+/// byte_arithmetic.clh.
+struct SumEstimate {
+  float a, b, offset, margin;
+};
+
 /// The scalars of one Binary. The zero points, factors and output stage are as in QuantizedBinary, and `bounds` is for
 /// floats.
 struct Arithmetic {
@@ -90,6 +95,7 @@ struct Arithmetic {
   int a_zero, b_zero, left_shift;
   struct Factor a, b;
   struct OutputStageParams stage;
+  struct SumEstimate estimate;
   struct Bounds bounds;
 };
 
@@ -135,7 +141,7 @@ struct PostOp {
   /// Which of the kernel's operands a binary one reads. For a table, its byte offset from the first PostOp.
   int operand;
   /// How a binary operand broadcasts. It has `run` elements, which is 1 or the channels, for every `repeat`
-  /// neighbouring pixels. With a `repeat` of 0, all pixels share one run.
+  /// neighbouring pixels. If all pixels share one run, `repeat` is the largest int.
   int repeat, run;
   /// Whether the operand is the operator's first input, and the kernel's result its second.
   int swapped;
@@ -144,12 +150,16 @@ struct PostOp {
   struct Arithmetic arithmetic;
 };
 
+enum { kNoActivation, kTableActivation, kPreluActivation, kHardSwishActivation, kLogisticActivation };
+
 /// How a kernel's results become its output: see epilogue.clh.
 struct EpilogueParams {
   int channels;
-  int post_op_count;
-  /// For -DRESIDUAL: the addition, with the kernel's result as its first input.
+  /// For -DUSUAL_POST_OPS. The kernel's result is the addition's first input.
+  int has_residual, activation;
   struct Arithmetic residual;
+  /// The rest is for -DPOST_OPS.
+  int post_op_count;
   /// The output's channels. Those from `channels` on are padding, and hold `fill`.
   int padded_channels, fill;
   /// Whether floats are quantized, or integers dequantized, as they are stored.

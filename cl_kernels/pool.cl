@@ -9,6 +9,7 @@
 
 #include "epilogue.clh"
 
+typedef VECTOR(WORK) Work;
 typedef struct PoolParameters Parameters;
 
 // The window's cells inside the input, [x, y), and its share of the divisor in z.
@@ -28,7 +29,7 @@ INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
 }
 
 INLINE Work output_of_maximum(Work largest, const Parameters* p) {
-  return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, p->stage);
+  return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, &p->stage);
 }
 
 INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Parameters* p) {
@@ -40,7 +41,7 @@ INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Paramete
   }
   const int k = min(31 - clz(n), 31 + p->stage.factor.exponent);
   const struct Factor factor = {((ulong)p->stage.factor.mantissa << k) / (uint)n, p->stage.factor.exponent - k};
-  return requantize_by(sum - cells * p->stage.input_zero, factor, p->stage);
+  return requantize_by(sum - cells * p->stage.input_zero, &factor, &p->stage);
 }
 #else
 INLINE Work output_of_maximum(Work largest, const Parameters* p) { return BOUNDED(WORK, largest, p->bounds); }
@@ -168,7 +169,10 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #else
   const Work result = output_of_average(state.value, cells, (int3)(zs.z, ys.z, xs.z), &p);
 #endif
-  write_result(result, part.start, channel, count, RESULTS, &p.epilogue);
+  Result stored = CONVERT(RESULT, result);
+  const struct Patch patch = {part.start, channel, 1, count};
+  const struct Results results = RESULTS;
+  write_results(&stored, &patch, &results, &p.epilogue);
 #ifdef INDICES
   const intn where = state.where + lane_indices() + (int)(item % p.planes * item_size + channel);
   STORE(int, where, TARGET(int, indices) + part.start * p.channels + channel, count);

@@ -94,7 +94,7 @@ INLINE State merge(State a, State b, const Parameters* p) {
 
 INLINE void store_result(State state, global uchar* output, struct Part part, const Parameters* p) {
 #ifdef QUANTIZED
-  const Work result = requantize_by(state - p->stage.input_zero, p->stage.factor, p->stage);
+  const Work result = requantize_by(state - p->stage.input_zero, &p->stage.factor, &p->stage);
 #else
   const Work result = p->divisor == 1 ? state : state / (float)p->divisor;
 #endif

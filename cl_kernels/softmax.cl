@@ -59,8 +59,8 @@ INLINE Normaliser normaliser_of(long total, const struct SoftmaxParameters* p) {
 
 INLINE int4 normalise(int4 x, int largest, Normaliser by, global const int* table, const struct SoftmaxParameters* p) {
   if (p->kind != kLogSoftmax) {
-    return requantize_by(p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p), by,
-                         p->stage);
+    return requantize_by(p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p), &by,
+                         &p->stage);
   }
   const int4 distance = rescale(largest - x, (int4)p->distance_steps.mantissa, (int4)p->distance_steps.exponent);
   const int4 below = CONVERT(int, (CONVERT(long, distance) + ((long)by.mantissa + 128)) >> 8);

@@ -18,6 +18,7 @@ tandem_add_component(tandem_opencl
   index_reporter.cpp
   kernel_spec.cpp
   launcher.cpp
+  nd_range.cpp
   opencl_backend.cpp
   ops/binary.cpp
   ops/chain.cpp

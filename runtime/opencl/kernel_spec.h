@@ -45,8 +45,13 @@ struct Grid {
   /// Units in a block, and the work-items that each block takes.
   int32_t block = 1;
   int64_t items = 1;
-  /// How many of a block's work-items exchange data through local memory, and so must be in one work-group.
+  /// How many work-items exchange data through local memory, and so must be in one work-group: a power of two. With one
+  /// dimension they are among the `items`. With three, each of the items is so many neighbours on the second axis.
   int32_t cooperating = 1;
+  /// 3 for a kernel that finds its block with own_part(), and 1 for one that numbers them with part_of().
+  int32_t dimensions = 1;
+  /// With three dimensions, the most of a block's items that one work-group should have.
+  int32_t widest = 64;
   /// Covers every unit, whatever the RowRange.
   bool whole = false;
 

@@ -49,9 +49,9 @@ Status Launcher::choose_work_group(const WorkGroupNeeds& work_groups, int32_t wi
     return unsupported("the kernel ", name_, " needs work-groups of ", least, ", but the device allows it ", limit);
   }
   const int32_t wanted = work_groups.fixed > 0 ? least : std::max(wish > 0 ? wish : traits.work_group, least);
-  work_group_ = std::bit_floor(std::min<size_t>(wanted, limit));
+  work_group_ = work_group_shape(grid_, std::bit_floor(std::min<size_t>(wanted, limit)), traits);
   // Kernels number their work-items in 32 bits.
-  const int64_t items = grid_.span({0, 1}, 1).blocks * grid_.items;
+  const size_t items = std::ranges::max(extents_of(grid_, grid_.span({0, 1}, 1)));
   if (items > std::numeric_limits<uint32_t>::max() / 2) {
     return unsupported("the kernel ", name_, " would need ", items, " work-items");
   }
@@ -69,7 +69,8 @@ Status Launcher::set_fixed_arguments(const Launch& launch, OwnMemory memory) {
     }
     position += region.pixel_pitch > 0 ? 3 : 2;
   }
-  if (const size_t bytes = launch.work_groups.local_bytes + launch.work_groups.local_bytes_per_item * work_group_;
+  const size_t items = work_group_[0] * work_group_[1] * work_group_[2];
+  if (const size_t bytes = launch.work_groups.local_bytes + launch.work_groups.local_bytes_per_item * items;
       bytes > 0) {
     TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), position++, bytes, nullptr));
   }
@@ -108,7 +109,8 @@ Status Launcher::set_changed_arguments(const Bindings& bindings, RowRange rows, 
   rows_set_ = {};
   const Span span = grid_.span(rows, all_rows);
   TANDEM_TRY(TANDEM_CL(device_->api(), SetKernelArg, kernel_.get(), span_position_, sizeof(span), &span));
-  items_ = round_up(static_cast<size_t>(span.blocks * grid_.items), work_group_);
+  items_ = extents_of(grid_, span);
+  for (size_t axis = 0; axis < items_.size(); ++axis) items_[axis] = round_up(items_[axis], work_group_[axis]);
   rows_set_ = rows;
   return {};
 }

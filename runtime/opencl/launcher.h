@@ -9,6 +9,7 @@
 #include "runtime/opencl/driver/program_store.h"
 #include "runtime/opencl/driver/stream.h"
 #include "runtime/opencl/kernel_spec.h"
+#include "runtime/opencl/nd_range.h"
 
 namespace tandem::opencl {
 
@@ -49,14 +50,14 @@ class Launcher {
   std::string_view name_;
   Handle<cl_kernel> kernel_;
   Grid grid_;
-  size_t work_group_ = 1;
+  Extents work_group_{};
   std::vector<Slot> slots_;
   cl_uint span_position_ = 0;
 
   // What the kernel's arguments were last set for.
   uint32_t buffer_epoch_ = 0;
   RowRange rows_set_;
-  size_t items_ = 0;
+  Extents items_{};
 };
 
 }  // namespace tandem::opencl

@@ -46,7 +46,9 @@ struct DeviceFacts {
   std::string version;
   DeviceType type = DeviceType::cpu;
   uint32_t compute_units = 1;
+  /// The most work-items in a work-group, and along its third axis. The first two axes can hold them all.
   size_t max_work_group = 1;
+  size_t max_work_group_depth = 1;
   uint64_t memory_bytes = 0;
   uint64_t max_buffer_bytes = 0;
   uint64_t local_memory_bytes = 0;

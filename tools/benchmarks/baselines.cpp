@@ -52,7 +52,8 @@ Result<std::function<Status()>> launch_floor(Backend& gpu) {
   TANDEM_TRY(TANDEM_CL(api, SetKernelArg, rig->kernel.get(), 0, sizeof(cl_mem), static_cast<const void*>(&memory)));
   return std::function([rig]() -> Status {
     TANDEM_TRY(rig->stream->write(rig->host.data(), rig->buffers[0]->at(0), kUploadBytes));
-    for (int launch = 0; launch < 65; ++launch) TANDEM_TRY(rig->queue().launch(rig->kernel.get(), 64, 64));
+    for (int launch = 0; launch < 65; ++launch)
+      TANDEM_TRY(rig->queue().launch(rig->kernel.get(), {64, 1, 1}, {64, 1, 1}));
     TANDEM_TRY(rig->stream->read(rig->buffers[0]->at(0), rig->host.data(), kDownloadBytes));
     return rig->stream->finish();
   });

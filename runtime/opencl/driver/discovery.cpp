@@ -104,9 +104,9 @@ Result<DeviceFacts> describe(const OpenClApi& api, cl_device_id id) {
   }
   const bool usable = ask.number<cl_bool>(CL_DEVICE_AVAILABLE) != CL_FALSE &&
                       ask.number<cl_bool>(CL_DEVICE_COMPILER_AVAILABLE) != CL_FALSE;
-  // Launches have one dimension, which may have a lower limit of its own.
-  facts.max_work_group =
-      std::min(facts.max_work_group, ask.number<std::array<size_t, 8>>(CL_DEVICE_MAX_WORK_ITEM_SIZES)[0]);
+  const auto axes = ask.number<std::array<size_t, 8>>(CL_DEVICE_MAX_WORK_ITEM_SIZES);
+  facts.max_work_group = std::min({facts.max_work_group, axes[0], axes[1]});
+  facts.max_work_group_depth = axes[2];
   const bool little_endian = ask.number<cl_bool>(CL_DEVICE_ENDIAN_LITTLE) != CL_FALSE;
   const bool has_long = ask.text(CL_DEVICE_PROFILE) != "EMBEDDED_PROFILE" ||
                         ask.text(CL_DEVICE_EXTENSIONS).find("cles_khr_int64") != std::string::npos;

@@ -131,11 +131,21 @@ Status Queue::finish() {
   return completed;
 }
 
-Status Queue::launch(cl_kernel kernel, size_t items, size_t work_group) {
-  TANDEM_TRY(TANDEM_CL(device_.api(), EnqueueNDRangeKernel, handle(), kernel, 1, nullptr, &items, &work_group, 0,
-                       nullptr, nullptr));
+Status Queue::launch(cl_kernel kernel, const std::array<size_t, 3>& items, const std::array<size_t, 3>& work_group) {
+  // NVIDIA's GPUs count no more work-groups than this on the second and third axes, so a longer launch goes in pieces.
+  constexpr size_t kMostGroups = 65535;
+  const size_t height = kMostGroups * work_group[1], depth = kMostGroups * work_group[2];
   const int32_t interval = device_.traits().flush_interval;
-  return interval > 0 && ++unflushed_ >= interval ? flush() : Status();
+  for (size_t z = 0; z < items[2]; z += depth) {
+    for (size_t y = 0; y < items[1]; y += height) {
+      const size_t offset[] = {0, y, z};
+      const size_t piece[] = {items[0], std::min(items[1] - y, height), std::min(items[2] - z, depth)};
+      TANDEM_TRY(TANDEM_CL(device_.api(), EnqueueNDRangeKernel, handle(), kernel, 3, y + z > 0 ? offset : nullptr,
+                           piece, work_group.data(), 0, nullptr, nullptr));
+      if (interval > 0 && ++unflushed_ >= interval) TANDEM_TRY(flush());
+    }
+  }
+  return {};
 }
 
 }  // namespace tandem::opencl

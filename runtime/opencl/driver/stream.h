@@ -2,6 +2,8 @@
 
 // The Buffer and the Stream of core/backend.h on OpenCL. On this backend, a Binding's memory is a cl_mem.
 
+#include <array>
+
 #include "core/backend.h"
 #include "runtime/opencl/driver/device.h"
 
@@ -35,8 +37,8 @@ class Queue final : public Stream {
   /// The queue, for enqueuing commands. Call it again after each wait, since it notes that there is work to check.
   cl_command_queue handle();
 
-  /// Queues `items` work-items in one dimension, a multiple of `work_group`.
-  Status launch(cl_kernel kernel, size_t items, size_t work_group);
+  /// Queues so many work-items along each axis, which are multiples of the work-group's.
+  Status launch(cl_kernel kernel, const std::array<size_t, 3>& items, const std::array<size_t, 3>& work_group);
 
  private:
   /// Makes `event`, which may be null, the last command's.

@@ -11,6 +11,7 @@ struct Defaults {
   std::string_view devices;
   bool splits_unaligned_vectors;
   int32_t work_group;
+  size_t warp;
   int32_t busy_items_per_core;
   int32_t flush_interval;
 };
@@ -19,12 +20,12 @@ struct Defaults {
 // kernels queue up.
 // clang-format off
 constexpr Defaults kDefaults[] = {
-    {kMidgard,             false, 64,  256,  24},
-    {kBifrost,             false, 64,  384,  24},
-    {kValhall,             false, 64,  512,  24},
-    {kMaliFifthGeneration, false, 64,  1024, 24},
-    {"CPU",                false, 64,  64,   0},
-    {"",                   true,  128, 256,  0},
+    {kMidgard,             false, 64,  1,  256,  24},
+    {kBifrost,             false, 64,  8,  384,  24},
+    {kValhall,             false, 64,  16, 512,  24},
+    {kMaliFifthGeneration, false, 64,  16, 1024, 24},
+    {"CPU",                false, 64,  0,  64,   0},
+    {"",                   true,  128, 32, 256,  0},
 };
 // clang-format on
 
@@ -51,9 +52,11 @@ Traits traits_of(const DeviceFacts& facts) {
   const bool is_phone = facts.unified_memory && facts.type != DeviceType::cpu;
   return {.dot = dot_product_of(facts),
           .fp16 = facts.has("cl_khr_fp16"),
-          .splits_unaligned_vectors = defaults.splits_unaligned_vectors,
+          .splits_unaligned_vectors = defaults.splits_unaligned_vectors || facts.name.ends_with("(Panfrost)"),
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
           .sure_work_group = static_cast<int32_t>(std::min<size_t>(facts.max_work_group, is_phone ? 64 : 256)),
+          .work_group_depth = std::max<size_t>(facts.max_work_group_depth, 1),
+          .warp = defaults.warp,
           .fast_local_memory = !facts.unified_memory,
           .local_bytes = static_cast<size_t>(std::min<uint64_t>(facts.local_memory_bytes, 32 << 10)),
           .image_texels = facts.max_image_texels,

@@ -22,6 +22,11 @@ struct Traits {
   int32_t work_group = 64;
   /// The largest work-group that every kernel is sure to be allowed, however many registers it takes.
   int32_t sure_work_group = 64;
+  /// The most work-items on a work-group's third axis.
+  size_t work_group_depth = 1;
+  /// The work-items that execute together. It is 0 on a CPU, where all work-groups get one shape, since PoCL compiles a
+  /// kernel again for each.
+  size_t warp = 0;
   /// Whether local memory is a store of its own, so that staging tiles in it pays.
   bool fast_local_memory = false;
   /// The local memory that one work-group may use.

@@ -27,6 +27,17 @@ int code_of(DataType type) {
   }
 }
 
+/// For 8-bit inputs. docs/internals/arithmetic.md derives the margin.
+SumEstimate estimate_of(const QuantizedBinary& sum, bool subtracts) {
+  const double step = real_factor(sum.output);
+  const double a = std::ldexp(real_factor(sum.a), sum.left_shift) * step;
+  const double b = std::ldexp(real_factor(sum.b), sum.left_shift) * (subtracts ? -step : step);
+  const double offset = sum.output_zero_point - a * sum.a_zero_point - b * sum.b_zero_point;
+  const double largest = 255 * (std::abs(a) + std::abs(b)) + std::abs(offset);
+  return {static_cast<float>(a), static_cast<float>(b), static_cast<float>(offset),
+          static_cast<float>(3 * step + 0x1p-22 * largest + 0x1p-24)};
+}
+
 }  // namespace
 
 std::string_view element_of(DataType type, const Traits& traits) {
@@ -119,6 +130,7 @@ Arithmetic arithmetic_of(const Operation& operation) {
     arithmetic.a = factor_of(quantized.a);
     arithmetic.b = factor_of(quantized.b);
     arithmetic.stage = stage_of({0, quantized.output, quantized.output_zero_point, quantized.range});
+    if (op.kind <= BinaryKind::subtract) arithmetic.estimate = estimate_of(quantized, op.kind == BinaryKind::subtract);
   }
   return arithmetic;
 }

@@ -3,6 +3,7 @@
 // What the variants share: translating core's descriptions of operators into the structs of cl_kernels/parameters.h and
 // into build options, and choosing split_k.
 
+#include <cmath>
 #include <string_view>
 
 #include "core/integers.h"
@@ -41,6 +42,7 @@ Types types_of(const Operation& operation);
 int32_t choose_split_k(const Traits& traits, int64_t tasks, int64_t steps, bool contiguous);
 
 inline Factor factor_of(Multiplier multiplier) { return {multiplier.mantissa, multiplier.exponent}; }
+inline double real_factor(Multiplier multiplier) { return std::ldexp(multiplier.mantissa, multiplier.exponent - 31); }
 inline Bounds bounds_of(const Activation& activation) { return {activation.min, activation.max}; }
 inline Long long_of(int64_t value) { return {static_cast<int>(value), static_cast<int>(value >> 32)}; }
 /// Unused for a float type.

@@ -239,7 +239,7 @@ void write_convolution(const Request& request, KernelSpec& spec) {
   if (numbers >= Numbers::half) launch.tensors.push_back(bias_of(request.chain, tiling.index, spec));
   add_factors(tiling.layer, {conv.group_outputs(), tiling.group_columns * tiling.channels, kLanes}, spec, launch);
   // The residual's arithmetic is for 8 bits.
-  const auto least = tiling.layer.output().type == DataType::i16 ? Epilogue::Least::none : Epilogue::Least::residual;
+  const auto least = tiling.layer.output().type == DataType::i16 ? Epilogue::Least::none : Epilogue::Least::usual;
   p.epilogue = Epilogue(request.chain, tiling.index + 1, conv.output_channels, spec).write(least, launch);
   p.layer.x.taps /= tiling.joined;
   p.layer.group_inputs = tiling.tap_inputs();

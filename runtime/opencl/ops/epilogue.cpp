@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 #include <optional>
 
 #include "core/ops/unary.h"
@@ -11,10 +12,11 @@ namespace {
 
 int64_t pixels_of(const Shape& shape) { return shape.elements(0, shape.rank() - 1); }
 
-/// PostOp::repeat for an operand that broadcasts to `shape`, if the pixels that share its runs are neighbours. It is
-/// 0 where all share one.
+constexpr int32_t kAllPixels = std::numeric_limits<int32_t>::max();
+
+/// PostOp::repeat for an operand that broadcasts to `shape`, if the pixels that share its runs are neighbours.
 std::optional<int32_t> repeat_of(const Shape& operand, const Shape& shape) {
-  if (operand.rank() == 0 || pixels_of(operand) == 1) return pixels_of(shape) == 1 ? 1 : 0;
+  if (operand.rank() == 0 || pixels_of(operand) == 1) return pixels_of(shape) == 1 ? 1 : kAllPixels;
   int32_t repeat = 1;
   bool varied = false;
   for (int axis = -2; axis >= -shape.rank(); --axis) {
@@ -45,6 +47,35 @@ bool is_short(UnaryKind kind) { return kind != UnaryKind::sin && kind != UnaryKi
 /// A ReLU is only its bounds.
 bool needs_functions(const PostOp& post_op) {
   return post_op.form == kFunctionPostOp && post_op.arithmetic.kind != static_cast<int>(UnaryKind::identity);
+}
+
+/// What -DUSUAL_POST_OPS calls the post-op, or kNoActivation if it has no such activation.
+int activation_of(const PostOp& post_op, int32_t channels, bool is_quantized) {
+  if (post_op.form == kTablePostOp) return kTableActivation;
+  const auto [low, high] = post_op.arithmetic.bounds;
+  if (is_quantized || low != Activation().min || high != Activation().max) return kNoActivation;
+  const int kind = post_op.arithmetic.kind;
+  if (post_op.form == kFunctionPostOp) {
+    return kind == kHardSwish ? kHardSwishActivation : kind == kLogistic ? kLogisticActivation : kNoActivation;
+  }
+  const bool has_slope_for_each_channel = post_op.repeat == kAllPixels && post_op.run == channels;
+  return kind == kPrelu && post_op.swapped == 0 && has_slope_for_each_channel ? kPreluActivation : kNoActivation;
+}
+
+/// The addition with its inputs exchanged.
+Arithmetic commuted(Arithmetic sum) {
+  std::swap(sum.a_zero, sum.b_zero);
+  std::swap(sum.a, sum.b);
+  std::swap(sum.estimate.a, sum.estimate.b);
+  return sum;
+}
+
+std::vector<int32_t> words_of(std::span<const PostOp> list, std::span<const uint8_t> tables) {
+  std::vector<int32_t> words((list.size_bytes() + tables.size()) / sizeof(int32_t));
+  const auto bytes = std::as_writable_bytes(std::span(words));
+  std::ranges::copy(std::as_bytes(list), bytes.begin());
+  std::ranges::copy(std::as_bytes(tables), bytes.subspan(list.size_bytes()).begin());
+  return words;
 }
 
 /// Where an operation can stand in an epilogue: nowhere, anywhere, or only at its end.
@@ -100,6 +131,7 @@ FusionExtent fuse_epilogue(Chain chain, size_t own) {
 Epilogue::Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec)
     : spec_(spec),
       params_{.channels = channels, .padded_channels = channels},
+      is_quantized_(!is_float(group.front().output().type)),
       output_size_(size_of(group.back().output().type)) {
   for (size_t index = own; index < group.size(); ++index) add(group, index);
 }
@@ -114,7 +146,7 @@ void Epilogue::add(Chain group, size_t index) {
     const Shape& other = operation.input(1 - whole).shape;
     list_.push_back({.form = kBinaryPostOp,
                      .operand = static_cast<int>(operands_.size()),
-                     .repeat = repeat_of(other, output.shape).value_or(0),
+                     .repeat = repeat_of(other, output.shape).value_or(kAllPixels),
                      .run = other.rank() > 0 ? other[-1] : 1,
                      .swapped = whole,
                      .arithmetic = arithmetic_of(operation)});
@@ -142,25 +174,38 @@ void Epilogue::add_table(const LookupTable& table) {
 void Epilogue::add_bias(Region bias, const Activation& activation) {
   list_.push_back({.form = kBinaryPostOp,
                    .operand = static_cast<int>(operands_.size()),
+                   .repeat = kAllPixels,
                    .run = params_.channels,
                    .arithmetic = {.kind = kAdd, .bounds = bounds_of(activation)}});
   operands_.push_back(bias);
 }
 
-bool Epilogue::is_one_residual() const {
-  return list_.size() == 1 && list_[0].form == kBinaryPostOp && list_[0].arithmetic.kind == kAdd &&
-         list_[0].repeat == 1 && list_[0].run == params_.channels;
+/// Does nothing and returns false unless the post-ops fit -DUSUAL_POST_OPS.
+bool Epilogue::write_usual(Launch& launch) {
+  const bool has_residual = !list_.empty() && list_[0].form == kBinaryPostOp && list_[0].arithmetic.kind == kAdd &&
+                            list_[0].repeat == 1 && list_[0].run == params_.channels;
+  const size_t others = list_.size() - (has_residual ? 1 : 0);
+  const int activation = others == 1 ? activation_of(list_.back(), params_.channels, is_quantized_) : kNoActivation;
+  if (others > 0 && activation == kNoActivation) return false;
+
+  params_.has_residual = has_residual ? 1 : 0;
+  params_.activation = activation;
+  if (has_residual) params_.residual = list_[0].swapped != 0 ? commuted(list_[0].arithmetic) : list_[0].arithmetic;
+  launch.options.define("USUAL_POST_OPS");
+  launch.tensors.push_back(has_residual ? operands_.front() : KernelSpec::output());
+  if (activation == kTableActivation) {
+    launch.tensors.push_back(spec_.table(words_of({}, tables_)));
+  } else {
+    launch.tensors.push_back(activation == kPreluActivation ? operands_.back() : KernelSpec::output());
+  }
+  return true;
 }
 
 /// The look-up tables come after the post-ops.
 Region Epilogue::write_list() {
   const size_t list_bytes = list_.size() * sizeof(PostOp);
   for (PostOp& post_op : list_) post_op.operand += post_op.form == kTablePostOp ? static_cast<int>(list_bytes) : 0;
-  std::vector<int32_t> words((list_bytes + tables_.size()) / sizeof(int32_t));
-  const auto bytes = std::as_writable_bytes(std::span(words));
-  std::ranges::copy(std::as_bytes(std::span(list_)), bytes.begin());
-  std::ranges::copy(std::as_bytes(std::span(tables_)), bytes.subspan(list_bytes).begin());
-  return spec_.table(std::move(words));
+  return spec_.table(words_of(list_, tables_));
 }
 
 // The output stands in for operands that will not be read.
@@ -171,21 +216,12 @@ EpilogueParams Epilogue::write(Least least, Launch& launch) {
   params_.post_op_count = static_cast<int>(list_.size());
 
   const bool stores_plainly = params_.converts == 0 && params_.padded_channels == params_.channels;
-  const bool is_residual = least == Least::residual && is_one_residual();
-  if (least == Least::list || !stores_plainly || !(list_.empty() || is_residual)) {
-    launch.options.define("POST_OPS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
-    operands_.resize(kPostOpOperands, KernelSpec::output());
-    operands_.push_back(write_list());
-  } else if (least == Least::residual) {
-    launch.options.define("RESIDUAL");
-    operands_.resize(1, KernelSpec::output());
-    if (is_residual) params_.residual = list_[0].arithmetic;
-    if (is_residual && list_[0].swapped != 0) {
-      std::swap(params_.residual.a_zero, params_.residual.b_zero);
-      std::swap(params_.residual.a, params_.residual.b);
-    }
-  }
+  if (stores_plainly && least == Least::none && list_.empty()) return params_;
+  if (stores_plainly && least == Least::usual && write_usual(launch)) return params_;
+  launch.options.define("POST_OPS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
+  operands_.resize(kPostOpOperands, KernelSpec::output());
   launch.tensors.insert(launch.tensors.end(), operands_.begin(), operands_.end());
+  launch.tensors.push_back(write_list());
   return params_;
 }
 

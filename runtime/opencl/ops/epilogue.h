@@ -28,7 +28,7 @@ class Epilogue {
  public:
   /// The least epilogue code to build into the kernel. Building more than a layer needs lets it share a program with
   /// others.
-  enum class Least : uint8_t { none, residual, list };
+  enum class Least : uint8_t { none, usual, list };
 
   /// Takes the operations from group[own] on. The group's length must have come from fuse_epilogue().
   Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec);
@@ -42,11 +42,12 @@ class Epilogue {
  private:
   void add(Chain group, size_t index);
   void add_table(const LookupTable& table);
-  bool is_one_residual() const;
+  bool write_usual(Launch& launch);
   Region write_list();
 
   KernelSpec& spec_;
   EpilogueParams params_;
+  bool is_quantized_;
   size_t output_size_;
   std::vector<PostOp> list_;
   std::vector<Region> operands_;

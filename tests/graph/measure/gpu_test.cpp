@@ -93,13 +93,15 @@ Graph odd_depthwise() {
   return graph;
 }
 
-/// A driver on which every launch is over at once, and computes nothing, unless its work-groups have 32 items.
+/// A driver on which every launch is over at once, and computes nothing, unless its work-groups have 17 to 32 items.
 Result<Gpu> open_cheating_gpu(const std::string& folder) {
   static const OpenClApi real = must(load_opencl(""));
   OpenClApi api = real;
   api.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
                                 const size_t* items, const size_t* group, auto... events) {
-    return *group == 32 ? real.EnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, events...) : CL_SUCCESS;
+    const size_t size = group[0] * group[1] * group[2];
+    return size > 16 && size <= 32 ? real.EnqueueNDRangeKernel(queue, kernel, axes, offset, items, group, events...)
+                                   : CL_SUCCESS;
   };
   return open_gpu({.api = &api, .cache_dir = folder});
 }

@@ -370,10 +370,15 @@ TEST_F(Driver, KeepsToWhatTheDeviceSays) {
   change_answer<CL_DEVICE_HOST_UNIFIED_MEMORY, cl_bool{0}>(api_);
   EXPECT_FALSE(open_device()->facts().unified_memory);
 
-  change_answer<CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t{64}>(api_);
+  static constexpr size_t kAxes[] = {64, 32, 1};
+  api_.GetDeviceInfo = [](cl_device_id id, cl_device_info asked, size_t size, void* value, size_t* needed) {
+    if (asked != CL_DEVICE_MAX_WORK_ITEM_SIZES) return real_api.GetDeviceInfo(id, asked, size, value, needed);
+    std::ranges::copy(kAxes, static_cast<size_t*>(value));
+    return CL_SUCCESS;
+  };
   api_.EnqueueNDRangeKernel = [](cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
                                  const size_t* items, const size_t* group, auto... rest) {
-    EXPECT_LE(*group, 64U);
+    for (cl_uint axis = 0; axis < rank; ++axis) EXPECT_LE(group[axis], kAxes[axis]);
     return real_api.EnqueueNDRangeKernel(queue, kernel, rank, offset, items, group, rest...);
   };
   Layer layer;
