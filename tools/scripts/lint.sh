@@ -20,7 +20,7 @@ install_packages clang-19 clang-format-19 clang-tidy-22 git libc++-19-dev musl-d
 install_python_packages "$venv" tools/scripts/requirements.txt
 
 check clang-format on_files "*.c *.cpp *.h" clang-format-19 --dry-run --Werror
-check shellcheck on_files "*.sh .ci/run" shellcheck --external-sources
+check shellcheck on_files "*.sh .ci/run tools/mali/mali-cycles" shellcheck --external-sources
 check "ruff check" on_files "*.py" "$venv/bin/ruff" check --quiet
 check "ruff format" on_files "*.py" "$venv/bin/ruff" format --quiet --diff
 check mypy on_files "*.py :!tests/" "$venv/bin/mypy"
