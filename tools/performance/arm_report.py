@@ -13,8 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from reporting import ROOT, bar_chart, find_model, markdown_table, three_digits
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parents[1]
 CORES = ("a76", "a710", "x3")
 
 GUARDED_MODEL = "mobilenet_v2_224_i8"
@@ -47,9 +48,7 @@ ROWS = (
 
 
 def measure(models: Path, row: Row, core: str, windows: int) -> dict[str, Any]:
-    model = next(models.rglob(f"{row.model}/model.tflite"), None)
-    if model is None:
-        sys.exit(f"there is no {row.model}/model.tflite under {models}")
+    model = find_model(models, row.model)
     command = [sys.executable, str(HERE / "arm_cycles.py"), "--core", core, "--windows", str(windows), "--"]
     command += [str(ROOT / "build/aarch64/tandem"), "bench", str(model), "--backend", "cpu", "--threads", "1"]
     command += ["--precision", row.precision, "--warmup", "0", "--runs", "{N}"]
@@ -66,25 +65,9 @@ def millions(models: Path, row: Row, core: str) -> float:
 
 def chart(ratios: dict[tuple[str, str], float]) -> str:
     """One bar for each model and core: our cycles as a fraction of the best peer's."""
-    left, unit, bar, gap = 290, 360, 13, 12
     colours = dict(zip(CORES, ("#1f6fb2", "#5aa469", "#d08a2e"), strict=True))
-    shapes, y = [], 30
-    for row in ROWS:
-        shapes.append(f'<text x="{left - 44}" y="{y + 11}" text-anchor="end">{row.label}</text>')
-        for core in (core for core in CORES if core in row.peers):
-            ratio = ratios[row.label, core]
-            shapes.append(f'<text x="{left - 5}" y="{y + 11}" text-anchor="end">{core}</text>')
-            shapes.append(
-                f'<rect x="{left}" y="{y}" width="{ratio * unit:.0f}" height="{bar - 1}" fill="{colours[core]}"/>'
-            )
-            shapes.append(f'<text x="{left + 4}" y="{y + 10}" fill="white">{ratio:.2f}</text>')
-            y += bar
-        y += gap
-    shapes.append(f'<path d="M{left + unit} 24V{y}" stroke="black" stroke-dasharray="4"/>')
-    shapes.append(f'<text x="{left + unit}" y="16" text-anchor="end">modelled cycles; the best peer is 1</text>')
-    size = f'width="{left + unit + 50}" height="{y}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="11">'
-    return "\n".join([head, f'<rect {size} fill="white"/>', *shapes, "</svg>\n"])
+    groups = {row.label: {core: ratios[row.label, core] for core in CORES if core in row.peers} for row in ROWS}
+    return bar_chart(groups, colours, "modelled cycles; the best peer is 1", full_scale=1, has_rule=True)
 
 
 def report(models: Path, jobs: int) -> None:
@@ -92,11 +75,12 @@ def report(models: Path, jobs: int) -> None:
     with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(lambda cell: millions(models, *cell), cells))
     ours = {(row.label, core): result for (row, core), result in zip(cells, results, strict=True)}
-    print("| Model | a76 | a710 | x3 | a53, instructions |\n|---|---|---|---|---|")
+    lines = [["Model", *CORES, "a53, instructions"]]
     for row in ROWS:
-        figures = {core: f"{ours[row.label, core]:#.3g}".rstrip(".") for core in row.peers}
+        figures = {core: three_digits(ours[row.label, core]) for core in row.peers}
         texts = [f"{figures[core]} ({row.peers[core]:g})" if core in figures else "" for core in (*CORES, "a53")]
-        print(f"| {row.label} | {' | '.join(texts)} |")
+        lines.append([row.label, *texts])
+    print(markdown_table(lines))
     ratios = {(row.label, core): ours[row.label, core] / row.peers[core] for row, core in cells}
     (ROOT / "docs/arm-cycles.svg").write_text(chart(ratios))
 
