@@ -105,8 +105,10 @@ Result<std::shared_ptr<const Network>> build_network(ContextState& context, cons
   }
   const Backend* half_precision_on = nullptr;
   if (options.half_precision) {
-    // `automatic` follows the CPU, which must be able to run any of its plans.
-    TANDEM_ASSIGN(half_precision_on, context.backend(options.backend));
+    // If the CPU may be given any node, the network must suit it. A plan can still halve its GPU's share: see lower().
+    const bool is_shared =
+        options.backend == BackendKind::gpu && std::ranges::count(options.pins, BackendKind::cpu, &Pin::backend) > 0;
+    TANDEM_ASSIGN(half_precision_on, context.backend(is_shared ? BackendKind::cpu : options.backend));
   }
   // A pass keeps at most a copy of a constant for each reader, for which the footprint has just shown room.
   TANDEM_TRY(run_passes(context, network, half_precision_on));

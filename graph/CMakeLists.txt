@@ -4,6 +4,7 @@ tandem_add_component(tandem_graph
   ir/budget.cpp
   ir/builder.cpp
   ir/constants.cpp
+  ir/excerpt.cpp
   ir/file_constants.cpp
   ir/fingerprint.cpp
   ir/footprint.cpp
@@ -14,6 +15,7 @@ tandem_add_component(tandem_graph
   lowering/groups.cpp
   lowering/kernel_cache.cpp
   lowering/pins.cpp
+  lowering/precision.cpp
   lowering/row_ranges.cpp
   lowering/segments.cpp
   measure/kernel_tuner.cpp

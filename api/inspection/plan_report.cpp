@@ -5,7 +5,6 @@
 #include "core/ops/lstm.h"
 #include "graph/ir/footprint.h"
 #include "graph/ir/queries.h"
-#include "graph/lowering/pins.h"
 #include "graph/lowering/row_ranges.h"
 #include "runtime/boundary.h"
 
@@ -35,8 +34,8 @@ std::optional<double> milliseconds_if_possible(Nanoseconds time) {
 }
 
 /// For a plan that was not chosen by measuring.
-std::string reason_for(const FusedGroup& group, BackendKind asked, BackendKind pin) {
-  if (pin != BackendKind::automatic) return "pinned";
+std::string reason_for(const FusedGroup& group, BackendKind asked) {
+  if (group.pinned) return "pinned";
   if (asked == BackendKind::automatic) return group.on_host() ? "the GPU is not in use" : "measured earlier";
   return group.backend->kind() == asked ? "asked for" : concat("the ", name_of(asked), " backend has no kernel");
 }
@@ -74,7 +73,6 @@ void add_measurements(const Scheduler::Snapshot& scheduler, PlanReport& report) 
 
 Result<PlanReport> report_plan(const ModelState& model, const Scheduler::Snapshot& scheduler, const Plan& plan) {
   const Network& network = *plan.network;
-  TANDEM_ASSIGN(const std::vector<BackendKind> pins, resolve_pins(network, model.options.pins));
   PlanReport report{.tensors = std::vector<TensorReport>(network.tensors.size()),
                     .nodes = std::vector<NodeReport>(network.nodes.size()),
                     .inputs = sources_of(network),
@@ -98,7 +96,7 @@ Result<PlanReport> report_plan(const ModelState& model, const Scheduler::Snapsho
   }
   for (const FusedGroup& group : plan.groups) {
     for (const NodeIndex node : group.nodes) {
-      report.nodes[node].reason = reason_for(group, model.options.backend, pins[node]);
+      report.nodes[node].reason = reason_for(group, model.options.backend);
       add_kernel(network, group, node, report.nodes[node]);
     }
   }

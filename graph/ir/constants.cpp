@@ -14,6 +14,12 @@ Result<SingleKernel> create_on(ContextState& context, BackendKind kind, const Op
   return SingleKernel::create(*backend, operation, [&budget](int64_t bytes) { return budget.check(bytes); });
 }
 
+Result<Operand> convert_constant(ContextState& context, const Op& op, const Operand& constant, DataType type) {
+  const TensorInfo converted{type, constant.info.shape};
+  TANDEM_ASSIGN(const auto outputs, evaluate(context, {&op, {&constant, 1}, {&converted, 1}}, Budget()));
+  return outputs[0];
+}
+
 }  // namespace
 
 Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, const Budget& budget,
@@ -49,10 +55,14 @@ Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor) {
   operand.values = tensor.stored.values;
   if (!tensor.is_constant() || tensor.stored.info.type == tensor.info.type) return operand;
 
-  const Op dequantize = Dequantize{};
-  TensorInfo widened{tensor.info.type, tensor.stored.info.shape};
-  TANDEM_ASSIGN(const auto outputs, evaluate(context, {&dequantize, {&tensor.stored, 1}, {&widened, 1}}, Budget()));
-  operand.values = outputs[0].values;
+  Operand converted = tensor.stored;
+  if (converted.info.type != DataType::f32) {
+    TANDEM_ASSIGN(converted, convert_constant(context, Dequantize{}, converted, DataType::f32));
+  }
+  if (tensor.info.type == DataType::f16) {
+    TANDEM_ASSIGN(converted, convert_constant(context, Cast{}, converted, DataType::f16));
+  }
+  operand.values = converted.values;
   return operand;
 }
 

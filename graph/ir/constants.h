@@ -15,7 +15,7 @@ namespace tandem {
 Result<std::vector<Operand>> evaluate(ContextState& context, const Operation& operation, const Budget& budget,
                                       BackendKind preferred = BackendKind::cpu);
 
-/// The tensor as a backend sees it. A constant comes with its values, dequantized if they are stored narrower.
+/// The tensor as a backend sees it. A constant comes with its values, converted if they are stored in another type.
 Result<Operand> operand_of(ContextState& context, const NetworkTensor& tensor);
 
 /// Whether operands_of() provides the values of constant filters, which can be costly to read or dequantize. A skipped

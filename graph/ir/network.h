@@ -23,8 +23,8 @@ inline constexpr int32_t kAbsent = -1;
 struct NetworkTensor {
   std::string name;
   TensorInfo info;
-  /// A constant's values. They may be float16 or quantized while `info` says float32: operand_of() then dequantizes
-  /// them on each use, so that no float32 copy stays in memory beside the kernels' packed one.
+  /// A constant's values. They may be quantized, or of the other float type, while `info` says float32 or float16.
+  /// operand_of() then converts them on each use, so that no converted copy stays beside the kernels' packed one.
   Operand stored;
   /// For an input: bit i is set if the model leaves the extent of axis i open.
   uint32_t open_axes = 0;
@@ -39,6 +39,8 @@ struct Node {
   /// The index of the file's or the Graph's operator that this node came from. Messages and placements use it, since
   /// folding, passes and resizing leave it alone.
   int32_t origin = 0;
+  /// Set on a float32 node that a plan may move to float16, if it places it on a GPU that computes in that.
+  bool allows_half = false;
 };
 
 /// A node's tensors, gathered so that an Operation can refer to them.

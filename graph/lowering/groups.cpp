@@ -50,7 +50,7 @@ class Grouper {
   }
 
   Result<FusedGroup> group_on(Backend& backend, NodeIndex head) {
-    FusedGroup group{.nodes = chain_on(backend, head), .backend = &backend};
+    FusedGroup group{.nodes = chain_on(backend, head), .backend = &backend, .pinned = is_pinned(head)};
     TANDEM_TRY(chain_.assign(group.nodes, Filters::skip));
     TANDEM_ASSIGN(group.selection, backend.select(chain_.chain(), 0));
     group.nodes.resize(group.selection.length);

@@ -38,6 +38,8 @@ struct FusedGroup {
   std::optional<RowRange> rows;
   /// Set by the planner for a concatenation whose inputs are written straight into its output. Its kernel never runs.
   bool in_place = false;
+  /// Whether the caller chose its backend.
+  bool pinned = false;
 
   bool on_host() const { return backend->uses_host_memory(); }
 };

@@ -3,9 +3,11 @@
 // What the scheduler places. The CPU and the GPU fuse different nodes, so their groups do not line up. A segment is the
 // smallest run of nodes that splits no fused kernel on either, and so can move between them as a whole.
 
+#include <memory>
 #include <span>
 #include <vector>
 
+#include "graph/ir/excerpt.h"
 #include "graph/lowering/groups.h"
 
 namespace tandem {
@@ -15,7 +17,12 @@ namespace tandem {
 struct Segment {
   std::vector<FusedGroup> cpu;
   std::vector<FusedGroup> gpu;
+  /// Set if the GPU computes in float16 what the CPU does in float32. `gpu` then refers to the nodes of this, which is
+  /// the segment alone between casts. It serves for measuring, and plans come from lower().
+  std::shared_ptr<const Excerpt> in_half = nullptr;
 
+  /// The network that `gpu` refers to.
+  const Network& gpu_network(const Network& whole) const { return in_half ? in_half->network : whole; }
   NodeIndex last_node() const { return cpu.back().nodes.back(); }
 };
 

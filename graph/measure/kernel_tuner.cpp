@@ -7,11 +7,14 @@
 
 #include "core/errors.h"
 #include "core/ops/convolution.h"
+#include "graph/ir/excerpt.h"
 #include "graph/ir/footprint.h"
 #include "graph/ir/queries.h"
 #include "graph/lowering/kernel_cache.h"
 #include "graph/lowering/pins.h"
+#include "graph/lowering/precision.h"
 #include "graph/measure/probe.h"
+#include "graph/passes/half_precision.h"
 #include "runtime/tuning/kernel_tuning.h"
 #include "runtime/tuning/tuning_table.h"
 
@@ -50,25 +53,6 @@ Result<Seconds> time_launch(Probe& probe) {
   }
   // The wait's own cost cancels. A disturbed `one` must not make a kernel look free.
   return std::max((burst - one) / (kBurst - 1), burst / (2 * kBurst));
-}
-
-/// Some nodes as a network of their own.
-Network excerpt(const Network& network, std::span<const NodeIndex> nodes) {
-  Network part{.budget = network.budget, .file = network.file};
-  std::map<TensorIndex, TensorIndex> renamed{{kAbsent, kAbsent}};
-  const auto rename = [&](TensorIndex& tensor, bool is_read) {
-    const auto [entry, is_new] = renamed.try_emplace(tensor, static_cast<TensorIndex>(part.tensors.size()));
-    if (is_new) part.tensors.push_back(network.tensors[tensor]);
-    tensor = entry->second;
-    if (is_new && is_read && !part.tensors.back().is_constant()) part.inputs.push_back(tensor);
-  };
-  for (const NodeIndex index : nodes) {
-    Node& node = part.nodes.emplace_back(network.nodes[index]);
-    for (TensorIndex& input : node.inputs) rename(input, true);
-    for (TensorIndex& output : node.outputs) rename(output, false);
-  }
-  part.outputs = part.nodes.back().outputs;
-  return part;
 }
 
 /// The benchmark for one layer. Kernels differ in how much they fuse, so each is timed together with whatever then
@@ -216,7 +200,8 @@ Status tune_layer(ContextState& context, const Network& network, std::span<const
     candidates.push_back(*next);
   }
   if (candidates.empty()) return {};
-  const Network layer = excerpt(network, nodes.first(std::ranges::max(candidates, {}, &Selection::length).length));
+  const Network layer =
+      excerpt(network, nodes.first(std::ranges::max(candidates, {}, &Selection::length).length)).network;
   // A layer whose measuring would pass the memory limit keeps its default kernel.
   if (!layer.budget.check(sampling_bytes(layer) + port_bytes(layer)).ok()) return {};
   build_programs(*gpu, chain.chain(), candidates, deadline);
@@ -244,13 +229,16 @@ Result<TuningReport> tune_kernels(ContextState& context, const Network& network,
       Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min(budget, kLongest));
   TANDEM_ASSIGN(Backend* const gpu, context.backend(BackendKind::gpu));
   if (gpu->tuning() == nullptr) return TuningReport();
-  TANDEM_ASSIGN(const std::vector<std::vector<NodeIndex>> layers, find_layers(context, network));
+  TANDEM_ASSIGN(const std::vector<bool> halves, choose_gpu_halves(context, network));
+  Network on_gpu = network;
+  if (!halves.empty()) halve_nodes(on_gpu, halves);
+  TANDEM_ASSIGN(const std::vector<std::vector<NodeIndex>> layers, find_layers(context, on_gpu));
   TuningReport report{.layers = layers.size()};
   for (const std::vector<NodeIndex>& nodes : layers) {
     if (progress && !progress({"trying kernels", report.tuned, report.layers})) {
       return failure(StatusCode::cancelled, "tuning was cancelled");
     }
-    TANDEM_TRY(tune_layer(context, network, nodes, deadline, report));
+    TANDEM_TRY(tune_layer(context, on_gpu, nodes, deadline, report));
   }
   return report;
 }

@@ -42,13 +42,13 @@ double float_at(const Tensor& tensor, size_t index) {
                                              : half_to_float(tensor.data<uint16_t>()[index]);
 }
 
-std::string float_difference(const Tensor& expected, const Tensor& actual, double slack) {
+std::string float_difference(const Tensor& expected, const Tensor& actual, double share) {
   const auto elements = static_cast<size_t>(expected.info().shape.elements());
   double largest = 1e-3;
   for (size_t i = 0; i < elements; ++i) {
     if (std::isfinite(float_at(expected, i))) largest = std::max(largest, std::abs(float_at(expected, i)));
   }
-  const double tolerance = slack * largest * (expected.info().type == DataType::f32 ? kFloatTolerance : kHalfTolerance);
+  const double tolerance = share * largest;
   for (size_t i = 0; i < elements; ++i) {
     const double wanted = float_at(expected, i);
     const double got = float_at(actual, i);
@@ -70,9 +70,10 @@ Result<std::vector<Tensor>> seeded_tensors(const Network& network, std::span<con
   return seeded;
 }
 
-std::string difference(const Tensor& expected, const Tensor& actual, double slack) {
+std::string difference(const Tensor& expected, const Tensor& actual, double slack, bool in_half) {
   const TensorInfo& info = expected.info();
-  if (is_float(info.type)) return float_difference(expected, actual, slack);
+  const double share = in_half || info.type == DataType::f16 ? kHalfTolerance : kFloatTolerance;
+  if (is_float(info.type)) return float_difference(expected, actual, slack * share);
   const uint8_t* const begin = expected.data<uint8_t>();
   const auto same =
       static_cast<size_t>(std::mismatch(begin, begin + info.bytes(), actual.data<uint8_t>()).first - begin);
@@ -90,7 +91,8 @@ Status Probe::run(int launches) {
 }
 
 Sampler::Sampler(ContextState& context, const Network& network, std::span<const Tensor> sources)
-    : network_(network),
+    : context_(context),
+      network_(network),
       chain_(context, network),
       storage_of_(find_storage(network)),
       values_(network.tensors.size()),
@@ -171,14 +173,30 @@ Status Sampler::advance(const Segment& segment, const Visitor& visit) {
   return {};
 }
 
+std::vector<Tensor> Sampler::values_of(std::span<const TensorIndex> tensors) const {
+  std::vector<Tensor> values;
+  values.reserve(tensors.size());
+  for (const TensorIndex tensor : tensors) values.push_back(values_[storage_of_[tensor]]);
+  return values;
+}
+
+Result<std::vector<Tensor>> Sampler::compute_on_gpu(const Segment& segment, const Visitor& visit) {
+  if (!segment.in_half) {
+    TANDEM_TRY(compute(segment.gpu, visit));
+    return values_of(network_.nodes[segment.last_node()].outputs);
+  }
+  Sampler alone(context_, segment.in_half->network, values_of(segment.in_half->sources));
+  TANDEM_TRY(alone.compute(segment.gpu, visit));
+  return alone.values_of(segment.in_half->network.outputs);
+}
+
 Result<std::string> Sampler::compare(const Segment& segment, const Visitor& visit) {
   const std::vector<TensorIndex>& outputs = network_.nodes[segment.last_node()].outputs;
-  TANDEM_TRY(compute(segment.gpu, visit));
-  std::vector<Tensor> actual(outputs.size());
-  for (size_t i = 0; i < outputs.size(); ++i) actual[i] = values_[outputs[i]];
+  TANDEM_ASSIGN(const std::vector<Tensor> actual, compute_on_gpu(segment, visit));
   TANDEM_TRY(advance(segment, visit));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (std::string found = difference(values_[outputs[i]], actual[i]); !found.empty()) return found;
+    std::string found = difference(values_[outputs[i]], actual[i], 1, segment.in_half != nullptr);
+    if (!found.empty()) return found;
   }
   return std::string();
 }

@@ -16,8 +16,9 @@ namespace tandem {
 Result<std::vector<Tensor>> seeded_tensors(const Network& network, std::span<const TensorIndex> tensors);
 
 /// Describes the first element that differs, or is empty if there is none. Integers must be equal. Floats may differ by
-/// 0.1% of the largest expected value, or by 2% for float16, times `slack`.
-std::string difference(const Tensor& expected, const Tensor& actual, double slack = 1);
+/// 0.1% of the largest expected value, times `slack`. For float16 it is 2%, as it is for float32 that was computed
+/// `in_half`.
+std::string difference(const Tensor& expected, const Tensor& actual, double slack = 1, bool in_half = false);
 
 /// About the most memory that a Sampler takes for the network's values.
 int64_t sampling_bytes(const Network& network);
@@ -59,10 +60,14 @@ class Sampler {
   Result<std::string> compare(const Segment& segment, const Visitor& visit = nullptr);
 
  private:
+  /// The segment's outputs, as its GPU groups compute them.
+  Result<std::vector<Tensor>> compute_on_gpu(const Segment& segment, const Visitor& visit);
+  std::vector<Tensor> values_of(std::span<const TensorIndex> tensors) const;
   Status prepare(const FusedGroup& group, Probe& probe);
   Status compute(const FusedGroup& group, const Visitor& visit);
   Status compute(std::span<const FusedGroup> groups, const Visitor& visit);
 
+  ContextState& context_;
   const Network& network_;
   NodeChain chain_;
   std::vector<TensorIndex> storage_of_;

@@ -1,11 +1,15 @@
 // Half-precision mode: moves float32 nodes to float16, with casts where the two meet.
 
+#include "graph/passes/half_precision.h"
+
+#include <algorithm>
 #include <map>
 #include <utility>
 
 #include "core/errors.h"
 #include "core/microkernels/half_sums.h"
 #include "core/ops/convolution.h"
+#include "graph/ir/excerpt.h"
 #include "graph/ir/queries.h"
 #include "graph/passes/editing.h"
 #include "graph/passes/passes.h"
@@ -13,6 +17,13 @@
 
 namespace tandem {
 namespace {
+
+bool has_only_float32(const Network& network, const Node& node) {
+  const auto is_float32 = [&](TensorIndex tensor) {
+    return tensor == kAbsent || network.tensors[tensor].info.type == DataType::f32;
+  };
+  return std::ranges::all_of(node.inputs, is_float32) && std::ranges::all_of(node.outputs, is_float32);
+}
 
 /// Whether float16 kernels compute the node to about the precision of their result. A layer's sums must also be short
 /// enough, and shorter still in a depthwise kernel, which does not sum in blocks.
@@ -23,89 +34,91 @@ bool is_precise_in_half(const Network& network, const Node& node) {
   return int64_t{conv.taps()} * conv.group_inputs() <= (conv.depthwise ? kHalfSumBlock : kLongestHalfSum);
 }
 
-TensorInfo halved(const TensorInfo& info) { return {DataType::f16, info.shape}; }
+Result<bool> runs_in_half(ContextState& context, const Backend& backend, const Network& network, NodeIndex index) {
+  Network alone = excerpt(network, {&index, 1}).network;
+  for (NetworkTensor& tensor : alone.tensors) tensor.info = {DataType::f16, tensor.info.shape};
+  const Node& node = alone.nodes[0];
+  TANDEM_ASSIGN(NodeOperands operands, operands_of(context, alone, node, Filters::skip));
+  if (operands.outputs[0].bytes() == 0 || !infer_outputs(node.op, operands.inputs, operands.outputs).ok()) return false;
+  const Operation operation{&node.op, operands.inputs, operands.outputs};
+  return is_view(node.op) || backend.select({&operation, 1}, 0).ok();
+}
 
-class HalfConverter {
- public:
-  HalfConverter(ContextState& context, const Backend& backend, Network& network)
-      : context_(context), backend_(backend), network_(network) {}
-
-  /// Each result is also cast back, for whatever reads it as float32. Casts that nothing reads are pruned later.
-  Status run() {
-    TANDEM_ASSIGN(const std::vector<bool> in_range, find_nodes_in_half_range(context_, network_));
-    size_t index = 0;
-    for (Node& node : std::exchange(network_.nodes, {})) {
-      TANDEM_ASSIGN(const bool suits, in_range[index++] ? suits_halves(node) : Result<bool>(false));
-      if (suits) {
-        for (TensorIndex& input : node.inputs) input = input == kAbsent ? kAbsent : half_of(input, node.origin);
-        const TensorIndex full = node.outputs[0];
-        node.outputs[0] = halves_[full] = add_variant(network_, full, halved(network_.tensors[full].info));
-        network_.nodes.push_back(node);
-        node = {Cast{}, node.outputs, {full}, node.origin};
-      }
-      network_.nodes.push_back(std::move(node));
+/// For each tensor, whether it is still needed in its own type once those nodes are in float16.
+std::vector<bool> find_kept_tensors(const Network& network, const std::vector<bool>& halves) {
+  std::vector<bool> kept(network.tensors.size());
+  for (const TensorIndex sink : sinks_of(network)) kept[sink] = true;
+  for (size_t index = 0; index < halves.size(); ++index) {
+    for (const TensorIndex input : network.nodes[index].inputs) {
+      if (input != kAbsent && !halves[index]) kept[input] = true;
     }
-    return {};
   }
+  return kept;
+}
 
- private:
-  Result<bool> suits_halves(const Node& node) {
-    if (network_.tensors[node.outputs[0]].info.type != DataType::f32 || !is_precise_in_half(network_, node))
-      return false;
-    std::vector<Operand> inputs;
-    bool reads_halves = false;
-    for (const TensorIndex input : node.inputs) {
-      Operand& operand = inputs.emplace_back();
-      if (input == kAbsent) continue;
-      if (network_.tensors[input].info.type != DataType::f32) return false;
-      if (network_.tensors[input].is_constant()) {
-        TANDEM_ASSIGN(operand, halve_constant(input));
-      } else {
-        operand = halved(network_.tensors[input].info);
-        reads_halves = reads_halves || halves_.contains(input);
-      }
-    }
-    // Only a convolution gains enough to pay for a cast.
-    if (!reads_halves && !is_convolution(node.op)) return false;
-    TensorInfo output = halved(network_.tensors[node.outputs[0]].info);
-    if (output.bytes() == 0 || !infer_outputs(node.op, inputs, {&output, 1}).ok()) return false;
-    const Operation operation{&node.op, inputs, {&output, 1}};
-    return is_view(node.op) || backend_.select({&operation, 1}, 0).ok();
-  }
-
-  Result<Operand> halve_constant(TensorIndex tensor) {
-    if (!halves_.contains(tensor)) {
-      const NetworkTensor& constant = network_.tensors[tensor];
-      Operand halves = constant.stored;
-      if (halves.info.type != DataType::f16) {
-        TANDEM_ASSIGN(const Operand full, operand_of(context_, constant));
-        TANDEM_ASSIGN(halves, apply(context_, Cast{}, full, halved(full.info)));
-      }
-      halves.info = halved(constant.info);
-      halves_[tensor] = add_variant(network_, tensor, halves);
-    }
-    return network_.tensors[halves_[tensor]].stored;
-  }
-
-  TensorIndex half_of(TensorIndex tensor, int32_t origin) {
-    if (!halves_.contains(tensor)) {
-      halves_[tensor] = add_variant(network_, tensor, halved(network_.tensors[tensor].info));
-      network_.nodes.push_back({Cast{}, {tensor}, {halves_[tensor]}, origin});
-    }
-    return halves_[tensor];
-  }
-
-  ContextState& context_;
-  const Backend& backend_;
-  Network& network_;
-  std::map<TensorIndex, TensorIndex> halves_;
-};
+TensorIndex add_half_variant(Network& network, TensorIndex tensor) {
+  const TensorIndex half = add_variant(network, tensor, TensorInfo{DataType::f16, network.tensors[tensor].info.shape});
+  network.tensors[half].stored = network.tensors[tensor].stored;
+  return half;
+}
 
 }  // namespace
 
+Result<std::vector<bool>> choose_half_nodes(ContextState& context, const Backend& backend, const Network& network) {
+  std::vector<bool> halves(network.nodes.size());
+  std::vector<bool> has_half_values(network.tensors.size());
+  const auto is_in_half = [&](TensorIndex tensor) -> bool { return tensor != kAbsent && has_half_values[tensor]; };
+  for (NodeIndex index = 0; index < std::ssize(network.nodes); ++index) {
+    const Node& node = network.nodes[index];
+    // Only a convolution gains enough to pay for a cast.
+    if (!node.allows_half || (!is_convolution(node.op) && std::ranges::none_of(node.inputs, is_in_half))) continue;
+    TANDEM_ASSIGN(halves[index], runs_in_half(context, backend, network, index));
+    if (!halves[index]) continue;
+    has_half_values[node.outputs[0]] = true;
+    for (const TensorIndex input : node.inputs) {
+      if (input != kAbsent && !network.tensors[input].is_constant()) has_half_values[input] = true;
+    }
+  }
+  if (std::ranges::count(halves, true) == 0) halves.clear();
+  return halves;
+}
+
+std::vector<NodeIndex> halve_nodes(Network& network, const std::vector<bool>& halves) {
+  const std::vector<bool> kept = find_kept_tensors(network, halves);
+  std::map<TensorIndex, TensorIndex> half_of{{kAbsent, kAbsent}};
+  std::vector<NodeIndex> earlier_indices;
+  NodeIndex index = 0;
+  for (Node& node : std::exchange(network.nodes, {})) {
+    node.allows_half = false;
+    if (halves[index]) {
+      for (TensorIndex& input : node.inputs) {
+        if (!half_of.contains(input)) {
+          half_of[input] = add_half_variant(network, input);
+          if (!network.tensors[input].is_constant())
+            network.nodes.push_back({Cast{}, {input}, {half_of[input]}, node.origin});
+        }
+        input = half_of[input];
+      }
+      const TensorIndex full = node.outputs[0];
+      node.outputs[0] = half_of[full] = add_half_variant(network, full);
+      network.nodes.push_back(node);
+      if (kept[full]) network.nodes.push_back({Cast{}, node.outputs, {full}, node.origin});
+    } else {
+      network.nodes.push_back(std::move(node));
+    }
+    earlier_indices.resize(network.nodes.size(), index++);
+  }
+  return earlier_indices;
+}
+
 Status use_half_precision(ContextState& context, const Backend& backend, Network& network) {
-  TANDEM_TRY(HalfConverter(context, backend, network).run());
-  TANDEM_TRY(remove_dead_nodes(context, network));
+  TANDEM_ASSIGN(const std::vector<bool> in_range, find_nodes_in_half_range(context, network));
+  for (size_t index = 0; index < in_range.size(); ++index) {
+    Node& node = network.nodes[index];
+    node.allows_half = in_range[index] && has_only_float32(network, node) && is_precise_in_half(network, node);
+  }
+  TANDEM_ASSIGN(const std::vector<bool> halves, choose_half_nodes(context, backend, network));
+  if (!halves.empty()) halve_nodes(network, halves);
   return release_unused_constants(context, network);
 }
 

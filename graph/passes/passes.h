@@ -39,7 +39,8 @@ Status fold_scales(ContextState& context, Network& network);
 Status fold_activations(ContextState& context, Network& network);
 
 /// Moves float32 nodes to float16 where `backend` has kernels for that and their values should fit. It changes results,
-/// so it runs only on request. Inputs, outputs and states keep their types.
+/// so it runs only on request. Inputs, outputs and states keep their types. If the backend takes none, the nodes that
+/// another could take are left marked as Node::allows_half.
 Status use_half_precision(ContextState& context, const Backend& backend, Network& network);
 
 }  // namespace tandem

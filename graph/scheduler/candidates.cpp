@@ -91,6 +91,8 @@ std::vector<Assignment> candidates_for(const Network& network, const CostProfile
   add(all_on(Side::gpu, problem));
   for (const int percent : {100, 70, 140}) add(cheapest_with_cpu_at(percent, problem));
   add(assignment_of(overlapping_placement(problem)));
+  // The two sides of a split write one tensor, so they need one type.
+  if (profile.mixes_precisions()) return candidates;
 
   const Assignment cheapest = cheapest_with_cpu_at(100, problem);
   const std::vector<bool> heavy = find_heavy(problem);

@@ -8,6 +8,7 @@
 #include "graph/ir/fingerprint.h"
 #include "graph/ir/queries.h"
 #include "graph/lowering/pins.h"
+#include "graph/lowering/precision.h"
 #include "graph/lowering/row_ranges.h"
 
 namespace tandem {
@@ -60,6 +61,16 @@ Result<CostFile::Numbers> time_transfers(const SearchContext& search, Backend& g
   return times;
 }
 
+bool is_cast_for_half(const Segment& segment, const FusedGroup& group) {
+  return segment.in_half && !group.on_host() && group.nodes.size() == 1 &&
+         std::holds_alternative<Cast>(segment.in_half->network.nodes[group.nodes[0]].op);
+}
+
+std::string_view kernel_of(const Segment& segment) {
+  const auto is_cast = [&](const FusedGroup& group) { return is_cast_for_half(segment, group); };
+  return std::ranges::find_if_not(segment.gpu, is_cast)->selection.kernel;
+}
+
 class Profiler {
  public:
   Profiler(const SearchContext& search, CostFile& costs, CostProfile& profile, std::span<const Tensor> sources)
@@ -83,10 +94,11 @@ class Profiler {
   uint64_t key_of(const Segment& segment) const {
     Fingerprint key;
     for (const std::vector<FusedGroup>* groups : {&segment.cpu, &segment.gpu}) {
+      const Network& network = groups == &segment.gpu ? segment.gpu_network(network_) : network_;
       for (const FusedGroup& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
         key.add(group.selection.work_group).add(group.selection.split_k);
-        key.add_operators(network_, group.nodes).add_shapes(network_, group.nodes);
+        key.add_operators(network, group.nodes).add_shapes(network, group.nodes);
       }
     }
     return key.value();
@@ -94,10 +106,11 @@ class Profiler {
 
   /// Empty if the segment is to be tried there.
   std::string_view why_not_on_gpu(const Segment& segment) const {
+    const Network& network = segment.gpu_network(network_);
     for (const FusedGroup& group : segment.gpu) {
       if (group.on_host()) return "the GPU has no kernel";
       for (const NodeIndex node : group.nodes) {
-        if (is_large_table(network_, network_.nodes[node], 0)) return "the GPU would need a copy of its large table";
+        if (is_large_table(network, network.nodes[node], 0)) return "the GPU would need a copy of its large table";
       }
     }
     return {};
@@ -114,13 +127,15 @@ class Profiler {
   /// The segments before this one are computed only now, so that a full cache runs nothing.
   Result<TaskCosts> measure(size_t index, bool on_gpu) {
     for (; sampled_ < index; ++sampled_) {
-      TANDEM_TRY(search_.pack(profile_.segments[sampled_].cpu));
+      TANDEM_TRY(search_.pack(network_, profile_.segments[sampled_].cpu));
       TANDEM_TRY(sampler_.advance(profile_.segments[sampled_]));
     }
     Segment& segment = profile_.segments[sampled_++];
-    TANDEM_TRY(search_.pack(segment.cpu));
+    TANDEM_TRY(search_.pack(network_, segment.cpu));
     TaskCosts task{0, 0};
     const auto add_time = [&](const FusedGroup& group, Probe& probe) -> Status {
+      // A plan has such casts only where its types change, and they count when it is timed whole.
+      if (is_cast_for_half(segment, group)) return {};
       TANDEM_ASSIGN(const Nanoseconds time, time_kernel(search_, group, probe));
       (group.on_host() ? task.cpu : task.gpu) += time;
       return {};
@@ -153,7 +168,7 @@ class Profiler {
     const CostFile::Numbers* stored = costs_.find(key, 2);
     if (stored != nullptr) task = {(*stored)[0], tries_gpu ? (*stored)[1] : kImpossible};
     if (stored == nullptr || (search_.measure_again && task.gpu != kImpossible)) {
-      const Status built = tries_gpu ? search_.pack(segment.gpu) : Status();
+      const Status built = tries_gpu ? search_.pack(segment.gpu_network(network_), segment.gpu) : Status();
       TANDEM_TRY(search_.check_stop());
       TANDEM_ASSIGN(task, measure(index, tries_gpu && built.ok()));
       if (!built.ok()) {
@@ -165,8 +180,7 @@ class Profiler {
     }
     if (tries_gpu && task.gpu == kImpossible) {
       exclude(index, task,
-              failure(StatusCode::device_error, "the GPU kernel ", segment.gpu[0].selection.kernel,
-                      " does not match the CPU"));
+              failure(StatusCode::device_error, "the GPU kernel ", kernel_of(segment), " does not match the CPU"));
       key_.add(index);
     }
     return {};
@@ -246,13 +260,17 @@ Result<std::vector<Nanoseconds>> SearchContext::sample(const std::function<Statu
   return times;
 }
 
-Status SearchContext::pack(std::span<FusedGroup> groups) const {
-  NodeChain chain(context, *network);
+Status SearchContext::pack(const Network& nodes, std::span<FusedGroup> groups) const {
+  NodeChain chain(context, nodes);
   for (FusedGroup& group : groups) {
     TANDEM_TRY(check_stop());
-    if (!group.kernel) TANDEM_TRY(kernels.pack(*network, chain, group));
+    if (!group.kernel) TANDEM_TRY(kernels.pack(nodes, chain, group));
   }
   return {};
+}
+
+bool CostProfile::mixes_precisions() const {
+  return std::ranges::any_of(segments, [](const Segment& segment) { return segment.in_half != nullptr; });
 }
 
 Result<std::vector<Segment>> select_segments(ContextState& context, const Network& network, BackendKind first,
@@ -270,6 +288,11 @@ Result<CostProfile> profile_costs(const SearchContext& search, CostFile& costs) 
   CostProfile result;
   TANDEM_ASSIGN(result.segments,
                 select_segments(search.context, network, BackendKind::cpu, BackendKind::gpu, search.pins));
+  TANDEM_ASSIGN(const std::vector<bool> halves, choose_gpu_halves(search.context, network));
+  for (Segment& segment : result.segments) {
+    if (!halves.empty() && search.pins[segment.last_node()] != BackendKind::cpu)
+      TANDEM_TRY(halve_segment(search.context, network, halves, segment));
+  }
   TANDEM_ASSIGN(const std::vector<Tensor> sources, seeded_tensors(network, sources_of(network)));
   TANDEM_TRY(Profiler(search, costs, result, sources).run());
   return result;

@@ -32,8 +32,8 @@ struct SearchContext {
   /// Times `work` repeatedly within one such pause, for as long as `again(samples, elapsed)` holds.
   Result<std::vector<Nanoseconds>> sample(const std::function<Status()>& work,
                                           bool (*again)(size_t samples, Nanoseconds elapsed)) const;
-  /// Packs the groups that are not packed yet, and checks for a stop before each.
-  Status pack(std::span<FusedGroup> groups) const;
+  /// Packs those groups of `nodes` that are not packed yet, and checks for a stop before each.
+  Status pack(const Network& nodes, std::span<FusedGroup> groups) const;
 };
 
 /// A model's segments and what each costs.
@@ -47,6 +47,9 @@ struct CostProfile {
   uint64_t key = 0;
   /// The first kernel that did not build or did not match.
   Status fault;
+
+  /// Whether the GPU computes anything in float16 that the CPU does in float32.
+  bool mixes_precisions() const;
 };
 
 /// A network's segments on two backends, with kernels selected but not packed. `first` fills Segment::cpu and `second`

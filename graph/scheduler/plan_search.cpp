@@ -7,6 +7,8 @@
 #include "graph/ir/file_constants.h"
 #include "graph/ir/footprint.h"
 #include "graph/ir/queries.h"
+#include "graph/lowering/pins.h"
+#include "graph/lowering/precision.h"
 #include "graph/scheduler/candidates.h"
 
 namespace tandem {
@@ -63,6 +65,7 @@ class OutputCheck {
     TANDEM_ASSIGN(sources_, seeded_tensors(network, sources_of(network)));
     TANDEM_ASSIGN(expected_, seeded_tensors(network, sinks_of(network)));
     TANDEM_ASSIGN(const auto cpu, Executor::create(context, cpu_plan));
+    network_ = &network;
     fragile_ = find_fragile_sinks(network);
     bind(expected_);
     return run(*cpu);
@@ -73,11 +76,12 @@ class OutputCheck {
   Result<std::unique_ptr<Executor>> check(ContextState& context, std::shared_ptr<const Plan> plan) {
     TANDEM_ASSIGN(actual_, seeded_tensors(*plan->network, sinks_of(*plan->network)));
     bind(actual_);
+    const bool in_half = plan->network.get() != network_;
     TANDEM_ASSIGN(std::unique_ptr<Executor> executor, Executor::create(context, std::move(plan)));
     TANDEM_TRY(run(*executor));
     for (size_t i = 0; i < actual_.size(); ++i) {
       if (fragile_[i]) continue;
-      if (const std::string found = difference(expected_[i], actual_[i], kWholeRunSlack); !found.empty()) {
+      if (const std::string found = difference(expected_[i], actual_[i], kWholeRunSlack, in_half); !found.empty()) {
         return failure(StatusCode::device_error, "a run with the GPU does not match the CPU: in output ", i, ", ",
                        found);
       }
@@ -92,6 +96,7 @@ class OutputCheck {
     for (const Tensor& tensor : sinks) ports_.push_back(tensor.data());
   }
 
+  const Network* network_ = nullptr;
   std::vector<Tensor> sources_;
   std::vector<Tensor> expected_;
   std::vector<Tensor> actual_;
@@ -117,8 +122,9 @@ class PlanSearch {
       TANDEM_TRY(choose());
       remember(costs);
     }
-    SearchResult result{.times = times_, .decisions = decisions(), .fault = profile_.fault};
-    TANDEM_ASSIGN(result.chosen, instantiate(chosen_));
+    TANDEM_ASSIGN(Lowering chosen, lowering_of(chosen_));
+    SearchResult result{.times = times_, .decisions = decisions_for(chosen), .fault = profile_.fault};
+    TANDEM_ASSIGN(result.chosen, instantiate(std::move(chosen)));
     if (for_streams && times_.gpu < kSlowestHelper * times_.cpu) {
       TANDEM_ASSIGN(result.gpu, instantiate(all_on(Side::gpu, profile_.problem)));
     }
@@ -149,12 +155,30 @@ class PlanSearch {
     costs.set(profile_.key, std::move(numbers));
   }
 
-  Result<std::unique_ptr<Executor>> instantiate(const Assignment& assignment) {
-    std::vector<FusedGroup> groups = groups_for(network_, profile_.segments, assignment);
-    TANDEM_TRY(search_.pack(groups));
-    TANDEM_ASSIGN(auto plan, make_plan(search_.context, search_.network, std::move(groups)));
+  Result<Lowering> lowering_of(const Assignment& assignment) const {
+    if (!profile_.mixes_precisions())
+      return Lowering{search_.network, groups_for(network_, profile_.segments, assignment)};
+    TANDEM_ASSIGN(Placement placement, place_all(search_.context, network_, BackendKind::cpu, search_.pins));
+    TANDEM_ASSIGN(Backend* const gpu, search_.context.backend(BackendKind::gpu));
+    for (size_t segment = 0; segment < profile_.segments.size(); ++segment) {
+      if (assignment.sides[segment] == Side::cpu) continue;
+      for (const FusedGroup& group : profile_.segments[segment].cpu) {
+        for (const NodeIndex node : group.nodes) placement.backends[node] = gpu;
+      }
+    }
+    return lower(search_.context, search_.network, placement, nullptr);
+  }
+
+  Result<std::unique_ptr<Executor>> instantiate(Lowering lowered) {
+    TANDEM_TRY(search_.pack(*lowered.network, lowered.groups));
+    TANDEM_ASSIGN(auto plan, make_plan(search_.context, lowered.network, std::move(lowered.groups)));
     if (!check_) TANDEM_TRY(check_.emplace().prepare(search_.context, cpu_plan_));
     return check_->check(search_.context, std::move(plan));
+  }
+
+  Result<std::unique_ptr<Executor>> instantiate(const Assignment& assignment) {
+    TANDEM_ASSIGN(Lowering lowered, lowering_of(assignment));
+    return instantiate(std::move(lowered));
   }
 
   /// The first run wakes threads and fills caches, and counts only if it is the fastest of few.
@@ -244,6 +268,18 @@ class PlanSearch {
       if (task.cpu != kImpossible) decisions[profile_.segments[segment].cpu[0].nodes[0]].costs = task;
     }
     return decisions;
+  }
+
+  std::vector<Decision> decisions_for(const Lowering& lowered) const {
+    std::vector<Decision> of_model = decisions();
+    if (lowered.model_nodes.empty()) return of_model;
+    std::vector<Decision> of_variant;
+    for (size_t node = 0; node < lowered.model_nodes.size(); ++node) {
+      const NodeIndex served = lowered.model_nodes[node];
+      const bool is_new_cast = lowered.network->nodes[node].op.index() != network_.nodes[served].op.index();
+      of_variant.push_back(is_new_cast ? Decision{.reason = "the GPU computes in float16"} : of_model[served]);
+    }
+    return of_variant;
   }
 
   const SearchContext& search_;

@@ -28,7 +28,7 @@ struct SearchResult {
   std::unique_ptr<Executor> chosen;
   std::unique_ptr<Executor> gpu;
   PlanTimes times;
-  /// One for each node.
+  /// One for each node of the chosen plan's network.
   std::vector<Decision> decisions;
   /// The first GPU kernel that did not build or did not match, and was left out.
   Status fault;

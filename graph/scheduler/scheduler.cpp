@@ -4,6 +4,7 @@
 
 #include "core/errors.h"
 #include "graph/lowering/pins.h"
+#include "graph/lowering/precision.h"
 #include "graph/scheduler/crash_watch.h"
 #include "runtime/boundary.h"
 #include "runtime/os/background_thread.h"
@@ -22,8 +23,8 @@ constexpr const char* kFault = "GPU fault: ";
 
 Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::span<const BackendKind> pins) {
   TANDEM_ASSIGN(const Placement placement, place_all(context_, *network_, kind, pins));
-  TANDEM_ASSIGN(std::vector<FusedGroup> groups, form_groups(context_, *network_, placement, &kernels_));
-  return make_plan(context_, network_, std::move(groups));
+  TANDEM_ASSIGN(Lowering lowered, lower(context_, network_, placement, &kernels_));
+  return make_plan(context_, lowered.network, std::move(lowered.groups));
 }
 
 Status Scheduler::start(const ModelOptions& options) {

@@ -44,6 +44,7 @@ GpuPlanHint::GpuPlanHint(const std::string& folder, const Network& network, std:
   for (NodeIndex node = 0; node < std::ssize(network.nodes); ++node) {
     key.add_operators(network, {&node, 1}).add_shapes(network, {&node, 1}).add(name_of(pins[node]));
   }
+  if (std::ranges::any_of(network.nodes, &Node::allows_half)) key.add("half");
   path_ = concat(folder, "/gpu-plan-", hex(key.value()));
 }
 

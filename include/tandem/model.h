@@ -45,7 +45,7 @@ struct ModelOptions {
   /// Loading first spends up to this long finding the GPU's fastest kernels, for layers that the device has no result
   /// for yet. It does nothing on the `cpu` and `reference` backends, or if `automatic` finds no GPU.
   double tuning_seconds = 0;
-  /// Lets float32 layers run in float16, where the backend has kernels for that.
+  /// Lets float32 layers run in float16, on each processor that has kernels for that.
   bool half_precision = false;
   /// Loads this signature of a .tflite file, and names the inputs and outputs as it does. Empty means the main graph.
   std::string signature = {};

@@ -187,6 +187,7 @@ class QueuedDevice final : public Backend {
   BackendKind kind() const override { return BackendKind::gpu; }
   bool uses_host_memory() const override { return false; }
   bool has_unified_memory() const override { return log_.unified; }
+  bool has_half_arithmetic() const override { return log_.has_half_arithmetic; }
   size_t alignment() const override { return kAlignment; }
   std::vector<KernelEntry> kernels() const override { return {{"queued"}}; }
 

@@ -29,6 +29,7 @@ struct DeviceLog {
   bool miscomputes = false;
   /// Buffers can be mapped, and a launch or copy fails if its buffer overlaps a mapped one.
   bool unified = false;
+  bool has_half_arithmetic = false;
 };
 
 /// A backend with memory of its own that is as lazy as the interface allows: nothing happens until finish(). It fuses
