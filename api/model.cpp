@@ -91,8 +91,8 @@ ModelState::ModelState(Context its_context, ModelSource its_source, ModelOptions
       scheduler(std::make_shared<Scheduler>(*Handles::state_of(context), network, family->kernels())) {}
 
 ModelState::~ModelState() {
-  scheduler->freeze();
-  if (scheduler->is_in_trial()) family->adopt(threads);
+  scheduler->close();
+  if (scheduler->is_busy()) family->adopt(threads);
 }
 
 Result<std::shared_ptr<const Network>> build_network(ContextState& context, const ModelSource& source,
@@ -131,7 +131,7 @@ Result<Model> make_model(const Context& context, ModelSource source, const Model
   if (scheduler.needs_thread()) {
     model->threads.emplace_back([shared = model->scheduler] { shared->serve(); },
                                 [weak = std::weak_ptr(model->scheduler)] {
-                                  if (const auto shared = weak.lock()) shared->freeze();
+                                  if (const auto shared = weak.lock()) shared->close();
                                 });
   }
   if (options.wait_until_settled) scheduler.settle();

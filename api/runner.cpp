@@ -113,22 +113,29 @@ Status compute(RunnerState& runner, PlanKind kind, RunPhase phase) {
     // The plan is now the CPU's. Inputs and state are still intact, so it can start over.
     TANDEM_TRY(call_executor(runner, kind, RunPhase::whole));
   }
-  if (is_timed) runner.elapsed = (phase == RunPhase::collect ? runner.elapsed : 0) + time_since(start);
+  runner.elapsed = is_timed ? (phase == RunPhase::collect ? runner.elapsed : 0) + time_since(start) : 0;
   if (runner.is_queued || !is_reported) return {};
   runner.untimed_runs =
       is_timed ? scheduler.report_run(runner.elapsed, kind == PlanKind::fastest) : runner.untimed_runs - 1;
+  // Spot checks come due by the time of all such runs, which are too long for the clock to show in them.
+  if (runner.executor->plan()->uses_device()) runner.untimed_runs = 0;
   return {};
 }
 
-/// Releases any shared memory. If the run succeeded, it also fills strided outputs and makes the new state current.
+/// Releases any shared memory. If the run succeeded, it also fills strided outputs, offers the run for a spot check,
+/// and makes the new state current.
 void commit(RunnerState& runner, std::span<const Tensor> outputs, Status& status) {
   for (size_t i = 0; status.ok() && i < outputs.size(); ++i) {
     if (!outputs[i].is_dense()) copy_from_dense(runner.outputs[i].data(), outputs[i]);
   }
-  if (context_of(runner).imported_regions().are_used()) {
-    Status released = runner.imported_io.end_run();
-    if (status.ok()) status = std::move(released);
+  const bool may_import = context_of(runner).imported_regions().are_used();
+  if (may_import) {
+    Status synchronized = runner.imported_io.synchronize_outputs();
+    if (status.ok()) status = std::move(synchronized);
   }
+  if (status.ok() && runner.elapsed > 0 && runner.executor->plan()->uses_device())
+    model_of(runner).scheduler->offer_run(runner.executor->plan(), runner.ports, runner.elapsed);
+  if (may_import) runner.imported_io.end_run();
   if (!status.ok()) return;
   for (auto& [current, next] : runner.states) std::swap(current, next);
 }

@@ -41,7 +41,8 @@ struct RunnerState {
   std::atomic<bool> cancelled = false;
   /// Whether a run has been queued on the GPU and is still to be collected.
   bool is_queued = false;
-  /// The scheduler samples run times. This many runs may pass before the next is timed, and `elapsed` sums its phases.
+  /// The scheduler samples run times. This many runs may pass before the next is timed. `elapsed` sums the phases of
+  /// the present run, or is 0 if that is not timed.
   int untimed_runs = 0;
   Nanoseconds elapsed = 0;
 };

@@ -38,9 +38,11 @@ tandem_add_component(tandem_graph
   scheduler/cost_profile.cpp
   scheduler/crash_watch.cpp
   scheduler/min_cut.cpp
+  scheduler/output_check.cpp
   scheduler/pipeline_policy.cpp
   scheduler/plan_search.cpp
   scheduler/scheduler.cpp
+  scheduler/spot_check.cpp
   scheduler/trial_policy.cpp
 )
 tandem_build_planner(tandem_graph)

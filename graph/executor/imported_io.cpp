@@ -53,14 +53,16 @@ Status ImportedIo::begin_run(const ImportedRegions& regions, std::span<const Ten
   return {};
 }
 
-Status ImportedIo::end_run() {
-  Status status;
+Status ImportedIo::synchronize_outputs() {
   for (const Use& use : uses_) {
-    if (use.is_written && status.ok()) status = without_exceptions([&use] { return use.region->synchronize(); });
+    if (use.is_written) TANDEM_TRY(without_exceptions([&use] { return use.region->synchronize(); }));
   }
+  return {};
+}
+
+void ImportedIo::end_run() {
   for (auto& visit : visits_) visit.reset();
   uses_.clear();
-  return status;
 }
 
 void ImportedIo::note_host_use(size_t port) {

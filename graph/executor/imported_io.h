@@ -27,8 +27,10 @@ class ImportedIo {
   /// at `first_output`.
   Status begin_run(const ImportedRegions& regions, std::span<const Tensor> inputs, std::span<const Tensor> outputs,
                    size_t first_output);
-  /// Brings the caches up to date for the outputs, and lets the regions go.
-  Status end_run();
+  /// Brings the caches up to date for the outputs. From then until end_run(), the host may read all the run's tensors.
+  Status synchronize_outputs();
+  /// Lets the regions go.
+  void end_run();
 
   bool is_empty() const { return uses_.empty(); }
   /// Must come before any lend().

@@ -68,7 +68,10 @@ Status CostFile::write() const {
   Result<Entries> stored = read();
   if (!stored.ok() && stored.status().code() != StatusCode::invalid_argument) return stored.status();
   Entries entries = stored.ok() ? *std::move(stored) : entries_;
-  for (const uint64_t key : unsaved_) entries[key] = entries_.at(key);
+  for (const uint64_t key : unsaved_) {
+    entries.erase(key);
+    if (const auto own = entries_.find(key); own != entries_.end()) entries.insert(*own);
+  }
   std::string text = header_;
   for (const auto& [key, numbers] : entries) {
     text += hex(key);
@@ -101,6 +104,11 @@ const CostFile::Numbers* CostFile::find(uint64_t key, size_t count) const {
 
 void CostFile::set(uint64_t key, Numbers numbers) {
   entries_[key] = std::move(numbers);
+  unsaved_.push_back(key);
+}
+
+void CostFile::erase(uint64_t key) {
+  entries_.erase(key);
   unsaved_.push_back(key);
 }
 

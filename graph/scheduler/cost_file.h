@@ -28,6 +28,7 @@ class CostFile {
   /// Null unless there is an entry of that many numbers.
   const Numbers* find(uint64_t key, size_t count) const;
   void set(uint64_t key, Numbers numbers);
+  void erase(uint64_t key);
 
  private:
   using Entries = std::map<uint64_t, Numbers>;
@@ -41,7 +42,7 @@ class CostFile {
   std::string path_;
   std::string header_;
   Entries entries_;
-  /// The keys that have been set since the last save.
+  /// The keys that have been set or erased since the last save.
   std::vector<uint64_t> unsaved_;
 };
 

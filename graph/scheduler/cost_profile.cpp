@@ -178,6 +178,7 @@ class Profiler {
       }
       costs_.set(key, {task.cpu, task.gpu});
     }
+    if (task.gpu != kImpossible) profile_.passed.push_back(key);
     if (tries_gpu && task.gpu == kImpossible) {
       exclude(index, task,
               failure(StatusCode::device_error, "the GPU kernel ", kernel_of(segment), " does not match the CPU"));

@@ -45,6 +45,8 @@ struct CostProfile {
   std::vector<std::string> constraints;
   /// A fingerprint of the segments and their connections, under which the chosen plan is stored.
   uint64_t key = 0;
+  /// The keys of the segments whose GPU kernels matched the CPU's.
+  std::vector<uint64_t> passed;
   /// The first kernel that did not build or did not match.
   Status fault;
 

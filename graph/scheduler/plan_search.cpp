@@ -3,10 +3,8 @@
 #include <algorithm>
 
 #include "core/errors.h"
-#include "core/tensor_info.h"
 #include "graph/ir/file_constants.h"
 #include "graph/ir/footprint.h"
-#include "graph/ir/queries.h"
 #include "graph/lowering/pins.h"
 #include "graph/lowering/precision.h"
 #include "graph/scheduler/candidates.h"
@@ -20,8 +18,6 @@ constexpr Nanoseconds kSampleTime = 2'000'000;
 constexpr double kPlanMargin = 1.04;
 /// For a plan with transfers in its midst, whose time varies more.
 constexpr double kMixedMargin = 1.1;
-/// Rounding errors add up over a whole network.
-constexpr double kWholeRunSlack = 10;
 /// A GPU that is this many times slower than the CPU has too little to add to a stream.
 constexpr Nanoseconds kSlowestHelper = 8;
 
@@ -31,78 +27,13 @@ Nanoseconds median_of(std::vector<Nanoseconds> times) {
 }
 
 /// What the memory limit leaves for a trial's activations. A runner goes on meanwhile, the GPU has weights of its own,
-/// and outputs are kept twice to be compared.
+/// outputs are kept twice to be compared, and a spot check keeps a run's ports.
 int64_t room_for_trial(const Plan& cpu_plan) {
   const Network& network = *cpu_plan.network;
-  int64_t taken = cpu_plan.arena_bytes() + 2 * port_bytes(network);
+  int64_t taken = cpu_plan.arena_bytes() + 3 * port_bytes(network);
   for (const Node& node : network.nodes) taken += is_large_table(network, node, 0) ? 0 : kernel_bytes(network, node);
   return network.budget.bytes_left() - taken;
 }
-
-/// For each sink, whether it depends on rounding or ranking floats, where a small and rightful error can have any
-/// effect.
-std::vector<bool> find_fragile_sinks(const Network& network) {
-  std::vector<bool> fragile(network.tensors.size());
-  for (const Node& node : network.nodes) {
-    const auto holds_floats = [&](TensorIndex tensor) { return is_float(network.tensors[tensor].info.type); };
-    const bool decides =
-        op_traits(node.op).sensitivity == Sensitivity::ranking || !std::ranges::all_of(node.outputs, holds_floats);
-    const bool is_fragile = std::ranges::any_of(node.inputs, [&](TensorIndex input) {
-      return input != kAbsent && (fragile[input] || (decides && holds_floats(input)));
-    });
-    for (const TensorIndex output : node.outputs) fragile[output] = is_fragile;
-  }
-  std::vector<bool> sinks;
-  for (const TensorIndex sink : sinks_of(network)) sinks.push_back(fragile[sink]);
-  return sinks;
-}
-
-/// Runs plans on seeded inputs, and compares their outputs with the CPU's.
-class OutputCheck {
- public:
-  Status prepare(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan) {
-    const Network& network = *cpu_plan->network;
-    TANDEM_ASSIGN(sources_, seeded_tensors(network, sources_of(network)));
-    TANDEM_ASSIGN(expected_, seeded_tensors(network, sinks_of(network)));
-    TANDEM_ASSIGN(const auto cpu, Executor::create(context, cpu_plan));
-    network_ = &network;
-    fragile_ = find_fragile_sinks(network);
-    bind(expected_);
-    return run(*cpu);
-  }
-
-  Status run(Executor& executor) const { return executor.run(ports_); }
-
-  Result<std::unique_ptr<Executor>> check(ContextState& context, std::shared_ptr<const Plan> plan) {
-    TANDEM_ASSIGN(actual_, seeded_tensors(*plan->network, sinks_of(*plan->network)));
-    bind(actual_);
-    const bool in_half = plan->network.get() != network_;
-    TANDEM_ASSIGN(std::unique_ptr<Executor> executor, Executor::create(context, std::move(plan)));
-    TANDEM_TRY(run(*executor));
-    for (size_t i = 0; i < actual_.size(); ++i) {
-      if (fragile_[i]) continue;
-      if (const std::string found = difference(expected_[i], actual_[i], kWholeRunSlack, in_half); !found.empty()) {
-        return failure(StatusCode::device_error, "a run with the GPU does not match the CPU: in output ", i, ", ",
-                       found);
-      }
-    }
-    return executor;
-  }
-
- private:
-  void bind(std::span<const Tensor> sinks) {
-    ports_.clear();
-    for (const Tensor& tensor : sources_) ports_.push_back(tensor.data());
-    for (const Tensor& tensor : sinks) ports_.push_back(tensor.data());
-  }
-
-  const Network* network_ = nullptr;
-  std::vector<Tensor> sources_;
-  std::vector<Tensor> expected_;
-  std::vector<Tensor> actual_;
-  std::vector<void*> ports_;
-  std::vector<bool> fragile_;
-};
 
 struct Candidate {
   Assignment assignment;
@@ -123,7 +54,9 @@ class PlanSearch {
       remember(costs);
     }
     TANDEM_ASSIGN(Lowering chosen, lowering_of(chosen_));
-    SearchResult result{.times = times_, .decisions = decisions_for(chosen), .fault = profile_.fault};
+    SearchResult result{
+        .times = times_, .decisions = decisions_for(chosen), .fault = profile_.fault, .keys = profile_.passed};
+    result.keys.push_back(profile_.key);
     TANDEM_ASSIGN(result.chosen, instantiate(std::move(chosen)));
     if (for_streams && times_.gpu < kSlowestHelper * times_.cpu) {
       TANDEM_ASSIGN(result.gpu, instantiate(all_on(Side::gpu, profile_.problem)));
@@ -169,14 +102,14 @@ class PlanSearch {
     return lower(search_.context, search_.network, placement, nullptr);
   }
 
-  Result<std::unique_ptr<Executor>> instantiate(Lowering lowered) {
+  Result<CheckedPlan> instantiate(Lowering lowered) {
     TANDEM_TRY(search_.pack(*lowered.network, lowered.groups));
     TANDEM_ASSIGN(auto plan, make_plan(search_.context, lowered.network, std::move(lowered.groups)));
     if (!check_) TANDEM_TRY(check_.emplace().prepare(search_.context, cpu_plan_));
     return check_->check(search_.context, std::move(plan));
   }
 
-  Result<std::unique_ptr<Executor>> instantiate(const Assignment& assignment) {
+  Result<CheckedPlan> instantiate(const Assignment& assignment) {
     TANDEM_ASSIGN(Lowering lowered, lowering_of(assignment));
     return instantiate(std::move(lowered));
   }
@@ -196,7 +129,8 @@ class PlanSearch {
       search_.progress("timing plans", round, kRounds);
       for (Candidate& candidate : candidates) {
         if (round == 0) {
-          TANDEM_ASSIGN(candidate.executor, instantiate(candidate.assignment));
+          TANDEM_ASSIGN(CheckedPlan checked, instantiate(candidate.assignment));
+          candidate.executor = std::move(checked.executor);
         }
         if (candidate.executor) TANDEM_TRY(sample(candidate));
       }
@@ -304,13 +238,6 @@ Result<SearchResult> search_plans(const SearchContext& search, CostFile& costs,
                                   const std::shared_ptr<const Plan>& cpu_plan, bool for_streams) {
   TANDEM_ASSIGN(CostProfile profiled, profile_costs(search, costs));
   return PlanSearch(search, std::move(profiled), cpu_plan).run(costs, for_streams);
-}
-
-Result<std::unique_ptr<Executor>> check_plan(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan,
-                                             std::shared_ptr<const Plan> plan) {
-  OutputCheck outputs;
-  TANDEM_TRY(outputs.prepare(context, cpu_plan));
-  return outputs.check(context, std::move(plan));
 }
 
 }  // namespace tandem

@@ -3,8 +3,8 @@
 // The second half of a trial. Candidate plans are made from the cost profile, checked against the CPU and timed as
 // whole runs, and the fastest is kept.
 
-#include "graph/executor/executor.h"
 #include "graph/scheduler/cost_profile.h"
+#include "graph/scheduler/output_check.h"
 
 namespace tandem {
 
@@ -23,15 +23,16 @@ struct PlanTimes {
 };
 
 struct SearchResult {
-  /// The fastest plan, and the all-GPU plan if a pipeline wants it and could gain from it. Each has run once and
-  /// matched the CPU.
-  std::unique_ptr<Executor> chosen;
-  std::unique_ptr<Executor> gpu;
+  /// The fastest plan, and the all-GPU plan if a pipeline wants it and could gain from it.
+  CheckedPlan chosen;
+  CheckedPlan gpu;
   PlanTimes times;
   /// One for each node of the chosen plan's network.
   std::vector<Decision> decisions;
   /// The first GPU kernel that did not build or did not match, and was left out.
   Status fault;
+  /// The cost file's entries that vouch for these plans.
+  std::vector<uint64_t> keys;
 };
 
 /// Fails as unavailable if a trial, beside a runner on `cpu_plan`, would take the model past its memory limit.
@@ -41,9 +42,5 @@ Status check_room_for_trial(const Plan& cpu_plan);
 /// a pipeline's GPU plan too.
 Result<SearchResult> search_plans(const SearchContext& search, CostFile& costs,
                                   const std::shared_ptr<const Plan>& cpu_plan, bool for_streams);
-
-/// Runs a plan once, and fails unless it matches `cpu_plan`.
-Result<std::unique_ptr<Executor>> check_plan(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan,
-                                             std::shared_ptr<const Plan> plan);
 
 }  // namespace tandem

@@ -27,6 +27,26 @@ Result<std::shared_ptr<const Plan>> Scheduler::plan_on(BackendKind kind, std::sp
   return make_plan(context_, lowered.network, std::move(lowered.groups));
 }
 
+Scheduler::Slot Scheduler::slot_for(CheckedPlan checked) {
+  if (!checked.executor) return {};
+  return {checked.executor->plan(), std::move(checked.executor), std::move(checked.seeded_sinks)};
+}
+
+Status Scheduler::check_pinned_plan() {
+  Slot& first = slot(PlanKind::fastest);
+  Result<CheckedPlan> checked = check_plan(context_, cpu_plan_, first.plan);
+  if (!checked.ok()) return within(checked.status(), "the pins cannot be met");
+  // A spot check needs no more than a trial does.
+  if (check_room_for_trial(*cpu_plan_).ok()) {
+    TANDEM_TRY(spot_check_.start(cpu_plan_, checked->cpu_time));
+  } else {
+    add_note(failure(StatusCode::unavailable,
+                     "the GPU gets no spot checks, because they would take the model past its limit memory_bytes"));
+  }
+  first = slot_for(*std::move(checked));
+  return {};
+}
+
 Status Scheduler::start(const ModelOptions& options) {
   TANDEM_ASSIGN(pins_, resolve_pins(*network_, options.pins));
   Slot& first = slot(PlanKind::fastest);
@@ -35,11 +55,9 @@ Status Scheduler::start(const ModelOptions& options) {
   if (automatic) cpu_plan_ = first.plan;
   if (automatic && first.plan->uses_device()) {
     TANDEM_ASSIGN(cpu_plan_, plan_on(BackendKind::cpu, {}));
-    Result<std::unique_ptr<Executor>> checked = check_plan(context_, cpu_plan_, first.plan);
-    if (!checked.ok()) return within(checked.status(), "the pins cannot be met");
-    first.spare = *std::move(checked);
+    TANDEM_TRY(check_pinned_plan());
   }
-  slot(PlanKind::cpu).plan = first.plan;
+  slot(PlanKind::cpu) = {first.plan, nullptr, first.seeded_sinks};
   log_plan(*first.plan, "first");
   context_.log().deliver();
   stop_ = !automatic || (options.frozen && !options.wait_until_settled);
@@ -49,38 +67,85 @@ Status Scheduler::start(const ModelOptions& options) {
   return {};
 }
 
+bool Scheduler::has_work_ahead() const {
+  const auto uses_gpu = [](const Slot& each) { return each.plan && each.plan->uses_device(); };
+  return !closed_ && is_automatic() && (!stop_ || std::ranges::any_of(slots_, uses_gpu));
+}
+
+bool Scheduler::needs_thread() const {
+  const std::lock_guard lock(mutex_);
+  return has_work_ahead();
+}
+
 void Scheduler::serve() {
   std::unique_lock<std::mutex> lock(mutex_);
   while (true) {
-    changed_->wait(lock, [this] { return wanted_ || stop_; });
-    changed_->wait_for(lock, kHeadStart, [this] { return may_begin_ || stop_; });
-    if (stop_) return;
-    const bool measure_again = std::exchange(stale_, false);
-    const bool for_streams = for_streams_;
-    wanted_ = false;
-    may_begin_ = in_trial_ = true;
-    lock.unlock();
-    // Whatever went wrong would go wrong again, so the present plan is final.
-    if (const Status status = without_exceptions([&] { return run_trial(measure_again, for_streams); }); !status.ok()) {
-      const bool is_fault = status.code() != StatusCode::unavailable && status.code() != StatusCode::invalid_argument;
-      static_cast<void>(without_exceptions([&] {
-        if (!stop_) is_fault ? report_fault(status) : add_note(status);
-        return Status();
-      }));
-      stop_ = true;
-    }
-    context_.log().deliver();
-    lock.lock();
-    in_trial_ = false;
-    generation_ += stop_ ? 1 : 0;
-    state_.schedule.settled = stop_ || !wanted_;
-    notify();
+    changed_->wait(lock, [this] { return (wanted_ && !stop_) || has_capture_ || !has_work_ahead(); });
+    if (!has_work_ahead()) return;
+    std::exchange(has_capture_, false) ? serve_spot_check(lock) : serve_trial(lock);
   }
 }
 
-bool Scheduler::is_in_trial() const {
+void Scheduler::serve_trial(std::unique_lock<std::mutex>& lock) {
+  changed_->wait_for(lock, kHeadStart, [this] { return may_begin_ || stop_; });
+  if (stop_) return;
+  const bool measure_again = std::exchange(stale_, false);
+  const bool for_streams = for_streams_;
+  wanted_ = false;
+  may_begin_ = is_busy_ = true;
+  lock.unlock();
+  // Whatever went wrong would go wrong again, so the present plan is final.
+  if (const Status status = without_exceptions([&] { return run_trial(measure_again, for_streams); }); !status.ok()) {
+    const bool is_fault = status.code() != StatusCode::unavailable && status.code() != StatusCode::invalid_argument;
+    static_cast<void>(without_exceptions([&] {
+      if (!stop_) is_fault ? report_fault(status) : add_note(status);
+      return Status();
+    }));
+    stop_ = true;
+  }
+  context_.log().deliver();
+  lock.lock();
+  is_busy_ = false;
+  generation_ += stop_ ? 1 : 0;
+  state_.schedule.settled = stop_ || !wanted_;
+  notify();
+}
+
+void Scheduler::serve_spot_check(std::unique_lock<std::mutex>& lock) {
+  SeededSinks seeded_sinks;
+  for (const Slot& each : slots_) {
+    if (each.plan == spot_check_.plan()) seeded_sinks = each.seeded_sinks;
+  }
+  is_busy_ = true;
+  lock.unlock();
+  if (const Status fault = spot_check_.check(seeded_sinks.get()); !fault.ok()) {
+    static_cast<void>(without_exceptions([this] { return forget_stored_plan(); }));
+    static_cast<void>(without_exceptions([&] {
+      report_fault(fault);
+      return Status();
+    }));
+  }
+  lock.lock();
+  is_busy_ = false;
+  ++state_.spot_checks;
+}
+
+Status Scheduler::forget_stored_plan() {
+  if (hint_) hint_->set(false);
+  CostFile costs(context_.cache_dir(), stored_identity_);
+  for (const uint64_t key : stored_keys_) costs.erase(key);
+  add_note(costs.save());
+  return {};
+}
+
+void Scheduler::close() {
+  closed_ = true;
+  freeze();
+}
+
+bool Scheduler::is_busy() const {
   const std::lock_guard lock(mutex_);
-  return in_trial_;
+  return is_busy_;
 }
 
 Status Scheduler::run_trial(bool measure_again, bool for_streams) {
@@ -104,7 +169,11 @@ Status Scheduler::run_trial(bool measure_again, bool for_streams) {
   if (context_.identity() == identity) add_note(costs.save());
   TANDEM_TRY(result.status());
   crash_watch.forgive();
-  hint_->set(result->chosen->plan()->uses_device() || result->gpu);
+  const bool uses_gpu = result->chosen.uses_device() || result->gpu.uses_device();
+  if (uses_gpu) TANDEM_TRY(spot_check_.start(cpu_plan_, result->chosen.cpu_time));
+  hint_->set(uses_gpu);
+  stored_identity_ = identity;
+  stored_keys_ = std::move(result->keys);
   adopt(*std::move(result));
   return {};
 }
@@ -112,11 +181,10 @@ Status Scheduler::run_trial(bool measure_again, bool for_streams) {
 void Scheduler::adopt(SearchResult result) {
   std::unique_lock lock(mutex_);
   if (stop_) return;
-  const std::shared_ptr<const Plan> plan = result.chosen->plan();
+  const std::shared_ptr<const Plan> plan = result.chosen.executor->plan();
   // Runners that are on the CPU's plan already can stay on it.
-  slot(PlanKind::fastest) = plan->uses_device() ? Slot{plan, std::move(result.chosen)} : Slot{slot(PlanKind::cpu).plan};
-  const std::shared_ptr<const Plan> gpu_plan = result.gpu ? result.gpu->plan() : nullptr;
-  slot(PlanKind::gpu) = {gpu_plan, std::move(result.gpu)};
+  slot(PlanKind::fastest) = plan->uses_device() ? slot_for(std::move(result.chosen)) : Slot{slot(PlanKind::cpu).plan};
+  slot(PlanKind::gpu) = slot_for(std::move(result.gpu));
   state_.decisions = std::move(result.decisions);
   state_.times = result.times;
   if (!result.fault.ok()) state_.schedule.gpu_fault = result.fault;
@@ -216,6 +284,13 @@ int Scheduler::report_run(Nanoseconds time, bool alone) {
     notify();
   }
   return 0;
+}
+
+void Scheduler::offer_run(const std::shared_ptr<const Plan>& plan, std::span<void* const> ports, Nanoseconds time) {
+  if (!spot_check_.offer(plan, ports, time)) return;
+  const std::lock_guard lock(mutex_);
+  has_capture_ = true;
+  notify();
 }
 
 Nanoseconds Scheduler::patience() const { return last_run_ == 0 ? 0 : 2 * last_run_ + 3 * kMillisecond; }

@@ -103,7 +103,7 @@ class TANDEM_API Model {
 
   /// Tries the GPU now, if `automatic` has not yet done so, and waits until the plan is settled.
   void settle() const;
-  /// Keeps the present plan unless the GPU fails, so that float results do not move.
+  /// Keeps the present plan unless the GPU fails, so that float results do not move. Spot checks of the GPU go on.
   void freeze() const;
   Result<Schedule> schedule() const;
 

@@ -16,8 +16,10 @@ tandem_add_test(tandem_scheduler_tests
   scheduler/driver_fault_test.cpp
   scheduler/pipeline_policy_test.cpp
   scheduler/placement_test.cpp
+  scheduler/precision_test.cpp
   scheduler/scheduler_test.cpp
   scheduler/split_test.cpp
+  scheduler/spot_check_test.cpp
   scheduler/stored_files_test.cpp
 )
 tandem_use_headers(tandem_scheduler_tests CL opencl-c-headers)

@@ -90,7 +90,12 @@ class QueuedStream final : public Stream {
   Status read(Binding from, void* to, size_t bytes) override {
     ++log_.downloads;
     TANDEM_ASSIGN(from, QueuedBuffer::resolve(from));
-    return enqueue([=](Stream& host) { return host.read(from, to, bytes); });
+    const bool corrupts = log_.corrupt_downloads > 0 && log_.corrupt_downloads-- > 0;
+    return enqueue([=](Stream& host) {
+      TANDEM_TRY(host.read(from, to, bytes));
+      for (size_t i = 0; corrupts && i < std::min<size_t>(bytes, 4); ++i) static_cast<uint8_t*>(to)[i] ^= 0x40;
+      return Status();
+    });
   }
   Result<std::byte*> map(Buffer& buffer, Access access) override {
     if (!log_.unified) return unsupported("nothing is mappable");

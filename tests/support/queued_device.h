@@ -27,6 +27,8 @@ struct DeviceLog {
   std::function<void()> on_pack = [] {};
   /// Multiplications write nothing.
   bool miscomputes = false;
+  /// While it is positive, each download counts it down and arrives with its first four bytes changed.
+  std::atomic<int> corrupt_downloads = 0;
   /// Buffers can be mapped, and a launch or copy fails if its buffer overlaps a mapped one.
   bool unified = false;
   bool has_half_arithmetic = false;

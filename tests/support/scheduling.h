@@ -3,9 +3,11 @@
 // What the scheduler's tests share.
 
 #include <cstdlib>
+#include <utility>
 
 #include "api/handles.h"
 #include "api/model.h"
+#include "runtime/cpu/cpu_backend.h"
 #include "tests/support/helpers.h"
 #include "tests/support/queued_device.h"
 
@@ -35,6 +37,24 @@ inline Context repeatable_context(DeviceLog& log, int threads = 1) {
   Context context = context_with(opener_of(log), "", threads);
   Handles::state_of(context)->measurement_gate().now = even_ticks;
   return context;
+}
+
+/// A context on the queued device whose CPU has no float16 layers, wherever the tests run.
+inline Context float32_context(DeviceLog& log, const std::string& cache_dir = "", LogCallback callback = {}) {
+  unsetenv("TANDEM_CACHE_DIR");
+  const ContextOptions options{.threads = 1, .cache_dir = cache_dir, .log = std::move(callback)};
+  return Handles::make<Context>(std::make_shared<ContextState>(
+      options, opener_of(log), must(make_cpu_backend({.threads = 1, .allowed = Feature::none}))));
+}
+
+/// Makes trials choose the device: work that launches anything seems to take 2 ms, and any other 3 ms.
+inline void favour_device(const Context& context, DeviceLog& log) {
+  static thread_local bool has_launched = false;
+  log.on_launch = [] { has_launched = true; };
+  Handles::state_of(context)->measurement_gate().now = [] {
+    thread_local Clock::time_point now;
+    return now += std::chrono::milliseconds(std::exchange(has_launched, false) ? 2 : 3);
+  };
 }
 
 /// Requests a trial without waiting for it.

@@ -1,0 +1,78 @@
+#include "graph/scheduler/output_check.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/errors.h"
+#include "core/tensor_info.h"
+#include "graph/ir/queries.h"
+#include "graph/measure/probe.h"
+
+namespace tandem {
+
+std::vector<bool> find_fragile_sinks(const Network& network) {
+  std::vector<bool> fragile(network.tensors.size());
+  for (const Node& node : network.nodes) {
+    const auto holds_floats = [&](TensorIndex tensor) { return is_float(network.tensors[tensor].info.type); };
+    const bool decides =
+        op_traits(node.op).sensitivity == Sensitivity::ranking || !std::ranges::all_of(node.outputs, holds_floats);
+    const bool is_fragile = std::ranges::any_of(node.inputs, [&](TensorIndex input) {
+      return input != kAbsent && (fragile[input] || (decides && holds_floats(input)));
+    });
+    for (const TensorIndex output : node.outputs) fragile[output] = is_fragile;
+  }
+  std::vector<bool> sinks;
+  for (const TensorIndex sink : sinks_of(network)) sinks.push_back(fragile[sink]);
+  return sinks;
+}
+
+std::string sink_difference(const Plan& cpu_plan, const Plan& plan, const Tensor& expected, const Tensor& actual) {
+  // Rounding errors add up over a whole network.
+  constexpr double kWholeRunSlack = 10;
+  const bool is_half_variant = plan.network != cpu_plan.network;
+  return difference(expected, actual, kWholeRunSlack, is_half_variant);
+}
+
+std::vector<void*> port_addresses(std::span<const Tensor> sources, std::span<const Tensor> sinks) {
+  std::vector<void*> ports;
+  for (const std::span<const Tensor> tensors : {sources, sinks}) {
+    for (const Tensor& tensor : tensors) ports.push_back(tensor.data());
+  }
+  return ports;
+}
+
+Status OutputCheck::prepare(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan) {
+  const Clock::time_point start = Clock::now();
+  const Network& network = *cpu_plan->network;
+  cpu_plan_ = cpu_plan;
+  TANDEM_ASSIGN(sources_, seeded_tensors(network, sources_of(network)));
+  TANDEM_ASSIGN(expected_, seeded_tensors(network, sinks_of(network)));
+  TANDEM_ASSIGN(const auto cpu, Executor::create(context, cpu_plan));
+  fragile_ = find_fragile_sinks(network);
+  TANDEM_TRY(cpu->run(port_addresses(sources_, expected_)));
+  cpu_time_ = time_since(start);
+  return {};
+}
+
+Result<CheckedPlan> OutputCheck::check(ContextState& context, std::shared_ptr<const Plan> plan) {
+  TANDEM_ASSIGN(actual_, seeded_tensors(*plan->network, sinks_of(*plan->network)));
+  ports_ = port_addresses(sources_, actual_);
+  TANDEM_ASSIGN(std::unique_ptr<Executor> executor, Executor::create(context, std::move(plan)));
+  TANDEM_TRY(run(*executor));
+  for (size_t i = 0; i < actual_.size(); ++i) {
+    const std::string found =
+        fragile_[i] ? "" : sink_difference(*cpu_plan_, *executor->plan(), expected_[i], actual_[i]);
+    if (!found.empty())
+      return failure(StatusCode::device_error, "a run with the GPU does not match the CPU: in output ", i, ", ", found);
+  }
+  return CheckedPlan{std::move(executor), std::make_shared<const std::vector<Tensor>>(actual_), cpu_time_};
+}
+
+Result<CheckedPlan> check_plan(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan,
+                               std::shared_ptr<const Plan> plan) {
+  OutputCheck outputs;
+  TANDEM_TRY(outputs.prepare(context, cpu_plan));
+  return outputs.check(context, std::move(plan));
+}
+
+}  // namespace tandem
