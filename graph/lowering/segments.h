@@ -21,8 +21,6 @@ struct Segment {
   /// the segment alone between casts. It serves for measuring, and plans come from lower().
   std::shared_ptr<const Excerpt> in_half = nullptr;
 
-  /// The network that `gpu` refers to.
-  const Network& gpu_network(const Network& whole) const { return in_half ? in_half->network : whole; }
   NodeIndex last_node() const { return cpu.back().nodes.back(); }
 };
 

@@ -91,10 +91,15 @@ class Profiler {
   }
 
  private:
+  /// The network that the segment's GPU groups refer to.
+  const Network& gpu_network(const Segment& segment) const {
+    return segment.in_half ? segment.in_half->network : network_;
+  }
+
   uint64_t key_of(const Segment& segment) const {
     Fingerprint key;
     for (const std::vector<FusedGroup>* groups : {&segment.cpu, &segment.gpu}) {
-      const Network& network = groups == &segment.gpu ? segment.gpu_network(network_) : network_;
+      const Network& network = groups == &segment.gpu ? gpu_network(segment) : network_;
       for (const FusedGroup& group : *groups) {
         key.add(name_of(group.backend->kind())).add(group.selection.kernel);
         key.add(group.selection.work_group).add(group.selection.split_k);
@@ -106,7 +111,7 @@ class Profiler {
 
   /// Empty if the segment is to be tried there.
   std::string_view why_not_on_gpu(const Segment& segment) const {
-    const Network& network = segment.gpu_network(network_);
+    const Network& network = gpu_network(segment);
     for (const FusedGroup& group : segment.gpu) {
       if (group.on_host()) return "the GPU has no kernel";
       for (const NodeIndex node : group.nodes) {
@@ -168,7 +173,7 @@ class Profiler {
     const CostFile::Numbers* stored = costs_.find(key, 2);
     if (stored != nullptr) task = {(*stored)[0], tries_gpu ? (*stored)[1] : kImpossible};
     if (stored == nullptr || (search_.measure_again && task.gpu != kImpossible)) {
-      const Status built = tries_gpu ? search_.pack(segment.gpu_network(network_), segment.gpu) : Status();
+      const Status built = tries_gpu ? search_.pack(gpu_network(segment), segment.gpu) : Status();
       TANDEM_TRY(search_.check_stop());
       TANDEM_ASSIGN(task, measure(index, tries_gpu && built.ok()));
       if (!built.ok()) {

@@ -30,7 +30,7 @@ void SpotCheck::expect_cost(Nanoseconds cost) {
 }
 
 bool SpotCheck::offer(const std::shared_ptr<const Plan>& plan, std::span<void* const> ports, Nanoseconds time) {
-  if (!is_vacant_ || (time_until_due_ -= time) > 0 || !is_vacant_.exchange(false)) return false;
+  if (!is_vacant_ || time_until_due_.fetch_sub(time) > time || !is_vacant_.exchange(false)) return false;
   const Clock::time_point start = Clock::now();
   auto port = ports.begin();
   for (const std::vector<Tensor>* tensors : {&sources_, &sinks_}) {

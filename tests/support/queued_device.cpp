@@ -90,7 +90,8 @@ class QueuedStream final : public Stream {
   Status read(Binding from, void* to, size_t bytes) override {
     ++log_.downloads;
     TANDEM_ASSIGN(from, QueuedBuffer::resolve(from));
-    const bool corrupts = log_.corrupt_downloads > 0 && log_.corrupt_downloads-- > 0;
+    const bool corrupts = log_.corrupt_downloads > 0;
+    if (corrupts) --log_.corrupt_downloads;
     return enqueue([=](Stream& host) {
       TANDEM_TRY(host.read(from, to, bytes));
       for (size_t i = 0; corrupts && i < std::min<size_t>(bytes, 4); ++i) static_cast<uint8_t*>(to)[i] ^= 0x40;

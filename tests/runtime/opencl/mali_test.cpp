@@ -119,10 +119,10 @@ TEST_F(Mali, TheLayerRefusesWhatAMaliWould) {
   const Binding binding = buffer->at(0);
   must(TANDEM_CL(api, SetKernelArg, kernel.get(), 0, sizeof(cl_mem), static_cast<const void*>(&binding.memory)));
 
-  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 256, 256), "CL_INVALID_WORK_GROUP_SIZE"));
-  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 65, 64), "CL_INVALID_WORK_GROUP_SIZE"));
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), {256, 1, 1}, {256, 1, 1}), "CL_INVALID_WORK_GROUP_SIZE"));
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), {65, 1, 1}, {64, 1, 1}), "CL_INVALID_WORK_GROUP_SIZE"));
   std::byte* mapped = must(queue->map(*buffer, Access::read));
-  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), 1, 1), "CL_INVALID_OPERATION"));
+  EXPECT_TRUE(fails_with(queue->launch(kernel.get(), {1, 1, 1}, {1, 1, 1}), "CL_INVALID_OPERATION"));
   must(queue->unmap(*buffer, mapped));
 
   const auto unflushed = must(device->create_queue());
