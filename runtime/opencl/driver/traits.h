@@ -36,6 +36,10 @@ struct Traits {
   const class Clblast* clblast = nullptr;
   /// About how many work-items keep the device busy. Smaller launches are split further.
   int32_t busy_items = 1;
+  /// A kernel that sweeps over memory gives a work-item several vectors only while this many work-items are left.
+  int32_t sweeping_items = 1;
+  /// The most lanes in a vector of bytes that is computed with. Each lane takes a whole register.
+  int32_t byte_lanes = 8;
   /// Launches between flushes, or 0 for no limit.
   int32_t flush_interval = 0;
 };
