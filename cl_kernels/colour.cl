@@ -8,13 +8,13 @@ struct Rgb {
 };
 
 // `first` and `second` are the two bytes of each pixel's chroma pair.
-INLINE struct Rgb to_rgb(intn luma, intn first, intn second, struct Colours k) {
-  const intn y = (luma - k.black) * k.luma + (1 << (COLOUR_BITS - 1));
-  const intn u = (k.u_index == 0 ? first : second) - 128;
-  const intn v = (k.u_index == 0 ? second : first) - 128;
-  const struct Rgb rgb = {CLAMPED(int, (y + k.red_v * v) >> COLOUR_BITS, 0, 255),
-                          CLAMPED(int, (y + k.green_u * u + k.green_v * v) >> COLOUR_BITS, 0, 255),
-                          CLAMPED(int, (y + k.blue_u * u) >> COLOUR_BITS, 0, 255)};
+INLINE struct Rgb to_rgb(intn luma, intn first, intn second, const struct Colours* k) {
+  const intn y = (luma - k->black) * k->luma + (1 << (COLOUR_BITS - 1));
+  const intn u = (k->u_index == 0 ? first : second) - 128;
+  const intn v = (k->u_index == 0 ? second : first) - 128;
+  const struct Rgb rgb = {CLAMPED(int, (y + k->red_v * v) >> COLOUR_BITS, 0, 255),
+                          CLAMPED(int, (y + k->green_u * u + k->green_v * v) >> COLOUR_BITS, 0, 255),
+                          CLAMPED(int, (y + k->blue_u * u) >> COLOUR_BITS, 0, 255)};
   return rgb;
 }
 
@@ -35,7 +35,7 @@ kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
   STORE(uchar, k.u_index == 0 ? first : second, TARGET(uchar, u_plane) + part.start, part.count);
   STORE(uchar, k.u_index == 0 ? second : first, TARGET(uchar, v_plane) + part.start, part.count);
 #else
-  const struct Rgb rgb = to_rgb(convert_int8(luma), convert_int8(first), convert_int8(second), k);
+  const struct Rgb rgb = to_rgb(convert_int8(luma), convert_int8(first), convert_int8(second), &k);
 #if CHANNELS == 4
   // Whole pixels as words need no shuffling, and half as many stores.
   global uchar* to = TARGET(uchar, output) + part.start * 4;
@@ -46,15 +46,19 @@ kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
     return;
   }
 #endif
-  LANES_OF(uchar) planes[4], packed;
-  planes[0].vector = convert_uchar8(rgb.red);
-  planes[1].vector = convert_uchar8(rgb.green);
-  planes[2].vector = convert_uchar8(rgb.blue);
-  planes[3].vector = 255;
-  UNROLL for (int at = 0; at < LANES * CHANNELS; at += LANES) {
-    UNROLL for (int i = 0; i < LANES; ++i) packed.lane[i] = planes[(at + i) % CHANNELS].lane[(at + i) / CHANNELS];
-    const int count = part.count * CHANNELS - at;
-    if (count > 0) STORE(uchar, packed.vector, TARGET(uchar, output) + part.start * CHANNELS + at, count);
+  const uchar8 r = convert_uchar8(rgb.red), g = convert_uchar8(rgb.green), b = convert_uchar8(rgb.blue);
+#if CHANNELS == 3
+  const uchar8 packed[] = {(uchar8)(r.s0, g.s0, b.s0, r.s1, g.s1, b.s1, r.s2, g.s2),
+                           (uchar8)(b.s2, r.s3, g.s3, b.s3, r.s4, g.s4, b.s4, r.s5),
+                           (uchar8)(g.s5, b.s5, r.s6, g.s6, b.s6, r.s7, g.s7, b.s7)};
+#else
+#define PIXEL(selector) (uchar4)(r.selector, g.selector, b.selector, 255)
+  const uchar8 packed[] = {(uchar8)(PIXEL(s0), PIXEL(s1)), (uchar8)(PIXEL(s2), PIXEL(s3)),
+                           (uchar8)(PIXEL(s4), PIXEL(s5)), (uchar8)(PIXEL(s6), PIXEL(s7))};
+#endif
+  UNROLL for (int i = 0; i < CHANNELS; ++i) {
+    const int count = part.count * CHANNELS - i * LANES;
+    if (count > 0) STORE(uchar, packed[i], TARGET_AT(uchar, output, part.start * CHANNELS + i * LANES), count);
   }
 #endif
 }
@@ -76,7 +80,7 @@ kernel void prepare_frame(INPUT(luma), INPUT(chroma), INPUT(x_taps), INPUT(y_tap
 
 #define GATHER(from, at) ((int4)((from)[(at).x], (from)[(at).y], (from)[(at).z], (from)[(at).w]))
   const struct Rgb rgb = to_rgb(GATHER(SOURCE(uchar, luma), at), GATHER(SOURCE(uchar, chroma), pair),
-                                GATHER(SOURCE(uchar, chroma) + 1, pair), p.colours);
+                                GATHER(SOURCE(uchar, chroma) + 1, pair), &p.colours);
   const int4 sums = (int4)(rgb.red.x, rgb.green.x, rgb.blue.x, 0) * weights.x +
                     (int4)(rgb.red.y, rgb.green.y, rgb.blue.y, 0) * weights.y +
                     (int4)(rgb.red.z, rgb.green.z, rgb.blue.z, 0) * weights.z +

@@ -1,13 +1,15 @@
-// Several elementwise operators in one pass over memory: a kernel that is nothing but an epilogue. Units are elements,
-// and a line is a pixel. epilogue.clh has the options.
+// Several elementwise operators in one pass over memory: a kernel that is nothing but an epilogue. Units are pixels,
+// and a work-item computes one patch. epilogue.clh has the options.
 
 #include "epilogue.clh"
 
 kernel void elementwise_chain(INPUT(input), RESULT_ARGUMENTS, struct EpilogueParams epilogue, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
-  if (part.count < 1) return;
-  Result values = LOAD(T, SOURCE(T, input) + part.start, part.count);
-  const struct Patch patch = {part.line, part.column, 1, part.count};
+  const struct Part part = own_part(&span, RESULT_PIXELS);
+  const int channel = own_item() * LANES;
+  const struct Patch patch = {part.start, channel, part.count, min(epilogue.channels - channel, LANES)};
+  if (patch.pixels < 1 || patch.count < 1) return;
+  Result values[RESULT_PIXELS];
+  read_dense_patch(values, input_memory, input_offset, epilogue.channels, &patch);
   const struct Results results = RESULTS;
-  write_results(&values, &patch, &results, &epilogue);
+  write_results(values, &patch, &results, &epilogue);
 }

@@ -22,6 +22,7 @@ constexpr KernelFile kKernelFiles[] = {
     {"dequantize_min_max", "min_max.cl"},
     {"direct_convolution_quantized", "direct_convolution_1x1_3x3_5x5_quantized.cl"},
     {"elementwise_chain", "elementwise_chain.cl"},
+    {"first_extreme", "first_extreme.cl"},
     {"gather", "movement.cl"},
     {"integer_function", "function.cl"},
     {"look_up", "function.cl"},

@@ -2,75 +2,111 @@
 //
 // -DT  an integer type that fits a whole number of times into an element
 
-#include "vectors.clh"
+#include "sweep.clh"
+
+// Copies `count` elements, or 16 bytes if that is less. A short or unaligned run goes by words if it can.
+INLINE void copy_run(global const T* from, global T* to, int count) {
+  const uint addresses = (uint)(size_t)from | (uint)(size_t)to, bytes = (uint)count * (uint)sizeof(T);
+  if (IS_WHOLE(T, addresses, count)) {
+    STORE_WHOLE(T, LOAD_WHOLE(T, from), to);
+  } else if (((addresses | min(bytes, 16u)) & 3) == 0) {
+    global const uint* source = (global const uint*)from;
+    global uint* target = (global uint*)to;
+    const uint first = source[0];
+    if (bytes > 4) {
+      const uint second = source[1], third = source[bytes > 8 ? 2 : 0], fourth = source[bytes > 12 ? 3 : 0];
+      target[1] = second;
+      if (bytes > 8) target[2] = third;
+      if (bytes > 12) target[3] = fourth;
+    }
+    target[0] = first;
+  } else {
+    STORE(T, LOAD(T, from, count), to, count);
+  }
+}
 
 #ifdef KERNEL_copy_strided
 // Where an index lies along one axis of the input, or a negative number if that axis is mapped and it lies nowhere.
-INLINE int offset_on(struct SourceAxis axis, int index, global const int* maps) {
-  return axis.map < 0 ? index * axis.stride : maps[axis.map + index];
+INLINE int offset_on(const struct SourceAxis* axis, uint index, INPUT(maps)) {
+  return axis->map < 0 ? index * axis->stride : *SOURCE_AT(int, maps, axis->map + index);
+}
+INLINE bool is_fill(const struct SourceAxis* axis, int offset) { return (axis->map >= 0) & (offset < 0); }
+
+// The offsets of `count` elements from `index` on. Spare lanes repeat the last.
+INLINE intn lanes_on(const struct SourceAxis* axis, uint index, int count, INPUT(maps)) {
+  if (axis->map >= 0) return LOAD(int, SOURCE_AT(int, maps, axis->map + index), count);
+  return ((int)index + min(lane_indices(), (intn)(count - 1))) * axis->stride;
 }
 
-// Reads `count` elements of a line from `column` on. Spare lanes hold anything.
-INLINE VECTOR(T)
-    read_line(global const T* line, struct SourceAxis axis, int column, int count, global const int* maps, T fill) {
-  const intn lanes = min(lane_indices(), (intn)(count - 1));
-  LANES_OF(int) at;
-  at.vector = axis.map < 0 ? (column + lanes) * axis.stride : LOAD(int, maps + axis.map + column, count);
-  const bool contiguous = axis.map < 0 ? axis.stride == 1 : at.lane[0] >= 0 && !ANY(at.vector != at.lane[0] + lanes);
-  if (contiguous) return LOAD(T, line + at.lane[0], count);
-  LANES_OF(T) v;
-  UNROLL for (int i = 0; i < LANES; ++i) v.lane[i] = axis.map < 0 || at.lane[i] >= 0 ? line[at.lane[i]] : fill;
-  return v.vector;
-}
-
-// Copies, slices, pads and repeats. Units are output elements, and a line is the innermost axis.
+// Copies, slices, pads and repeats. A unit is the innermost axis if that is possible, and a line is then the next.
+// Otherwise a unit is an element, and a line is the innermost axis.
 kernel void copy_strided(INPUT(input), INPUT(maps), INPUT(fill), OUTPUT(output), struct CopyParameters p,
                          struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
-  if (part.count < 1) return;
-  int offset = p.origin;
-  bool inside = true;
-  uint position = part.line;
-  UNROLL for (int level = 1; level < kWalkAxes; ++level) {
-    if (level >= p.rank) break;
-    const struct SourceAxis axis = p.axes[level];
-    const uint outer = level + 1 < p.rank ? position / (uint)axis.extent : 0;
-    const int step = offset_on(axis, position - outer * axis.extent, SOURCE(int, maps));
-    inside = inside && (axis.map < 0 || step >= 0);
-    offset += step;
-    position = outer;
+#define MAPS maps_memory, maps_offset
+  struct Sweep sweep = sweep_of(&span, p.width);
+  if (is_done(&sweep)) return;
+  int line = p.origin;
+  bool line_is_fill = false;
+  uint position = sweep.line;
+#define PLACE_ON_AXIS(level)                                    \
+  if (level < p.outer_axes) {                                   \
+    uint index = position;                                      \
+    position = divide_index(&index, p.outer[level].extent);     \
+    const int offset = offset_on(&p.outer[level], index, MAPS); \
+    line_is_fill |= is_fill(&p.outer[level], offset);           \
+    line += offset;                                             \
   }
+  EACH_AXIS(PLACE_ON_AXIS)
   const T fill = p.fills ? *SOURCE(T, fill) : 0;
-  const VECTOR(T) value =
-      inside ? read_line(SOURCE(T, input) + offset, p.axes[0], part.column, part.count, SOURCE(int, maps), fill)
-             : (VECTOR(T))fill;
-  STORE(T, value, TARGET(T, output) + part.start, part.count);
+  do {
+    const int count = count_of(&sweep), offset = offset_on(&p.middle, sweep.column, MAPS);
+    const uint index = p.width == 1 ? sweep.column : sweep.channel, unit = line + offset;
+    global T* to = TARGET_AT(T, output, sweep.at);
+    const int first = offset_on(&p.inner, index, MAPS);
+    const bool is_run = p.inner.map < 0 ? p.inner.stride == 1 : *SOURCE_AT(int, maps, p.runs + index) >= min(count, LANES);
+    if (line_is_fill | is_fill(&p.middle, offset) | (is_run & (first < 0))) {
+      STORE(T, (VECTOR(T))fill, to, count);
+    } else if (is_run) {
+      copy_run(SOURCE_AT(T, input, unit + first), to, count);
+    } else {
+      const intn at = lanes_on(&p.inner, index, count, MAPS);
+      VECTOR(T) v = fill;
+#define FETCH_LANE(i, selector) \
+  if (!is_fill(&p.inner, LANE(at, selector))) LANE(v, selector) = *SOURCE_AT(T, input, unit + LANE(at, selector));
+      EACH_LANE(FETCH_LANE)
+      STORE(T, v, to, count);
+    }
+    advance(&sweep);
+  } while (!is_done(&sweep));
 }
 #endif
 
 #ifdef KERNEL_concatenate
-// Writes the columns that belong to up to kConcatInputs inputs. Units are the output's T, and a line holds one run of
-// every input.
+// Writes the columns that belong to up to kConcatInputs inputs. A row of the output holds one run of every input. A unit
+// is a row if that is possible. Otherwise it is one T, and a line is a row.
 kernel void concatenate(INPUT(a), INPUT(b), INPUT(c), INPUT(d), INPUT(e), INPUT(f), OUTPUT(output),
                         struct ConcatParameters p, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
-  global const T* const inputs[kConcatInputs] = {SOURCE(T, a), SOURCE(T, b), SOURCE(T, c),
-                                                 SOURCE(T, d), SOURCE(T, e), SOURCE(T, f)};
-  const int end = min(part.column + part.count, p.edges[kConcatInputs]);
-  for (int column = max(part.column, p.edges[0]); column < end;) {
-    // Choosing by comparisons keeps the arrays in registers.
-    global const T* input = inputs[0];
-    int left = p.edges[0], right = p.edges[1];
-    UNROLL for (int i = 1; i < kConcatInputs; ++i) {
-      if (column < p.edges[i]) continue;
-      input = inputs[i];
-      left = p.edges[i];
-      right = p.edges[i + 1];
+  for (struct Sweep sweep = sweep_of(&span, p.width); !is_done(&sweep); advance(&sweep)) {
+    const uint row = p.width == 1 ? sweep.line : sweep.column;
+    const int first = p.width == 1 ? sweep.column : sweep.channel;
+    const int end = min(first + min(count_of(&sweep), LANES), p.edges[kConcatInputs]);
+    for (int column = max(first, p.edges[0]); column < end;) {
+      global const uchar* input_memory = a_memory;
+      uint input_offset = a_offset;
+      int left = p.edges[0], right = p.edges[1];
+#define CONSIDER(i, name)         \
+  if (column >= p.edges[i]) {     \
+    input_memory = name##_memory; \
+    input_offset = name##_offset; \
+    left = p.edges[i];            \
+    right = p.edges[i + 1];       \
+  }
+      CONSIDER(1, b) CONSIDER(2, c) CONSIDER(3, d) CONSIDER(4, e) CONSIDER(5, f)
+      const int count = min(end, right) - column;
+      copy_run(SOURCE_AT(T, input, row * (right - left) + (column - left)),
+               TARGET_AT(T, output, sweep.at + (column - first)), count);
+      column += count;
     }
-    const int count = min(end, right) - column;
-    STORE(T, LOAD(T, input + part.line * (right - left) + (column - left), count),
-          TARGET(T, output) + part.line * span.line_units + column, count);
-    column += count;
   }
 }
 #endif
@@ -89,13 +125,15 @@ kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), OUTPUT(report),
                    struct Span span) {
   const struct Part part = part_of(span, get_global_id(0), LANES);
   if (part.count < 1) return;
-  const uint block = (uint)part.line / (uint)p.picks;
-  const int pick = block / (uint)p.outer * p.picks + (part.line - block * p.picks);
+  uint pick = part.line;
+  const uint block = divide_index(&pick, p.picks);
+  uint in_batch = block;
+  pick += divide_index(&in_batch, p.outer) * p.picks;
   uint line = block;
   bool inside = true;
   UNROLL for (int k = 0; k < kWalkAxes; ++k) {
     if (k >= p.coordinates) break;
-    const int at = pick * p.coordinates + k;
+    const uint at = pick * p.coordinates + k;
     const long index = p.has_long_indices ? SOURCE(long, indices)[at] : SOURCE(int, indices)[at];
     if (index < 0 || index >= p.extent[k]) {
       if (inside) report_index(TARGET(struct IndexReport, report), index, p.first_axis + k, p.extent[k]);
@@ -103,9 +141,12 @@ kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), OUTPUT(report),
     }
     line = line * p.extent[k] + (uint)index;
   }
-  const VECTOR(T) value = inside ? LOAD(T, SOURCE(T, input) + line * span.line_units + part.column, part.count)
-                                 : WITH_LANES(PASTE(as_, T))((int2)(p.fill.low, p.fill.high).xyxy);
-  STORE(T, value, TARGET(T, output) + part.start, part.count);
+  global T* to = TARGET_AT(T, output, part.start);
+  if (inside) {
+    copy_run(SOURCE_AT(T, input, line * span.line_units + part.column), to, part.count);
+  } else {
+    STORE(T, WITH_LANES(PASTE(as_, T))((int2)(p.fill.low, p.fill.high).xyxy), to, part.count);
+  }
 }
 #endif
 
@@ -116,31 +157,35 @@ kernel void transpose(INPUT(input), OUTPUT(output), struct TransposeParameters p
   const uint id = get_global_id(0);
   const int across = id & (p.patch_width - 1);
   const int down = id >> (31 - clz(p.patch_width)) & (p.patch_height - 1);
-  const uint patch = id >> (31 - clz(p.patch_width * p.patch_height));
-  const uint band = patch / (uint)p.patches_across;
-  const uint block = band / (uint)p.middle;
-  const int middle = band - block * p.middle;
-  const struct Part part = part_of(span, block, p.patch_height * LANES);
+  uint patch = id >> (31 - clz(p.patch_width * p.patch_height));
+  uint middle = divide_index(&patch, p.patches_across);
+  const struct Part part = part_of(span, divide_index(&middle, p.middle), p.patch_height * LANES);
 
-  const int column = ((patch - band * p.patches_across) * p.patch_width + across) * LANES;
+  const int column = (patch * p.patch_width + across) * LANES;
   const int rows = part.count - down * LANES;
   const int columns = p.columns - column;
   if (rows < 1 || columns < 1) return;
-  global const T* from = SOURCE(T, input) + offsets_of(&p.planes, part.line * p.middle + middle).x + part.column +
-                         down * LANES + column * p.column_stride;
-  global T* to = TARGET(T, output) + ((part.start + down * LANES) * p.middle + middle) * p.columns + column;
+  const uint from = offsets_of(&p.planes, part.line * p.middle + middle).x + part.column + down * LANES +
+                    column * p.column_stride;
+  uint to = ((part.start + down * LANES) * p.middle + middle) * p.columns + column;
 
-  LANES_OF(T) tile[LANES];
-  if (rows >= LANES && columns >= LANES && IS_DIRECT(from, sizeof(VECTOR(T))) && IS_DIRECT(p.column_stride, LANES)) {
+  VECTOR(T) tile[LANES];
+  if (rows >= LANES && columns >= LANES && IS_DIRECT(SOURCE_AT(T, input, from), sizeof(VECTOR(T))) &&
+      IS_DIRECT(p.column_stride, LANES)) {
     // With no branch between them, these loads are all in flight at once.
-    UNROLL for (int c = 0; c < LANES; ++c) tile[c].vector = LOAD_DIRECT(T, from + c * p.column_stride);
+    UNROLL for (int c = 0; c < LANES; ++c) tile[c] = LOAD_WHOLE(T, SOURCE_AT(T, input, from + c * p.column_stride));
   } else {
-    UNROLL for (int c = 0; c < LANES; ++c) tile[c].vector = LOAD(T, from + min(c, columns - 1) * p.column_stride, rows);
+    UNROLL for (int c = 0; c < LANES; ++c) {
+      tile[c] = LOAD(T, SOURCE_AT(T, input, from + min(c, columns - 1) * p.column_stride), rows);
+    }
   }
-  UNROLL for (int r = 0; r < LANES; ++r) {
-    LANES_OF(T) row;
-    UNROLL for (int c = 0; c < LANES; ++c) row.lane[c] = tile[c].lane[r];
-    if (r < rows) STORE(T, row.vector, to + r * p.middle * p.columns, columns);
+#define STORE_ROW(r, selector)                                                                         \
+  if (r < rows) {                                                                                      \
+    VECTOR(T) row = 0;                                                                                 \
+    UNROLL for (int c = 0; c < LANES; ++c) row = ROTATED(VECTOR(T), row, LANE(tile[c], selector));     \
+    STORE(T, row, TARGET_AT(T, output, to), columns);                                                  \
+    to += p.middle * p.columns;                                                                        \
   }
+  EACH_LANE(STORE_ROW)
 }
 #endif

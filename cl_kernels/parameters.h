@@ -102,7 +102,9 @@ struct Arithmetic {
 struct BinaryParameters {
   /// Over the lines.
   struct Walk walk;
-  /// Along a line: 1, or 0 to repeat one element.
+  /// The elements in a unit, and in each input between a line's units.
+  int width, pitch_a, pitch_b;
+  /// Between lanes: 1, or 0 to repeat one element.
   int step_a, step_b;
   struct Arithmetic arithmetic;
   struct Types types;
@@ -120,6 +122,8 @@ struct ChoiceParameters {
 struct FunctionParameters {
   int kind;
   float alpha;
+  /// Whether it does nothing but convert between float32 and float16.
+  int casts_floats;
   struct Types types;
   struct Bounds bounds;
   struct LongBounds range;
@@ -129,6 +133,8 @@ struct ConversionParameters {
   /// The quantized tensor's scale. For quantizing it is multiplied by `prescale`, a power of two, to lie near 1.
   float scale, inverse_scale, prescale;
   struct OutputStageParams stage;
+  /// Whether it only moves between int8 and uint8, which inverts each byte's top bit.
+  int flips_sign;
 };
 
 enum { kBinaryPostOp, kFunctionPostOp, kTablePostOp };
@@ -217,7 +223,7 @@ struct ReduceSplit {
 struct PoolParameters {
   struct Slide z, y, x;
   int channels, planes;
-  int exclude_padding, root_mean_square, same_quantization;
+  int exclude_padding, same_quantization;
   struct OutputStageParams stage;
   struct Bounds bounds;
   struct EpilogueParams epilogue;
@@ -251,6 +257,12 @@ struct ReduceParameters {
   struct OutputStageParams stage;
 };
 
+struct ExtremeParameters {
+  /// The elements in a row, and in the whole input.
+  int length, elements;
+  int smallest, has_long_indices;
+};
+
 enum { kSoftmax, kLogSoftmax, kL2Normalize };
 
 struct SoftmaxParameters {
@@ -273,9 +285,16 @@ struct SourceAxis {
 };
 
 struct CopyParameters {
-  int rank;
-  /// Innermost first.
-  struct SourceAxis axes[kWalkAxes];
+  /// The elements in a unit, which are either 1 or the innermost axis.
+  int width;
+  /// The innermost axis. Then the one along which units lie, with a stride of 0 if those are elements.
+  struct SourceAxis inner, middle;
+  /// The rest, innermost first.
+  int outer_axes;
+  struct SourceAxis outer[kWalkAxes];
+  /// For a mapped inner axis, where the table has the length of the run that each index starts. A run's elements are
+  /// neighbours in the input, or are all fill.
+  int runs;
   int origin;
   int fills;
 };
@@ -283,6 +302,8 @@ struct CopyParameters {
 enum { kConcatInputs = 6 };
 
 struct ConcatParameters {
+  /// The T in a unit, which are either 1 or a row.
+  int width;
   /// Input i has the columns from edges[i] up to edges[i + 1].
   int edges[kConcatInputs + 1];
 };
@@ -305,9 +326,9 @@ struct GatherParameters {
 };
 
 struct ResizeParameters {
-  int input_height, input_width, output_height, channels;
-  int type;
-  int dropped_bits;
+  int input_height, input_width, output_width, channels;
+  /// In a block.
+  int rows;
 };
 
 struct ProductParameters {

@@ -1,8 +1,9 @@
-// Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, and a work-item computes LANES channels
-// of one.
+// Pooling over NDHWC, as core/ops/pool.h defines it. Units are output pixels, a line is a row of them, and a work-item
+// computes LANES channels of one. The launch has three dimensions, or with -DSPLIT one.
 //
 // Besides those of epilogue.clh:
 // -DMAXIMUM     rather than an average
+// -DSQUARES     for the root of the mean square
 // -DINDICES     with MAXIMUM
 // -DPAIRS       one channel, pooled in disjoint pairs along each line. The lanes are then neighbouring pixels.
 // -DSPLIT       instead of PAIRS: many work-items share each window
@@ -13,42 +14,50 @@ typedef VECTOR(WORK) Work;
 typedef struct PoolParameters Parameters;
 
 // The window's cells inside the input, [x, y), and its share of the divisor in z.
-INLINE int3 cells_of(struct Slide axis, int out, bool exclude_padding) {
-  const int start = out * axis.stride - axis.pad_before;
-  const int stop = min(start + axis.taps, axis.input + axis.pad_after);
+INLINE int3 cells_of(const struct Slide* axis, int out, bool exclude_padding) {
+  const int start = out * axis->stride - axis->pad_before;
+  const int stop = min(start + axis->taps, axis->input + axis->pad_after);
   const int begin = max(start, 0);
-  const int end = min(stop, axis.input);
+  const int end = min(stop, axis->input);
   return (int3)(begin, end, exclude_padding ? end - begin : stop - start);
 }
 
 #ifdef QUANTIZED
-// Multiplying by the reciprocal is exact while sum * n fits 32 bits, and the sum is below n * 2^16.
-INLINE VECTOR(uint) divide(VECTOR(uint) sum, uint n) {
-  if (n > 1 && n <= 256) return mul_hi(sum, (VECTOR(uint))(UINT_MAX / n + 1));
-  return sum / n;
+// For quotients of up to 16 bits, whose estimate is then right or one too small: see divide_index().
+INLINE Work divide(VECTOR(uint) sum, uint n) {
+  const VECTOR(uint) estimate = CONVERT(uint, CONVERT(float, sum) * (0x1.ffffep-1f / n));
+  return CONVERT(int, sum - estimate * n >= n ? estimate + 1 : estimate);
+}
+
+INLINE Work rescaled(Work x, const struct OutputStageParams* stage) {
+  return sizeof(T) == 1 ? requantize_to_bytes(x, stage) : requantize_by(x, &stage->factor, stage);
 }
 
 INLINE Work output_of_maximum(Work largest, const Parameters* p) {
-  return p->same_quantization ? CLAMPED(int, largest, p->stage.low, p->stage.high) : requantized(largest, &p->stage);
+  if (p->same_quantization) return CLAMPED(int, largest, p->stage.low, p->stage.high);
+  return rescaled(largest - p->stage.input_zero, &p->stage);
 }
 
 INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   const int n = divisors.x * divisors.y * divisors.z;
   if (p->same_quantization) {
     sum += (n - cells) * p->stage.input_zero;
-    const Work magnitude = CONVERT(int, divide(abs(sum) + (uint)n / 2, n));
+    const Work magnitude = divide(abs(sum) + (uint)n / 2, n);
     return CLAMPED(int, sum < 0 ? -magnitude : magnitude, p->stage.low, p->stage.high);
   }
   const int k = min(31 - clz(n), 31 + p->stage.factor.exponent);
-  const struct Factor factor = {((ulong)p->stage.factor.mantissa << k) / (uint)n, p->stage.factor.exponent - k};
-  return requantize_by(sum - cells * p->stage.input_zero, &factor, &p->stage);
+  struct OutputStageParams stage = p->stage;
+  stage.factor = (struct Factor){divide_long((ulong)stage.factor.mantissa << k, n), stage.factor.exponent - k};
+  return rescaled(sum - cells * stage.input_zero, &stage);
 }
 #else
 INLINE Work output_of_maximum(Work largest, const Parameters* p) { return BOUNDED(WORK, largest, p->bounds); }
 
 INLINE Work output_of_average(Work sum, int cells, int3 divisors, const Parameters* p) {
   Work mean = sum / ((float)divisors.x * divisors.y * divisors.z);
-  if (p->root_mean_square) mean = sqrt(mean);
+#ifdef SQUARES
+  mean = sqrt(mean);
+#endif
   return BOUNDED(WORK, mean, p->bounds);
 }
 #endif
@@ -61,13 +70,13 @@ typedef struct {
 #endif
 } State;
 
-INLINE State state_of(Work value, int at, const Parameters* p) {
+INLINE State state_of(Work value, int at) {
 #if defined(INDICES)
   return (State){value, (intn)at};
-#elif defined(MAXIMUM) || defined(QUANTIZED)
-  return (State){value};
+#elif defined(SQUARES)
+  return (State){value * value};
 #else
-  return (State){p->root_mean_square ? value * value : value};
+  return (State){value};
 #endif
 }
 
@@ -105,60 +114,64 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
                  OUTPUT(partials),
 #endif
                  Parameters p, struct Span span) {
-  const uint vectors = (p.channels + LANES - 1) / LANES;
-#ifdef SPLIT
-  const struct Share share = share_of(p.split, span.blocks * vectors, vectors == 1);
-  const uint task = share.task;
-#else
-  const uint task = get_global_id(0);
-#endif
-#ifdef PAIRS
-  const struct Part part = part_of(span, task, LANES);
+#if defined(SPLIT)
+  const uint vectors = ((uint)p.channels + LANES - 1) / LANES;
+  const struct Share share = share_of(&p.split, span.blocks * vectors, vectors == 1);
+  uint vector = share.task;
+  const struct Part part = part_of(span, divide_index(&vector, vectors), 1);
+  const int channel = vector * LANES;
+  const int count = p.channels - channel;
+#elif defined(PAIRS)
+  const struct Part part = own_part(&span, LANES);
   const int channel = 0;
   const int count = part.count;
+  if (count < 1) return;
 #else
-  const struct Part part = part_of(span, task / vectors, 1);
-  const int channel = task % vectors * LANES;
+  const struct Part part = own_part(&span, 1);
+  const int channel = own_item() * LANES;
   const int count = p.channels - channel;
+  if (part.count < 1 || count < 1) return;
 #endif
-#ifndef SPLIT
-  if (part.count < 1) return;
-#endif
-  const uint slice = (uint)part.line / (uint)p.y.output;
-  const uint item = slice / (uint)p.z.output;
-  const int3 zs = cells_of(p.z, slice - item * p.z.output, p.exclude_padding);
-  const int3 ys = cells_of(p.y, part.line - slice * p.y.output, p.exclude_padding);
-  const int3 xs = cells_of(p.x, part.column, p.exclude_padding);
-  const int cells = (zs.y - zs.x) * (ys.y - ys.x) * (xs.y - xs.x);
-  const int item_size = p.z.input * p.y.input * p.x.input * p.channels;
-  global const T* from = SOURCE(T, input) + item * item_size + channel;
+  uint out_y = part.line;
+  uint out_z = divide_index(&out_y, p.y.output);
+  const uint item = divide_index(&out_z, p.z.output);
+  const int3 zs = cells_of(&p.z, out_z, p.exclude_padding);
+  const int3 ys = cells_of(&p.y, out_y, p.exclude_padding);
+  const int3 xs = cells_of(&p.x, part.column, p.exclude_padding);
+  const uint depth = zs.y - zs.x, height = ys.y - ys.x, width = xs.y - xs.x;
 
-  State state = state_of((WORK)NEUTRAL, ((zs.x * p.y.input + ys.x) * p.x.input + xs.x) * p.channels, &p);
+  // These count the input's elements.
+  const uint line = p.x.input * p.channels, slice = p.y.input * line, item_size = p.z.input * slice;
+  const uint corner = item * item_size + zs.x * slice + ys.x * line + xs.x * p.channels + channel;
+#define TAKE(at) state = merge(state, state_of(READ(T, WORK, SOURCE_AT(T, input, at), count), at), &p)
+  State state = state_of((WORK)NEUTRAL, corner);
 #ifdef SPLIT
-  const uint steps = part.count > 0 && p.split.partials == 0 ? cells : 0;
-  const uint width = xs.y - xs.x, height = ys.y - ys.x;
-  for (uint i = share.first; i < steps; i += share.stride) {
-    const uint row = i / width, z = row / height;
-    const int line = ((zs.x + z) * p.y.input + ys.x + row - z * height) * p.x.input;
-    const int at = (line + xs.x + i - row * width) * p.channels;
-    state = merge(state, state_of(READ(T, WORK, from + at, count), at, &p), &p);
+  // Only leaving a run of neighbouring cells takes divisions. Whole lines of the input make one run.
+  const bool is_one_run = width == p.x.input;
+  const uint run = is_one_run ? height * width : width, runs = is_one_run ? 1 : height;
+  const uint step = share.stride * p.channels;
+  const uint steps = part.count > 0 && p.split.partials == 0 ? depth * height * width : 0;
+  for (uint i = share.first, x = run, at = 0; i < steps; i += share.stride, x += share.stride, at += step) {
+    if (x >= run) {
+      x = i;
+      uint y = divide_index(&x, run);
+      const uint z = divide_index(&y, runs);
+      at = corner + z * slice + y * line + x * p.channels;
+    }
+    TAKE(at);
   }
   local State shares[WORK_GROUP];
-  if (!gather(&state, share, shares, TARGET(State, partials), &p) || part.count < 1) return;
+  if (!gather(&state, &share, shares, TARGET(State, partials), &p) || part.count < 1) return;
 #else
-  for (int z = zs.x; z < zs.y; ++z) {
-    for (int y = ys.x; y < ys.y; ++y) {
-      const int line = (z * p.y.input + y) * p.x.input;
+  for (uint z = 0; z < depth; ++z) {
+    for (uint y = 0, start = corner + z * slice; y < height; ++y, start += line) {
 #ifdef PAIRS
-      const Work left = READ(T, WORK, from + line + xs.x, 2 * count);
-      const Work right = 2 * count > LANES ? READ(T, WORK, from + line + xs.x + LANES, 2 * count - LANES) : left;
-      state = merge(state, state_of((Work)(left.even, right.even), 0, &p), &p);
-      state = merge(state, state_of((Work)(left.odd, right.odd), 0, &p), &p);
+      const Work left = READ(T, WORK, SOURCE_AT(T, input, start), 2 * count);
+      const Work right = 2 * count > LANES ? READ(T, WORK, SOURCE_AT(T, input, start + LANES), 2 * count - LANES) : left;
+      state = merge(state, state_of((Work)(left.even, right.even), 0), &p);
+      state = merge(state, state_of((Work)(left.odd, right.odd), 0), &p);
 #else
-      for (int x = xs.x; x < xs.y; ++x) {
-        const int at = (line + x) * p.channels;
-        state = merge(state, state_of(READ(T, WORK, from + at, count), at, &p), &p);
-      }
+      for (uint at = start; at < start + width * p.channels; at += p.channels) TAKE(at);
 #endif
     }
   }
@@ -167,14 +180,14 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
 #ifdef MAXIMUM
   const Work result = output_of_maximum(state.value, &p);
 #else
-  const Work result = output_of_average(state.value, cells, (int3)(zs.z, ys.z, xs.z), &p);
+  const Work result = output_of_average(state.value, depth * height * width, (int3)(zs.z, ys.z, xs.z), &p);
 #endif
   Result stored = CONVERT(RESULT, result);
-  const struct Patch patch = {part.start, channel, 1, count};
+  const struct Patch patch = {part.start, channel, 1, min(count, LANES)};
   const struct Results results = RESULTS;
   write_results(&stored, &patch, &results, &p.epilogue);
 #ifdef INDICES
-  const intn where = state.where + lane_indices() + (int)(item % p.planes * item_size + channel);
-  STORE(int, where, TARGET(int, indices) + part.start * p.channels + channel, count);
+  const intn where = state.where + lane_indices() + (int)((item % p.planes - item) * item_size);
+  STORE(int, where, TARGET_AT(int, indices, part.start * p.channels + channel), count);
 #endif
 }

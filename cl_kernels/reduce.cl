@@ -6,7 +6,7 @@
 // -DANY_TYPE   instead of T, with a WORK of long: plain integers, indices and quantized products
 
 #include "any_type.clh"
-#include "quantization.clh"
+#include "byte_arithmetic.clh"
 
 typedef VECTOR(WORK) Work;
 typedef struct ReduceParameters Parameters;
@@ -21,16 +21,16 @@ typedef struct {
 INLINE State start_of(const Parameters* p) { return (State){(Work)value_of(p->start), (Work)value_of(p->start_extra)}; }
 
 // Reads vector `i` of a result's members. The first `count` lanes are real.
-INLINE State members_of(global const uchar* input, int at, int i, int count, const Parameters* p) {
+INLINE State members_of(INPUT(input), uint at, int i, int count, const Parameters* p) {
   Work value;
   int4 is_nan = 0;
   if (p->types.input == kFloat || p->types.input == kHalf) {
     // Integers in the floats' order, with both zeros equal.
-    const int4 bits = as_int4(read_float(input, p->types.input, at, count));
+    const int4 bits = as_int4(read_float(SOURCE(uchar, input), p->types.input, at, count));
     value = CONVERT(long, bits < 0 ? -(bits & INT_MAX) : bits);
     is_nan = isnan(as_float4(bits));
   } else {
-    value = read_long(input, p->types.input, at, count) - (long)p->stage.input_zero;
+    value = read_long(SOURCE(uchar, input), p->types.input, at, count) - (long)p->stage.input_zero;
   }
   if (p->op == kReduceFirstMinimum) value = ~value;
   // Like a spare lane, NaN takes the value that loses to all others.
@@ -38,8 +38,8 @@ INLINE State members_of(global const uchar* input, int at, int i, int count, con
                  CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
 }
 
-INLINE State merge(State a, State b, const Parameters* p) {
-  switch (p->op) {
+INLINE State apply(State a, State b, int op) {
+  switch (op) {
     case kReduceSum: return (State){WRAPPING(a.value, +, b.value), a.extra};
     case kReduceProduct: return (State){WRAPPING(a.value, *, b.value), a.extra};
     case kReduceMaximum: return (State){max(a.value, b.value), a.extra};
@@ -57,7 +57,7 @@ INLINE State merge(State a, State b, const Parameters* p) {
   }
 }
 
-INLINE void store_result(State state, global uchar* output, struct Part part, const Parameters* p) {
+INLINE void store_result(State state, global uchar* output, const struct Part* part, const Parameters* p) {
   Work result = state.value;
   if (p->op == kReduceQuantizedProduct) {
     const Work shift = CLAMPED(long, 31L - state.extra, 0, 32);
@@ -68,7 +68,7 @@ INLINE void store_result(State state, global uchar* output, struct Part part, co
   } else if (p->divisor > 1) {
     result /= (long)p->divisor;
   }
-  write_long(result, output, p->types.output, part.start, part.count);
+  write_long(result, output, p->types.output, part->start, part->count);
 }
 #else
 typedef Work State;
@@ -76,13 +76,12 @@ typedef Work State;
 
 INLINE State start_of(const Parameters* p) { return (State)PASTE(as_, WORK)(p->start.low); }
 
-INLINE State members_of(global const uchar* input, int at, int i, int count, const Parameters* p) {
-  const Work value = READ(T, WORK, (global const T*)input + at, count);
+INLINE State members_of(INPUT(input), uint at, int i, int count, const Parameters* p) {
+  const Work value = READ(T, WORK, SOURCE_AT(T, input, at), count);
   return lane_indices() < count ? value : start_of(p);
 }
 
-INLINE State merge(State a, State b, const Parameters* p) {
-  const int op = p->op;
+INLINE State apply(State a, State b, int op) {
   if (op == kReduceSum) return a + b;
   if (op == kReduceProduct) return a * b;
 #ifdef QUANTIZED
@@ -92,36 +91,63 @@ INLINE State merge(State a, State b, const Parameters* p) {
 #endif
 }
 
-INLINE void store_result(State state, global uchar* output, struct Part part, const Parameters* p) {
+INLINE void store_result(State state, global uchar* output, const struct Part* part, const Parameters* p) {
 #ifdef QUANTIZED
-  const Work result = requantize_by(state - p->stage.input_zero, &p->stage.factor, &p->stage);
+  state -= p->stage.input_zero;
+  const Work result = sizeof(T) == 1 ? requantize_to_bytes(state, &p->stage) : requantize_by(state, &p->stage.factor, &p->stage);
 #else
   const Work result = p->divisor == 1 ? state : state / (float)p->divisor;
 #endif
-  WRITE(T, result, (global T*)output + part.start, part.count);
+  WRITE(T, result, (global T*)output + part->start, part->count);
 }
 #endif
 
+INLINE State merge(State a, State b, const Parameters* p) { return apply(a, b, p->op); }
+
 #include "shared_reduce.clh"
+
+// Merges this work-item's share of a task's vectors. Only leaving the innermost reduced axis takes divisions.
+INLINE State fold(State state, INPUT(input), const struct Share* share, const struct Part* part, int op,
+                  const Parameters* p) {
+  const uint first = offsets_of(&p->kept, part->start).x;
+  const uint extent = p->reduced.extent[0], step = share->stride * p->reduced.stride_a[0];
+  uint i = share->first, column = extent, at = 0;
+  for (; i < (uint)p->vectors; i += share->stride, column += share->stride, at += step) {
+    if (column >= extent) {
+      at = first + offsets_of(&p->reduced, i).x;
+      column = i;
+      divide_index(&column, extent);
+    }
+    const int count = p->run > 0 ? p->run - column * LANES : part->count;
+    state = apply(state, members_of(input_memory, input_offset, at, i, count, p), op);
+  }
+  return state;
+}
 
 kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p, struct Span span) {
   const bool along = p.run > 0;
-  const struct Share share = share_of(p.split, span.blocks, along);
+  const struct Share share = share_of(&p.split, span.blocks, along);
   const struct Part part = part_of(span, share.task, p.results);
 
   State state = start_of(&p);
   if (part.count > 0 && p.split.partials == 0) {
-    const int first = offsets_of(&p.kept, part.start).x;
-    for (uint i = share.first; i < (uint)p.vectors; i += share.stride) {
-      const int count = along ? p.run - (int)(i % (uint)p.reduced.extent[0]) * LANES : part.count;
-      state = merge(state, members_of(SOURCE(uchar, input), first + offsets_of(&p.reduced, i).x, i, count, &p), &p);
+#define FOLD(op) state = fold(state, input_memory, input_offset, &share, &part, op, &p)
+#ifdef ANY_TYPE
+    FOLD(p.op);
+#else
+    // A compiler may apply every operation and then select, so sums have a loop of their own.
+    if (p.op == kReduceSum) {
+      FOLD(kReduceSum);
+    } else {
+      FOLD(p.op);
     }
+#endif
   }
   local State shares[WORK_GROUP];
-  if (!gather(&state, share, shares, TARGET(State, partials), &p) || part.count < 1) return;
+  if (!gather(&state, &share, shares, TARGET(State, partials), &p) || part.count < 1) return;
   if (along) {
     state = merge(state, SHUFFLED(state, zwxy), &p);
     state = merge(state, SHUFFLED(state, yxwz), &p);
   }
-  store_result(state, TARGET(uchar, output), part, &p);
+  store_result(state, TARGET(uchar, output), &part, &p);
 }

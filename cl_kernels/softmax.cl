@@ -4,7 +4,7 @@
 // -DT, -DWORK  the element type, and the type of its terms
 // -DQUANTIZED  for integers, with a table of 256 exponentials and then 256 coarse ones
 
-#include "quantization.clh"
+#include "byte_arithmetic.clh"
 
 typedef VECTOR(WORK) Work;
 
@@ -14,7 +14,7 @@ typedef VECTOR(WORK) Work;
 #define LARGER max
 
 INLINE int4 entries_of(global const int* table, int4 at) {
-  return (int4)(table[at.x], table[at.y], table[at.z], table[at.w]);
+  return (int4)(table[(uint)at.x], table[(uint)at.y], table[(uint)at.z], table[(uint)at.w]);
 }
 
 INLINE int4 term_of(int4 x, int largest, global const int* table, const struct SoftmaxParameters* p) {
@@ -54,13 +54,15 @@ INLINE Normaliser normaliser_of(long total, const struct SoftmaxParameters* p) {
   const int exponent = p->stage.factor.exponent + (roots ? k - 30 : -k);
   if (total == 0 || exponent < -31) return (Normaliser){0, 0};
   const long divisor = roots ? root_of(total << 2 * k) : total >> (k - 30);
-  return (Normaliser){((long)p->stage.factor.mantissa << 30) / divisor, exponent};
+  return (Normaliser){divide_long((ulong)p->stage.factor.mantissa << 30, divisor), exponent};
 }
 
 INLINE int4 normalise(int4 x, int largest, Normaliser by, global const int* table, const struct SoftmaxParameters* p) {
   if (p->kind != kLogSoftmax) {
-    return requantize_by(p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p), &by,
-                         &p->stage);
+    const int4 term = p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p);
+    struct OutputStageParams stage = p->stage;
+    stage.factor = by;
+    return sizeof(T) == 1 ? requantize_to_bytes(term, &stage) : requantize_by(term, &by, &stage);
   }
   const int4 distance = rescale(largest - x, (int4)p->distance_steps.mantissa, (int4)p->distance_steps.exponent);
   const int4 below = CONVERT(int, (CONVERT(long, distance) + ((long)by.mantissa + 128)) >> 8);
@@ -99,13 +101,14 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
   const int length = part.count > 0 ? p.length : 0;
   const int first = split.member * LANES;
   const int step = p.split_k * LANES;
-  global const T* row = SOURCE(T, input) + part.start * p.length;
+  const uint row = part.start * p.length;
+#define ELEMENTS(i) READ(T, WORK, SOURCE_AT(T, input, row + i), length - i)
   local WORK maxima[WORK_GROUP];
   local TOTAL totals[WORK_GROUP];
 
   Work lanes = LOWEST;
   const int compared = p.kind == kL2Normalize ? 0 : length;
-  for (int i = first; i < compared; i += step) lanes = LARGER(lanes, READ(T, WORK, row + i, length - i));
+  for (int i = first; i < compared; i += step) lanes = LARGER(lanes, ELEMENTS(i));
   maxima[get_local_id(0)] = LARGER(LARGER(lanes.x, lanes.y), LARGER(lanes.z, lanes.w));
   barrier(CLK_LOCAL_MEM_FENCE);
   WORK largest = LOWEST;
@@ -113,7 +116,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
 
   VECTOR(TOTAL) sums = 0;
   for (int i = first; i < length; i += step) {
-    const Work terms = term_of(READ(T, WORK, row + i, length - i), largest, SOURCE(int, table), &p);
+    const Work terms = term_of(ELEMENTS(i), largest, SOURCE(int, table), &p);
     sums += CONVERT(TOTAL, lane_indices() < length - i ? terms : (Work)0);
   }
   totals[get_local_id(0)] = sums.x + sums.y + sums.z + sums.w;
@@ -124,7 +127,7 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
 
   const Normaliser normaliser = normaliser_of(total, &p);
   for (int i = first; i < length; i += step) {
-    const Work result = normalise(READ(T, WORK, row + i, length - i), largest, normaliser, SOURCE(int, table), &p);
-    WRITE(T, result, TARGET(T, output) + part.start * p.length + i, length - i);
+    const Work result = normalise(ELEMENTS(i), largest, normaliser, SOURCE(int, table), &p);
+    WRITE(T, result, TARGET_AT(T, output, row + i), length - i);
   }
 }

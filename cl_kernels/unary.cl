@@ -3,12 +3,23 @@
 // -DIN, -DOUT  the element types
 // -DWORK       the type that FUNCTION takes
 // -DFUNCTION   one of those in conversions.clh
+// -DBYTES      if both types have 8 bits
 
 #include "conversions.clh"
+#include "sweep.clh"
 
 kernel void unary(INPUT(input), OUTPUT(output), struct ConversionParameters p, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
-  if (part.count < 1) return;
-  const VECTOR(WORK) x = READ(IN, WORK, SOURCE(IN, input) + part.start, part.count);
-  WRITE(OUT, FUNCTION(x, &p), TARGET(OUT, output) + part.start, part.count);
+#ifdef BYTES
+  if (p.flips_sign) {
+    EACH_VECTOR(at, span) {
+      const int count = span.end - at;
+      STORE(uchar, LOAD(uchar, SOURCE_AT(uchar, input, at), count) ^ (uchar)0x80, TARGET_AT(uchar, output, at), count);
+    }
+    return;
+  }
+#endif
+  EACH_VECTOR(at, span) {
+    const int count = span.end - at;
+    WRITE(OUT, FUNCTION(READ(IN, WORK, SOURCE_AT(IN, input, at), count), &p), TARGET_AT(OUT, output, at), count);
+  }
 }

@@ -34,6 +34,7 @@ tandem_add_component(tandem_opencl
   ops/movement.cpp
   ops/pooling.cpp
   ops/reduction.cpp
+  ops/sweep.cpp
   packing.cpp
   tuned_selector.cpp
   variant.cpp

@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "runtime/opencl/ops/elementwise.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
@@ -23,7 +24,7 @@ BuildOptions typed_options(const Request& request, DataType b_type) {
       .define("B", element_of(b_type, request.traits))
       .define("OUT", element_of(output.type, request.traits))
       .define("WORK", work_type(output.type, request.traits))
-      .define("LANES", lanes_of(output.type))
+      .define("LANES", computed_lanes(output.type, request.traits))
       .define_if(is_float(output.type), "FLOATING")
       .define_if(is_quantized(output), "QUANTIZED");
 }
@@ -41,18 +42,23 @@ BuildOptions any_type_options(const TensorInfo& input) {
 /// Completes `p` from the traversal.
 void launch_binary(const Request& request, Region b, BuildOptions options, int32_t lanes, const Traversal& traversal,
                    BinaryParameters p, KernelSpec& spec) {
-  const Traversal::Axis& line = traversal.innermost();
-  p.walk = walk_of(traversal, 1);
-  p.step_a = line.stride[0];
-  p.step_b = line.stride[1];
+  const Traversal::Axis& inner = traversal.innermost();
+  const int unit_axes = can_be_units(request.head(), inner.extent) ? 1 : 0;
+  const Traversal::Axis& line = traversal.axes[traversal.rank - 1 - unit_axes];
+  p.walk = walk_of(traversal, unit_axes + 1);
+  p.width = unit_axes > 0 ? inner.extent : 1;
+  p.pitch_a = line.stride[0];
+  p.pitch_b = line.stride[1];
+  p.step_a = inner.stride[0];
+  p.step_b = inner.stride[1];
   spec.launches.push_back({.kernel = "binary",
                            .options = std::move(options),
                            .tensors = {spec.input(request.chain, 0), b, KernelSpec::output()},
                            .parameters = bytes_of(p),
-                           .grid = {.units = traversal.positions(), .line = line.extent, .block = lanes}});
+                           .grid = sweep_grid(request.traits, traversal.positions(), p.width, line.extent, lanes)});
 }
 
-/// The common kinds have programs for each type, with vectors of 16 bytes. Three programs serve all the rest.
+/// The common kinds have programs for each type. Three programs serve all the rest.
 bool has_typed_program(BinaryKind kind, const TensorInfo& output) {
   if (output.type == DataType::f32) return kind <= BinaryKind::squared_difference || kind == BinaryKind::prelu;
   return kind <= BinaryKind::multiply && output.type != DataType::i64 &&
@@ -71,7 +77,7 @@ void write_binary(const Request& request, KernelSpec& spec) {
   const DataType type = head.output().type;
   launch_binary(request, spec.input(request.chain, 1),
                 typed ? typed_options(request, head.input(1).type) : any_type_options(head.input()),
-                typed ? lanes_of(type) : kLanes, broadcast_of(head),
+                typed ? computed_lanes(type, request.traits) : kLanes, broadcast_of(head),
                 {.arithmetic = arithmetic_of(head),
                  .types = types_of(head),
                  .range = long_bounds_of(request.op<Binary>()->activation, type)},

@@ -5,16 +5,26 @@
 
 #include "runtime/opencl/driver/clblast.h"
 #include "runtime/opencl/ops/convolution_layer.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
 
 void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue epilogue, KernelSpec& spec) {
-  Launch launch{.kernel = "elementwise_chain",
-                .options = result_options(info.type, request.traits),
-                .tensors = {input},
-                .grid = {.units = info.shape.elements(), .line = info.shape[-1], .block = kLanes},
-                .work_groups = {.unbounded = true}};
+  const int32_t channels = info.shape[-1];
+  const int32_t lanes = channel_lanes(info.type, channels, request.traits);
+  // Interpreting a post-op costs more than applying it to one vector. More values than this would spill on a Mali.
+  constexpr int32_t kPatchValues = 16;
+  const int32_t pixels = kPatchValues / lanes;
+  Launch launch{
+      .kernel = "elementwise_chain",
+      .options = result_options(info.type, request.traits).define("LANES", lanes).define("RESULT_PIXELS", pixels),
+      .tensors = {input},
+      .grid = {.units = info.shape.elements() / channels,
+               .block = pixels,
+               .items = ceil_div(channels, lanes),
+               .dimensions = 3},
+      .work_groups = {.unbounded = true}};
   launch.parameters = bytes_of(epilogue.write(Epilogue::Least::list, launch));
   spec.launches.push_back(std::move(launch));
 }

@@ -111,7 +111,10 @@ ConversionParameters quantizing_to(const TensorInfo& output) {
   // Bringing the scale near 1 keeps the division's remainders clear of denormals, which a GPU may flush.
   const float prescale = std::ldexp(1.0F, std::clamp(-std::ilogb(output.quantization.scale()), -126, 126));
   const float scale = output.quantization.scale() * prescale;
-  return {scale, 1 / scale, prescale, stage_of(requantization_of(output, output))};
+  return {.scale = scale,
+          .inverse_scale = 1 / scale,
+          .prescale = prescale,
+          .stage = stage_of(requantization_of(output, output))};
 }
 
 ConversionParameters dequantizing_from(const Quantization& quantization) {

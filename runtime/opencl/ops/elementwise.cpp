@@ -7,12 +7,15 @@
 
 #include "core/ops/min_max.h"
 #include "core/ops/unary.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
 
-Grid grid_of(const TensorInfo& from, Region to, int32_t lanes) {
-  return {.units = from.shape.elements(), .block = lanes, .whole = to.kind != Region::Kind::output};
+Grid grid_of(const Request& request, const TensorInfo& from, Region to, int32_t lanes) {
+  Grid grid = flat_grid(request.traits, from.shape.elements(), lanes);
+  grid.whole = to.kind != Region::Kind::output;
+  return grid;
 }
 
 Placed input_of(const Request& request, KernelSpec& spec) {
@@ -22,17 +25,18 @@ Placed output_of(const Request& request) { return {request.head().output(), Kern
 
 void launch_conversion(const Request& request, Placed from, Placed to, std::string_view function, std::string_view work,
                        const ConversionParameters& parameters, KernelSpec& spec) {
-  const int32_t lanes = std::min(lanes_of(from.info.type), lanes_of(to.info.type));
+  const int32_t lanes = std::min(computed_lanes(from.info.type, request.traits), lanes_of(to.info.type));
   spec.launches.push_back({.kernel = "unary",
                            .options = BuildOptions()
                                           .define("FUNCTION", function)
                                           .define("IN", element_of(from.info.type, request.traits))
                                           .define("OUT", element_of(to.info.type, request.traits))
                                           .define("WORK", work)
-                                          .define("LANES", lanes),
+                                          .define("LANES", lanes)
+                                          .define_if(is_8bit(from.info.type) && is_8bit(to.info.type), "BYTES"),
                            .tensors = {from.region, to.region},
                            .parameters = bytes_of(parameters),
-                           .grid = grid_of(from.info, to.region, lanes)});
+                           .grid = grid_of(request, from.info, to.region, lanes)});
 }
 
 template <bool from_float>
@@ -102,17 +106,23 @@ Fit fit_function(const Request& request) {
 void write_function(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const Unary op = request.op<Unary>() ? *request.op<Unary>() : Unary{};
+  const DataType from = head.input().type, to = head.output().type;
+  const bool casts_floats = request.op<Cast>() && is_float(from) && is_float(to) && from != to;
   const FunctionParameters p{.kind = static_cast<int>(op.kind),
                              .alpha = op.alpha,
+                             .casts_floats = casts_floats,
                              .types = types_of(head),
                              .bounds = bounds_of(op.activation),
-                             .range = long_bounds_of(op.activation, head.output().type)};
+                             .range = long_bounds_of(op.activation, to)};
+  const bool is_real = evaluation_of(request) == Evaluation::real;
+  const int64_t elements = head.output().shape.elements();
   spec.launches.push_back(
-      {.kernel = evaluation_of(request) == Evaluation::real ? "real_function" : "integer_function",
+      {.kernel = is_real ? "real_function" : "integer_function",
        .options = BuildOptions().define_if(p.kind == kSin || p.kind == kCos || p.kind == kGelu, "LONG_FUNCTIONS"),
        .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
        .parameters = bytes_of(p),
-       .grid = {.units = head.output().shape.elements(), .block = kLanes}});
+       .grid = is_real && !casts_floats ? Grid{.units = elements, .block = kLanes}
+                                        : flat_grid(request.traits, elements, kLanes)});
 }
 
 void write_table(const Request& request, KernelSpec& spec) {
@@ -122,7 +132,7 @@ void write_table(const Request& request, KernelSpec& spec) {
   if (op.kind == UnaryKind::identity && !is_8bit(input.info.type)) {
     return launch_requantize(request, input, output_of(request), op.activation, spec);
   }
-  launch_look_up(input, unary_table(request.head()), KernelSpec::output(), spec);
+  launch_look_up(request, input, unary_table(request.head()), KernelSpec::output(), spec);
 }
 
 constexpr Variant kElementwiseVariants[] = {
@@ -139,7 +149,7 @@ constexpr Variant kElementwiseVariants[] = {
 
 }  // namespace
 
-void launch_look_up(Placed from, const LookupTable& table, Region to, KernelSpec& spec) {
+void launch_look_up(const Request& request, Placed from, const LookupTable& table, Region to, KernelSpec& spec) {
   const auto bytes = std::as_bytes(std::span(table));
   std::vector<int32_t> words(bytes.size() / sizeof(int32_t));
   std::memcpy(words.data(), bytes.data(), bytes.size());
@@ -147,12 +157,19 @@ void launch_look_up(Placed from, const LookupTable& table, Region to, KernelSpec
   spec.launches.push_back({.kernel = "look_up",
                            .options = piece_options(size_of(from.info.type), lanes),
                            .tensors = {from.region, spec.table(std::move(words)), to},
-                           .grid = grid_of(from.info, to, lanes)});
+                           .grid = grid_of(request, from.info, to, lanes)});
 }
 
 void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, KernelSpec& spec) {
+  const Requantization requantization = requantization_of(from.info, to.info, activation);
+  const auto [low, high] = range_of(to.info.type);
+  const bool flips_sign =
+      is_8bit(from.info.type) && is_8bit(to.info.type) && from.info.type != to.info.type &&
+      real_factor(requantization.multiplier) == 1 && requantization.range.min == low &&
+      requantization.range.max == high &&
+      requantization.output_zero_point - low == requantization.input_zero_point - range_of(from.info.type).min;
   launch_conversion(request, from, to, "requantize", "int",
-                    {.stage = stage_of(requantization_of(from.info, to.info, activation))}, spec);
+                    {.stage = stage_of(requantization), .flips_sign = flips_sign}, spec);
 }
 
 std::span<const Variant> elementwise_variants() { return kElementwiseVariants; }

@@ -17,7 +17,7 @@ struct Placed {
 void write_channel_scaling(const Request& request, KernelSpec& spec);
 
 // These cover every element of `from`, whatever the RowRange, unless `to` is an output.
-void launch_look_up(Placed from, const LookupTable& table, Region to, KernelSpec& spec);
+void launch_look_up(const Request& request, Placed from, const LookupTable& table, Region to, KernelSpec& spec);
 void launch_requantize(const Request& request, Placed from, Placed to, const Activation& activation, KernelSpec& spec);
 
 }  // namespace tandem::opencl

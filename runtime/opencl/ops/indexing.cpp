@@ -7,6 +7,7 @@
 #include "core/ops/movement.h"
 #include "core/ops/resize.h"
 #include "runtime/opencl/ops/elementwise.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
@@ -25,7 +26,7 @@ Region write_concat_input(const Request& request, size_t index, KernelSpec& spec
   const Region source = spec.input(request.chain, index);
   if (!needs_rescaling(input, request.head().output())) return source;
   const Region rescaled = spec.scratch(input.bytes());
-  launch_look_up({input, source}, concat_rescale_table(input, request.head().output()), rescaled, spec);
+  launch_look_up(request, {input, source}, concat_rescale_table(input, request.head().output()), rescaled, spec);
   return rescaled;
 }
 
@@ -36,9 +37,13 @@ void write_concatenate(const Request& request, KernelSpec& spec) {
   const auto run_of = [&](const Shape& of) {
     return static_cast<int32_t>(of.elements(request.op<Concatenate>()->axis, of.rank())) * pieces.per_element;
   };
+  const int32_t row = run_of(shape);
+  const int32_t width = can_be_units(head, row / pieces.per_element) ? row : 1;
+  const Grid grid = sweep_grid(request.traits, shape.elements() * pieces.per_element, width,
+                               width > 1 ? shape.elements() * pieces.per_element / row : row, pieces.lanes);
   int32_t edge = 0;
-  for (size_t index = 0; edge < run_of(shape);) {
-    ConcatParameters p{};
+  for (size_t index = 0; edge < row;) {
+    ConcatParameters p{.width = width};
     std::vector<Region> tensors;
     for (; index < head.inputs.size() && tensors.size() < kConcatInputs; ++index) {
       if (head.input(index).bytes() == 0) continue;
@@ -49,12 +54,11 @@ void write_concatenate(const Request& request, KernelSpec& spec) {
     std::ranges::fill(std::span(p.edges).subspan(tensors.size()), edge);
     // The output also stands in for the missing inputs.
     tensors.resize(kConcatInputs + 1, KernelSpec::output());
-    spec.launches.push_back(
-        {.kernel = "concatenate",
-         .options = piece_options(pieces.bytes, pieces.lanes),
-         .tensors = std::move(tensors),
-         .parameters = bytes_of(p),
-         .grid = {.units = shape.elements() * pieces.per_element, .line = run_of(shape), .block = pieces.lanes}});
+    spec.launches.push_back({.kernel = "concatenate",
+                             .options = piece_options(pieces.bytes, pieces.lanes),
+                             .tensors = std::move(tensors),
+                             .parameters = bytes_of(p),
+                             .grid = grid});
   }
 }
 
@@ -104,19 +108,24 @@ void write_bilinear(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const TensorInfo& input = head.input();
   const Shape& output = head.output().shape;
+  const int32_t lanes = channel_lanes(input.type, output[3], request.traits);
+  const int64_t rows = output.elements(0, 2), items = ceil_div<int64_t>(output.elements(2, 4), lanes);
   const ResizeParameters p{.input_height = input.shape[1],
                            .input_width = input.shape[2],
-                           .output_height = output[1],
+                           .output_width = output[2],
                            .channels = output[3],
-                           .type = types_of(head).input,
-                           .dropped_bits = resize_dropped_bits(size_of(input.type))};
+                           .rows = choose_steps(request.traits, rows * items, 16)};
   spec.launches.push_back(
       {.kernel = "resize_bilinear",
-       .options = work_options(input.type).define("WEIGHT_BITS", kResizeWeightBits),
+       .options = summing_options(input.type, request.traits)
+                      .define("LANES", lanes)
+                      .define("WEIGHT_BITS", kResizeWeightBits)
+                      .define("DROPPED_BITS", resize_dropped_bits(size_of(input.type)))
+                      .define_if(output[3] % lanes != 0, "STRADDLES"),
        .tensors = {spec.input(request.chain, 0), spec.table(taps_of(head, 2)), spec.table(taps_of(head, 1)),
                    KernelSpec::output()},
        .parameters = bytes_of(p),
-       .grid = {.units = output.elements(0, 3), .line = output[2], .items = ceil_div(p.channels, kLanes)}});
+       .grid = {.units = rows, .line = output[1], .block = p.rows, .items = items, .dimensions = 3}});
 }
 
 constexpr Variant kIndexingVariants[] = {

@@ -6,35 +6,68 @@
 #include <array>
 #include <bit>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "core/ops/resize.h"
 #include "runtime/opencl/ops/elementwise.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
 
-/// `maps` is the table that the axes refer to. `fill` must be given if it has negative entries.
-void launch_copy(const Request& request, CopyParameters p, std::vector<int32_t> maps, std::optional<Region> fill,
-                 KernelSpec& spec) {
+/// Where a copy's elements come from.
+struct CopySource {
+  /// Innermost first.
+  std::vector<SourceAxis> axes;
+  /// The table that the axes refer to.
+  std::vector<int32_t> maps;
+  int32_t origin = 0;
+  /// Needed if the table has negative entries.
+  std::optional<Region> fill;
+};
+
+/// Appends what CopyParameters::runs describes, and returns where it starts.
+int32_t append_runs(const SourceAxis& axis, std::vector<int32_t>& maps) {
+  const auto runs = static_cast<int32_t>(maps.size());
+  maps.resize(maps.size() + axis.extent, 1);
+  for (int32_t i = axis.extent - 2; i >= 0; --i) {
+    const int32_t here = maps[axis.map + i], next = maps[axis.map + i + 1];
+    if (here < 0 ? next < 0 : next == here + 1) maps[runs + i] += maps[runs + i + 1];
+  }
+  return runs;
+}
+
+void launch_copy(const Request& request, CopySource source, KernelSpec& spec) {
   const TensorInfo& output = request.head().output();
   const int32_t lanes = lanes_of(output.type);
-  p.fills = fill.has_value();
+  const SourceAxis& inner = source.axes[0];
+  const bool has_wide_units = can_be_units(request.head(), inner.extent);
+  const auto outer = std::span(source.axes).subspan(has_wide_units ? 2 : 1);
+  CopyParameters p{.width = has_wide_units ? inner.extent : 1,
+                   .inner = inner,
+                   .middle = has_wide_units ? source.axes[1] : SourceAxis{inner.extent, 0, -1},
+                   .outer_axes = static_cast<int>(outer.size()),
+                   .runs = inner.map < 0 ? 0 : append_runs(inner, source.maps),
+                   .origin = source.origin,
+                   .fills = source.fill.has_value()};
+  std::ranges::copy(outer, p.outer);
+  const Region maps = source.maps.empty() ? KernelSpec::output() : spec.table(std::move(source.maps));
   spec.launches.push_back(
       {.kernel = "copy_strided",
        .options = piece_options(size_of(output.type), lanes),
-       .tensors = {spec.input(request.chain, 0), maps.empty() ? KernelSpec::output() : spec.table(std::move(maps)),
-                   fill.value_or(KernelSpec::output()), KernelSpec::output()},
+       .tensors = {spec.input(request.chain, 0), maps, source.fill.value_or(KernelSpec::output()),
+                   KernelSpec::output()},
        .parameters = bytes_of(p),
-       .grid = {.units = output.shape.elements(), .line = p.axes[0].extent, .block = lanes}});
+       .grid = sweep_grid(request.traits, output.shape.elements(), p.width, p.middle.extent, lanes)});
 }
 
 void write_strided(const Request& request, const Traversal& traversal, int32_t origin, KernelSpec& spec) {
-  CopyParameters p{.rank = traversal.rank, .origin = origin};
-  for (int level = 0; level < p.rank; ++level) {
-    const Traversal::Axis& axis = traversal.axes[p.rank - 1 - level];
-    p.axes[level] = {axis.extent, axis.stride[0], -1};
+  CopySource source{.origin = origin};
+  for (int axis = traversal.rank - 1; axis >= 0; --axis) {
+    source.axes.push_back({traversal.axes[axis].extent, traversal.axes[axis].stride[0], -1});
   }
-  launch_copy(request, p, {}, std::nullopt, spec);
+  launch_copy(request, std::move(source), spec);
 }
 
 /// For each axis of the output, the input's index at each of its own, or -1 for the fill. Empty means the same index.
@@ -42,26 +75,26 @@ using IndexMaps = std::array<std::vector<int32_t>, kMaxRank>;
 
 void write_mapped(const Request& request, const IndexMaps& indices, std::optional<Region> fill, KernelSpec& spec) {
   const TensorInfo& input = request.head().input();
-  CopyParameters p{.rank = 1, .axes = {{1, 1, -1}}};
-  std::vector<int32_t> maps;
+  CopySource source{.axes = {{1, 1, -1}}, .fill = fill};
   for (int axis = input.shape.rank() - 1; axis >= 0; --axis) {
     const int32_t stride = dense_stride(input.shape, axis);
-    SourceAxis& inner = p.axes[p.rank - 1];
+    SourceAxis& inner = source.axes.back();
     if (indices[axis].empty() && inner.map < 0) {
       inner.extent *= input.shape[axis];
     } else if (indices[axis].empty()) {
-      p.axes[p.rank++] = {input.shape[axis], stride, -1};
+      source.axes.push_back({input.shape[axis], stride, -1});
     } else {
       // Lines too short to fill a vector become part of the map.
-      const bool absorbs = p.rank == 1 && inner.map < 0 && inner.extent < lanes_of(input.type);
+      const bool absorbs = source.axes.size() == 1 && inner.map < 0 && inner.extent < lanes_of(input.type);
       const int32_t run = absorbs ? inner.extent : 1;
-      p.axes[absorbs ? 0 : p.rank++] = {static_cast<int>(indices[axis].size()) * run, 0, static_cast<int>(maps.size())};
+      if (absorbs) source.axes.clear();
+      source.axes.push_back({static_cast<int>(indices[axis].size()) * run, 0, static_cast<int>(source.maps.size())});
       for (const int32_t index : indices[axis]) {
-        for (int32_t i = 0; i < run; ++i) maps.push_back(index < 0 ? -1 : index * stride + i);
+        for (int32_t i = 0; i < run; ++i) source.maps.push_back(index < 0 ? -1 : index * stride + i);
       }
     }
   }
-  launch_copy(request, p, std::move(maps), fill, spec);
+  launch_copy(request, std::move(source), spec);
 }
 
 /// For a traversal whose contiguous axis is `row_axis`, which is not the innermost.

@@ -5,6 +5,7 @@
 #include "core/ops/pool.h"
 #include "runtime/opencl/ops/epilogue.h"
 #include "runtime/opencl/ops/shared_reduce.h"
+#include "runtime/opencl/ops/sweep.h"
 
 namespace tandem::opencl {
 namespace {
@@ -46,15 +47,16 @@ void write_pool(const Request& request, KernelSpec& spec) {
   const Pooling pooling = pooling_of(head);
   const DataType type = head.input().type;
   const bool split = request.tile.split;
-  const int32_t widest = split ? kLanes : lanes_of(type);
-  const int32_t lanes = request.chain.size() > 1 ? kLanes : pooling.channels < 4 && !pairs ? 1 : widest;
+  const int32_t lanes = pairs ? computed_lanes(type, request.traits)
+                        : pooling.channels < 4 && request.chain.size() == 1
+                            ? 1
+                            : channel_lanes(type, pooling.channels, request.traits);
   PoolParameters p{.z = slide_of(pooling.depth),
                    .y = slide_of(pooling.height),
                    .x = slide_of(pooling.width),
                    .channels = pooling.channels,
                    .planes = pooling.planes,
                    .exclude_padding = pooling.exclude_padding,
-                   .root_mean_square = op.kind == PoolKind::l2,
                    .same_quantization = same_quantization(head.input(), head.output()),
                    .bounds = bounds_of(op.activation)};
   if (!is_float(type)) p.stage = stage_of(requantization_of(head.input(), head.output(), op.activation));
@@ -62,6 +64,7 @@ void write_pool(const Request& request, KernelSpec& spec) {
                 .options = result_options(type, request.traits)
                                .define("LANES", lanes)
                                .define_if(op.kind == PoolKind::max, "MAXIMUM")
+                               .define_if(op.kind == PoolKind::l2, "SQUARES")
                                .define_if(op.indices, "INDICES")
                                .define_if(pairs, "PAIRS")
                                .define_if(split, "SPLIT"),
@@ -69,12 +72,15 @@ void write_pool(const Request& request, KernelSpec& spec) {
                 .grid = {.units = pooling.rows() * pooling.width.output,
                          .line = pooling.width.output,
                          .block = pairs ? lanes : 1,
-                         .items = ceil_div(pooling.channels, lanes)}};
+                         .items = ceil_div(pooling.channels, lanes),
+                         .dimensions = split ? 1 : 3}};
   p.epilogue = Epilogue(request.chain, 1, pooling.channels, spec).write(Epilogue::Least::none, launch);
   if (op.indices) launch.tensors.push_back(KernelSpec::output(1));
   if (split) {
-    const SharedReduce reduction{window_cells(pooling), pooling.channels <= lanes,
-                                 lanes * sizeof(int32_t) * (op.indices ? 2 : 1)};
+    const SharedReduce reduction{.steps = window_cells(pooling),
+                                 .contiguous = pooling.channels <= lanes,
+                                 .state_bytes = lanes * sizeof(int32_t) * (op.indices ? 2 : 1),
+                                 .neighbours = launch.grid.items};
     return add_shared_reduce(request.traits, std::move(launch), p, reduction, spec);
   }
   launch.parameters = bytes_of(p);

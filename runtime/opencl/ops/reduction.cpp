@@ -62,10 +62,34 @@ ReduceParameters reduce_parameters_of(const Operation& operation, int32_t count)
   return p;
 }
 
+/// Whether it looks for an index in each of enough rows to keep the device busy, and short enough to share cache lines.
+bool scans_short_rows(const Request& request, const Traversal& kept, const Traversal& reduced) {
+  constexpr size_t kLongestRow = 512;
+  const DataType type = request.head().input().type;
+  const Traversal::Axis& row = reduced.innermost();
+  return gives_index(request.op<Reduce>()->kind) && (is_float(type) || size_of(type) <= 2) && reduced.rank == 1 &&
+         row.stride[0] == 1 && row.extent * size_of(type) <= kLongestRow &&
+         kept.positions() >= request.traits.busy_items;
+}
+
+void write_first_extreme(const Request& request, int64_t rows, int32_t length, KernelSpec& spec) {
+  const Operation& head = request.head();
+  const ExtremeParameters p{.length = length,
+                            .elements = static_cast<int>(rows * length),
+                            .smallest = request.op<Reduce>()->kind == ReduceKind::arg_min,
+                            .has_long_indices = head.output().type == DataType::i64};
+  spec.launches.push_back({.kernel = "first_extreme",
+                           .options = summing_options(head.input().type, request.traits),
+                           .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
+                           .parameters = bytes_of(p),
+                           .grid = {.units = rows}});
+}
+
 void write_reduce(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const auto [kept, reduced] = reduction_of(head);
   const auto count = static_cast<int32_t>(reduced.positions());
+  if (scans_short_rows(request, kept, reduced)) return write_first_extreme(request, kept.positions(), count, spec);
   ReduceParameters p = reduce_parameters_of(head, count);
   p.kept = walk_of(kept);
   p.reduced = walk_of(reduced);
@@ -89,8 +113,10 @@ void write_reduce(const Request& request, KernelSpec& spec) {
                                           : BuildOptions().define("ANY_TYPE").define("WORK", "long"),
                       .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
                       .grid = grid};
-  const SharedReduce reduction{in_order ? 1 : p.vectors, p.run > 0,
-                               kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t))};
+  const SharedReduce reduction{.steps = in_order ? 1 : p.vectors,
+                               .contiguous = p.run > 0,
+                               .state_bytes = kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t)),
+                               .neighbours = std::max<int64_t>(ceil_div<int64_t>(grid.line, kLanes), 1)};
   add_shared_reduce(request.traits, launch, p, reduction, spec);
 }
 
@@ -99,7 +125,10 @@ void launch_softmax(const Request& request, SoftmaxParameters p, Region table, K
   const TensorInfo& output = request.head().output();
   const int64_t rows = output_rows(request.head());
   p.length = output.shape[-1];
-  p.split_k = choose_split_k(request.traits, rows, ceil_div(p.length, kLanes), true);
+  // Neighbouring short rows share cache lines anyway, and each work-item of a row computes its normaliser again.
+  constexpr size_t kShortRow = 128;
+  const bool is_long = p.length * size_of(output.type) > kShortRow;
+  p.split_k = choose_split_k(request.traits, rows, ceil_div(p.length, kLanes), is_long);
   spec.launches.push_back({.kernel = "softmax",
                            .options = summing_options(output.type, request.traits),
                            .tensors = {spec.input(request.chain, 0), table, KernelSpec::output()},

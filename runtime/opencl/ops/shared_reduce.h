@@ -16,6 +16,8 @@ struct SharedReduce {
   bool contiguous = false;
   /// The size of the kernel's State, which is one partial result.
   size_t state_bytes = 0;
+  /// How many neighbouring tasks read neighbouring vectors.
+  int64_t neighbours = 1;
 };
 
 /// Adds the launches of a reduction to the spec. `launch` has the grid in which each work-item does one whole task, and
@@ -23,14 +25,17 @@ struct SharedReduce {
 void add_shared_reduce(const Traits& traits, Launch launch, auto p, const SharedReduce& reduction, KernelSpec& spec) {
   // Below this many steps for a work-item, a second launch costs more than it saves.
   constexpr int64_t kLongRun = 64, kShortRun = 8;
-  // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
-  constexpr int64_t kOversupply = 4;
   const Grid alone = launch.grid;
   const int64_t tasks = alone.span({0, 1}, 1).blocks * alone.items;
-  const int32_t split_k = choose_split_k(traits, tasks, reduction.steps, reduction.contiguous);
+  // A work-group keeps room for up to four neighbours, or its warps would use little of each cache line that they read.
+  const int32_t room = traits.work_group / (reduction.neighbours > 2 ? 4 : static_cast<int32_t>(reduction.neighbours));
+  const int32_t split_k =
+      std::min(choose_split_k(traits, tasks, reduction.steps, reduction.contiguous), std::max(room, 1));
   const int64_t run = reduction.steps / split_k;
-  const auto splits = static_cast<int32_t>(
-      run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(kOversupply * traits.busy_items, tasks * split_k)));
+  // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
+  const int64_t wanted = std::min(traits.sweeping_items, 4 * traits.busy_items);
+  const auto splits =
+      static_cast<int32_t>(run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(wanted, tasks * split_k)));
   // The output stands in for partial results that will not be written.
   launch.tensors.push_back(splits > 1 ? spec.scratch(tasks * splits * reduction.state_bytes) : KernelSpec::output());
   const auto add = [&](ReduceSplit split) {

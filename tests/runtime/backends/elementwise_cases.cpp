@@ -134,6 +134,11 @@ Cases binary_cases(Random& random) {
     }
     for (const Shape& other : {Shape{3}, Shape{90, 1}, Shape{}})
       cases.push_back(binary_case(random, types, {}, {41, 90, 3}, other));
+    // Whole vectors, of which a GPU's work-items take several each.
+    for (const Shape& other : {Shape{2, 1, 1, 16}, Shape{2, 23, 25, 16}}) {
+      const Binary op{random.pick({BinaryKind::add, BinaryKind::multiply})};
+      cases.push_back(binary_case(random, types, op, {2, 23, 25, 16}, other));
+    }
   }
   return cases;
 }
@@ -211,6 +216,8 @@ Cases movement_cases(Random& random) {
       add(type, {2, channels, 13, 11}, {{0, 2, 3, 1}});
       add(type, {2, 13, 11, channels}, {{0, 3, 1, 2}});
     }
+    // Depth to space, whose runs are shorter than a vector.
+    for (const int32_t run : {2, 3, 4, 6, 12}) add(type, {5, 150, 2, run}, {{0, 2, 1, 3}});
     add(type, {263, 301}, {{1, 0}});
     // Large enough to go through scratch memory, with rows a power of two apart on either side.
     const auto planes = static_cast<int32_t>(560 / size_of(type)) + 1;

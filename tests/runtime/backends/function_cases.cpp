@@ -1,6 +1,7 @@
 // Every kind of Binary, Unary and Reduce beyond sums and means; Select, Cast and the normalisations.
 
 #include <cmath>
+#include <utility>
 
 #include "core/errors.h"
 #include "core/ops/binary.h"
@@ -164,6 +165,10 @@ Cases select_and_cast_cases(Random& random) {
       cases.push_back({{{Cast{}, {input}, {to.stored}}}});
     }
   }
+  // Long enough for a GPU's work-items to take several vectors each.
+  for (const auto& [from, to] : {std::pair{f32, f16}, {f16, f32}, {i32, i64}}) {
+    cases.push_back({{{Cast{}, {numbers({from, {1, 59, 101, 3}})}, {to}}}});
+  }
   return cases;
 }
 
@@ -178,6 +183,8 @@ Cases reduce_kind_cases(Random& random) {
       add(small_shape(random, 3), 0b100);
       add(small_shape(random, 3), 0b010);
       add(small_shape(random, 5), random.between(0, 31));
+      // Many short rows, as of a pixel's classes.
+      if (kind >= ReduceKind::arg_max) add({1, 47, 45, random.pick({2, 7, 21})}, 0b1000);
       if (type.stored != f32 && type.stored != i64 && (type.stored != u8 || !type.is_quantized)) continue;
       add({}, 0);
       add({9, 61, 3}, 0b100);

@@ -92,6 +92,7 @@ Cases slice_and_pad_cases(Random& random) {
   cases.push_back({{{Pad{{0, 4, 3}, {0, 2, 4}, PadMode::reflect}, {{{f32, {1, 50, 40, 3}}}}}}});
   cases.push_back({{{Pad{.after = {0, 0, 0, 8}}, {{{f32, {1, 48, 48, 24}}}}}}});
   cases.push_back({{{Pad{{0, 1, 1}, {0, 2, 2}}, {{{f32, {1, 90, 90, 8}}}}}}});
+  cases.push_back({{{Pad{{0, 1, 7}, {0, 1, 9}}, {{{u8, {1, 5, 900, 3}}}}}}});
   cases.push_back({{{Slice{.begin = {0, 1, 1, 4}, .shape = {1, 60, 60, 20}}, {{{f32, {1, 64, 64, 24}}}}}}});
   return cases;
 }
@@ -103,6 +104,7 @@ Cases concatenate_cases(Random& random) {
       cases.push_back(concatenate_case(random, type, small_shape(random, rank)));
   }
   cases.push_back({{{Concatenate{3}, {{{f32, {1, 48, 48, 24}}}, {{f32, {1, 48, 48, 7}}}}}}});
+  cases.push_back({{{Concatenate{3}, {{{u8, {1, 30, 30, 12}}}, {{u8, {1, 30, 30, 40}}}}}}});
   cases.push_back({{{Concatenate{1}, {{{f32, {1, 50000}}}, {{f32, {1, 20001}}}}}}});
   return cases;
 }
@@ -128,6 +130,9 @@ Cases resize_cases(Random& random) {
                                     random.between(1, 15)));
       }
       cases.push_back(resize_case(random, interpolation, quantized(random, type, {1, 9, 9, 21}), 33, 65));
+      // Tall enough for a GPU's work-items to take several rows each, which they enlarge or reduce.
+      for (const int32_t height : {19, 90})
+        cases.push_back(resize_case(random, interpolation, quantized(random, type, {2, height, 9, 16}), 38, 18));
     }
   }
   cases.push_back(resize_case(random, Interpolation::nearest, {i64, {1, 3, 4, 1}}, 7, 9));

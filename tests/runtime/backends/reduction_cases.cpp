@@ -89,6 +89,7 @@ void add_pool_cases(Random& random, DataType type, const Pool& base, Cases& case
   add({2, 9, 11, 6}, Layout::channels_last, 7, 4);
   add({1, 6, 7, 9, 5}, Layout::channels_last, 4, 3);
   add({2, 67, 70, 7}, Layout::channels_last, 0, 1);
+  add({1, 33, 35, 24}, Layout::channels_last, 0, 1);
 }
 
 }  // namespace
