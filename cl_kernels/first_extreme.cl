@@ -4,18 +4,7 @@
 // -DT, -DWORK  the element type, and float or int
 // -DQUANTIZED  for int
 
-#include "vectors.clh"
-
-// Integers in the values' order, with both zeros equal. NaN is INT_MIN, which no number becomes.
-INLINE intn keys_of(VECTOR(WORK) values, bool smallest) {
-#ifdef QUANTIZED
-  return smallest ? -values : values;
-#else
-  const intn magnitudes = WITH_LANES(as_int)(fabs(values));
-  const intn keys = (WITH_LANES(as_int)(values) < 0) == (intn)(smallest ? -1 : 0) ? magnitudes : -magnitudes;
-  return isnan(values) ? (intn)INT_MIN : keys;
-#endif
-}
+#include "order_keys.clh"
 
 // Vectors count from the tensor's start, so that they are aligned whatever the rows' length.
 INLINE uint index_in_row(INPUT(input), uint start, bool smallest, const struct ExtremeParameters* p) {

@@ -26,7 +26,8 @@ INLINE int3 cells_of(const struct Slide* axis, int out, bool exclude_padding) {
 // For quotients of up to 16 bits, whose estimate is then right or one too small: see divide_index().
 INLINE Work divide(VECTOR(uint) sum, uint n) {
   const VECTOR(uint) estimate = CONVERT(uint, CONVERT(float, sum) * (0x1.ffffep-1f / n));
-  return CONVERT(int, sum - estimate * n >= n ? estimate + 1 : estimate);
+  // The sign bit adds 1 where the remainder reaches n. Oclgrind would get a comparison wrong here.
+  return CONVERT(int, estimate + ((estimate * n + (n - 1) - sum) >> 31));
 }
 
 INLINE Work rescaled(Work x, const struct OutputStageParams* stage) {
@@ -171,7 +172,7 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
       state = merge(state, state_of((Work)(left.even, right.even), 0), &p);
       state = merge(state, state_of((Work)(left.odd, right.odd), 0), &p);
 #else
-      for (uint at = start; at < start + width * p.channels; at += p.channels) TAKE(at);
+      for (uint x = 0, at = start; x < width; ++x, at += p.channels) TAKE(at);
 #endif
     }
   }

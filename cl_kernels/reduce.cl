@@ -1,12 +1,16 @@
-// Reductions over any axes, as core/ops/reduce.h defines them. Units are output elements. A task is a vector of four
-// results, or, where the reduced elements are contiguous, a single result.
+// Reductions over any axes, as core/ops/reduce.h defines them. Units are output elements. A task is a vector of two or
+// four results, or, where the reduced elements are contiguous, a single result.
 //
 // -DT, -DWORK  the element type, and the type it is reduced in
 // -DQUANTIZED  for integers
-// -DANY_TYPE   instead of T, with a WORK of long: plain integers, indices and quantized products
+// -DINDICES    for the index of the first maximum or minimum
+// -DANY_TYPE   instead of T, with a WORK of long: plain integers, the indices of wide ones, and quantized products
 
 #include "any_type.clh"
 #include "byte_arithmetic.clh"
+#ifdef INDICES
+#include "order_keys.clh"
+#endif
 
 typedef VECTOR(WORK) Work;
 typedef struct ReduceParameters Parameters;
@@ -22,20 +26,10 @@ INLINE State start_of(const Parameters* p) { return (State){(Work)value_of(p->st
 
 // Reads vector `i` of a result's members. The first `count` lanes are real.
 INLINE State members_of(INPUT(input), uint at, int i, int count, const Parameters* p) {
-  Work value;
-  int4 is_nan = 0;
-  if (p->types.input == kFloat || p->types.input == kHalf) {
-    // Integers in the floats' order, with both zeros equal.
-    const int4 bits = as_int4(read_float(SOURCE(uchar, input), p->types.input, at, count));
-    value = CONVERT(long, bits < 0 ? -(bits & INT_MAX) : bits);
-    is_nan = isnan(as_float4(bits));
-  } else {
-    value = read_long(SOURCE(uchar, input), p->types.input, at, count) - (long)p->stage.input_zero;
-  }
+  Work value = read_long(SOURCE(uchar, input), p->types.input, at, count) - (long)p->stage.input_zero;
   if (p->op == kReduceFirstMinimum) value = ~value;
-  // Like a spare lane, NaN takes the value that loses to all others.
-  return (State){CONVERT(long, lane_indices() | (is_nan & INT_MAX)) < (long)count ? value : start_of(p).value,
-                 CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (int4)i)};
+  return (State){CONVERT(long, lane_indices()) < (long)count ? value : start_of(p).value,
+                 CONVERT(long, p->run > 0 ? i * LANES + lane_indices() : (intn)i)};
 }
 
 INLINE State apply(State a, State b, int op) {
@@ -69,6 +63,28 @@ INLINE void store_result(State state, global uchar* output, const struct Part* p
     result /= (long)p->divisor;
   }
   write_long(result, output, p->types.output, part->start, part->count);
+}
+#elif defined(INDICES)
+typedef struct {
+  intn key, index;
+} State;
+#define SHUFFLED(state, lanes) ((State){(state).key.lanes, (state).index.lanes})
+
+INLINE State start_of(const Parameters* p) { return (State){(intn)INT_MIN, (intn)INT_MAX}; }
+
+INLINE State members_of(INPUT(input), uint at, int i, int count, const Parameters* p) {
+  const intn keys = keys_of(READ(T, WORK, SOURCE_AT(T, input, at), count), p->op == kReduceFirstMinimum);
+  // A spare lane repeats the last value with a later index, so it never wins.
+  return (State){keys, p->run > 0 ? i * LANES + lane_indices() : (intn)i};
+}
+
+INLINE State apply(State a, State b, int op) {
+  const intn wins = (b.key > a.key) | ((b.key == a.key) & (b.index < a.index));
+  return (State){max(a.key, b.key), wins ? b.index : a.index};
+}
+
+INLINE void store_result(State state, global uchar* output, const struct Part* part, const Parameters* p) {
+  write_int(state.index, output, p->types.output, part->start, part->count);
 }
 #else
 typedef Work State;
@@ -132,7 +148,7 @@ kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p,
   State state = start_of(&p);
   if (part.count > 0 && p.split.partials == 0) {
 #define FOLD(op) state = fold(state, input_memory, input_offset, &share, &part, op, &p)
-#ifdef ANY_TYPE
+#if defined(ANY_TYPE) || defined(INDICES)
     FOLD(p.op);
 #else
     // A compiler may apply every operation and then select, so sums have a loop of their own.
@@ -146,8 +162,12 @@ kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p,
   local State shares[WORK_GROUP];
   if (!gather(&state, &share, shares, TARGET(State, partials), &p) || part.count < 1) return;
   if (along) {
+#if LANES == 4
     state = merge(state, SHUFFLED(state, zwxy), &p);
     state = merge(state, SHUFFLED(state, yxwz), &p);
+#else
+    state = merge(state, SHUFFLED(state, yx), &p);
+#endif
   }
   store_result(state, TARGET(uchar, output), &part, &p);
 }

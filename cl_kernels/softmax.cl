@@ -57,9 +57,9 @@ INLINE Normaliser normaliser_of(long total, const struct SoftmaxParameters* p) {
   return (Normaliser){divide_long((ulong)p->stage.factor.mantissa << 30, divisor), exponent};
 }
 
-INLINE int4 normalise(int4 x, int largest, Normaliser by, global const int* table, const struct SoftmaxParameters* p) {
+INLINE int4 normalise(int4 x, int4 terms, int largest, Normaliser by, const struct SoftmaxParameters* p) {
   if (p->kind != kLogSoftmax) {
-    const int4 term = p->kind == kL2Normalize ? x - p->stage.input_zero : term_of(x, largest, table, p);
+    const int4 term = p->kind == kL2Normalize ? x - p->stage.input_zero : terms;
     struct OutputStageParams stage = p->stage;
     stage.factor = by;
     return sizeof(T) == 1 ? requantize_to_bytes(term, &stage) : requantize_by(term, &by, &stage);
@@ -88,10 +88,9 @@ INLINE Normaliser normaliser_of(float total, const struct SoftmaxParameters* p) 
   return 1 / (norm < p->smallest_norm ? p->smallest_norm : norm);
 }
 
-INLINE float4 normalise(float4 x, float largest, Normaliser by, global const int* table,
-                        const struct SoftmaxParameters* p) {
+INLINE float4 normalise(float4 x, float4 terms, float largest, Normaliser by, const struct SoftmaxParameters* p) {
   if (p->kind == kLogSoftmax) return (x - largest) * p->beta - by;
-  return (p->kind == kL2Normalize ? x : term_of(x, largest, table, p)) * by;
+  return (p->kind == kL2Normalize ? x : terms) * by;
 }
 #endif
 
@@ -102,32 +101,43 @@ kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxPa
   const int first = split.member * LANES;
   const int step = p.split_k * LANES;
   const uint row = part.start * p.length;
-#define ELEMENTS(i) READ(T, WORK, SOURCE_AT(T, input, row + i), length - i)
+#define ELEMENTS(i) READ(T, WORK, SOURCE_AT(T, input, row + (i)), length - (i))
   local WORK maxima[WORK_GROUP];
   local TOTAL totals[WORK_GROUP];
 
   Work lanes = LOWEST;
   const int compared = p.kind == kL2Normalize ? 0 : length;
   for (int i = first; i < compared; i += step) lanes = LARGER(lanes, ELEMENTS(i));
-  maxima[get_local_id(0)] = LARGER(LARGER(lanes.x, lanes.y), LARGER(lanes.z, lanes.w));
+  WORK largest = LARGER(LARGER(lanes.x, lanes.y), LARGER(lanes.z, lanes.w));
+  const int sharers = p.split_k > 1 ? p.split_k : 0;
+  if (sharers > 0) maxima[get_local_id(0)] = largest;
   barrier(CLK_LOCAL_MEM_FENCE);
-  WORK largest = LOWEST;
-  for (int m = 0; m < p.split_k; ++m) largest = LARGER(largest, maxima[split.first + m]);
+  for (int m = 0; m < sharers; ++m) largest = LARGER(largest, maxima[split.first + m]);
 
   VECTOR(TOTAL) sums = 0;
-  for (int i = first; i < length; i += step) {
-    const Work terms = term_of(ELEMENTS(i), largest, SOURCE(int, table), &p);
-    sums += CONVERT(TOTAL, lane_indices() < length - i ? terms : (Work)0);
+  Work x = 0, terms = 0;
+  int at = first;
+  for (; at < length; at += step) {
+    x = ELEMENTS(at);
+    terms = term_of(x, largest, SOURCE(int, table), &p);
+    sums += CONVERT(TOTAL, lane_indices() < length - at ? terms : (Work)0);
   }
-  totals[get_local_id(0)] = sums.x + sums.y + sums.z + sums.w;
+  TOTAL total = sums.x + sums.y + sums.z + sums.w;
+  if (sharers > 0) {
+    totals[get_local_id(0)] = total;
+    total = 0;
+  }
   barrier(CLK_LOCAL_MEM_FENCE);
   if (first >= length) return;
-  TOTAL total = 0;
-  for (int m = 0; m < p.split_k; ++m) total += totals[split.first + m];
+  for (int m = 0; m < sharers; ++m) total += totals[split.first + m];
 
+  // Going backward reuses the last terms, which in a short row are all there are.
   const Normaliser normaliser = normaliser_of(total, &p);
-  for (int i = first; i < length; i += step) {
-    const Work result = normalise(ELEMENTS(i), largest, normaliser, SOURCE(int, table), &p);
-    WRITE(T, result, TARGET_AT(T, output, row + i), length - i);
+  for (at -= step; at >= first; at -= step) {
+    WRITE(T, normalise(x, terms, largest, normaliser, &p), TARGET_AT(T, output, row + at), length - at);
+    if (at > first) {
+      x = ELEMENTS(at - step);
+      BRANCH_IF(p.kind == kSoftmax) terms = term_of(x, largest, SOURCE(int, table), &p);
+    }
   }
 }

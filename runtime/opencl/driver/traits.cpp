@@ -50,9 +50,6 @@ Traits traits_of(const DeviceFacts& facts) {
   const size_t work_group = std::clamp<size_t>(facts.max_work_group, 1, defaults.work_group);
   const uint32_t cores = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
   const bool is_phone = facts.unified_memory && facts.type != DeviceType::cpu;
-  const int32_t busy_items = static_cast<int32_t>(cores) * defaults.busy_items_per_core;
-  // Memory of a GPU's own is saturated only by many loads in flight, and such a GPU has registers to spare.
-  const bool is_discrete = !facts.unified_memory;
   return {.dot = dot_product_of(facts),
           .fp16 = facts.has("cl_khr_fp16"),
           .splits_unaligned_vectors = defaults.splits_unaligned_vectors || facts.name.ends_with("(Panfrost)"),
@@ -60,12 +57,11 @@ Traits traits_of(const DeviceFacts& facts) {
           .sure_work_group = static_cast<int32_t>(std::min<size_t>(facts.max_work_group, is_phone ? 64 : 256)),
           .work_group_depth = std::max<size_t>(facts.max_work_group_depth, 1),
           .warp = defaults.warp,
-          .fast_local_memory = is_discrete,
+          .fast_local_memory = !facts.unified_memory,
           .local_bytes = static_cast<size_t>(std::min<uint64_t>(facts.local_memory_bytes, 32 << 10)),
           .image_texels = facts.max_image_texels,
-          .busy_items = busy_items,
-          .sweeping_items = is_discrete ? 32 * busy_items : busy_items,
-          .byte_lanes = is_discrete ? 16 : 8,
+          .busy_items = static_cast<int32_t>(cores) * defaults.busy_items_per_core,
+          .is_discrete = !facts.unified_memory,
           .flush_interval = defaults.flush_interval};
 }
 

@@ -36,10 +36,9 @@ struct Traits {
   const class Clblast* clblast = nullptr;
   /// About how many work-items keep the device busy. Smaller launches are split further.
   int32_t busy_items = 1;
-  /// A kernel that sweeps over memory gives a work-item several vectors only while this many work-items are left.
-  int32_t sweeping_items = 1;
-  /// The most lanes in a vector of bytes that is computed with. Each lane takes a whole register.
-  int32_t byte_lanes = 8;
+  /// Whether it has memory of its own. That is saturated only by many loads in flight, so kernels that memory limits
+  /// keep to many work-items. Such a GPU also has registers to spare.
+  bool is_discrete = false;
   /// Launches between flushes, or 0 for no limit.
   int32_t flush_interval = 0;
 };

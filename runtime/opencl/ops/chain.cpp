@@ -10,12 +10,17 @@
 namespace tandem::opencl {
 namespace {
 
+/// Interpreting a post-op costs more than applying it to one vector of floats, so a work-item takes as many as a Mali's
+/// registers hold.
+int32_t patch_pixels(const Request& request, DataType type, int32_t lanes) {
+  if (request.traits.is_discrete || !is_float(type)) return 1;
+  return (has_float_functions(request.chain) ? 8 : 16) / lanes;
+}
+
 void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue epilogue, KernelSpec& spec) {
   const int32_t channels = info.shape[-1];
-  const int32_t lanes = channel_lanes(info.type, channels, request.traits);
-  // Interpreting a post-op costs more than applying it to one vector. More values than this would spill on a Mali.
-  constexpr int32_t kPatchValues = 16;
-  const int32_t pixels = kPatchValues / lanes;
+  const int32_t lanes = channel_lanes(request, info.type, channels);
+  const int32_t pixels = patch_pixels(request, info.type, lanes);
   Launch launch{
       .kernel = "elementwise_chain",
       .options = result_options(info.type, request.traits).define("LANES", lanes).define("RESULT_PIXELS", pixels),

@@ -108,13 +108,14 @@ void write_bilinear(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
   const TensorInfo& input = head.input();
   const Shape& output = head.output().shape;
-  const int32_t lanes = channel_lanes(input.type, output[3], request.traits);
+  const int32_t lanes = channel_lanes(request, input.type, output[3]);
   const int64_t rows = output.elements(0, 2), items = ceil_div<int64_t>(output.elements(2, 4), lanes);
+  // Every block starts by interpolating two rows, so long ones pay.
   const ResizeParameters p{.input_height = input.shape[1],
                            .input_width = input.shape[2],
                            .output_width = output[2],
                            .channels = output[3],
-                           .rows = choose_steps(request.traits, rows * items, 16)};
+                           .rows = choose_steps(request.traits, rows * items, 2 * kMostSteps)};
   spec.launches.push_back(
       {.kernel = "resize_bilinear",
        .options = summing_options(input.type, request.traits)

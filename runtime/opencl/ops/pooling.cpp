@@ -40,6 +40,13 @@ FusionExtent fuse_pool(const Request& request) {
   return op.indices || op.layout != Layout::channels_last ? FusionExtent() : fuse_epilogue(request.chain, 1);
 }
 
+int32_t pooled_lanes(const Request& request, int32_t channels) {
+  if (channels < kLanes && request.chain.size() == 1) return 1;
+  // Narrower vectors give a large GPU more tasks.
+  if (request.tile.split && request.traits.is_discrete) return kLanes;
+  return channel_lanes(request, request.head().input().type, channels);
+}
+
 template <bool pairs>
 void write_pool(const Request& request, KernelSpec& spec) {
   const Operation& head = request.head();
@@ -47,10 +54,7 @@ void write_pool(const Request& request, KernelSpec& spec) {
   const Pooling pooling = pooling_of(head);
   const DataType type = head.input().type;
   const bool split = request.tile.split;
-  const int32_t lanes = pairs ? computed_lanes(type, request.traits)
-                        : pooling.channels < 4 && request.chain.size() == 1
-                            ? 1
-                            : channel_lanes(type, pooling.channels, request.traits);
+  const int32_t lanes = pairs ? computed_lanes(type, request.traits) : pooled_lanes(request, pooling.channels);
   PoolParameters p{.z = slide_of(pooling.depth),
                    .y = slide_of(pooling.height),
                    .x = slide_of(pooling.width),

@@ -27,9 +27,11 @@ int reduce_op_of(ReduceKind kind, const TensorInfo& input) {
   }
 }
 
-/// Floats, and integers that end in a Requantization, have programs for each type. One serves all the rest.
+/// Floats, integers that end in a Requantization, and the indices of narrow ones have programs for each type. One
+/// serves all the rest.
 bool has_typed_program(ReduceKind kind, const TensorInfo& input) {
-  if (reduce_op_of(kind, input) >= kReduceQuantizedProduct) return false;
+  if (gives_index(kind)) return is_float(input.type) || size_of(input.type) <= 2;
+  if (reduce_op_of(kind, input) == kReduceQuantizedProduct) return false;
   return is_float(input.type) || is_quantized(input) || (kind == ReduceKind::mean && size_of(input.type) <= 2);
 }
 
@@ -65,10 +67,12 @@ ReduceParameters reduce_parameters_of(const Operation& operation, int32_t count)
 /// Whether it looks for an index in each of enough rows to keep the device busy, and short enough to share cache lines.
 bool scans_short_rows(const Request& request, const Traversal& kept, const Traversal& reduced) {
   constexpr size_t kLongestRow = 512;
-  const DataType type = request.head().input().type;
+  const ReduceKind kind = request.op<Reduce>()->kind;
+  const TensorInfo& input = request.head().input();
   const Traversal::Axis& row = reduced.innermost();
-  return gives_index(request.op<Reduce>()->kind) && (is_float(type) || size_of(type) <= 2) && reduced.rank == 1 &&
-         row.stride[0] == 1 && row.extent * size_of(type) <= kLongestRow &&
+  const bool has_short_rows =
+      reduced.rank == 1 && row.stride[0] == 1 && row.extent * size_of(input.type) <= kLongestRow;
+  return gives_index(kind) && has_typed_program(kind, input) && has_short_rows &&
          kept.positions() >= request.traits.busy_items;
 }
 
@@ -96,27 +100,32 @@ void write_reduce(const Request& request, KernelSpec& spec) {
   p.vectors = count;
   // Its rounding depends on the order, so one lane takes all of a result's factors.
   const bool in_order = p.op == kReduceQuantizedProduct;
+  const ReduceKind kind = request.op<Reduce>()->kind;
+  const bool is_typed = has_typed_program(kind, head.input());
+  // Four lanes of two 64-bit values would spill on a Mali.
+  const int32_t lanes = is_typed || request.traits.is_discrete ? kLanes : 2;
   Grid grid{.units = kept.positions()};
   if (count == 0 || reduced.innermost().stride[0] != 1) {
     grid.line = kept.innermost().extent;
-    grid.block = kLanes;
+    grid.block = lanes;
   } else if (!in_order) {
     p.run = reduced.innermost().extent;
-    p.reduced.extent[0] = ceil_div(p.run, kLanes);
-    p.reduced.stride_a[0] = kLanes;
+    p.reduced.extent[0] = ceil_div(p.run, lanes);
+    p.reduced.stride_a[0] = lanes;
     p.vectors = count / p.run * p.reduced.extent[0];
   }
   p.results = grid.block;
-  const bool is_typed = has_typed_program(request.op<Reduce>()->kind, head.input());
-  const Launch launch{.kernel = "reduce",
-                      .options = is_typed ? summing_options(head.input().type, request.traits)
-                                          : BuildOptions().define("ANY_TYPE").define("WORK", "long"),
-                      .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
-                      .grid = grid};
-  const SharedReduce reduction{.steps = in_order ? 1 : p.vectors,
-                               .contiguous = p.run > 0,
-                               .state_bytes = kLanes * (is_typed ? sizeof(int32_t) : 2 * sizeof(int64_t)),
-                               .neighbours = std::max<int64_t>(ceil_div<int64_t>(grid.line, kLanes), 1)};
+  const Launch launch{
+      .kernel = "reduce",
+      .options = is_typed ? summing_options(head.input().type, request.traits).define_if(gives_index(kind), "INDICES")
+                          : BuildOptions().define("ANY_TYPE").define("WORK", "long").define("LANES", lanes),
+      .tensors = {spec.input(request.chain, 0), KernelSpec::output()},
+      .grid = grid};
+  const SharedReduce reduction{
+      .steps = in_order ? 1 : p.vectors,
+      .contiguous = p.run > 0,
+      .state_bytes = lanes * (is_typed ? sizeof(int32_t) : sizeof(int64_t)) * (is_typed && !gives_index(kind) ? 1 : 2),
+      .neighbours = std::max<int64_t>(ceil_div<int64_t>(grid.line, lanes), 1)};
   add_shared_reduce(request.traits, launch, p, reduction, spec);
 }
 

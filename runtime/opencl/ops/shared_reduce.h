@@ -28,12 +28,15 @@ void add_shared_reduce(const Traits& traits, Launch launch, auto p, const Shared
   const Grid alone = launch.grid;
   const int64_t tasks = alone.span({0, 1}, 1).blocks * alone.items;
   // A work-group keeps room for up to four neighbours, or its warps would use little of each cache line that they read.
-  const int32_t room = traits.work_group / (reduction.neighbours > 2 ? 4 : static_cast<int32_t>(reduction.neighbours));
-  const int32_t split_k =
-      std::min(choose_split_k(traits, tasks, reduction.steps, reduction.contiguous), std::max(room, 1));
+  // A discrete GPU gains more from shorter runs of steps.
+  const auto neighbours = static_cast<int32_t>(traits.is_discrete         ? 1
+                                               : reduction.neighbours > 2 ? 4
+                                                                          : reduction.neighbours);
+  const int32_t split_k = std::min(choose_split_k(traits, tasks, reduction.steps, reduction.contiguous),
+                                   std::max(traits.work_group / neighbours, 1));
   const int64_t run = reduction.steps / split_k;
-  // The steps wait on memory, so a device takes more work-items than it needs for arithmetic.
-  const int64_t wanted = std::min(traits.sweeping_items, 4 * traits.busy_items);
+  // The steps wait on memory, so a discrete GPU takes more work-items than it needs for arithmetic.
+  const int64_t wanted = int64_t{traits.busy_items} * (traits.is_discrete ? 4 : 1);
   const auto splits =
       static_cast<int32_t>(run < kLongRun ? 1 : std::min(run / kShortRun, ceil_div(wanted, tasks * split_k)));
   // The output stands in for partial results that will not be written.
