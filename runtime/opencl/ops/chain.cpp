@@ -10,11 +10,12 @@
 namespace tandem::opencl {
 namespace {
 
-/// Interpreting a post-op costs more than applying it to one vector of floats, so a work-item takes as many as a Mali's
-/// registers hold.
+/// Interpreting a sum or a product costs more than applying it to one vector of floats, so a work-item takes as many as
+/// a Mali's registers hold.
 int32_t patch_pixels(const Request& request, DataType type, int32_t lanes) {
-  if (request.traits.is_discrete || !is_float(type)) return 1;
-  return (has_float_functions(request.chain) ? 8 : 16) / lanes;
+  constexpr int32_t kMostValues = 16;
+  const bool is_cheap = is_float(type) && !has_float_functions(request.chain);
+  return is_cheap && !request.traits.is_discrete ? kMostValues / lanes : 1;
 }
 
 void launch_chain(const Request& request, const TensorInfo& info, Region input, Epilogue epilogue, KernelSpec& spec) {
