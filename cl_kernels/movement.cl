@@ -63,7 +63,8 @@ kernel void copy_strided(INPUT(input), INPUT(maps), INPUT(fill), OUTPUT(output),
     const uint index = p.width == 1 ? sweep.column : sweep.channel, unit = line + offset;
     global T* to = TARGET_AT(T, output, sweep.at);
     const int first = offset_on(&p.inner, index, MAPS);
-    const bool is_run = p.inner.map < 0 ? p.inner.stride == 1 : *SOURCE_AT(int, maps, p.runs + index) >= min(count, LANES);
+    const bool is_run =
+        p.inner.map < 0 ? p.inner.stride == 1 : *SOURCE_AT(int, maps, p.runs + index) >= min(count, LANES);
     if (line_is_fill | is_fill(&p.middle, offset) | (is_run & (first < 0))) {
       STORE(T, (VECTOR(T))fill, to, count);
     } else if (is_run) {
@@ -82,8 +83,8 @@ kernel void copy_strided(INPUT(input), INPUT(maps), INPUT(fill), OUTPUT(output),
 #endif
 
 #ifdef KERNEL_concatenate
-// Writes the columns that belong to up to kConcatInputs inputs. A row of the output holds one run of every input. A unit
-// is a row if that is possible. Otherwise it is one T, and a line is a row.
+// Writes the columns that belong to up to kConcatInputs inputs. A row of the output holds one run of every input. A
+// unit is a row if that is possible. Otherwise it is one T, and a line is a row.
 kernel void concatenate(INPUT(a), INPUT(b), INPUT(c), INPUT(d), INPUT(e), INPUT(f), OUTPUT(output),
                         struct ConcatParameters p, struct Span span) {
   for (struct Sweep sweep = sweep_of(&span, p.width); !is_done(&sweep); advance(&sweep)) {

@@ -168,7 +168,8 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
     for (uint y = 0, start = corner + z * slice; y < height; ++y, start += line) {
 #ifdef PAIRS
       const Work left = READ(T, WORK, SOURCE_AT(T, input, start), 2 * count);
-      const Work right = 2 * count > LANES ? READ(T, WORK, SOURCE_AT(T, input, start + LANES), 2 * count - LANES) : left;
+      const Work right =
+          2 * count > LANES ? READ(T, WORK, SOURCE_AT(T, input, start + LANES), 2 * count - LANES) : left;
       state = merge(state, state_of((Work)(left.even, right.even), 0), &p);
       state = merge(state, state_of((Work)(left.odd, right.odd), 0), &p);
 #else

@@ -110,7 +110,8 @@ INLINE State apply(State a, State b, int op) {
 INLINE void store_result(State state, global uchar* output, const struct Part* part, const Parameters* p) {
 #ifdef QUANTIZED
   state -= p->stage.input_zero;
-  const Work result = sizeof(T) == 1 ? requantize_to_bytes(state, &p->stage) : requantize_by(state, &p->stage.factor, &p->stage);
+  const Work result =
+      sizeof(T) == 1 ? requantize_to_bytes(state, &p->stage) : requantize_by(state, &p->stage.factor, &p->stage);
 #else
   const Work result = p->divisor == 1 ? state : state / (float)p->divisor;
 #endif

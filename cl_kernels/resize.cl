@@ -62,7 +62,8 @@ INLINE struct Columns columns_of(uint element, INPUT(x_taps), const struct Resiz
   return columns;
 #else
   const int4 tap = *SOURCE_AT(int4, x_taps, column);
-  return (struct Columns){(intn)(tap.x * p->channels + channel), (intn)(tap.y * p->channels + channel), (Work)SHARE(tap)};
+  const int2 at = tap.xy * p->channels + (int)channel;
+  return (struct Columns){(intn)at.x, (intn)at.y, (Work)SHARE(tap)};
 #endif
 }
 
