@@ -26,11 +26,14 @@ std::vector<bool> find_fragile_sinks(const Network& network) {
   return sinks;
 }
 
-std::string sink_difference(const Plan& cpu_plan, const Plan& plan, const Tensor& expected, const Tensor& actual) {
+std::string sink_difference(const Network& network, const Tensor& expected, const Tensor& actual) {
   // Rounding errors add up over a whole network.
   constexpr double kWholeRunSlack = 10;
-  const bool is_half_variant = plan.network != cpu_plan.network;
-  return difference(expected, actual, kWholeRunSlack, is_half_variant);
+  // A network in half precision still gives float32 outputs.
+  const bool computes_halves = std::ranges::any_of(network.nodes, [&network](const Node& node) {
+    return network.tensors[node.outputs[0]].info.type == DataType::f16;
+  });
+  return difference(expected, actual, kWholeRunSlack, computes_halves);
 }
 
 std::vector<void*> port_addresses(std::span<const Tensor> sources, std::span<const Tensor> sinks) {
@@ -44,7 +47,6 @@ std::vector<void*> port_addresses(std::span<const Tensor> sources, std::span<con
 Status OutputCheck::prepare(ContextState& context, const std::shared_ptr<const Plan>& cpu_plan) {
   const Clock::time_point start = Clock::now();
   const Network& network = *cpu_plan->network;
-  cpu_plan_ = cpu_plan;
   TANDEM_ASSIGN(sources_, seeded_tensors(network, sources_of(network)));
   TANDEM_ASSIGN(expected_, seeded_tensors(network, sinks_of(network)));
   TANDEM_ASSIGN(const auto cpu, Executor::create(context, cpu_plan));
@@ -60,8 +62,7 @@ Result<CheckedPlan> OutputCheck::check(ContextState& context, std::shared_ptr<co
   TANDEM_ASSIGN(std::unique_ptr<Executor> executor, Executor::create(context, std::move(plan)));
   TANDEM_TRY(run(*executor));
   for (size_t i = 0; i < actual_.size(); ++i) {
-    const std::string found =
-        fragile_[i] ? "" : sink_difference(*cpu_plan_, *executor->plan(), expected_[i], actual_[i]);
+    const std::string found = fragile_[i] ? "" : sink_difference(*executor->plan()->network, expected_[i], actual_[i]);
     if (!found.empty())
       return failure(StatusCode::device_error, "a run with the GPU does not match the CPU: in output ", i, ", ", found);
   }

@@ -16,8 +16,8 @@ namespace tandem {
 /// effect.
 std::vector<bool> find_fragile_sinks(const Network& network);
 
-/// difference() for one sink of whole runs, within the tolerance that `plan` has against `cpu_plan`.
-std::string sink_difference(const Plan& cpu_plan, const Plan& plan, const Tensor& expected, const Tensor& actual);
+/// difference() for one sink of whole runs, within the tolerance of the least precision that the network computes in.
+std::string sink_difference(const Network& network, const Tensor& expected, const Tensor& actual);
 
 /// As Executor::run() takes them.
 std::vector<void*> port_addresses(std::span<const Tensor> sources, std::span<const Tensor> sinks);
@@ -46,7 +46,6 @@ class OutputCheck {
   Status run(Executor& executor) const { return executor.run(ports_); }
 
  private:
-  std::shared_ptr<const Plan> cpu_plan_;
   Nanoseconds cpu_time_ = 0;
   std::vector<Tensor> sources_;
   std::vector<Tensor> expected_;

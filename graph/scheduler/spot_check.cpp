@@ -57,7 +57,7 @@ Result<SpotCheck::Mismatch> SpotCheck::compare_with_cpu() const {
   const std::vector<bool> fragile = find_fragile_sinks(*cpu_plan_->network);
   Mismatch mismatch;
   for (size_t i = 0; i < sinks_.size() && !mismatch.is_certain; ++i) {
-    const std::string found = sink_difference(*cpu_plan_, *plan_, expected[i], sinks_[i]);
+    const std::string found = sink_difference(*plan_->network, expected[i], sinks_[i]);
     const DataType type = sinks_[i].info().type;
     if (!found.empty())
       mismatch = {concat("in output ", i, ", ", found), !fragile[i] && !is_float(type) && type != DataType::c64};
@@ -73,7 +73,7 @@ Result<bool> SpotCheck::gpu_repeats_itself(std::span<const Tensor> seeded_sinks)
   const auto repeats = [&](std::span<const Tensor> sources, std::span<const Tensor> earlier) -> Result<bool> {
     TANDEM_ASSIGN(const std::vector<Tensor> again, compute(*executor, sources));
     return std::ranges::equal(earlier, again, [&](const Tensor& expected, const Tensor& actual) {
-      return sink_difference(*cpu_plan_, *plan_, expected, actual).empty();
+      return sink_difference(*plan_->network, expected, actual).empty();
     });
   };
   TANDEM_ASSIGN(const bool repeats_capture, repeats(sources_, sinks_));

@@ -1,5 +1,6 @@
 // Half precision under `automatic`, when only one of the processors has the arithmetic.
 
+#include "graph/scheduler/output_check.h"
 #include "runtime/os/files.h"
 #include "runtime/reference/reference_backend.h"
 #include "tandem/inspection.h"
@@ -55,6 +56,20 @@ class Precision : public ::testing::Test {
   const Floats input_ = values_of(seeded(f32({4, 8})));
   const Floats exact_ = result_of(load({BackendKind::cpu}));
 };
+
+TEST(WholeRuns, HaveTheToleranceOfTheirLeastPrecision) {
+  const Tensor expected = must(Tensor::allocate(f32({1}))), actual = must(Tensor::allocate(f32({1})));
+  *expected.data<float>() = 1;
+  *actual.data<float>() = 1.05F;
+  Network network;
+  network.tensors.push_back({.info = f32({1})});
+  network.nodes.push_back({.op = Cast{}, .outputs = {0}});
+  EXPECT_NE(sink_difference(network, expected, actual), "");
+  network.tensors[0].info.type = DataType::f16;
+  EXPECT_EQ(sink_difference(network, expected, actual), "");
+  *actual.data<float>() = 1.5F;
+  EXPECT_NE(sink_difference(network, expected, actual), "");
+}
 
 TEST_F(Precision, TheGpuTakesFloat16AndTheCpuKeepsFloat32) {
   const Model model = load({.half_precision = true});
