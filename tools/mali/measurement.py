@@ -19,6 +19,9 @@ def agreement(ours: Array, theirs: Array) -> str:
     for kind, tolerance in ((np.float32, 1e-4), (np.float16, 2e-2)):
         if len(ours) % np.dtype(kind).itemsize == 0:
             a, b = ours.view(kind).astype(float), theirs.view(kind).astype(float)
+            # NaNs may differ in their bits, and neither they nor infinities can be subtracted.
+            finite = ~((np.isnan(a) & np.isnan(b)) | (np.isinf(b) & (a == b)))
+            a, b = a[finite], b[finite]
             if np.linalg.norm(a - b) <= tolerance * np.linalg.norm(b):
                 return "close"
     return "DIFFERS"
