@@ -55,7 +55,7 @@ kernel void binary(INPUT(a), INPUT(b), OUTPUT(output), struct BinaryParameters p
 #ifdef KERNEL_choose
 // Select. Units are output elements, and a line is the innermost axis. Its type is an integer of the elements' size.
 kernel void choose(INPUT(condition), INPUT(a), INPUT(b), OUTPUT(output), struct ChoiceParameters p, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const int condition_at = offsets_of(&p.conditions, part.line).x + part.column * p.step_condition;
   const int2 at = offsets_of(&p.values, part.line) + part.column * (int2)(p.step_a, p.step_b);

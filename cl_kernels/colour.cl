@@ -25,7 +25,7 @@ kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
                            OUTPUT(u_plane), OUTPUT(v_plane),
 #endif
                            struct Colours k, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const uchar8 luma = LOAD(uchar, SOURCE(uchar, luma) + part.start, part.count);
   const uchar8 pairs = LOAD(uchar, SOURCE(uchar, chroma) + part.line / 2 * span.line_units + part.column, part.count);
@@ -69,7 +69,7 @@ kernel void convert_colour(INPUT(luma), INPUT(chroma), OUTPUT(output),
 // tables hold a first position, a second, and the second's weight.
 kernel void prepare_frame(INPUT(luma), INPUT(chroma), INPUT(x_taps), INPUT(y_taps), OUTPUT(output),
                           struct FrameParameters p, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), 1);
+  const struct Part part = part_of(&span, get_global_id(0), 1);
   if (part.count < 1) return;
   const int3 x = vload3(p.transposed ? part.line : part.column, SOURCE(int, x_taps));
   const int3 y = vload3(p.transposed ? part.column : part.line, SOURCE(int, y_taps));

@@ -2,21 +2,16 @@
 
 #include "convolution_output.clh"
 
-typedef float4 Word;
-typedef float16 Weights;
+#define WORD float4
 #define WORD_ROWS 4
+typedef WORD Word;
 
-INLINE Word word_of(Values values) { return values; }
+INLINE Word word_of(Result results) { return results; }
 
-INLINE Weights weights_of(const int4* rows) { return as_float16((int16)(rows[0], rows[1], rows[2], rows[3])); }
-
-INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
-  sum += word.x * weights.s0123;
-  sum += word.y * weights.s4567;
-  sum += word.z * weights.s89ab;
-  return sum + word.w * weights.scdef;
+INLINE Sum multiply_add(Word word, int row, int4 entry, Sum sum) {
+  return sum + (row == 0 ? word.x : row == 1 ? word.y : row == 2 ? word.z : word.w) * as_float4(entry);
 }
 
 #include "convolution_loops.clh"
 
-kernel void convolution(CONVOLUTION_ARGUMENTS) { convolve(CONVOLUTION_OPERANDS); }
+kernel void convolution(CONVOLUTION_ARGUMENTS) { CONVOLUTION_BODY; }

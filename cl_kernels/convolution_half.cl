@@ -1,27 +1,36 @@
-// Convolution in float16. convolution_loops.clh has the loops and the options.
+// Convolution in float16, with vectors of 4 or 8 channels. convolution_loops.clh has the loops and the options.
 
 #include "convolution_output.clh"
 
-typedef ushort4 Word;
-typedef PASTE(VALUE, 16) Weights;
-#define WORD_ROWS 2
+#define WORD uint2
+#define WORD_ROWS (LANES / 2)
 #define ADDS_BIAS
+typedef WORD Word;
 
-INLINE Word word_of(Values values) { return to_half_bits(CONVERT(float, values)); }
+#ifdef SEPARABLE
+INLINE Word word_of(Result results) { return as_uint2(to_half_bits(CONVERT(float, results))); }
+#endif
 
-INLINE Weights weights_of(const int4* rows) {
-  const ushort8 first = as_ushort8(rows[0]), second = as_ushort8(rows[1]);
-  return (Weights)(WIDENED(first.lo), WIDENED(first.hi), WIDENED(second.lo), WIDENED(second.hi));
+INLINE PASTE(VALUE, 4) values_of(Word word) {
+#if defined(HALF_SUMS)
+  return as_half4(word);
+#elif defined(HAS_FP16)
+  return convert_float4(as_half4(word));
+#else
+  return vload_half4(0, (const half*)&word);
+#endif
 }
 
-INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
-  const Values v = WIDENED(word);
-  sum += v.x * weights.s0123;
-  sum += v.y * weights.s4567;
-  sum += v.z * weights.s89ab;
-  return sum + v.w * weights.scdef;
+INLINE Sum multiply_add(Word word, int row, int4 entry, Sum sum) {
+  const PASTE(VALUE, 4) v = values_of(word);
+#if LANES == 8
+  return sum + (row == 0 ? v.x : row == 1 ? v.y : row == 2 ? v.z : v.w) * WIDENED(as_ushort8(entry));
+#else
+  sum += (row == 0 ? v.x : v.z) * WIDENED(as_ushort4(entry.lo));
+  return sum + (row == 0 ? v.y : v.w) * WIDENED(as_ushort4(entry.hi));
+#endif
 }
 
 #include "convolution_loops.clh"
 
-kernel void convolution_half(CONVOLUTION_ARGUMENTS) { convolve(CONVOLUTION_OPERANDS); }
+kernel void convolution_half(CONVOLUTION_ARGUMENTS) { CONVOLUTION_BODY; }

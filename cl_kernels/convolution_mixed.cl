@@ -3,26 +3,25 @@
 
 #include "convolution_output.clh"
 
-typedef VECTOR(T) Word;
-// For each of a word's inputs, its weights in four channels.
-typedef struct {
-  Values x, y, z, w;
-} Weights;
+#define WORD VECTOR(T)
 #define WORD_ROWS 1
 #define ADDS_BIAS
+typedef WORD Word;
 
-INLINE Word word_of(Values values) { return CONVERT(T, values); }
+// So many products of 16 bits by 8 fit an int. Only the totals of such blocks take 64 bits.
+#ifdef WIDE
+#define SUM_BLOCK 256
+#endif
 
-INLINE Weights weights_of(const int4* rows) {
-  const char16 bytes = as_char16(rows[0]);
-  return (Weights){WIDENED(bytes.s048c), WIDENED(bytes.s159d), WIDENED(bytes.s26ae), WIDENED(bytes.s37bf)};
-}
-
-INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
+INLINE Values multiply_add(Word word, int row, int4 entry, Values sum) {
   const Values v = WIDENED(word);
-  return sum + CONVERT(SUM, v.x * weights.x + v.y * weights.y + v.z * weights.z + v.w * weights.w);
+  const char16 w = as_char16(entry);
+  sum += v.x * WIDENED(w.s048c);
+  sum += v.y * WIDENED(w.s159d);
+  sum += v.z * WIDENED(w.s26ae);
+  return sum + v.w * WIDENED(w.s37bf);
 }
 
 #include "convolution_loops.clh"
 
-kernel void convolution_mixed(CONVOLUTION_ARGUMENTS) { convolve(CONVOLUTION_OPERANDS); }
+kernel void convolution_mixed(CONVOLUTION_ARGUMENTS) { CONVOLUTION_BODY; }

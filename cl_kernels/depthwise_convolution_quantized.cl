@@ -2,8 +2,4 @@
 
 #include "depthwise_loops.clh"
 
-kernel void depthwise_convolution_quantized(INPUT(input), INPUT(filter), INPUT(bias),
-                                            FACTORS_ARGUMENT(factors) RESULT_ARGUMENTS, struct DepthwiseLaunch p,
-                                            struct Span span) {
-  convolve_depthwise(SOURCE(X, input), SOURCE(F, filter), SOURCE(uchar, bias), FACTORS(factors), (struct Results)RESULTS, &p, span);
-}
+kernel void depthwise_convolution_quantized(DEPTHWISE_ARGUMENTS) { DEPTHWISE_BODY; }

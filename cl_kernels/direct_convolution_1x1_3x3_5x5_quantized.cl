@@ -9,20 +9,12 @@
 #include "convolution_output.clh"
 #include "dot_product.clh"
 
-typedef uint Word;
-typedef uint4 Weights;
+#define WORD uint
 #define WORD_ROWS 1
 #define STEP_WORDS 2
+typedef WORD Word;
 
-INLINE Word word_of(Values values) { return as_uint(CONVERT(T, values)); }
-
-INLINE Word load_word(global const T* from, int count, const struct ConvolutionParameters* p) {
-  const T zero = p->input_zero;
-  return as_uint(
-      (VECTOR(T))(from[0], count > 1 ? from[1] : zero, count > 2 ? from[2] : zero, count > 3 ? from[3] : zero));
-}
-
-INLINE Word direct_word(global const T* from) { return as_uint(LOAD_DIRECT(T, from)); }
+INLINE Word word_of(Result results) { return as_uint(results); }
 
 INLINE void load_step(global const T* from, Word* words, int stride) {
 #ifdef ALIGN_VECTORS
@@ -34,18 +26,11 @@ INLINE void load_step(global const T* from, Word* words, int stride) {
   words[stride] = step.y;
 }
 
-INLINE Weights weights_of(const int4* rows) { return as_uint4(rows[0]); }
-
-INLINE Sum multiply_add(Word word, Weights weights, Sum sum) {
-  return (Sum)(DOT_ACCUMULATE(word, weights.x, sum.x), DOT_ACCUMULATE(word, weights.y, sum.y),
-               DOT_ACCUMULATE(word, weights.z, sum.z), DOT_ACCUMULATE(word, weights.w, sum.w));
-}
-
-INLINE int word_sum(Word word, int sum) { return DOT_ACCUMULATE(word, 0x01010101u, sum); }
+INLINE Sum multiply_add(Word word, int row, int4 entry, Sum sum) { return accumulate_dots(word, as_uint4(entry), sum); }
 
 #include "convolution_loops.clh"
 
-kernel void direct_convolution_quantized(CONVOLUTION_ARGUMENTS) { convolve(CONVOLUTION_OPERANDS); }
+kernel void direct_convolution_quantized(CONVOLUTION_ARGUMENTS) { CONVOLUTION_BODY; }
 #endif
 
 #ifdef KERNEL_output_stage_quantized
@@ -55,7 +40,7 @@ kernel void output_stage_quantized(INPUT(input),
                                    INPUT(bias),
 #endif
                                    OUTPUT(output), struct OutputStageParams stage, struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   intn sum = LOAD(int, SOURCE(int, input) + part.start, part.count);
 #ifdef HAS_BIAS

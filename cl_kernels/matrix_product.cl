@@ -1,44 +1,50 @@
 // A matrix product of int16 inputs and int16 weights, summed in 64 bits, as in quantized attention. Neither side is
-// packed. Units are the input's rows, and a line is the rows that share one weight matrix. A work-item computes four
-// rows by four channels.
+// packed. Units are the input's rows, a line is the rows that share one weight matrix, and a block's items are its
+// vectors of four channels.
+//
+// -DROWS  that a work-item computes
 
 #include "vectors.clh"
 
-// Rows past `rows` repeat the last, and values past `count` are zeros.
-INLINE void read_rows(int4* values, global const short* first, int rows, int depth, int count) {
-  UNROLL for (int i = 0; i < 4; ++i) {
-    values[i] = READ(short, int, first + min(i, rows - 1) * depth, count) & (lane_indices() < count);
-  }
+// Values past `count` are zeros.
+INLINE int4 read_values(global const short* from, int count) {
+  return READ(short, int, from, count) & (lane_indices() < count);
 }
 
 kernel void matrix_product(INPUT(input), INPUT(weights), INPUT(bias), INPUT(factors), OUTPUT(output),
                            struct ProductParameters p, struct Span span) {
-  const uint id = get_global_id(0);
-  const uint blocks = (p.channels + 3) / 4;
-  const struct Part part = part_of(span, id / blocks, 4);
-  if (part.count < 1) return;
-  const int channel = id % blocks * 4;
-  const int count = p.channels - channel;
-  global const short* left = SOURCE(short, input) + part.start * p.depth;
-  global const short* right = SOURCE(short, weights) + (part.line * p.channels + channel) * p.depth;
+  const struct Part part = own_part(&span, ROWS);
+  const int channel = own_item() * 4, count = p.channels - channel;
+  if (min(part.count, count) < 1) return;
+  const uint left = part.start * p.depth, right = (part.line * p.channels + channel) * p.depth;
 
   long4 start = 0;
   if (p.bias_bytes == 4) start = READ(int, long, SOURCE(int, bias) + channel, count);
   if (p.bias_bytes == 8) {
     start = CLAMPED(long, LOAD(long, SOURCE(long, bias) + channel, count), -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM);
   }
-  long4 sums[4] = {start, start, start, start};
+  long4 sums[ROWS];
+  UNROLL for (int i = 0; i < ROWS; ++i) sums[i] = start;
+  // Spare rows and channels repeat the last.
   for (int k = 0; k < p.depth; k += 4) {
-    int4 x[4], w[4];
-    read_rows(x, left + k, part.count, p.depth, p.depth - k);
-    read_rows(w, right + k, count, p.depth, p.depth - k);
-#define PRODUCTS(at) CONVERT(long, x[i].at * (int4)(w[0].at, w[1].at, w[2].at, w[3].at))
-    UNROLL for (int i = 0; i < 4; ++i) sums[i] += PRODUCTS(x) + PRODUCTS(y) + PRODUCTS(z) + PRODUCTS(w);
+    int4 x[ROWS];
+    UNROLL for (int i = 0; i < ROWS; ++i) {
+      x[i] = read_values(SOURCE_AT(short, input, left + min(i, part.count - 1) * p.depth + k), p.depth - k);
+    }
+#define ADD_CHANNEL(lane, selector)                                                                                  \
+  {                                                                                                                  \
+    const int4 w = read_values(SOURCE_AT(short, weights, right + min(lane, count - 1) * p.depth + k), p.depth - k); \
+    UNROLL for (int i = 0; i < ROWS; ++i) {                                                                          \
+      const long4 products = CONVERT(long, x[i] * w);                                                                \
+      sums[i].selector += products.x + products.y + products.z + products.w;                                         \
+    }                                                                                                                \
+  }
+    EACH_LANE(ADD_CHANNEL)
   }
 
   const long4 mantissa = READ(int, long, SOURCE(int, factors) + channel, count);
   const long4 shift = READ(int, long, SOURCE(int, factors) + p.channels + channel, count);
-  UNROLL for (int i = 0; i < 4; ++i) {
+  UNROLL for (int i = 0; i < ROWS; ++i) {
     if (i >= part.count) break;
     const long4 halves = CLAMPED(long, sums[i], -LARGEST_WIDE_SUM, LARGEST_WIDE_SUM) * mantissa >> (shift - 1);
     WRITE(short, CLAMPED(long, (halves + 1) >> 1, p.low, p.high),

@@ -10,7 +10,7 @@
 // large item, the host launches it again over those pairs until one is left.
 kernel void min_max(INPUT(input), OUTPUT(output), struct MinMaxParameters p, struct Span span) {
   const struct Split split = split_of(p.split_k, true);
-  const struct Part part = part_of(span, split.task, 1);
+  const struct Part part = part_of(&span, split.task, 1);
   const int skipped = part.start % p.parts * p.part_length;
   const int length = part.count > 0 ? min(p.part_length, p.length - skipped) : 0;
   global const float* from = SOURCE(float, input) + part.start / p.parts * p.length + skipped;
@@ -53,7 +53,7 @@ INLINE float steps_per_unit(float range) {
 }
 
 kernel void quantize_min_max(INPUT(input), INPUT(bounds), OUTPUT(output), struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const floatn x = LOAD(float, SOURCE(float, input) + part.start, part.count);
   const float2 bounds = vload2(part.line, SOURCE(float, bounds));
@@ -65,7 +65,7 @@ kernel void quantize_min_max(INPUT(input), INPUT(bounds), OUTPUT(output), struct
 
 #ifdef KERNEL_dequantize_min_max
 kernel void dequantize_min_max(INPUT(input), INPUT(bounds), OUTPUT(output), struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   const floatn q = READ(uchar, float, SOURCE(uchar, input) + part.start, part.count);
   const float2 bounds = vload2(part.line, SOURCE(float, bounds));

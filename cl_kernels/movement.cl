@@ -124,7 +124,7 @@ INLINE void report_index(global struct IndexReport* report, long index, int axis
 // Units are the output's T, and a line is what one index picks. A vector has 16 bytes.
 kernel void gather(INPUT(input), INPUT(indices), OUTPUT(output), OUTPUT(report), struct GatherParameters p,
                    struct Span span) {
-  const struct Part part = part_of(span, get_global_id(0), LANES);
+  const struct Part part = part_of(&span, get_global_id(0), LANES);
   if (part.count < 1) return;
   uint pick = part.line;
   const uint block = divide_index(&pick, p.picks);
@@ -160,7 +160,7 @@ kernel void transpose(INPUT(input), OUTPUT(output), struct TransposeParameters p
   const int down = id >> (31 - clz(p.patch_width)) & (p.patch_height - 1);
   uint patch = id >> (31 - clz(p.patch_width * p.patch_height));
   uint middle = divide_index(&patch, p.patches_across);
-  const struct Part part = part_of(span, divide_index(&middle, p.middle), p.patch_height * LANES);
+  const struct Part part = part_of(&span, divide_index(&middle, p.middle), p.patch_height * LANES);
 
   const int column = (patch * p.patch_width + across) * LANES;
   const int rows = part.count - down * LANES;

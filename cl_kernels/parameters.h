@@ -156,13 +156,21 @@ struct PostOp {
   struct Arithmetic arithmetic;
 };
 
-enum { kNoActivation, kTableActivation, kPreluActivation, kHardSwishActivation, kLogisticActivation };
+enum {
+  kNoActivation,
+  kTableActivation,
+  kPreluActivation,
+  kHardSwishActivation,
+  kLeakyReluActivation,
+  kLogisticActivation
+};
 
 /// How a kernel's results become its output: see epilogue.clh.
 struct EpilogueParams {
   int channels;
   /// For -DUSUAL_POST_OPS. The kernel's result is the addition's first input.
   int has_residual, activation;
+  float alpha;
   struct Arithmetic residual;
   /// The rest is for -DPOST_OPS.
   int post_op_count;
@@ -173,17 +181,33 @@ struct EpilogueParams {
   struct ConversionParameters conversion;
 };
 
+/// The rows of a quantized filter's table of factors, each with an entry for every channel. An 8-bit layer has all
+/// four, of which byte_arithmetic.clh explains the last two. An int16 layer has mantissas and right shifts, and a
+/// hybrid one only scales.
+enum { kMantissaRow, kExponentRow, kScaleRow, kNudgeRow, kFactorRows };
+
+/// The columns of tiles whose weights a direct convolution's packed filter interleaves. Their entries fill a cache
+/// line.
+enum { kPanelColumns = 4 };
+
 struct ConvolutionParameters {
   struct Slide z, y, x;
   int input_channels, output_channels;
+  /// The elements of a tap, and the outputs that read them.
   int group_inputs, group_outputs;
-  /// Tiles across the output channels, of one group and of all.
-  int group_columns, columns;
-  /// Work-items that share each sum.
-  int split_k;
-  /// Vectors in a row of the packed filter, and between the packed filters of a batch.
-  int filter_width, filter_stride;
+  /// Tiles across the output channels, of one group and of all, and the channels that they cover.
+  int group_columns, columns, padded_channels;
+  int taps;
+  /// How many work-items share each sum, and its base 2 logarithm.
+  int split_k, split_bits;
+  /// Two factors of split_k: how many share out a window's taps, and how many the steps of each tap.
+  int tap_split, step_split;
+  /// Entries of the packed filter: in a staged variant's row, in one tap of a panel, in a panel, and between the
+  /// filters of a batch.
+  int filter_width, tap_entries, panel_entries, filter_stride;
   int input_zero, filter_zero;
+  /// The filter's zero point in each of four bytes.
+  int filter_zeros;
   int has_long_bias;
   /// Its factor is unused, since each channel has its own.
   struct OutputStageParams stage;
@@ -205,8 +229,10 @@ struct ConvolutionLaunch {
 struct FilterParameters {
   int taps, group_inputs, group_outputs, output_channels;
   int padded_inputs, padded_group_outputs;
-  /// Of each packed filter.
-  int rows;
+  /// The channels in a vector, and the vectors in a tile.
+  int lanes, blocks;
+  /// A panel's tiles and rows, and the panels of each packed filter.
+  int panel_columns, rows, panels;
   int input_zero, filter_zero;
   int has_bias;
 };

@@ -119,7 +119,7 @@ kernel void pool(INPUT(input), RESULT_ARGUMENTS,
   const uint vectors = ((uint)p.channels + LANES - 1) / LANES;
   const struct Share share = share_of(&p.split, span.blocks * vectors, vectors == 1);
   uint vector = share.task;
-  const struct Part part = part_of(span, divide_index(&vector, vectors), 1);
+  const struct Part part = part_of(&span, divide_index(&vector, vectors), 1);
   const int channel = vector * LANES;
   const int count = p.channels - channel;
 #elif defined(PAIRS)

@@ -144,7 +144,7 @@ INLINE State fold(State state, INPUT(input), const struct Share* share, const st
 kernel void reduce(INPUT(input), OUTPUT(output), OUTPUT(partials), Parameters p, struct Span span) {
   const bool along = p.run > 0;
   const struct Share share = share_of(&p.split, span.blocks, along);
-  const struct Part part = part_of(span, share.task, p.results);
+  const struct Part part = part_of(&span, share.task, p.results);
 
   State state = start_of(&p);
   if (part.count > 0 && p.split.partials == 0) {

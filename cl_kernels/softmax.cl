@@ -96,7 +96,7 @@ INLINE float4 normalise(float4 x, float4 terms, float largest, Normaliser by, co
 
 kernel void softmax(INPUT(input), INPUT(table), OUTPUT(output), struct SoftmaxParameters p, struct Span span) {
   const struct Split split = split_of(p.split_k, true);
-  const struct Part part = part_of(span, split.task, 1);
+  const struct Part part = part_of(&span, split.task, 1);
   const int length = part.count > 0 ? p.length : 0;
   const int first = split.member * LANES;
   const int step = p.split_k * LANES;

@@ -26,6 +26,7 @@ tandem_add_component(tandem_opencl
   ops/common.cpp
   ops/convolution.cpp
   ops/convolution_layer.cpp
+  ops/convolution_tiling.cpp
   ops/depthwise.cpp
   ops/elementwise.cpp
   ops/epilogue.cpp

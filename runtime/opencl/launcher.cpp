@@ -49,7 +49,8 @@ Status Launcher::choose_work_group(const WorkGroupNeeds& work_groups, int32_t wi
     return unsupported("the kernel ", name_, " needs work-groups of ", least, ", but the device allows it ", limit);
   }
   const int32_t wanted = work_groups.fixed > 0 ? least : std::max(wish > 0 ? wish : traits.work_group, least);
-  work_group_ = work_group_shape(grid_, std::bit_floor(std::min<size_t>(wanted, limit)), traits);
+  const size_t size = std::bit_floor(std::min<size_t>(wanted, limit));
+  work_group_ = work_groups.fixed > 0 ? Extents{size, 1, 1} : work_group_shape(grid_, size, traits);
   // Kernels number their work-items in 32 bits.
   const size_t items = std::ranges::max(extents_of(grid_, grid_.span({0, 1}, 1)));
   if (items > std::numeric_limits<uint32_t>::max() / 2) {

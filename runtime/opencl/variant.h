@@ -24,12 +24,19 @@ struct Tile {
   /// The square window and horizontal stride that the variant is compiled for, or 0 for any.
   int32_t taps = 0;
   int32_t stride = 0;
+  /// Whether each row of the window is read as one tap.
+  bool rows = false;
   /// Whether the weights are read as an image.
   bool image = false;
   /// For a variant that stages its loads in local memory: the work-items of its work-group along the pixels and along
   /// the channels. Otherwise 0.
   int32_t down = 0;
   int32_t across = 0;
+  /// Whether it leaves a Mali too few registers to interpret a list of post-ops.
+  bool is_tight = false;
+  /// Whether the variant may be a default on a Mali, and on any other device. If not, only the tuner chooses it.
+  bool suits_mali = true;
+  bool suits_others = true;
 };
 
 /// What a variant is asked about: a chain of operations, on a device, with the variant's own tile.

@@ -49,10 +49,13 @@ Traits traits_of(const DeviceFacts& facts) {
   const Defaults& defaults = defaults_for(facts);
   const size_t work_group = std::clamp<size_t>(facts.max_work_group, 1, defaults.work_group);
   const uint32_t cores = std::clamp<uint32_t>(facts.compute_units, 1, 4096);
+  const bool is_mesa = facts.name.ends_with("(Panfrost)");
   const bool is_phone = facts.unified_memory && facts.type != DeviceType::cpu;
-  return {.dot = dot_product_of(facts),
+  return {.is_mali = defaults.devices == facts.family && !facts.family.empty(),
+          .dot = dot_product_of(facts),
           .fp16 = facts.has("cl_khr_fp16"),
-          .splits_unaligned_vectors = defaults.splits_unaligned_vectors || facts.name.ends_with("(Panfrost)"),
+          .splits_unaligned_vectors = defaults.splits_unaligned_vectors || is_mesa,
+          .breaks_spills = is_mesa,
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
           .sure_work_group = static_cast<int32_t>(std::min<size_t>(facts.max_work_group, is_phone ? 64 : 256)),
           .work_group_depth = std::max<size_t>(facts.max_work_group_depth, 1),
@@ -71,6 +74,7 @@ BuildOptions device_options(const Traits& traits) {
       .define("WORK_GROUP", traits.work_group)
       .define(kDotProducts[static_cast<size_t>(traits.dot)])
       .define_if(traits.fp16, "HAS_FP16")
+      .define_if(!traits.is_mali && traits.warp > 0, "UNROLL_WINDOWS")
       .define_if(traits.splits_unaligned_vectors, "ALIGN_VECTORS");
 }
 

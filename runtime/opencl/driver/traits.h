@@ -14,10 +14,14 @@ namespace tandem::opencl {
 enum class DotProduct : uint8_t { plain, arm, arm_accumulate, khronos, dp4a };
 
 struct Traits {
+  /// A Mali's work-item has 64 registers, and its own default variants.
+  bool is_mali = false;
   DotProduct dot = DotProduct::plain;
   bool fp16 = false;
   /// The compiler turns vloadn into one load for each element, so kernels need a second path for aligned tensors.
   bool splits_unaligned_vectors = false;
+  /// The compiler may miscompile a kernel that spills, so not even the tuner may choose one that could.
+  bool breaks_spills = false;
   /// The default size of a work-group: a power of two.
   int32_t work_group = 64;
   /// The largest work-group that every kernel is sure to be allowed, however many registers it takes.

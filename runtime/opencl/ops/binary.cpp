@@ -29,9 +29,13 @@ BuildOptions typed_options(const Request& request, DataType b_type) {
       .define_if(is_quantized(output), "QUANTIZED");
 }
 
+/// Plain integers are computed in 64 bits, and four would overflow a Mali's registers.
+int32_t any_type_lanes(const TensorInfo& input) { return is_float(input.type) || is_quantized(input) ? kLanes : 2; }
+
 BuildOptions any_type_options(const TensorInfo& input) {
   return BuildOptions()
       .define("ANY_TYPE")
+      .define("LANES", any_type_lanes(input))
       .define("WORK", is_float(input.type)  ? "float"
                       : is_quantized(input) ? "int"
                                             : "long")
@@ -77,7 +81,7 @@ void write_binary(const Request& request, KernelSpec& spec) {
   const DataType type = head.output().type;
   launch_binary(request, spec.input(request.chain, 1),
                 typed ? typed_options(request, head.input(1).type) : any_type_options(head.input()),
-                typed ? computed_lanes(type, request.traits) : kLanes, broadcast_of(head),
+                typed ? computed_lanes(type, request.traits) : any_type_lanes(head.input()), broadcast_of(head),
                 {.arithmetic = arithmetic_of(head),
                  .types = types_of(head),
                  .range = long_bounds_of(request.op<Binary>()->activation, type)},

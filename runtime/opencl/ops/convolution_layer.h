@@ -2,6 +2,8 @@
 
 // What the convolution and depthwise variants share: one layer's arithmetic, build options and arguments.
 
+#include <vector>
+
 #include "core/ops/convolution.h"
 #include "runtime/opencl/ops/epilogue.h"
 
@@ -13,8 +15,14 @@ enum class Numbers : uint8_t { floating, quantized, half, mixed };
 
 Numbers numbers_of(const Operation& layer);
 
-/// The options of convolution_output.clh.
-BuildOptions number_options(const Operation& layer, const Traits& traits);
+/// The options of convolution_output.clh. `sums_halves` asks for half arithmetic, if the layer and the device have it.
+BuildOptions number_options(const Operation& layer, const Traits& traits, bool sums_halves);
+/// Adds the options of depthwise_loops.clh for a depthwise layer.
+void add_depthwise_options(const Operation& layer, const Traits& traits, const Tile& tile, int32_t lanes,
+                           BuildOptions& options);
+
+/// The layer's axes, as kernels see them. Tiles run along the width, so a width of one pixel gives way to the height.
+SlidingWindow window_of(const Convolution& conv);
 
 /// Fills in everything but the members that depend on the variant's tile.
 ConvolutionParameters parameters_of(const Operation& layer);
@@ -22,17 +30,27 @@ ConvolutionParameters parameters_of(const Operation& layer);
 /// The bias of group[layer], or a table of zeros if it has none.
 Region bias_of(Chain group, size_t layer, KernelSpec& spec);
 
-/// How a kernel counts output channels: each `run` of them, which is one group of a grouped convolution, is padded to
-/// `padded_run` and cut into blocks of `block`.
-struct ChannelLayout {
-  int32_t run, padded_run, block;
-};
+/// So many elements, a multiple of 4, that hold the zero point of the layer's input. Taps in the padding read them.
+std::vector<int32_t> zero_points_of(const Operation& layer, int32_t elements);
 
-/// If the filter is quantized, appends its per-channel multipliers to the launch's tensors, as the Factors of
-/// convolution_output.clh.
-void add_factors(const Operation& layer, ChannelLayout layout, KernelSpec& spec, Launch& launch);
+/// If the filter is quantized, appends the table of its per-channel factors to the launch's tensors. Each `run` of
+/// channels, which is one group of a grouped convolution, is padded to `padded_run`.
+void add_factors(const Operation& layer, int32_t run, int32_t padded_run, KernelSpec& spec, Launch& launch);
 
 /// Whether a depthwise layer has the window that the tile is compiled for, and whole vectors of `lanes` channels.
 bool has_window_of(const Convolution& depthwise, const Tile& tile, int32_t lanes);
+
+/// The fit of a variant that can compute the request, and `is_preferred` by its shapes, given where its table lets it
+/// be a default. It computes `own` operations before its epilogue.
+Fit fit_on_device(const Request& request, size_t own, bool is_preferred);
+
+/// Sets of Numbers, for the columns of a table that say where a variant may be a default.
+enum : uint8_t { kNone = 0, kF32 = 1, kBytes = 2, kF16 = 4, kNarrow = kBytes | kF16, kAll = 15 };
+constexpr bool has_numbers(uint8_t set, Numbers numbers) { return (set >> static_cast<int>(numbers) & 1) != 0; }
+
+/// The Tile of a table's row: those two columns, and then its other members.
+#define TANDEM_TILE(numbers, mali, others, ...)                    \
+  {__VA_ARGS__, .suits_mali = has_numbers(mali, Numbers::numbers), \
+   .suits_others = has_numbers(others, Numbers::numbers)}
 
 }  // namespace tandem::opencl

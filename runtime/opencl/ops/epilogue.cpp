@@ -49,17 +49,34 @@ bool needs_functions(const PostOp& post_op) {
   return post_op.form == kFunctionPostOp && post_op.arithmetic.kind != static_cast<int>(UnaryKind::identity);
 }
 
+bool is_residual(const Operation& operation) {
+  const auto* op = std::get_if<Binary>(operation.op);
+  return op != nullptr && op->kind == BinaryKind::add &&
+         operation.input(0).shape.elements() == operation.input(1).shape.elements();
+}
+
 /// What -DUSUAL_POST_OPS calls the post-op, or kNoActivation if it has no such activation.
-int activation_of(const PostOp& post_op, int32_t channels, bool is_quantized) {
-  if (post_op.form == kTablePostOp) return kTableActivation;
-  const auto [low, high] = post_op.arithmetic.bounds;
-  if (is_quantized || low != Activation().min || high != Activation().max) return kNoActivation;
-  const int kind = post_op.arithmetic.kind;
-  if (post_op.form == kFunctionPostOp) {
-    return kind == kHardSwish ? kHardSwishActivation : kind == kLogistic ? kLogisticActivation : kNoActivation;
+int activation_of(const Operation& operation) {
+  const TensorInfo& output = operation.output();
+  const auto* unary = std::get_if<Unary>(operation.op);
+  if (!is_float(operation.input().type)) {
+    const bool requantizes = std::holds_alternative<Quantize>(*operation.op);
+    return unary != nullptr || requantizes ? kTableActivation : kNoActivation;
   }
-  const bool has_slope_for_each_channel = post_op.repeat == kAllPixels && post_op.run == channels;
-  return kind == kPrelu && post_op.swapped == 0 && has_slope_for_each_channel ? kPreluActivation : kNoActivation;
+  if (const auto* binary = std::get_if<Binary>(operation.op)) {
+    const Shape& slopes = operation.input(1).shape;
+    const bool has_slope_for_each_channel =
+        slopes.rank() > 0 && pixels_of(slopes) == 1 && slopes[-1] == output.shape[-1];
+    const bool is_prelu = binary->kind == BinaryKind::prelu && binary->activation == Activation();
+    return is_prelu && operation.chained_input == 0 && has_slope_for_each_channel ? kPreluActivation : kNoActivation;
+  }
+  if (unary == nullptr || unary->activation != Activation()) return kNoActivation;
+  switch (unary->kind) {
+    case UnaryKind::hard_swish: return kHardSwishActivation;
+    case UnaryKind::leaky_relu: return kLeakyReluActivation;
+    case UnaryKind::logistic: return kLogisticActivation;
+    default: return kNoActivation;
+  }
 }
 
 /// The addition with its inputs exchanged.
@@ -128,10 +145,21 @@ FusionExtent fuse_epilogue(Chain chain, size_t own) {
   return {.length = static_cast<int>(length), .takes_pixel_pitch = true};
 }
 
+std::optional<UsualPostOps> usual_post_ops(Chain group, size_t own) {
+  UsualPostOps usual;
+  size_t next = own;
+  usual.has_residual = next < group.size() && is_residual(group[next]);
+  next += usual.has_residual ? 1 : 0;
+  if (next < group.size()) usual.activation = activation_of(group[next]);
+  next += usual.activation != kNoActivation ? 1 : 0;
+  return next == group.size() ? std::optional(usual) : std::nullopt;
+}
+
 Epilogue::Epilogue(Chain group, size_t own, int32_t channels, KernelSpec& spec)
     : spec_(spec),
       params_{.channels = channels, .padded_channels = channels},
-      is_quantized_(!is_float(group.front().output().type)),
+      usual_(usual_post_ops(group, own)),
+      is_int16_(group.back().output().type == DataType::i16),
       output_size_(size_of(group.back().output().type)) {
   for (size_t index = own; index < group.size(); ++index) add(group, index);
 }
@@ -180,25 +208,20 @@ void Epilogue::add_bias(Region bias, const Activation& activation) {
   operands_.push_back(bias);
 }
 
-/// Does nothing and returns false unless the post-ops fit -DUSUAL_POST_OPS.
-bool Epilogue::write_usual(Launch& launch) {
-  const bool has_residual = !list_.empty() && list_[0].form == kBinaryPostOp && list_[0].arithmetic.kind == kAdd &&
-                            list_[0].repeat == 1 && list_[0].run == params_.channels;
-  const size_t others = list_.size() - (has_residual ? 1 : 0);
-  const int activation = others == 1 ? activation_of(list_.back(), params_.channels, is_quantized_) : kNoActivation;
-  if (others > 0 && activation == kNoActivation) return false;
-
-  params_.has_residual = has_residual ? 1 : 0;
-  params_.activation = activation;
-  if (has_residual) params_.residual = list_[0].swapped != 0 ? commuted(list_[0].arithmetic) : list_[0].arithmetic;
+void Epilogue::write_usual(const UsualPostOps& usual, Launch& launch) {
+  params_.has_residual = usual.has_residual ? 1 : 0;
+  params_.activation = usual.activation;
+  if (usual.activation != kNoActivation) params_.alpha = list_.back().alpha;
+  if (usual.has_residual) {
+    params_.residual = list_[0].swapped != 0 ? commuted(list_[0].arithmetic) : list_[0].arithmetic;
+  }
   launch.options.define("USUAL_POST_OPS");
-  launch.tensors.push_back(has_residual ? operands_.front() : KernelSpec::output());
-  if (activation == kTableActivation) {
+  launch.tensors.push_back(usual.has_residual ? operands_.front() : KernelSpec::output());
+  if (usual.activation == kTableActivation) {
     launch.tensors.push_back(spec_.table(words_of({}, tables_)));
   } else {
-    launch.tensors.push_back(activation == kPreluActivation ? operands_.back() : KernelSpec::output());
+    launch.tensors.push_back(usual.activation == kPreluActivation ? operands_.back() : KernelSpec::output());
   }
-  return true;
 }
 
 /// The look-up tables come after the post-ops.
@@ -215,9 +238,12 @@ EpilogueParams Epilogue::write(Least least, Launch& launch) {
   launch.tensors.push_back(output);
   params_.post_op_count = static_cast<int>(list_.size());
 
-  const bool stores_plainly = params_.converts == 0 && params_.padded_channels == params_.channels;
-  if (stores_plainly && least == Least::none && list_.empty()) return params_;
-  if (stores_plainly && least == Least::usual && write_usual(launch)) return params_;
+  // An int16 layer never has post-ops.
+  if (is_int16_ || (least == Least::none && usual_ && list_.empty())) return params_;
+  if (least == Least::usual && usual_) {
+    write_usual(*usual_, launch);
+    return params_;
+  }
   launch.options.define("POST_OPS").define_if(std::ranges::any_of(list_, needs_functions), "FUNCTIONS");
   operands_.resize(kPostOpOperands, KernelSpec::output());
   launch.tensors.insert(launch.tensors.end(), operands_.begin(), operands_.end());

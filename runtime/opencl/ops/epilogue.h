@@ -4,6 +4,7 @@
 // stores them. They are passed as data, so that layers with different epilogues share a program.
 // cl_kernels/epilogue.clh is the device's side.
 
+#include <optional>
 #include <vector>
 
 #include "core/lookup_table.h"
@@ -22,6 +23,15 @@ FusionExtent fuse_epilogue(Chain chain, size_t own);
 /// The index of the input that carries the values through the chain. In the head it is the first input that has the
 /// output's shape, and later the chained input.
 int whole_input(const Operation& operation, bool is_head);
+
+/// The post-ops that -DUSUAL_POST_OPS computes without interpreting a list.
+struct UsualPostOps {
+  bool has_residual = false;
+  int activation = kNoActivation;
+};
+
+/// Those of the operations from group[own] on, or nothing if they need the list.
+std::optional<UsualPostOps> usual_post_ops(Chain group, size_t own);
 
 /// Collects a group's post-ops, and adds them to a Launch.
 class Epilogue {
@@ -42,12 +52,13 @@ class Epilogue {
  private:
   void add(Chain group, size_t index);
   void add_table(const LookupTable& table);
-  bool write_usual(Launch& launch);
+  void write_usual(const UsualPostOps& usual, Launch& launch);
   Region write_list();
 
   KernelSpec& spec_;
   EpilogueParams params_;
-  bool is_quantized_;
+  std::optional<UsualPostOps> usual_;
+  bool is_int16_;
   size_t output_size_;
   std::vector<PostOp> list_;
   std::vector<Region> operands_;

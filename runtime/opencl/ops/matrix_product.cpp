@@ -23,15 +23,19 @@ void write_product(const Request& request, KernelSpec& spec) {
                             .bias_bytes = has_bias ? static_cast<int>(size_of(head.input(kBiasInput).type)) : 0,
                             .low = range.min,
                             .high = range.max};
+  // A Mali has registers for the 64-bit sums of only one row.
+  const int32_t rows = request.traits.is_mali ? 1 : 4;
   spec.launches.push_back({.kernel = "matrix_product",
+                           .options = BuildOptions().define("ROWS", rows),
                            .tensors = {spec.input(request.chain, 0), spec.input(request.chain, kFilterInput),
                                        has_bias ? spec.input(request.chain, kBiasInput) : KernelSpec::output(),
                                        spec.table(std::move(factors)), KernelSpec::output()},
                            .parameters = bytes_of(p),
                            .grid = {.units = conv.output_pixels(),
                                     .line = conv.filter_per_image ? conv.height.output : 0,
-                                    .block = kLanes,
-                                    .items = ceil_div(conv.output_channels, kLanes)}});
+                                    .block = rows,
+                                    .items = ceil_div(conv.output_channels, kLanes),
+                                    .dimensions = 3}});
 }
 
 Fit fit_product(const Request& request) { return is_int16_product(request.head()) ? Fit::preferred : Fit::none; }

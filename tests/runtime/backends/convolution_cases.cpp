@@ -277,6 +277,52 @@ Case block_case(Random& random, DataType type, int index) {
   return chain;
 }
 
+/// A layer whose every sum is its bias, which lies at most one from where the output stage rounds to another byte. A
+/// kernel that only estimated the stage would be wrong for some of them, the more often the smaller the multiplier.
+Case rounding_case(Random& random, Kind kind) {
+  constexpr int32_t kChannels = 2048;
+  const Layer layer = common_layer(kind, {1, 1, 5, kind == Kind::depthwise ? kChannels : 8}, kChannels, 1, 1);
+  std::vector<float> scales(kChannels);
+  std::vector<double> biases(kChannels);
+  for (int32_t channel = 0; channel < kChannels; ++channel) {
+    const int shift = random.between(-1, 22);
+    scales[channel] = std::ldexp(random.one_in(8) ? 0.5F : random.real(0.5, 1), -shift);
+    // The first rounding moves each of the second's ties towards zero.
+    const double tie = random.between(0, 130) + 0.5 - (shift > 0 ? std::ldexp(0.5, -shift) : 0);
+    biases[channel] = random.pick({-1, 1}) * (std::round(tie / scales[channel]) + random.between(-1, 1));
+  }
+  Step step{
+      .op = Conv2D{},
+      .inputs = {{.info = {DataType::i8, layer.input, {1, 0}}, .special = {0}},
+                 {.info = {DataType::i8, filter_shape(layer), Quantization::per_channel(scales, channel_axis(layer))},
+                  .constant = true},
+                 {.info = {DataType::i32, {kChannels}}, .constant = true, .listed = biases}},
+      .output = {DataType::i8, {}, {1, random.between(-3, 3)}}};
+  if (kind == Kind::depthwise) step.op = DepthwiseConv2D{};
+  return {{step}, "sums at the ties"};
+}
+
+/// A layer, a residual addition or not, and one of the activations that the GPU's usual epilogue has.
+Case usual_epilogue_case(Random& random, DataType type, int index) {
+  using enum UnaryKind;
+  const Shape shape{1, 2, random.between(5, 9), random.pick({8, 16, 19})};
+  Case chain = layer_case(random, type, shape, index % 2 == 1);
+  if (index / 2 % 2 == 0) {
+    chain.steps.push_back({Binary{}, {{}, {quantized(random, type, shape)}}, quantized(random, type), 0});
+    if (type == DataType::f16) chain.steps.back().inputs[1].special = {-3, 0.5, 2};
+  }
+  const UnaryKind kinds[] = {hard_swish, leaky_relu, logistic};
+  if (const int activation = index / 4; activation < std::ssize(kinds)) {
+    chain.steps.push_back({Unary{.kind = kinds[activation], .alpha = 0.2F}, {{}}, quantized(random, type), 0});
+  } else {
+    const Input slopes{.info = quantized(random, type, {shape[3]}), .constant = true, .special = {-1, 0.25, 2}};
+    chain.steps.push_back({Binary{BinaryKind::prelu}, {{}, slopes}, quantized(random, type), 0});
+  }
+  // An 8-bit PReLU takes other programs, which epilogue_cases() covers.
+  chain.best_only = !is_float(type) && index >= 12;
+  return chain;
+}
+
 }  // namespace
 
 Case layer_case(Random& random, DataType type, const Shape& shape, bool depthwise) {
@@ -329,7 +375,11 @@ Cases convolution_cases(Random& random) {
       add(odd_layer(random, Kind::dense, random.between(1, 9), random.between(1, 18)));
     }
     add(volume_layer(random));
+    // An image's first layer, and windows with several blocks of half sums.
+    add(common_layer(Kind::dense, {1, 5, 23, 3}, 16, 3, 2));
+    add(common_layer(Kind::dense, {1, 3, 4, 72}, 16, 3, 1));
   }
+  cases.push_back(rounding_case(random, Kind::dense));
   // Wide and deep enough for Winograd's way, with an addition and a PReLU after some.
   for (int i = 0; i < 8; ++i) {
     const Shape input{1 + i % 2, random.between(8, 11), random.between(8, 13), random.between(16, 21)};
@@ -384,6 +434,13 @@ Cases depthwise_cases(Random& random) {
       cases.push_back(make_case(random, types, i < 8 ? common : odd_layer(random, Kind::depthwise, 1 + i % 3, 6)));
     }
     cases.push_back(make_case(random, types, common_layer(Kind::depthwise, {1, 7, 9, 331}, 331, 3, 1)));
+  }
+  cases.push_back(rounding_case(random, Kind::depthwise));
+  // More lines, and a longer one, than a GPU's launch may have work-groups for.
+  for (const Shape& shape : {Shape{1, 66'000, 2, 1}, Shape{1, 1, 4'200'000, 1}}) {
+    cases.push_back(make_case(random, DataType::i8, common_layer(Kind::depthwise, shape, 1, 1, 1)));
+    cases.back().steps[0].inputs[0].resized.reset();
+    cases.back().best_only = true;
   }
   return cases;
 }
@@ -451,6 +508,7 @@ Cases fusion_cases(Random& random) {
   }
   for (const DataType type : {DataType::f32, DataType::f16, DataType::i8, DataType::u8}) {
     for (int i = 0; i < 6; ++i) cases.push_back(separable_case(random, type, 1 + i % 2));
+    for (int i = 0; i < 16; ++i) cases.push_back(usual_epilogue_case(random, type, i));
   }
   for (int i = 0; i < 24; ++i) {
     const DataType type = i % 4 == 3 ? DataType::f16 : DataType::f32;

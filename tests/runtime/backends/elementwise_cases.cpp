@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/errors.h"
 #include "core/tensor_info.h"
@@ -55,6 +56,19 @@ Case binary_case(Random& random, BinaryTypes types, Binary op, const Shape& a, c
     step.inputs[1].resized = grown(a, -1, random.one_in(2) ? 3 : 1 - a[-1]);
   }
   return {{step}, concat(op.overflow == Overflow::wrap ? "wrap" : "saturate", " activation ", describe(op.activation))};
+}
+
+/// Every pair of bytes, a few of which come so near a tie that a kernel cannot merely estimate the result.
+Case all_pairs_case(Random& random, DataType type, BinaryKind kind) {
+  std::vector<double> bytes(256);
+  std::iota(bytes.begin(), bytes.end(), range_of(type).min);
+  const float spread = kind == BinaryKind::multiply ? 4 : 1;
+  TensorInfo output = quantized(random, type);
+  output.quantization = {output.quantization.scale() * spread, output.quantization.zero_point()};
+  return {{{Binary{kind},
+            {{.info = quantized(random, type, {256, 1}), .listed = bytes},
+             {.info = quantized(random, type, {256}), .listed = bytes}},
+            output}}};
 }
 
 Case unary_case(Random& random, const Op& op, Input input, const TensorInfo& output = {}) {
@@ -139,6 +153,9 @@ Cases binary_cases(Random& random) {
       const Binary op{random.pick({BinaryKind::add, BinaryKind::multiply})};
       cases.push_back(binary_case(random, types, op, {2, 23, 25, 16}, other));
     }
+  }
+  for (int i = 0; i < 24; ++i) {
+    cases.push_back(all_pairs_case(random, i % 2 == 0 ? i8 : u8, static_cast<BinaryKind>(i % 3)));
   }
   return cases;
 }

@@ -7,7 +7,7 @@ function(tandem_add_test_driver target)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS})
 endfunction()
 
-tandem_add_test(tandem_opencl_tests opencl_test.cpp platform_test.cpp)
+tandem_add_test(tandem_opencl_tests launch_test.cpp opencl_test.cpp platform_test.cpp)
 tandem_use_headers(tandem_opencl_tests CL opencl-c-headers)
 target_compile_definitions(tandem_opencl_tests PRIVATE TANDEM_STUBS="${CMAKE_CURRENT_BINARY_DIR}")
 foreach(stub idle plain pixel slow)
