@@ -57,7 +57,7 @@ class Panfrost:
         self.contents: dict[int, str] = {}  # The recorded file that each buffer holds.
         self.maps = np.zeros((1, 2), np.int64)  # Rows of an address and its offset in the shim's file, in order.
         name, vendor, version, extensions, self.mesa_version = re.findall(r"@fact (.*)", self._answer("starting"))
-        self.device = Device(name, vendor, version, extensions)
+        self.device = Device(name, vendor, version, extensions, self.mesa_version)
 
     def describe(self) -> str:
         return f"{self.device.name}, Mesa {self.mesa_version}, --driver {self.driver}"

@@ -196,6 +196,7 @@ static cl_int device_info(cl_device_id device, cl_device_info what, size_t size,
     case CL_DEVICE_NAME: return TEXT("NAME");
     case CL_DEVICE_VENDOR: return TEXT("VENDOR");
     case CL_DEVICE_VERSION: return TEXT("VERSION");
+    case CL_DRIVER_VERSION: return TEXT("DRIVER");
     case CL_DEVICE_EXTENSIONS: return TEXT("EXTENSIONS");
     case CL_DEVICE_TYPE: return NUMBER(cl_device_type, CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_MAX_COMPUTE_UNITS: return NUMBER(cl_uint, atoi(getenv("MALI_CYCLES_CORES")));

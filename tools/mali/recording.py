@@ -17,6 +17,7 @@ class Device:
     vendor: str
     version: str
     extensions: str
+    driver: str
     prelude: str = "\n"  # Goes before each program's source.
 
     def under_arm_driver(self, gpu: str) -> "Device":
@@ -26,6 +27,7 @@ class Device:
             vendor="ARM",
             version="OpenCL 3.0 v1.r44p0-01eac0",
             extensions=f"{self.extensions} {ARM_EXTENSIONS}",
+            driver="3.0",
             prelude=Path(__file__).with_name("arm_dot.clh").read_text(),
         )
 

@@ -56,6 +56,7 @@ Traits traits_of(const DeviceFacts& facts) {
           .fp16 = facts.has("cl_khr_fp16"),
           .splits_unaligned_vectors = defaults.splits_unaligned_vectors || is_mesa,
           .breaks_spills = is_mesa,
+          .spills_sooner = is_mesa && !facts.known_fault.empty(),
           .work_group = static_cast<int32_t>(std::bit_floor(work_group)),
           .sure_work_group = static_cast<int32_t>(std::min<size_t>(facts.max_work_group, is_phone ? 64 : 256)),
           .work_group_depth = std::max<size_t>(facts.max_work_group_depth, 1),

@@ -22,6 +22,8 @@ struct Traits {
   bool splits_unaligned_vectors = false;
   /// The compiler may miscompile a kernel that spills, so not even the tuner may choose one that could.
   bool breaks_spills = false;
+  /// The compiler is Mesa before 26.2, which needs more registers for the same kernel and crashes on a spill.
+  bool spills_sooner = false;
   /// The default size of a work-group: a power of two.
   int32_t work_group = 64;
   /// The largest work-group that every kernel is sure to be allowed, however many registers it takes.

@@ -114,7 +114,9 @@ Fit fit_on_device(const Request& request, size_t own, bool is_preferred) {
   const Chain group = request.chain.first(fuse_epilogue(request.chain, own).length);
   // A Mali has registers for the 64-bit sums of only one pixel.
   const bool is_too_wide = request.head().input().type == DataType::i16 && tile.pixels > 1;
-  const bool suits_mali = tile.suits_mali && !is_too_wide && (!tile.is_tight || usual_post_ops(group, own));
+  const bool spills = request.traits.spills_sooner ? tile.is_tight || (tile.channels > kLanes && !tile.split)
+                                                   : tile.is_tight && !usual_post_ops(group, own);
+  const bool suits_mali = tile.suits_mali && !is_too_wide && !spills;
   if (request.traits.breaks_spills && !suits_mali) return Fit::none;
   return is_preferred && (request.traits.is_mali ? suits_mali : tile.suits_others) ? Fit::preferred : Fit::possible;
 }

@@ -76,6 +76,16 @@ TEST(Defaults, SuitAMalisRegisters) {
     const Result<Selection> selection = select_variant({&operation, 1}, mali_traits(), 0);
     ASSERT_TRUE(selection.ok()) << selection.status().message();
     EXPECT_EQ(selection->kernel, kernel);
+
+    // Mesa must not be given a tile that spills, even by the tuner.
+    Traits mesa = mali_traits();
+    mesa.breaks_spills = true;
+    for (int choice = 0;; ++choice) {
+      const Result<Selection> other = select_variant({&operation, 1}, mesa, choice);
+      ASSERT_TRUE(other.ok() || choice > 0);
+      if (!other.ok()) break;
+      EXPECT_TRUE(find_variant(other->kernel)->tile.suits_mali) << other->kernel;
+    }
   }
 }
 
