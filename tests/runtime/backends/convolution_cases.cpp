@@ -410,6 +410,7 @@ Cases depthwise_cases(Random& random) {
       const int32_t channels = multiplier == 1 ? edgy_size(random) : random.between(1, 9);
       add(odd_layer(random, Kind::depthwise, channels, channels * multiplier));
     }
+    add(common_layer(Kind::depthwise, {1, 2, 2, 3}, 3 * 1001, 2, 1));
     for (const int32_t stride : {1, 2}) {
       add(common_layer(Kind::depthwise, {1, 20, 33, 32}, 32, 3, stride));
       add(common_layer(Kind::depthwise, {1, 7, 7, 272}, 272, 3, stride));
