@@ -44,7 +44,7 @@ inline Context float32_context(DeviceLog& log, const std::string& cache_dir = ""
   unsetenv("TANDEM_CACHE_DIR");
   const ContextOptions options{.threads = 1, .cache_dir = cache_dir, .log = std::move(callback)};
   return Handles::make<Context>(std::make_shared<ContextState>(
-      options, opener_of(log), must(make_cpu_backend({.threads = 1, .allowed = Feature::none}))));
+      options, opener_of(log), must(make_cpu_backend({.threads = 1, .allowed = Feature::neon}))));
 }
 
 /// Makes trials choose the device: work that launches anything seems to take 2 ms, and any other 3 ms.
